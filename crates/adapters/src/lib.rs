@@ -1,0 +1,1 @@
+//! Turns the hooks and transcripts of coding agents into hooktrail events.

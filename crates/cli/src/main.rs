@@ -1,0 +1,3 @@
+//! The `hooktrail` binary.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! The operations of hooktrail: import, flush, recall and upkeep.

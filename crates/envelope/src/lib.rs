@@ -1,0 +1,49 @@
+//! The event that hooktrail records: one observation of one thing that an agent, its user or its runtime did.
+//!
+//! A producer makes a [`Draft`], which needs only a source, a session and an [`Event`]. Sealing a draft checks it
+//! and fills in its id, time and [`Key`], which gives the [`Envelope`] that is stored. Kinds and fields that this
+//! version does not know are kept through a read and a write. The crate does no I/O and never reads the clock.
+//!
+//! ```
+//! use envelope::{Action, Draft, Event, Outcome, ToolUse};
+//!
+//! let call = ToolUse::new(Action::Command).with_target("cargo test").with_outcome(Outcome::Succeeded);
+//! let draft = Draft::new("my-agent", "run-1", Event::ToolFinished(call)).with_subject("call-7");
+//!
+//! let first = draft.clone().seal("2026-03-02T09:14:07Z".parse()?)?;
+//! let retry = draft.seal("2026-03-02T09:15:00Z".parse()?)?;
+//! assert_eq!(first.key(), retry.key());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#[macro_use]
+mod record;
+
+mod context;
+mod draft;
+mod error;
+mod event;
+mod key;
+mod payload;
+mod sealed;
+mod visit;
+
+pub use context::{Git, Origin, PromotionStatus, Provenance, RedactionStatus, Visibility};
+pub use draft::Draft;
+pub use error::Error;
+pub use event::{Event, UnknownEvent};
+pub use jiff::Timestamp;
+pub use key::Key;
+pub use payload::{
+    Action, Change, Commit, Compaction, Correction, Elicitation, FileChange, MemoryProposal, Outcome, Phase, Prompt,
+    Response, SessionEnd, SessionStart, SessionTitle, Subagent, TestRun, ToolUse, TurnEnd, TurnEndReason,
+};
+pub use sealed::Envelope;
+pub use uuid::Uuid;
+pub use visit::TextVisitor;
+
+/// The `envelope_version` that this crate reads and writes.
+pub const VERSION: u32 = 1;
+
+/// Fields that this version does not know, kept as they came.
+pub type Extra = serde_json::Map<String, serde_json::Value>;

@@ -1,0 +1,1 @@
+//! Turns hooktrail events into sessions and Markdown notes, deterministically.

@@ -1,0 +1,1 @@
+//! The index and the briefing of a hooktrail store (internal).

@@ -1,0 +1,1 @@
+//! Removes secrets from text, JSON and hooktrail events.

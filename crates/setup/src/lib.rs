@@ -1,0 +1,1 @@
+//! Wires hooktrail into the settings of each harness (internal).
