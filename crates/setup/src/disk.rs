@@ -1,0 +1,80 @@
+//! Reading and replacing files that belong to someone else.
+
+use std::fs;
+use std::io::{self, ErrorKind, Write};
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::Error;
+
+const MAX_MIB: u64 = 4;
+const MAX_LINKS: usize = 40;
+
+/// The file's text, or `None` if there is no such file.
+pub(crate) fn read(file: &Utf8Path) -> Result<Option<String>, Error> {
+    let bytes = match read_bounded(file) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        other => other.map_err(Error::io("read", file))?,
+    };
+    String::from_utf8(bytes).map(Some).map_err(|error| {
+        Error::invalid(file, error.as_bytes(), error.utf8_error().valid_up_to(), "the text is not UTF-8".into())
+    })
+}
+
+fn read_bounded(file: &Utf8Path) -> io::Result<Vec<u8>> {
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if metadata.len() > MAX_MIB << 20 {
+        return Err(io::Error::other(format!("it is larger than {MAX_MIB} MiB")));
+    }
+    fs::read(file)
+}
+
+/// Replaces the file, or what it links to, in one step. It keeps its owner and permissions; a new one is private.
+pub(crate) fn write(file: &Utf8Path, text: &str) -> Result<(), Error> {
+    follow_links(file).and_then(|target| replace(&target, text)).map_err(Error::io("write", file))
+}
+
+/// Deletes the file, or what it links to.
+pub(crate) fn delete(file: &Utf8Path) -> Result<(), Error> {
+    follow_links(file).and_then(fs::remove_file).map_err(Error::io("delete", file))
+}
+
+fn replace(target: &Utf8Path, text: &str) -> io::Result<()> {
+    let folder = target.parent().ok_or(ErrorKind::IsADirectory)?;
+    let mut folders = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+    folders.recursive(true).create(folder)?;
+
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    draft.write_all(text.as_bytes())?;
+    if let Ok(old) = target.metadata() {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            // Only root may give a file away, and it is under `sudo` that the owner would be locked out.
+            fchown(draft.as_file(), Some(old.uid()), Some(old.gid())).ok();
+        }
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    draft.as_file().sync_all()?;
+    draft.persist(target)?;
+    Ok(())
+}
+
+/// Unlike `canonicalize`, this follows a link whose target does not exist yet.
+fn follow_links(file: &Utf8Path) -> io::Result<Utf8PathBuf> {
+    let mut path = file.to_owned();
+    for _ in 0..MAX_LINKS {
+        if !path.is_symlink() {
+            return Ok(path);
+        }
+        let target = path.read_link_utf8()?;
+        path.pop();
+        path.push(target);
+    }
+    Err(io::Error::other("its symbolic links form a loop"))
+}

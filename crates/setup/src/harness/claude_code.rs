@@ -1,0 +1,71 @@
+//! Claude Code.
+
+use camino::Utf8PathBuf;
+
+use super::Harness;
+use super::hooks::{Hooks, Site};
+use crate::settings::{Settings, json};
+use crate::{Error, Host, Problem, Scope};
+
+pub(super) const HARNESS: Harness = Harness {
+    name: "claude-code",
+    title: "Claude Code",
+    program: "claude",
+    folder,
+    history: &["projects"],
+    hooks: Hooks {
+        events: &[
+            "SessionStart",
+            "UserPromptSubmit",
+            "PreToolUse",
+            "PostToolUse",
+            "PostToolUseFailure",
+            "Stop",
+            "StopFailure",
+            "SubagentStart",
+            "SubagentStop",
+            "PreCompact",
+            "SessionEnd",
+            "Elicitation",
+            "ElicitationResult",
+        ],
+        // Seconds. Without one, a stuck hook holds the agent for ten minutes and SessionEnd gets only 1.5 s.
+        timeout: |_| 10,
+        files,
+        obstacles,
+        trusts_by_position: false,
+    },
+};
+
+fn folder(host: &Host) -> Utf8PathBuf {
+    host.folder("CLAUDE_CONFIG_DIR", ".claude")
+}
+
+fn files(host: &Host, scope: &Scope) -> (Utf8PathBuf, Vec<Utf8PathBuf>) {
+    match scope {
+        Scope::User => (folder(host).join("settings.json"), Vec::new()),
+        // The command holds a path on this machine, so it stays out of the file that a team shares.
+        Scope::Project(root) => (root.join(".claude").join("settings.local.json"), Vec::new()),
+    }
+}
+
+fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
+    // The first layer that sets the switch decides.
+    let mut layers = site.files.clone();
+    if let Scope::Project(root) = site.scope {
+        layers.push(Settings::read(root.join(".claude").join("settings.json"))?);
+        layers.push(Settings::read(files(site.host, &Scope::User).0)?);
+    }
+    let switch = layers.iter().find_map(|settings| {
+        let root = json::root(settings.body()).ok()??;
+        Some((settings.file(), root.get_boolean("disableAllHooks")?.value))
+    });
+    let mut problems = Vec::new();
+    if let Some((file, true)) = switch {
+        problems.push(Problem::new(
+            "Claude Code has all hooks turned off",
+            format!("take `disableAllHooks` out of {file}"),
+        ));
+    }
+    Ok(problems)
+}

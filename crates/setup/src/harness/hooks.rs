@@ -1,0 +1,162 @@
+//! Wiring by command hooks that are listed in a settings file.
+
+use std::collections::BTreeSet;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::Harness;
+use crate::plan::{Change, Kind};
+use crate::settings::{Handler, Hook, Settings};
+use crate::{Error, Host, Plan, Problem, Scope, Wiring, command};
+
+/// What differs between harnesses that list their hooks in settings.
+#[derive(Debug)]
+pub(super) struct Hooks {
+    pub events: &'static [&'static str],
+    /// An event's time-out, in the harness's unit.
+    pub timeout: fn(&str) -> u64,
+    /// The usual file for hooks, and any others of the same scope that may hold some.
+    pub files: fn(&Host, &Scope) -> (Utf8PathBuf, Vec<Utf8PathBuf>),
+    /// What keeps hooks that are in place from running.
+    pub obstacles: fn(&Site) -> Result<Vec<Problem>, Error>,
+    /// Whether a hook that moves in its list must be trusted again.
+    pub trusts_by_position: bool,
+}
+
+/// One harness's hook files in one scope, the usual one first.
+pub(super) struct Site<'a> {
+    harness: &'a Harness,
+    pub host: &'a Host,
+    pub scope: &'a Scope,
+    pub files: Vec<Settings>,
+}
+
+impl<'a> Site<'a> {
+    pub(super) fn read(harness: &'a Harness, host: &'a Host, scope: &'a Scope) -> Result<Self, Error> {
+        let (usual, others) = (harness.hooks.files)(host, scope);
+        let files = [usual].into_iter().chain(others).map(Settings::read).collect::<Result<_, _>>()?;
+        Ok(Self { harness, host, scope, files })
+    }
+
+    pub(super) fn install(mut self, program: &Utf8Path) -> Result<Plan, Error> {
+        let found = self.files.clone();
+        self.point_at(program)?;
+        let missing = self.missing_events();
+        let preferred = self.preferred_file();
+        // TOML that lists hooks inline cannot be appended to; the usual file always can.
+        match self.with_events(preferred, &missing, program) {
+            Ok(settings) => self.files[preferred] = settings,
+            Err(_) => self.files[0] = self.with_events(0, &missing, program)?,
+        }
+
+        let mut plan = Plan::default();
+        for (old, new) in found.iter().zip(&self.files).filter(|(old, new)| old.body() != new.body()) {
+            let kind = match self.own(old).next() {
+                Some(_) => Kind::Update,
+                None => Kind::FirstInstall { rest: self.without_own(new)?.text() },
+            };
+            plan.changes.push(change(old, Some(new.text()), kind));
+        }
+        let obstacles = (self.harness.hooks.obstacles)(&self)?;
+        plan.next_steps = obstacles.iter().map(|problem| format!("{}: {}.", problem.what, problem.mend)).collect();
+        Ok(plan)
+    }
+
+    pub(super) fn remove(self) -> Result<Plan, Error> {
+        let mut plan = Plan::default();
+        for old in self.files.iter().filter(|settings| self.own(settings).next().is_some()) {
+            let new = self.without_own(old)?;
+            let goes_away = new.is_blank() && !old.file().is_symlink();
+            plan.changes.push(change(old, (!goes_away).then(|| new.text()), Kind::Removal { rest: new.text() }));
+
+            let others = old.hooks().iter().filter(|hook| self.program_of(hook).is_none());
+            let moved = others.zip(new.hooks()).filter(|(a, b)| (a.group, a.handler) != (b.group, b.handler));
+            let events: BTreeSet<&str> = moved.map(|(hook, _)| hook.event.as_str()).collect();
+            if self.harness.hooks.trusts_by_position && !events.is_empty() {
+                plan.next_steps.push(format!(
+                    "Other hooks for {} move up in {}, and {} skips a hook that moved: trust them again.",
+                    Vec::from_iter(events).join(", "),
+                    old.file(),
+                    self.harness.title,
+                ));
+            }
+        }
+        Ok(plan)
+    }
+
+    pub(super) fn inspect(self) -> Result<Wiring, Error> {
+        let file = self.files[self.preferred_file()].file().to_owned();
+        let hooks = self.files.iter().flat_map(Settings::hooks);
+        let programs: BTreeSet<Utf8PathBuf> = hooks.filter_map(|hook| self.program_of(hook)).collect();
+        if programs.is_empty() {
+            return Ok(Wiring { file, installed: false, problems: Vec::new() });
+        }
+        let reinstall = format!("run `hooktrail install --harness {}`", self.harness.name);
+        let mut problems = Vec::new();
+        let missing = self.missing_events();
+        if !missing.is_empty() {
+            problems.push(Problem::new(format!("{file} has no hook for {}", missing.join(", ")), &reinstall));
+        }
+        for program in programs.iter().filter(|program| !self.host.can_run(program)) {
+            problems.push(Problem::new(format!("{program}, which the hooks run, is missing"), &reinstall));
+        }
+        problems.extend((self.harness.hooks.obstacles)(&self)?);
+        Ok(Wiring { file, installed: true, problems })
+    }
+
+    /// hooktrail's hooks in a file.
+    pub(super) fn own<'s>(&'s self, settings: &'s Settings) -> impl Iterator<Item = &'s Hook> {
+        settings.hooks().iter().filter(|hook| self.program_of(hook).is_some())
+    }
+
+    fn program_of(&self, hook: &Hook) -> Option<Utf8PathBuf> {
+        command::own_program(&hook.command, self.harness.name)
+    }
+
+    /// The file with hooktrail's hooks, else the one with other hooks: Codex warns on every run if they are split.
+    fn preferred_file(&self) -> usize {
+        let with_own = self.files.iter().position(|settings| self.own(settings).next().is_some());
+        with_own.or_else(|| self.files.iter().position(|settings| !settings.hooks().is_empty())).unwrap_or(0)
+    }
+
+    fn missing_events(&self) -> Vec<&'static str> {
+        let hooks = self.files.iter().flat_map(|settings| self.own(settings));
+        let wired: BTreeSet<&str> = hooks.map(|hook| hook.event.as_str()).collect();
+        self.harness.hooks.events.iter().copied().filter(|event| !wired.contains(event)).collect()
+    }
+
+    /// Has the hooks that are already there run `program`.
+    fn point_at(&mut self, program: &Utf8Path) -> Result<(), Error> {
+        let name = self.harness.name;
+        for settings in &mut self.files {
+            for (index, hook) in settings.hooks().to_vec().iter().enumerate() {
+                let wanted = command::spell(program, &hook.event, name)?;
+                if hook.command != wanted && command::own_program(&hook.command, name).is_some() {
+                    settings.set_command(index, &wanted)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn with_events(&self, file: usize, events: &[&str], program: &Utf8Path) -> Result<Settings, Error> {
+        let mut settings = self.files[file].clone();
+        for event in events {
+            let command = command::spell(program, event, self.harness.name)?;
+            settings.append(event, &Handler { command, timeout: (self.harness.hooks.timeout)(event) })?;
+        }
+        Ok(settings)
+    }
+
+    fn without_own(&self, settings: &Settings) -> Result<Settings, Error> {
+        let mut settings = settings.clone();
+        while let Some(index) = settings.hooks().iter().rposition(|hook| self.program_of(hook).is_some()) {
+            settings.remove(index)?;
+        }
+        Ok(settings)
+    }
+}
+
+fn change(old: &Settings, after: Option<String>, kind: Kind) -> Change {
+    Change { file: old.file().to_owned(), before: old.found().map(str::to_owned), after, kind }
+}

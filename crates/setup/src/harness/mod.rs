@@ -1,0 +1,73 @@
+//! The harnesses. Each has a module with its [`Harness`] entry; `hooks` is the way of wiring that they share.
+
+mod claude_code;
+mod codex;
+mod hooks;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::{Error, Host, Plan, Scope, Wiring};
+
+static HARNESSES: [Harness; 2] = [claude_code::HARNESS, codex::HARNESS];
+
+/// A coding agent whose settings hooktrail can edit.
+#[derive(Debug)]
+pub struct Harness {
+    name: &'static str,
+    title: &'static str,
+    /// Its executable, which also serves as a short name.
+    program: &'static str,
+    /// Its folder in the user's home.
+    folder: fn(&Host) -> Utf8PathBuf,
+    /// Where in that folder it keeps transcripts.
+    history: &'static [&'static str],
+    hooks: hooks::Hooks,
+}
+
+/// Every harness that can be set up.
+pub fn harnesses() -> &'static [Harness] {
+    &HARNESSES
+}
+
+/// The harness with this name (`claude-code`), or with this executable (`claude`).
+pub fn named(name: &str) -> Option<&'static Harness> {
+    HARNESSES.iter().find(|harness| harness.name == name || harness.program == name)
+}
+
+impl Harness {
+    /// Its name on the command line and in events, such as `claude-code`.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Its name in a sentence, such as `Claude Code`.
+    pub fn title(&self) -> &'static str {
+        self.title
+    }
+
+    /// Whether its folder exists or its executable is on `PATH`.
+    pub fn is_present(&self, host: &Host) -> bool {
+        (self.folder)(host).is_dir() || host.can_run(self.program.into())
+    }
+
+    /// Those of its transcript folders that exist.
+    pub fn history(&self, host: &Host) -> Vec<Utf8PathBuf> {
+        let folder = (self.folder)(host);
+        self.history.iter().map(|name| folder.join(name)).filter(|path| path.is_dir()).collect()
+    }
+
+    /// Plans to have each event run `program`. Hooks that are there keep their place, and new ones go last.
+    pub fn install(&self, host: &Host, scope: &Scope, program: &Utf8Path) -> Result<Plan, Error> {
+        hooks::Site::read(self, host, scope)?.install(program)
+    }
+
+    /// Plans to take hooktrail's hooks out.
+    pub fn remove(&self, host: &Host, scope: &Scope) -> Result<Plan, Error> {
+        hooks::Site::read(self, host, scope)?.remove()
+    }
+
+    /// Finds whether the hooks are there and would run.
+    pub fn inspect(&self, host: &Host, scope: &Scope) -> Result<Wiring, Error> {
+        hooks::Site::read(self, host, scope)?.inspect()
+    }
+}

@@ -1,0 +1,91 @@
+//! Where things are on this machine.
+
+use std::collections::BTreeMap;
+use std::env::{consts::EXE_SUFFIX, split_paths};
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+/// The user's home and environment, as the caller read them.
+#[derive(Clone)] // No `Debug`: the variables may hold keys.
+pub struct Host {
+    home: Utf8PathBuf,
+    vars: BTreeMap<String, String>,
+}
+
+/// Whose sessions the hooks apply to.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Scope {
+    /// Every session of the user.
+    User,
+    /// Sessions in the project with this root folder.
+    Project(Utf8PathBuf),
+}
+
+impl Host {
+    /// Of the variables, `PATH` and each harness's own (`CLAUDE_CONFIG_DIR`, `CODEX_HOME`) count. An empty one is unset.
+    pub fn new(home: Utf8PathBuf, vars: impl IntoIterator<Item = (String, String)>) -> Self {
+        let vars = vars.into_iter().filter(|(_, value)| !value.is_empty());
+        // Windows ignores the case of names, and spells this one `Path`.
+        let vars = vars.map(|(name, value)| (if cfg!(windows) { name.to_uppercase() } else { name }, value));
+        Self { home, vars: vars.collect() }
+    }
+
+    /// The folder that `variable` names, or else `default` in the home.
+    pub(crate) fn folder(&self, variable: &str, default: &str) -> Utf8PathBuf {
+        self.vars.get(variable).map_or_else(|| self.home.join(default), Utf8PathBuf::from)
+    }
+
+    /// Every program of this name on `PATH`, in order. Relative entries mean nothing to a hook and are passed over.
+    pub(crate) fn on_path(&self, name: &str) -> impl Iterator<Item = Utf8PathBuf> {
+        let file = format!("{}{EXE_SUFFIX}", name.trim_end_matches(".exe"));
+        let folders = self.vars.get("PATH").into_iter().flat_map(split_paths);
+        folders
+            .filter_map(|folder| Utf8PathBuf::try_from(folder).ok())
+            .map(move |folder| folder.join(&file))
+            .filter(|program| program.is_absolute() && is_executable(program))
+    }
+
+    /// Whether a shell would find `program`, given as a path or a bare name.
+    pub(crate) fn can_run(&self, program: &Utf8Path) -> bool {
+        match program.strip_prefix("~").or_else(|_| program.strip_prefix("$HOME")) {
+            Ok(rest) => is_executable(&self.home.join(rest)),
+            Err(_) if program.components().count() == 1 => self.on_path(program.as_str()).next().is_some(),
+            Err(_) => is_executable(program),
+        }
+    }
+}
+
+/// An absolute path to this binary that outlives an upgrade.
+///
+/// Package managers keep a binary in a folder named after its version and link to it from a fixed place. This prefers
+/// such a link, on `PATH` or in Homebrew's `opt`, and falls back to `current_exe` itself.
+pub fn stable_program(host: &Host, current_exe: &Utf8Path) -> Utf8PathBuf {
+    let given = camino::absolute_utf8(current_exe).unwrap_or_else(|_| current_exe.to_owned());
+    let Ok(real) = given.canonicalize_utf8() else { return given };
+    let names = ["hooktrail", given.file_name().unwrap_or("hooktrail")];
+    let candidates = names.into_iter().flat_map(|name| host.on_path(name)).chain(homebrew_link(&real));
+    let same = candidates.filter(|path| path.canonicalize_utf8().is_ok_and(|target| target == real));
+    same.chain([given.clone()]).min_by_key(|path| is_versioned(path)).unwrap_or(given)
+}
+
+/// `PREFIX/opt/NAME/REST` for `PREFIX/Cellar/NAME/VERSION/REST`.
+fn homebrew_link(program: &Utf8Path) -> Option<Utf8PathBuf> {
+    let cellar = program.ancestors().find(|folder| folder.file_name() == Some("Cellar"))?;
+    let mut inside = program.strip_prefix(cellar).ok()?.components();
+    let (name, _version) = (inside.next()?, inside.next()?);
+    Some(cellar.with_file_name("opt").join(name).join(inside.as_path()))
+}
+
+/// Whether a part of the path holds something like `1.2`.
+fn is_versioned(path: &Utf8Path) -> bool {
+    path.as_str().as_bytes().windows(3).any(|bytes| matches!(bytes, [b'0'..=b'9', b'.', b'0'..=b'9']))
+}
+
+fn is_executable(path: &Utf8Path) -> bool {
+    let Ok(metadata) = path.metadata() else { return false };
+    #[cfg(unix)]
+    if std::os::unix::fs::MetadataExt::mode(&metadata) & 0o111 == 0 {
+        return false;
+    }
+    metadata.is_file()
+}

@@ -1,0 +1,102 @@
+//! Changes to files, worked out but not yet made.
+
+use std::fs;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use similar::TextDiff;
+
+use crate::backups::Backups;
+use crate::{Error, disk};
+
+/// What an install or a removal would change, and what it leaves to the user.
+#[derive(Debug, Default)]
+#[must_use = "nothing changes until the plan is applied"]
+pub struct Plan {
+    pub(crate) changes: Vec<Change>,
+    pub(crate) next_steps: Vec<String>,
+}
+
+/// One file's text before and after; `None` stands for no file.
+#[derive(Debug)]
+pub(crate) struct Change {
+    pub file: Utf8PathBuf,
+    pub before: Option<String>,
+    pub after: Option<String>,
+    pub kind: Kind,
+}
+
+/// `rest` is the wired text without hooktrail's entries.
+#[derive(Debug)]
+pub(crate) enum Kind {
+    FirstInstall { rest: String },
+    Update,
+    Removal { rest: String },
+}
+
+impl Plan {
+    /// The files that would change.
+    pub fn files(&self) -> Vec<&Utf8Path> {
+        self.changes.iter().map(|change| change.file.as_path()).collect()
+    }
+
+    /// Whether every file is already as it should be. There may still be [`next_steps`](Self::next_steps).
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty()
+    }
+
+    /// The changes as a unified diff.
+    pub fn diff(&self) -> String {
+        self.changes.iter().map(Change::diff).collect()
+    }
+
+    /// What the user has to do or know afterwards, as whole sentences.
+    pub fn next_steps(&self) -> &[String] {
+        &self.next_steps
+    }
+
+    /// Makes the changes, each file in one step, after keeping a private copy of it in `backups`.
+    ///
+    /// If nothing else changed since the install, a removal restores the original from `backups`. That differs from the
+    /// [`diff`](Self::diff) only where the original had an empty list of hooks or was empty itself.
+    pub fn apply(&self, backups: &Utf8Path) -> Result<(), Error> {
+        self.changes.iter().try_for_each(|change| change.apply(&Backups(backups)))
+    }
+}
+
+impl Change {
+    fn diff(&self) -> String {
+        let label = |text: &Option<String>| if text.is_some() { self.file.as_str() } else { "/dev/null" };
+        TextDiff::from_lines(self.before.as_deref().unwrap_or_default(), self.after.as_deref().unwrap_or_default())
+            .unified_diff()
+            // Nearby lines may hold the user's API keys, and diffs get pasted into reports.
+            .context_radius(0)
+            .header(label(&self.before), label(&self.after))
+            .to_string()
+    }
+
+    fn apply(&self, backups: &Backups) -> Result<(), Error> {
+        let file = &self.file;
+        if disk::read(file)? != self.before {
+            return Err(Error::Changed(file.clone()));
+        }
+        if let Some(before) = &self.before {
+            backups.keep(file, before)?;
+        }
+        if let Kind::FirstInstall { rest } = &self.kind {
+            backups.mark_original(file, self.before.as_deref(), rest)?;
+        }
+        let original = match &self.kind {
+            Kind::Removal { rest } => backups.original(file, rest),
+            Kind::FirstInstall { .. } | Kind::Update => None,
+        };
+        match original.as_ref().map_or(&self.after, |original| &original.text) {
+            Some(text) => disk::write(file, text)?,
+            None => disk::delete(file)?,
+        }
+        if let Some(folder) = file.parent().filter(|_| original.is_some_and(|original| !original.had_folder)) {
+            // This fails, as it should, once the harness keeps anything of its own there.
+            fs::remove_dir(folder).ok();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,31 @@
+//! What an inspection finds.
+
+use camino::Utf8PathBuf;
+
+/// How a harness is wired to hooktrail.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Wiring {
+    /// The file that holds hooktrail's hooks, or would after an install.
+    pub file: Utf8PathBuf,
+    /// Whether any of them is there.
+    pub installed: bool,
+    /// What keeps installed hooks from running. Empty when none is installed.
+    pub problems: Vec<Problem>,
+}
+
+/// Something that keeps hooks from running.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Problem {
+    /// What is wrong, as a clause without a full stop.
+    pub what: String,
+    /// What to do about it, as an order without a full stop.
+    pub mend: String,
+}
+
+impl Problem {
+    pub(crate) fn new(what: impl Into<String>, mend: impl Into<String>) -> Self {
+        Self { what: what.into(), mend: mend.into() }
+    }
+}
