@@ -10,7 +10,6 @@ use crate::{Error, disk};
 
 /// What an install or a removal would change, and what it leaves to the user.
 #[derive(Debug, Default)]
-#[must_use = "nothing changes until the plan is applied"]
 pub struct Plan {
     pub(crate) changes: Vec<Change>,
     pub(crate) next_steps: Vec<String>,

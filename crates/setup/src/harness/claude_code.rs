@@ -61,6 +61,10 @@ fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
         Some((settings.file(), root.get_boolean("disableAllHooks")?.value))
     });
     let mut problems = Vec::new();
+    for settings in &site.files {
+        let what = format!("Claude Code cannot read {}, so it skips every hook there", settings.file());
+        problems.extend(json::plain_json_mend(settings.body()).map(|mend| Problem::new(what, mend)));
+    }
     if let Some((file, true)) = switch {
         problems.push(Problem::new(
             "Claude Code has all hooks turned off",

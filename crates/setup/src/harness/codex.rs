@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
-use serde::de::IgnoredAny;
 use toml_edit::{DocumentMut, Item};
 
 use super::Harness;
 use super::hooks::{Hooks, Site};
 use crate::backups::sha256;
-use crate::settings::{Hook, Settings};
+use crate::settings::{Hook, Settings, json};
 use crate::{Error, Host, Problem, Scope};
 
 pub(super) const HARNESS: Harness = Harness {
@@ -65,8 +64,9 @@ fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
     let config = config.as_item();
 
     let mut problems = Vec::new();
-    if lookup(config, &["features", "hooks"]).and_then(Item::as_bool) == Some(false) {
-        let mend = format!("take `hooks = false` out of `[features]` in {}", user.file());
+    let switch = |key| Some((key, lookup(config, &["features", key])?.as_bool()?));
+    if let Some((key, false)) = switch("hooks").or_else(|| switch("codex_hooks")) {
+        let mend = format!("take `{key} = false` out of `[features]` in {}", user.file());
         problems.push(Problem::new("Codex has all hooks turned off", mend));
     }
     if let Scope::Project(root) = site.scope {
@@ -91,14 +91,12 @@ fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
 
 /// Codex drops a whole `hooks.json` that is not plain JSON or has a top-level key that it does not know.
 fn unreadable(settings: &Settings) -> Option<Problem> {
-    let mend = match serde_json::from_str::<BTreeMap<String, IgnoredAny>>(&settings.text()) {
-        Err(_) if settings.text() != settings.body() => "save it without a byte order mark".to_owned(),
-        Err(error) => format!("take out the comment or trailing comma near line {}", error.line()),
-        Ok(keys) => {
-            let unknown = keys.into_keys().find(|key| key != "hooks" && key != "description")?;
-            format!("take out the top-level key {unknown:?}")
-        }
-    };
+    let bom = (settings.text() != settings.body()).then(|| "save it without a byte order mark".to_owned());
+    let mend = bom.or_else(|| json::plain_json_mend(settings.body())).or_else(|| {
+        let root = json::root(settings.body()).ok()??;
+        let mut keys = root.properties.iter().map(|property| property.name.as_str());
+        Some(format!("take out the top-level key {:?}", keys.find(|key| !["hooks", "description"].contains(key))?))
+    })?;
     Some(Problem::new(format!("Codex cannot read {}, so it skips every hook there", settings.file()), mend))
 }
 

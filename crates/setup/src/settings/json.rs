@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jsonc_parser::ast::{Array, Object, Value};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
+use serde::de::IgnoredAny;
 
 use super::splice::{Container, Layout};
 use super::{Fault, Handler, Hook, Parsed, Syntax, is_event, newline, quoted};
@@ -33,6 +34,12 @@ pub(crate) fn root(text: &str) -> Parsed<Option<Object<'_>>> {
         Some(Value::Object(root)) => Ok(Some(root)),
         Some(other) => Err(wrong_type(&other, "the top level", "an object")),
     }
+}
+
+/// For a harness that reads only plain JSON: what the user must take out of this text, if anything.
+pub(crate) fn plain_json_mend(text: &str) -> Option<String> {
+    let error = serde_json::from_str::<IgnoredAny>(text).err()?;
+    Some(format!("take out its comments and trailing commas, starting near line {}", error.line()))
 }
 
 fn hooks(text: &str) -> Parsed<Vec<Hook>> {
@@ -92,10 +99,10 @@ fn remove(text: &str, hook: &Hook) -> Parsed<String> {
     let group = groups.elements.get(hook.group).and_then(Value::as_object).ok_or_else(missing)?;
     let handlers = Container::from(list(group, "hooks")?.ok_or_else(missing)?);
 
-    // Climb for as long as the container would be left empty.
+    // Climb for as long as the container would be left empty and no comment would go with it.
     let mut container = handlers;
     for outer in [Container::from(groups), Container::from(events), Container::from(&root)] {
-        if !container.holds_only_one_item(text) {
+        if !container.holds_only_one_item(text) || outer.has_comment_beside(text, &container) {
             break;
         }
         container = outer;

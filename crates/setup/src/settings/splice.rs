@@ -106,6 +106,14 @@ impl Container {
         Some(edited)
     }
 
+    /// Whether the item that holds `inner` has a comment outside it, such as one between a key and its value.
+    pub(super) fn has_comment_beside(&self, text: &str, inner: &Self) -> bool {
+        let item = self.items.iter().find(|item| item.contains(&inner.inside.start));
+        item.is_some_and(|item| {
+            has_comment(&text[item.start..inner.inside.start]) || has_comment(&text[inner.inside.end..item.end])
+        })
+    }
+
     /// Whether there is one item and no comment.
     pub(super) fn holds_only_one_item(&self, text: &str) -> bool {
         let [item] = &self.items[..] else { return false };
@@ -136,6 +144,12 @@ fn comma_after(text: &str, offset: usize) -> Option<usize> {
             _ => return None,
         }
     }
+}
+
+fn has_comment(text: &str) -> bool {
+    let mut scanner = Scanner::new(text, &ScannerOptions::default());
+    let mut tokens = std::iter::from_fn(|| scanner.scan().ok()?);
+    tokens.any(|token| matches!(token, Token::CommentLine(_) | Token::CommentBlock(_)))
 }
 
 fn indent_at(text: &str, offset: usize) -> &str {

@@ -1,0 +1,53 @@
+//! Finding folders and programs.
+
+use crate::home::{Home, PROGRAM};
+
+#[test]
+fn a_folder_variable_moves_settings_and_history_unless_it_is_empty() {
+    for (harness, variable, file, history) in [
+        ("claude-code", "CLAUDE_CONFIG_DIR", "settings.json", "projects"),
+        ("codex", "CODEX_HOME", "hooks.json", "archived_sessions"),
+    ] {
+        let mut home = Home::with(harness, &format!("elsewhere/{history}/a.jsonl"), "");
+        let folder = home.root.join("elsewhere");
+        home.set_var(variable, &folder);
+        assert!(home.harness.is_present(&home.host));
+        assert_eq!(home.install(PROGRAM).files(), [folder.join(file)]);
+        assert_eq!(home.harness.history(&home.host), [folder.join(history)]);
+
+        home.set_var(variable, "");
+        assert!(!home.harness.is_present(&home.host));
+        assert!(home.shorten(home.install(PROGRAM).files()[0]).starts_with("~/.c"));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_harness_that_never_ran_is_found_on_the_path() {
+    let mut home = Home::new("claude");
+    home.set_var("PATH", home.root.join("bin"));
+    home.write("bin/claude", "not executable");
+    assert!(!home.harness.is_present(&home.host));
+    home.write_program("bin/claude");
+    assert!(home.harness.is_present(&home.host));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_program_is_named_by_a_path_without_its_version() {
+    use std::os::unix::fs::symlink;
+
+    let mut home = Home::new("claude");
+    let real = home.write_program("Cellar/hooktrail/1.2.3/bin/hooktrail");
+    home.write_program("other/hooktrail");
+    assert_eq!(setup::stable_program(&home.host, &real), real);
+
+    home.write("opt/.keep", "");
+    symlink("../Cellar/hooktrail/1.2.3", home.root.join("opt/hooktrail")).unwrap();
+    assert_eq!(setup::stable_program(&home.host, &real), home.root.join("opt/hooktrail/bin/hooktrail"));
+
+    home.write("bin/.keep", "");
+    symlink(&real, home.root.join("bin/hooktrail")).unwrap();
+    home.set_var("PATH", format!("{0}/other:{0}/Cellar/hooktrail/1.2.3/bin:{0}/bin", home.root));
+    assert_eq!(setup::stable_program(&home.host, &real), home.root.join("bin/hooktrail"));
+}

@@ -1,0 +1,10 @@
+//! Install, remove and inspect, on real files in a scratch home.
+#![allow(clippy::unwrap_used)]
+
+mod codex;
+mod files;
+mod home;
+mod host;
+mod layouts;
+mod ownership;
+mod refusals;
