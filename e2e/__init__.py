@@ -1,0 +1,1 @@
+"""End-to-end checks: the built binary under the real harnesses, against mock models."""

@@ -1,0 +1,1 @@
+"""Claude Code, and a mock of its model."""

@@ -1,0 +1,1 @@
+"""Codex, and a mock of its model."""

@@ -1,0 +1,1 @@
+"""One module for each suite that `cargo xtask e2e` lists."""

@@ -1,0 +1,104 @@
+//! Runs the suites in `e2e/suites` and adds up their results.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, ExitCode, Stdio};
+
+use anyhow::{Context, Result};
+use camino::{Utf8Path, Utf8PathBuf};
+use clap::builder::{PossibleValue, PossibleValuesParser};
+
+use crate::workspace;
+
+/// Each suite's module in `e2e/suites`, and what it shows.
+const SUITES: &[(&str, &str)] = &[("briefing", "A session becomes a note, and the other harness is told of it")];
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The suites to run [default: all]. Set HOOKTRAIL_BIN to skip the release build
+    #[arg(value_parser = PossibleValuesParser::new(SUITES.iter().map(|(name, help)| PossibleValue::new(name).help(help))))]
+    names: Vec<String>,
+}
+
+#[derive(Debug, Default, PartialEq)]
+struct Tally {
+    passed: u32,
+    failed: u32,
+}
+
+pub(crate) fn run(args: &Args) -> Result<ExitCode> {
+    let binary = workspace::binary()?;
+    let node_modules = install_harnesses()?;
+    let mut total = Tally::default();
+    for (name, _) in SUITES.iter().filter(|(name, _)| args.names.is_empty() || args.names.iter().any(|n| n == name)) {
+        println!("{name}:");
+        let tally = run_suite(name, &binary, &node_modules)?;
+        total.passed += tally.passed;
+        total.failed += tally.failed;
+    }
+    println!("{} passed, {} failed", total.passed, total.failed);
+    Ok(if total.failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Installs the pinned harnesses, unless they are there already, and returns their `node_modules`.
+fn install_harnesses() -> Result<Utf8PathBuf> {
+    let folder = workspace::target().join("e2e");
+    let pins = fs::read(workspace::root().join("e2e/package.json")).context("cannot read e2e/package.json")?;
+    let installed = folder.join("installed.json");
+    if fs::read(&installed).ok().as_ref() != Some(&pins) {
+        fs::create_dir_all(&folder)?;
+        fs::write(folder.join("package.json"), &pins)?;
+        // With scripts off, no harness code ever runs with the developer's own home and environment.
+        let options = ["install", "--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock"];
+        workspace::run(Command::new("npm").args(options).current_dir(&folder))?;
+        fs::write(installed, pins)?;
+    }
+    Ok(folder.join("node_modules"))
+}
+
+fn run_suite(name: &str, binary: &Utf8Path, node_modules: &Utf8Path) -> Result<Tally> {
+    let mut suite = Command::new("python3")
+        .args(["-B", "-m", &format!("e2e.suites.{name}")])
+        .current_dir(workspace::root())
+        .env("HOOKTRAIL_BIN", binary)
+        .env("E2E_NODE_MODULES", node_modules)
+        .stdout(Stdio::piped())
+        .spawn()
+        .context("cannot start python3; is it installed?")?;
+    let mut reported = None;
+    for line in BufReader::new(suite.stdout.take().context("the suite has no output")?).lines() {
+        let line = line?;
+        match Tally::parse(&line) {
+            Some(tally) => reported = Some(tally),
+            None => println!("  {line}"),
+        }
+    }
+    Ok(Tally::settle(reported, suite.wait()?.success()))
+}
+
+impl Tally {
+    fn parse(line: &str) -> Option<Self> {
+        let (passed, failed) = line.strip_suffix(" failed")?.split_once(" passed, ")?;
+        Some(Self { passed: passed.parse().ok()?, failed: failed.parse().ok()? })
+    }
+
+    /// A suite that crashed, or reported nothing, counts as at least one failure.
+    fn settle(reported: Option<Self>, exited_well: bool) -> Self {
+        let tally = reported.unwrap_or(Self { passed: 0, failed: 1 });
+        Self { failed: tally.failed.max(u32::from(!exited_well)), ..tally }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Tally;
+
+    #[test]
+    fn a_suite_passes_only_if_it_says_so_and_exits_well() {
+        let settle = |line, exited_well| Tally::settle(Tally::parse(line), exited_well);
+        assert_eq!(settle("4 passed, 0 failed", true), Tally { passed: 4, failed: 0 });
+        assert_eq!(settle("4 passed, 0 failed", false), Tally { passed: 4, failed: 1 });
+        assert_eq!(settle("2 passed, 2 failed", false), Tally { passed: 2, failed: 2 });
+        assert_eq!(settle("Traceback", true), Tally { passed: 0, failed: 1 });
+    }
+}

@@ -1,0 +1,33 @@
+//! The workspace's folders, its binary, and running other programs.
+
+use std::env;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use camino::{Utf8Path, Utf8PathBuf};
+
+pub(crate) fn root() -> &'static Utf8Path {
+    let xtask = Utf8Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.parent().unwrap_or(xtask)
+}
+
+pub(crate) fn target() -> Utf8PathBuf {
+    root().join(env::var("CARGO_TARGET_DIR").as_deref().unwrap_or("target"))
+}
+
+/// The binary that `HOOKTRAIL_BIN` names, or else a fresh release build.
+pub(crate) fn binary() -> Result<Utf8PathBuf> {
+    if let Some(path) = env::var("HOOKTRAIL_BIN").ok().filter(|path| !path.is_empty()) {
+        return Utf8Path::new(&path).canonicalize_utf8().with_context(|| format!("HOOKTRAIL_BIN names {path}"));
+    }
+    run(Command::new(env!("CARGO")).args(["build", "--release"]).current_dir(root()))?;
+    Ok(target().join(format!("release/hooktrail{}", env::consts::EXE_SUFFIX)))
+}
+
+/// Runs a command that must succeed.
+pub(crate) fn run(command: &mut Command) -> Result<()> {
+    let program = command.get_program().display().to_string();
+    let status = command.status().with_context(|| format!("cannot start {program}; is it installed?"))?;
+    ensure!(status.success(), "{program} failed with {status}");
+    Ok(())
+}
