@@ -1,0 +1,51 @@
+//! The adapter for Claude Code.
+
+mod hook;
+mod prompt;
+mod queue;
+mod tools;
+mod transcript;
+mod wire;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::{Adapter, Detail, Error, Hook, Reply, TranscriptReader, json, lifecycle};
+
+pub(crate) const SOURCE: &str = "claude-code";
+
+pub(crate) struct ClaudeCode;
+
+impl Adapter for ClaudeCode {
+    fn source(&self) -> &str {
+        SOURCE
+    }
+
+    fn hook(&self, event: &str, payload: &str, detail: Detail) -> Result<Hook, Error> {
+        hook::read(lifecycle::event_name(event, hook::EVENTS)?, json::parse(payload)?, detail)
+    }
+
+    fn reply(&self, event: &str, reply: &Reply) -> Option<String> {
+        lifecycle::reply(lifecycle::event_name(event, hook::EVENTS).ok()?, reply)
+    }
+
+    fn recognises(&self, line: &str) -> bool {
+        json::parse::<wire::Line>(line).is_ok_and(|line| match &*line.kind {
+            "" => false,
+            "file-history-snapshot" => true,
+            _ => !line.session.is_empty() || !line.leaf.is_empty(),
+        })
+    }
+
+    fn reader(&self, checkpoint: Option<serde_json::Value>, detail: Detail) -> Option<Box<dyn TranscriptReader>> {
+        let state = checkpoint.map(serde_json::from_value).transpose().ok()?.unwrap_or_default();
+        Some(Box::new(transcript::Reader::new(state, detail)))
+    }
+
+    fn companions(&self, transcript: &Utf8Path) -> Option<Utf8PathBuf> {
+        Some(transcript.with_extension("").join("subagents"))
+    }
+
+    fn resume_command(&self, session: &str) -> Option<String> {
+        lifecycle::resume_command("claude --resume", session)
+    }
+}

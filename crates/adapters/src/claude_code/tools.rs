@@ -1,0 +1,159 @@
+//! What Claude Code's tools do, and how their results read.
+
+use camino::Utf8Path;
+use envelope::{Action, Change, FileChange, Outcome};
+
+use super::wire::{Input, Line, Response};
+use crate::call::{Call, Ending};
+use crate::json::{Raw, first_of, present};
+use crate::text::{element, starts_with_any, tidy};
+use crate::{Detail, SideFiles, patch};
+
+pub(super) const INTERRUPTED: &str = "[Request interrupted by user";
+
+pub(super) fn call(id: &str, tool: &str, arguments: Raw, detail: Detail) -> Call {
+    let input: Input = arguments.get();
+    let mut call = Call::new(id, tool, detail);
+    let file = first_of([&input.file, &input.path]);
+    match tool {
+        // `Shell` is Cursor's name.
+        "Bash" | "PowerShell" | "Shell" => {
+            call.runs(&input.command, "");
+            call.reason = tidy(&input.description);
+        }
+        "Read" | "NotebookRead" => call.does(Action::Read, file),
+        "Edit" | "MultiEdit" | "Write" | "NotebookEdit" => call.edits(change(file, &input).into_iter().collect()),
+        "Grep" | "Glob" | "LS" => call.does(Action::Search, first_of([&input.pattern, file])),
+        "WebFetch" | "WebSearch" => call.does(Action::Web, &input.pattern),
+        "Agent" | "Task" => call.does(Action::Agent, &input.description),
+        "Skill" | "ToolSearch" | "SlashCommand" => call.does(Action::Other, first_of([&input.pattern, &input.command])),
+        "AskUserQuestion" => call.asks(&input.questions),
+        "BashOutput" | "TaskOutput" => {
+            call.polls = present(&input.task);
+            call.is_muted = true;
+        }
+        _ => {}
+    }
+    call.takes(arguments);
+    call
+}
+
+/// The change that an edit asks for. Its result may tell more: see [`refine`].
+fn change(path: &str, input: &Input) -> Option<FileChange> {
+    let mut file = FileChange::new(present(path)?);
+    if input.content.is_given() {
+        file.added = Some(input.content.line_count());
+    }
+    for edit in input.edits.iter().chain([input]).filter(|edit| edit.new.is_given()) {
+        let (old, new) = (edit.old.text(), edit.new.text());
+        let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
+        let head = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
+        let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(old, new)| old == new).count();
+        for (count, lines) in [(&mut file.added, new.len()), (&mut file.removed, old.len())] {
+            *count = Some(count.unwrap_or(0).saturating_add((lines - head - tail).try_into().unwrap_or(u32::MAX)));
+        }
+    }
+    Some(file)
+}
+
+/// Adds what a structured result tells to a call that raised no error, and to its `ending`.
+pub(super) fn refine(call: &mut Call, response: &Response, ending: &mut Ending) {
+    if let [file] = call.changes.as_mut_slice() {
+        if response.kind == "create" {
+            file.change = Change::Created;
+        }
+        if !response.hunks.is_empty() {
+            (file.added, file.removed) = (Some(0), Some(0));
+            for line in response.hunks.iter().flat_map(|hunk| &hunk.lines) {
+                patch::count_line(file, line.0.strip_prefix('"').unwrap_or_default());
+            }
+        }
+    }
+    let answers: Vec<&str> = response.answers.0.iter().map(|(_, answer)| &**answer).collect();
+    ending.answer = tidy(&answers.join("\n"));
+    if response.is_interrupted {
+        ending.outcome = Outcome::Interrupted;
+    } else if !response.background_task.is_empty() {
+        *ending = Ending::default();
+    } else if response.is_async {
+        ending.output = "".into();
+    }
+}
+
+/// The id of the process that a command left running, if its result says so.
+pub(super) fn background_task<'a>(response: &'a Response, text: &'a str) -> Option<&'a str> {
+    let told = text.strip_prefix("Command running in background with ID: ");
+    let told = told.and_then(|rest| rest.split(['.', ' ', '\n']).next());
+    Some(&*response.background_task).filter(|id| !id.is_empty()).or(told)
+}
+
+/// Reads the text of an error.
+pub(super) fn failure(text: &str) -> Ending<'_> {
+    let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
+    let mut ending = match first.strip_prefix("Exit code ").and_then(|code| code.trim().parse().ok()) {
+        Some(code) => Ending { exit_code: Some(code), ..Ending::new(Outcome::Failed, rest) },
+        None => refusal(text).unwrap_or_else(|| Ending::new(Outcome::Failed, text)),
+    };
+    if ending.output.starts_with(INTERRUPTED) {
+        ending.outcome = Outcome::Interrupted;
+    }
+    ending
+}
+
+/// Reads a text that Claude Code gives in place of running a call. Any other text gives `None`.
+pub(super) fn refusal(text: &str) -> Option<Ending<'_>> {
+    const INVALID: &[&str] = &["InputValidationError", "Error: No such tool available"];
+    const DENIED: &[&str] = &[
+        "Permission to use ",
+        "Permission to read ",
+        "Permission for this ",
+        "Claude requested permissions to ",
+        "The user doesn't want to ",
+        "This command requires approval",
+        "File is in a directory that is denied",
+    ];
+    let is_wrapped = text.starts_with("<tool_use_error>");
+    let text = if is_wrapped { element(text, "tool_use_error") } else { text };
+    let outcome = if starts_with_any(text, INVALID) {
+        Outcome::Invalid
+    } else if starts_with_any(text, DENIED) {
+        Outcome::Denied
+    } else if starts_with_any(text, &[INTERRUPTED, "Interrupted by user"]) {
+        Outcome::Interrupted
+    } else {
+        is_wrapped.then_some(Outcome::Failed)?
+    };
+    Some(Ending::new(outcome, text))
+}
+
+/// Why a call failed, where its record has a field that says.
+pub(super) fn stated_outcome(line: &Line) -> Option<Outcome> {
+    match (&*line.call_ended, &*line.denial) {
+        ("end_unknown", _) => Some(Outcome::Unknown),
+        ("stopped_during_run", _) | (_, "interrupted") => Some(Outcome::Interrupted),
+        (ended, _) if ended == "target_unavailable" || line.is_input_invalid => Some(Outcome::Invalid),
+        (_, denial) => (!denial.is_empty() || line.permission.word == "reject").then_some(Outcome::Denied),
+    }
+}
+
+/// The whole of an output that the model saw only a preview of, or else the preview. Other text gives `None`.
+pub(super) fn persisted_output(text: &str, side: &dyn SideFiles, is_subagent: bool) -> Option<String> {
+    let (notice, preview) = text.strip_prefix("<persisted-output>")?.trim_start().split_once('\n')?;
+    // Only the name is trusted: the transcript may have moved, and a command can print this notice itself.
+    let name = notice.trim_end().rsplit(['/', '\\']).next().filter(|name| {
+        !name.starts_with('.') && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+    });
+    let up = if is_subagent { "../../" } else { "" };
+    name.and_then(|name| side.read(Utf8Path::new(&format!("{up}tool-results/{name}")))).or_else(|| {
+        let (_, preview) = preview.split_once("):\n")?;
+        Some(preview.trim_end().trim_end_matches("</persisted-output>").into())
+    })
+}
+
+/// How a background command ended, from a poll's result or a task notification, if it has.
+pub(super) fn background_ending(report: &str) -> Option<Ending<'_>> {
+    let in_summary = || element(report, "summary").rsplit_once("exit code ")?.1.trim_end_matches(')').parse().ok();
+    let code = element(report, "exit_code").parse().ok().or_else(in_summary)?;
+    let output = ["output", "stdout", "stderr"].map(|tag| element(report, tag)).join("\n");
+    matches!(element(report, "status"), "completed" | "failed").then(|| Ending::exited(code, output.trim().to_owned()))
+}

@@ -1,0 +1,77 @@
+//! What Codex's tools do.
+
+use envelope::{Action, Change, FileChange};
+
+use super::wire::{Arguments, FileDiff};
+use crate::call::Call;
+use crate::json::{Raw, Text, first_of, present};
+use crate::text::tidy;
+use crate::{Detail, patch};
+
+/// The name that hooks use for an MCP tool, and the bare name of any other.
+pub(super) fn name(namespace: &str, tool: &str) -> String {
+    if namespace.starts_with("mcp__") && !tool.starts_with("mcp__") {
+        return format!("{}__{}", namespace.trim_end_matches('_'), tool.trim_start_matches('_'));
+    }
+    tool.into()
+}
+
+/// Describes a call whose `arguments` are an object, a string that holds one, or free text.
+pub(super) fn call(id: &str, tool: &str, arguments: Raw, detail: Detail) -> Call {
+    let text: Text = if arguments.0.starts_with('"') { arguments.get() } else { Text::default() };
+    let arguments = if tool != "exec" && text.trim_start().starts_with('{') { Raw(&text) } else { arguments };
+    let input: Arguments = if arguments.0.starts_with('"') { Arguments::default() } else { arguments.get() };
+    let mut call = Call::new(id, tool, detail);
+    match tool {
+        "Bash" | "exec_command" | "shell" | "shell_command" | "local_shell" | "container.exec" => {
+            run(&mut call, input.command, &input.folder);
+            call.reason = tidy(&input.justification);
+        }
+        "apply_patch" => call.edits(patch::changes(first_of([&input.command.text(), &text]), &input.folder)),
+        "write_stdin" => {
+            call.polls = present(&input.process);
+            call.is_muted = true;
+        }
+        "view_image" | "read_file" => call.does(Action::Read, &input.path),
+        "grep_files" | "list_dir" => call.does(Action::Search, first_of([&input.pattern, &input.path])),
+        "web_search" => call.does(Action::Web, &input.pattern),
+        "spawn_agent" => call.does(Action::Agent, first_of([&input.task_name, &input.message])),
+        "request_user_input" => call.asks(&input.questions),
+        _ => {}
+    }
+    call.takes(arguments);
+    call
+}
+
+/// Describes a command that is a script or a list of words.
+pub(super) fn run(call: &mut Call, command: Raw, folder: &str) {
+    if !command.0.starts_with('[') {
+        return call.runs(&command.text(), folder);
+    }
+    let words: Vec<Text> = command.get();
+    let words: Vec<&str> = words.iter().map(|word| &**word).collect();
+    match words[..] {
+        ["apply_patch" | "applypatch", patch] => call.edits(patch::changes(patch, folder)),
+        [program, .., "-c" | "-lc" | "-Command" | "/c", script] if is_shell(program) => call.runs(script, folder),
+        _ => call.runs(&shlex::try_join(words.iter().copied()).unwrap_or_else(|_| words.join(" ")), folder),
+    }
+}
+
+fn is_shell(program: &str) -> bool {
+    matches!(shell::program_name(program), "sh" | "bash" | "zsh" | "dash" | "ksh" | "pwsh" | "powershell" | "cmd")
+}
+
+/// A change as Codex reports having made it.
+pub(super) fn change(path: &str, diff: &FileDiff) -> FileChange {
+    let mut file = FileChange::new(path).with_added(0_u32).with_removed(0_u32);
+    file.moved_to = present(&diff.moved_to).map(Into::into);
+    match &*diff.kind {
+        "add" => file.with_change(Change::Created).with_added(diff.content.line_count()),
+        "delete" => file.with_change(Change::Deleted).with_removed(diff.content.line_count()),
+        _ => {
+            let diff = diff.diff.text();
+            diff.lines().skip_while(|line| !line.starts_with("@@")).for_each(|line| patch::count_line(&mut file, line));
+            file
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! What the drafts of one hook call or one record have in common.
+
+use std::collections::VecDeque;
+use std::mem::{Discriminant, discriminant};
+
+use camino::Utf8PathBuf;
+use envelope::{
+    Compaction, Draft, Event, Git, Origin, Phase, Prompt, Provenance, Response, Subagent, Timestamp, TurnEnd,
+    TurnEndReason,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+use crate::json::present;
+use crate::text::tidy;
+
+/// How many entries a reader keeps in any one list, so that its memory does not grow with the transcript.
+const MAX_REMEMBERED: usize = 256;
+
+/// Appends to a reader's list, forgetting the oldest entry if it is full.
+pub(crate) fn remember<T>(list: &mut VecDeque<T>, entry: T) {
+    if list.len() >= MAX_REMEMBERED {
+        list.pop_front();
+    }
+    list.push_back(entry);
+}
+
+/// A draft that a [`Scope`] has yet to fill in.
+pub(crate) fn draft(event: Event) -> Draft {
+    Draft::new("", "", event)
+}
+
+pub(crate) fn turn_ended(reason: TurnEndReason, detail: &str) -> Draft {
+    let mut end = TurnEnd::new(reason);
+    end.detail = tidy(detail);
+    draft(Event::TurnEnded(end))
+}
+
+pub(crate) fn rewound(to: u64) -> Draft {
+    draft(Event::TurnEnded(TurnEnd::new(TurnEndReason::Rewound).with_rewound_to(to)))
+}
+
+pub(crate) fn compaction(trigger: &str) -> Draft {
+    let mut compaction = Compaction::new();
+    compaction.trigger = present(trigger);
+    draft(Event::CompactionImminent(compaction))
+}
+
+/// Where and when things are happening. A reader carries it from record to record.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Scope {
+    pub(crate) session: String,
+    pub(crate) agent: Option<String>,
+    pub(crate) turn: Option<String>,
+    pub(crate) cwd: Option<Utf8PathBuf>,
+    pub(crate) branch: Option<String>,
+    pub(crate) stream: Option<String>,
+    pub(crate) ts: Option<Timestamp>,
+}
+
+impl Scope {
+    /// Takes a record's time, if it has a valid one.
+    pub(crate) fn advance_to(&mut self, timestamp: &str) {
+        if !timestamp.is_empty() {
+            self.ts = timestamp.parse().ok().or(self.ts);
+        }
+    }
+
+    /// A prompt, or for a subagent its task.
+    pub(crate) fn asked(&self, text: String, mid_turn: bool) -> Draft {
+        match &self.agent {
+            Some(agent) => draft(Event::SubagentStarted(Subagent::new().with_task(text))).with_subject(agent),
+            None => draft(Event::PromptSubmitted(Prompt::new(text).with_mid_turn(mid_turn))),
+        }
+    }
+
+    /// A response, or for a subagent its report. A subagent's remarks on the way are not kept.
+    pub(crate) fn said(&self, text: String, phase: Option<Phase>) -> Option<Draft> {
+        match &self.agent {
+            Some(_) if phase == Some(Phase::Commentary) => None,
+            Some(agent) => Some(draft(Event::SubagentFinished(Subagent::new().with_report(text))).with_subject(agent)),
+            None => {
+                let mut response = Response::new(text);
+                response.phase = phase;
+                Some(draft(Event::ResponseCompleted(response)))
+            }
+        }
+    }
+
+    pub(crate) fn fill(&self, draft: &mut Draft, source: &str, provenance: Provenance) {
+        draft.source = source.into();
+        draft.source_session_id.clone_from(&self.session);
+        draft.agent.clone_from(&self.agent);
+        // A rewind lies between turns.
+        if !matches!(&draft.event, Event::TurnEnded(end) if end.reason == TurnEndReason::Rewound) {
+            draft.source_turn_id.clone_from(&self.turn);
+        }
+        draft.cwd.clone_from(&self.cwd);
+        draft.ts = self.ts;
+        if let Some(branch) = &self.branch {
+            draft.git.get_or_insert_with(Git::new).branch = Some(branch.clone());
+        }
+        draft.provenance_ref = Some(provenance);
+    }
+
+    /// Moves the drafts of one transcript record to `out`. The second and later of one kind get a numbered identity.
+    pub(crate) fn emit(
+        &self,
+        source: &str,
+        (record, position): (&str, u64),
+        drafts: impl IntoIterator<Item = Draft>,
+        out: &mut Vec<Draft>,
+    ) -> Result<(), Error> {
+        let mut counts: Vec<(Discriminant<Event>, u32)> = Vec::new();
+        for mut draft in drafts {
+            if self.session.is_empty() {
+                return Err(Error::Missing("session id"));
+            }
+            self.ts.ok_or(Error::Missing("timestamp"))?;
+            let kind = discriminant(&draft.event);
+            let record = match counts.iter_mut().find(|(seen, _)| *seen == kind) {
+                Some((_, count)) => {
+                    *count += 1;
+                    format!("{record}.{count}")
+                }
+                None => {
+                    counts.push((kind, 0));
+                    record.into()
+                }
+            };
+            let mut provenance = Provenance::new(Origin::Transcript).with_record(record).with_position(position);
+            provenance.stream.clone_from(&self.stream);
+            self.fill(&mut draft, source, provenance);
+            out.push(draft);
+        }
+        Ok(())
+    }
+}
