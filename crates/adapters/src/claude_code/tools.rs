@@ -110,13 +110,15 @@ pub(super) fn refusal(text: &str) -> Option<Ending<'_>> {
         "Claude requested permissions to ",
         "The user doesn't want to ",
         "This command requires approval",
+        "This Bash command contains multiple operations",
         "File is in a directory that is denied",
     ];
     let is_wrapped = text.starts_with("<tool_use_error>");
     let text = if is_wrapped { element(text, "tool_use_error") } else { text };
+    let is_blocked = || text.lines().next().is_some_and(|line| line.contains("was blocked. For security, Claude Code"));
     let outcome = if starts_with_any(text, INVALID) {
         Outcome::Invalid
-    } else if starts_with_any(text, DENIED) {
+    } else if starts_with_any(text, DENIED) || is_blocked() {
         Outcome::Denied
     } else if starts_with_any(text, &[INTERRUPTED, "Interrupted by user"]) {
         Outcome::Interrupted
