@@ -1,12 +1,19 @@
-//! Redacts whole events.
+//! Redacts whole events: deny rules, then secrets, then size.
 
-use envelope::{Action, Draft, Envelope, Event, Outcome, RedactionStatus, TextVisitor, Timestamp};
+use std::mem::take;
+
+use envelope::{Action, Draft, Envelope, Event, RedactionStatus, TextVisitor, Timestamp};
 use serde_json::Value;
 
-use crate::clip::clip;
-use crate::{Level, Redactor};
+use crate::limits::{self, Clipper, call_of};
+use crate::redactor::Rules;
+use crate::{Level, Redactor, detect, heredoc, marker, pointer};
 
-/// An envelope that has been through a [`Redactor`].
+const DENIED_PATH: &str = "denied-path";
+const DENIED_TOOL: &str = "denied-tool";
+const MAX_ID: usize = 256;
+
+/// An envelope that has been through a [`Redactor`]. Nothing else makes one, so what takes it cannot store a raw event.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Redacted(Envelope);
 
@@ -22,45 +29,177 @@ impl Redacted {
     }
 }
 
-struct Pass<'a>(&'a Redactor, RedactionStatus);
-
-impl TextVisitor for Pass<'_> {
-    fn text(&mut self, text: &mut String) {
-        *text = self.0.clean(text, &mut self.1.rules).into_owned();
+impl Redactor {
+    /// Applies the deny rules, removes secrets, keeps what `level` allows, records what it did, and seals the draft.
+    ///
+    /// # Errors
+    ///
+    /// The draft is not valid: see [`Draft::seal`].
+    pub fn redact(&self, mut draft: Draft, level: Level, now: Timestamp) -> Result<Redacted, envelope::Error> {
+        draft.redaction_status = None;
+        let mut sweep = Sweep { redactor: self, rules: Rules::new() };
+        if let Some(output) = call_of(&mut draft.event).and_then(|call| call.output.as_mut()) {
+            detect::strip_colours(output);
+        }
+        if level == Level::Pointer {
+            // A secret must go while the text around it is there to give it away, or it could pass for a program.
+            if let Some(target) = call_of(&mut draft.event).and_then(|call| call.target.as_mut()) {
+                sweep.text(target);
+            }
+            pointer::reduce(&mut draft);
+        } else {
+            sweep.deny(&mut draft, level);
+        }
+        sweep.run(&mut draft);
+        let clipped = Clipper::run(&mut draft, level, self.overrides);
+        if clipped > 0 {
+            // A cut makes new neighbours. What they seem to hold goes now, so that a rescan finds nothing.
+            sweep.run(&mut draft);
+        }
+        sweep.seal(draft, RedactionStatus::new().with_clipped_bytes(clipped as u64), now)
     }
 
-    fn json(&mut self, value: &mut Value) {
-        self.0.clean_json(value, &mut self.1.rules);
+    /// Applies today's rules to a stored envelope. Its key, id and time stay, and nothing more is clipped.
+    ///
+    /// # Errors
+    ///
+    /// A marker made a name too long to be valid: see [`Draft::seal`].
+    pub fn rescan(&self, envelope: Envelope) -> Result<Redacted, envelope::Error> {
+        let (ts, mut draft) = (envelope.ts(), envelope.into_draft());
+        let earlier = draft.redaction_status.take();
+        let mut sweep = Sweep { redactor: self, rules: Rules::new() };
+        sweep.deny(&mut draft, Level::Full);
+        sweep.run(&mut draft);
+        if sweep.rules.is_empty() {
+            draft.redaction_status = earlier;
+            return draft.seal(ts).map(Redacted);
+        }
+        sweep.seal(draft, earlier.unwrap_or_default(), ts)
     }
 }
 
-impl Redactor {
-    /// Redacts a draft, applies the level and seals it.
-    pub fn redact(&self, mut draft: Draft, level: Level, now: Timestamp) -> Result<Redacted, envelope::Error> {
-        draft.redaction_status = None;
-        let mut status = self.sweep(&mut draft);
-        if let Event::ToolCalled(call) | Event::ToolFinished(call) = &mut draft.event
-            && level < Level::Full
-        {
-            call.input.take_if(|_| call.action != Action::Other);
-            call.output.take_if(|_| matches!(call.action, Action::Read | Action::Edit) && call.outcome != Outcome::Failed);
-            status.clipped_bytes += call.output.as_mut().map_or(0, |output| clip(output, 900)) as u64;
+/// The work on one draft, and the rules that have removed something from it.
+struct Sweep<'a> {
+    redactor: &'a Redactor,
+    rules: Rules,
+}
+
+impl Sweep<'_> {
+    /// Drops the contents of a call that a deny rule covers, and those that the level does not keep.
+    fn deny(&mut self, draft: &mut Draft, level: Level) {
+        let (deny, cwd) = (&self.redactor.deny, draft.cwd.as_deref());
+        let Some(call) = call_of(&mut draft.event) else { return };
+        let is_denied_tool = draft.source_tool.as_deref().is_some_and(|tool| deny.tool(tool));
+        let rule = if is_denied_tool { Some(DENIED_TOOL) } else { deny.call(call, cwd).then_some(DENIED_PATH) };
+        if let Some(rule) = rule {
+            let mut removed =
+                call.input.take().is_some() | call.output.take().is_some() | !take(&mut call.extra).is_empty();
+            match (call.action, &mut call.target) {
+                (Action::Command, Some(line)) => {
+                    let kept = if is_denied_tool { pointer::outline(line) } else { without_contents(line) };
+                    removed |= kept != *line;
+                    *line = kept;
+                }
+                (Action::Read | Action::Edit, _) => {}
+                (_, target) => removed |= target.take_if(|_| is_denied_tool).is_some(),
+            }
+            self.rules.extend(removed.then_some(rule));
         }
+        if level < Level::Full {
+            limits::drop_contents(call);
+        }
+        let target = call.target.as_deref().unwrap_or_default();
+        let is_search = call.action == Action::Search
+            || (call.action == Action::Command
+                && ["grep", "rg ", "ag ", "findstr"].iter().any(|name| target.contains(name)));
+        if let Some(output) = call.output.as_mut().filter(|_| is_search) {
+            self.rules.extend(deny.matches_in(output, cwd, &marker::of(DENIED_PATH)).then_some(DENIED_PATH));
+        }
+    }
+
+    /// Removes the secrets from all of a draft's text.
+    fn run(&mut self, draft: &mut Draft) {
+        // Ids are random by nature, and events whose ids became one marker would be taken for one event. So an id is
+        // set aside, unless it plainly holds a secret.
+        let mut ids = Vec::new();
+        for_each_id(draft, |id| ids.push(self.is_plain_id(id).then(|| take(id))));
+        draft.visit_text(self);
+        let mut ids = ids.into_iter();
+        for_each_id(draft, |field| {
+            if let Some(id) = ids.next().flatten() {
+                *field = id;
+            }
+        });
+    }
+
+    fn is_plain_id(&self, id: &str) -> bool {
+        let is_hex = |byte: u8| byte.is_ascii_hexdigit();
+        (id.len() == 64 && id.bytes().all(is_hex))
+            || id.len() <= MAX_ID
+                && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.:#/|+".contains(&byte))
+                && !detect::holds_known_token(id)
+                && !self.redactor.holds_value(id)
+    }
+
+    fn seal(self, draft: Draft, mut status: RedactionStatus, now: Timestamp) -> Result<Redacted, envelope::Error> {
+        status.rules.extend(self.rules.into_iter().map(str::to_owned));
+        status.rules.sort_unstable();
+        status.rules.dedup();
         draft.with_redaction_status(status).seal(now).map(Redacted)
     }
+}
 
-    /// Applies today's rules to a stored envelope.
-    pub fn rescan(&self, envelope: Envelope) -> Result<Redacted, envelope::Error> {
-        let (ts, mut draft) = (envelope.ts(), envelope.into_draft());
-        let status = self.sweep(&mut draft);
-        draft.with_redaction_status(status).seal(ts).map(Redacted)
+impl TextVisitor for Sweep<'_> {
+    fn text(&mut self, text: &mut String) {
+        if let Some(clean) = (!text.is_empty()).then(|| self.redactor.clean("", text, &mut self.rules)).flatten() {
+            *text = clean;
+        }
     }
 
-    fn sweep(&self, draft: &mut Draft) -> RedactionStatus {
-        let mut pass = Pass(self, draft.redaction_status.take().unwrap_or_default());
-        draft.visit_text(&mut pass);
-        pass.1.rules.sort();
-        pass.1.rules.dedup();
-        pass.1
+    fn json(&mut self, value: &mut Value) {
+        self.redactor.clean_json("", value, 0, &mut self.rules);
+    }
+}
+
+/// A command line that names a denied file, without what it may be writing there.
+fn without_contents(line: &str) -> String {
+    let marker = marker::of(DENIED_PATH);
+    let mut line = line.to_owned();
+    heredoc::edit_bodies(&mut line, |_, body| marker.clone_into(body));
+    let commands = shell::parse(&line);
+    let printed = commands.iter().filter(|command| {
+        matches!(command.program(), "echo" | "printf")
+            && (!command.redirects.is_empty() || command.then == shell::Joint::Pipe)
+    });
+    let words: Vec<_> =
+        printed.flat_map(|command| &command.words[1..]).filter(|word| word.contains('=')).take(64).collect();
+    // Of `NAME=value` the name stays, as it says what was set.
+    for value in words
+        .iter()
+        .filter_map(|word| Some(word.split_once('=')?.1))
+        .filter(|value| !value.is_empty() && !value.contains(&marker))
+    {
+        line = line.replace(&format!("={value}"), &format!("={marker}"));
+    }
+    line
+}
+
+fn for_each_id(draft: &mut Draft, mut visit: impl FnMut(&mut String)) {
+    visit(&mut draft.source);
+    visit(&mut draft.source_session_id);
+    let Draft { idempotency_key, subject, source_turn_id, source_tool, agent, caused_by, machine, .. } = draft;
+    [idempotency_key, subject, source_turn_id, source_tool, agent, caused_by, machine]
+        .into_iter()
+        .flatten()
+        .for_each(&mut visit);
+    if let Some(provenance) = &mut draft.provenance_ref {
+        [&mut provenance.record, &mut provenance.stream].into_iter().flatten().for_each(&mut visit);
+    }
+    draft.git.iter_mut().flat_map(|git| &mut git.commit).for_each(&mut visit);
+    match &mut draft.event {
+        Event::SessionStarted(start) => start.forked_from.iter_mut().for_each(visit),
+        Event::CommitMade(commit) => commit.sha.iter_mut().for_each(visit),
+        Event::MemoryProposed(proposal) => proposal.evidence.iter_mut().for_each(visit),
+        _ => {}
     }
 }

@@ -18,10 +18,20 @@
 //! ```
 
 mod clip;
+mod deny;
 mod detect;
 mod event;
+mod heredoc;
+mod limits;
+mod marker;
+mod path;
+mod pointer;
 mod policy;
 mod redactor;
+#[cfg(test)]
+#[path = "../tests/redact/synthetic.rs"]
+mod synthetic;
+mod words;
 
 pub use event::Redacted;
 pub use policy::{Level, Policy, PolicyError};

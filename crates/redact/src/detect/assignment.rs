@@ -1,0 +1,315 @@
+//! A credential's name and its value, joined in any of the ways that languages and file formats have.
+
+use std::ops::Range;
+
+use super::chars::{self, ALNUM, BLANK, DOTTED, HEX, WORD, before, byte, contains, is_quote, skip_blanks, starts_with};
+use super::names::{self, Class};
+use super::value::{self, Form, Value};
+use super::{Scan, http, prose};
+
+const MAX_NAME: usize = 64;
+
+/// A name that was found to be a credential's.
+struct Name {
+    span: Range<usize>,
+    class: Class,
+}
+
+/// Reads the name around a keyword at `at`, and the value that it is given.
+pub(super) fn named(scan: &mut Scan<'_>, at: usize) {
+    let text = scan.text;
+    let span = DOTTED.start(text, at + 1, MAX_NAME)..DOTTED.end(text, at + 1, MAX_NAME);
+    // Keywords of other rules may stand further on in the name, so only the part with this one counts as read.
+    scan.read_to = ALNUM.end(text, at + 1, MAX_NAME).min(at + 4);
+    let name = &text[span.clone()];
+    if !may_have_value(text, span.end) {
+        return;
+    }
+    if byte(text, span.end) == b'(' || text[span.end..].starts_with(b"=(") {
+        second_argument(scan, span.clone());
+    }
+    if chars::ends_with(name, "cookie") || chars::ends_with(name, "cookies") {
+        http::cookies(scan, span.end);
+    }
+    let is_parameter = matches!(before(text, span.start), b'?' | b'&') && byte(text, span.end) == b'=';
+    let class = match names::classify(name) {
+        // "API key" and "public key" are names of two words.
+        Some(Class::Weak | Class::Secret) | None if before(text, span.start) == b' ' && name.len() <= 6 => {
+            let two_words = names::classify(&text[WORD.start(text, span.start - 1, 16)..span.end]);
+            two_words.filter(|&class| class != Class::Weak || names::classify(name).is_some())
+        }
+        None if is_parameter && name == b"code" => Some(Class::Weak),
+        class => class,
+    };
+    match class {
+        Some(class) => Name { span, class }.value(scan),
+        None if name.eq_ignore_ascii_case(b"login") => prose::pair(scan, span.end),
+        None => {}
+    }
+}
+
+/// A quick test that spares most mentions in code from being classified.
+fn may_have_value(text: &[u8], end: usize) -> bool {
+    match byte(text, end) {
+        b')' | b';' | b'/' | b'{' | b'}' => false,
+        b'(' => is_quote(byte(text, end + 1)),
+        b':' => byte(text, end + 1) != b':',
+        _ => true,
+    }
+}
+
+impl Name {
+    fn value(&self, scan: &mut Scan<'_>) {
+        let text = scan.text;
+        let closed = chars::forward(text, self.span.end, 3, |byte| is_quote(byte) || matches!(byte, b']' | b'*'));
+        let at = skip_blanks(text, closed);
+        let is_quoted = is_quote(byte(text, self.span.end));
+        let found = match text[at..] {
+            [b'=' | b'!', b'=', ..] => self.quoted(scan, chars::forward(text, at + 1, 2, |byte| byte == b'=')),
+            [b':' | b'?' | b'+', b'=', ..] | [b'=', b'>', b' ' | b'"' | b'\'', ..] | [b'<', b'-', b' ', ..] => {
+                self.assigned(scan, at, at + 2)
+            }
+            [b':', b'-', ..] if before(text, self.span.start) == b'{' => self.offer(scan, at + 2, Form::Setting),
+            [b'=' | b':', ..] => self.assigned(scan, at, at + 1),
+            [0xEF, 0xBC, 0x9A | 0x9D, ..] => self.assigned(scan, at, at + 3),
+            [b'>', ..] if at == closed && contains(chars::line_before(text, at, 80), "<") => self.element(scan, at + 1),
+            [b'(', ..] if at == self.span.end => self.argument(scan, at + 1),
+            [b',', ..] if is_quoted => self.value_field(scan, at) || self.next_argument(scan, at + 1),
+            [b')', ..] if is_quoted => self.fallback(scan, at + 1),
+            [b'|', b' ', ..] => self.offer(scan, skip_blanks(text, at + 1), Form::Code),
+            [b'|', b'|', ..] | [b'?', b'?', ..] => self.fallback(scan, at),
+            _ => self.value_field(scan, at) || (at > closed && self.spaced(scan, at)),
+        };
+        if !found && !is_quoted {
+            prose::around_name(scan, self.span.clone(), self.class);
+        }
+    }
+
+    fn text<'a>(&self, scan: &Scan<'a>) -> &'a [u8] {
+        &scan.text[self.span.clone()]
+    }
+
+    fn is_upper_case(&self, scan: &Scan<'_>) -> bool {
+        !self.text(scan).iter().any(u8::is_ascii_lowercase)
+    }
+
+    fn offer(&self, scan: &mut Scan<'_>, at: usize, form: Form) -> bool {
+        Value::read(scan.text, at).offer(scan, self.class, form)
+    }
+
+    fn quoted(&self, scan: &mut Scan<'_>, at: usize) -> bool {
+        let value = Value::read(scan.text, skip_blanks(scan.text, at));
+        value.is_quoted && value.offer(scan, self.class, Form::Quoted)
+    }
+
+    /// After `=`, `:` or the like, which stands from `sign` to `after`.
+    fn assigned(&self, scan: &mut Scan<'_>, sign: usize, after: usize) -> bool {
+        let (text, name) = (scan.text, self.text(scan));
+        let at = skip_blanks(text, after + if text[after..].starts_with(b"** ") { 2 } else { 0 });
+        let is_tight = text[sign] == b'=' && sign == self.span.end;
+        // `--- PASS: TestLogin2` is a test's result, and `TOKEN= make` sets nothing.
+        if (name == b"PASS" && text[sign] == b':')
+            || (is_tight && at > after && self.is_upper_case(scan) && !ALNUM.has(byte(text, at)))
+        {
+            return true;
+        }
+        if value::offer_after_scheme(scan, at) {
+            return true;
+        }
+        let indicator = chars::forward(text, at, 2, |byte| b"|>-[(".contains(&byte));
+        if matches!(byte(text, indicator), b'\n' | b'\r') {
+            return self.on_next_line(scan, indicator, matches!(byte(text, at), b'|' | b'>'));
+        }
+        let previous = before(text, self.span.start);
+        let in_query = is_tight && matches!(previous, b'?' | b'&');
+        let at = at + usize::from(byte(text, at) == b'[' && is_quote(byte(text, at + 1)));
+        let value = if in_query { Value::read_in_query(text, at) } else { Value::read(text, at) };
+        let is_setting = in_query || previous == b';' || name[0] == b'-' || self.is_upper_case(scan);
+        let form = match () {
+            () if is_tight && at == after && is_setting => Form::Setting,
+            () if value.ends_line(text)
+                && (text[sign] == b':' || at == after || chars::has_digit(&text[value.span.clone()])) =>
+            {
+                Form::Line
+            }
+            () => Form::Code,
+        };
+        // A bare `key` or `signature` in hex is far more often a digest than a secret.
+        if self.class == Class::Weak
+            && !is_tight
+            && ALNUM.spells(name)
+            && HEX.spells(&text[value.span.clone()])
+            && !chars::has_both_cases(&name[1..])
+            && value.span.len() != 32
+        {
+            return true;
+        }
+        value.offer(scan, self.class, form)
+            || self.after_type(scan, sign, at)
+            || self.wrapped(scan, at)
+            || value.is_quoted
+    }
+
+    /// `password: str = "…"`
+    fn after_type(&self, scan: &mut Scan<'_>, sign: usize, at: usize) -> bool {
+        let end = const { WORD.and(" &'[]<>|?.") }.end(scan.text, at, 32);
+        scan.text[sign] != b'=' && byte(scan.text, end) == b'=' && self.quoted(scan, end + 1)
+    }
+
+    /// `Secret::new("…")`, where the function only wraps a literal.
+    fn wrapped(&self, scan: &mut Scan<'_>, at: usize) -> bool {
+        let text = scan.text;
+        let end = const { DOTTED.and(":[]") }.end(text, at + if starts_with(text, at, "new ") { 4 } else { 0 }, 40);
+        let wraps = ["string", "str", "some", "from", "new", "secret", "byte", "of", "decode", "fromhex"];
+        byte(text, end) == b'(' && wraps.iter().any(|word| chars::ends_with(&text[at..end], word)) && {
+            let value = Value::read(text, end + 1);
+            value.is_quoted
+                && chars::has_digit(&text[value.span.clone()])
+                && value.offer(scan, self.class, Form::Quoted)
+        }
+    }
+
+    /// A YAML block, or a value printed under its label.
+    fn on_next_line(&self, scan: &mut Scan<'_>, at: usize, is_block: bool) -> bool {
+        let text = scan.text;
+        let start = chars::forward(text, at, 80, |byte| byte.is_ascii_whitespace() || byte == b'`');
+        let start = start + if text[start..].starts_with(b"- ") { 2 } else { 0 };
+        let value = Value::read(text, start);
+        if !value.is_quoted && !value.ends_line(text) || byte(text, value.outer.end) == b':' {
+            return self.value_field(scan, at);
+        }
+        let word = &text[value.span.clone()];
+        let is_field = const { ALNUM.and("_") }.end(word, 0, MAX_NAME) + 2 < word.len() && word.contains(&b'=');
+        let is_likely = is_block || (!is_field && chars::has_digit(word) && chars::is_random(word));
+        is_likely && value.offer(scan, self.class, Form::Line)
+    }
+
+    /// `<password>…</password>`, or a property list's `<key>Password</key><string>…</string>`.
+    fn element(&self, scan: &mut Scan<'_>, at: usize) -> bool {
+        let text = scan.text;
+        let start = chars::forward(text, at, 64, |byte| byte.is_ascii_whitespace());
+        let (start, closer) = if starts_with(text, start, "<![CDATA[") { (start + 9, "]]>") } else { (start, "</") };
+        let line = chars::forward(text, start, 4 * value::JUDGED, |byte| byte != b'\n');
+        let close = (start..line).find(|&at| starts_with(text, at, closer));
+        let end = close.or_else(|| starts_with(text, skip_blanks(text, line + 1), closer).then_some(line));
+        let is_opening = before(text, self.span.start) != b'/';
+        let span = end.map(|end| start..end).filter(|span| is_opening && !text[span.clone()].starts_with(b"<"));
+        span.filter(|span| value::is_secret(&text[span.clone()], self.class, Form::Quoted))
+            .map(|span| scan.add_value(span, self.class.kind()))
+            .is_some()
+    }
+
+    /// The name is itself a value, and the secret is in the next field: `name: DB_PASSWORD`, `value: …`.
+    fn value_field(&self, scan: &mut Scan<'_>, at: usize) -> bool {
+        let text = scan.text;
+        let at = at + if starts_with(text, at, "</key>") { 6 } else { 0 };
+        let at = if starts_with(text, at, "</name>") { at + 7 } else { at };
+        let field = chars::forward(text, at, 80, |byte| byte <= b' ' || b"\"',+0123456789".contains(&byte));
+        if let Some(tag) = ["<string>", "<value>"].iter().find(|tag| starts_with(text, field, tag)) {
+            return self.element(scan, field + tag.len());
+        }
+        let end = ALNUM.end(text, field, 16);
+        if !["value", "parametervalue", "default", "content"]
+            .iter()
+            .any(|name| text[field..end].eq_ignore_ascii_case(name.as_bytes()))
+        {
+            return false;
+        }
+        let sign = skip_blanks(text, end + usize::from(is_quote(byte(text, end))));
+        matches!(byte(text, sign), b':' | b'=') && self.offer(scan, skip_blanks(text, sign + 1), Form::Line)
+    }
+
+    /// `setPassword("…")`, but not `getPassword("prompt")`.
+    fn argument(&self, scan: &mut Scan<'_>, at: usize) -> bool {
+        let value = Value::read(scan.text, at);
+        let text = &scan.text[value.span.clone()];
+        chars::has_digit(text)
+            && !text.contains(&b' ')
+            && byte(scan.text, value.outer.end) == b')'
+            && self.quoted(scan, at)
+    }
+
+    /// `define("DB_PASSWORD", "…")` and `["--token", "…"]`, but not a list of names.
+    fn next_argument(&self, scan: &mut Scan<'_>, at: usize) -> bool {
+        let text = scan.text;
+        let start = chars::forward(text, at, 32, |byte| byte.is_ascii_whitespace());
+        if value::offer_after_scheme(scan, start) {
+            return true;
+        }
+        let value = Value::read(text, start);
+        let word = &text[value.span.clone()];
+        let is_call = text[..self.span.start.saturating_sub(1)].ends_with(b"(") && self.is_upper_case(scan);
+        let is_likely = prose::looks_like_password(word)
+            || chars::is_random(word) && word.len() >= 16
+            || (is_call && word.iter().any(u8::is_ascii_lowercase));
+        is_likely && byte(text, value.outer.end) != b':' && !word.starts_with(b"-") && self.quoted(scan, start)
+    }
+
+    /// `env.TOKEN || "…"`
+    fn fallback(&self, scan: &mut Scan<'_>, at: usize) -> bool {
+        let at = skip_blanks(scan.text, at);
+        ["||", "??", "or", "?:"].iter().any(|operator| starts_with(scan.text, at, operator))
+            && self.quoted(scan, at + 2)
+    }
+
+    /// With only a space between them: a flag, a directive, SQL or a netrc file.
+    fn spaced(&self, scan: &mut Scan<'_>, at: usize) -> bool {
+        let (text, name) = (scan.text, self.text(scan));
+        if starts_with(text, at, "string = ") {
+            return self.quoted(scan, at + 8);
+        }
+        let value = Value::read(text, at);
+        let word = &text[value.span.clone()];
+        if word.starts_with(b"-") && !chars::is_random(word) || name == b"PASS" {
+            return name == b"PASS";
+        }
+        let earlier = &text[self.span.start.saturating_sub(80)..self.span.start];
+        if name == b"password" && contains(earlier, "machine ") && contains(earlier, "login ") {
+            return value.offer(scan, self.class, Form::Setting);
+        }
+        let is_flag = name[0] == b'-';
+        let is_directive = is_flag
+            || name.contains(&b'_')
+            || ["requirepass", "masterauth", "rootpw", "bindpw"].iter().any(|known| name == known.as_bytes());
+        if value.is_quoted {
+            let is_statement = is_directive
+                || self.is_upper_case(scan)
+                || byte(text, value.outer.end) == b';'
+                || BLANK.spells(chars::line_before(text, self.span.start, 16));
+            return is_statement && value.offer(scan, self.class, Form::Quoted);
+        }
+        let form = if value.ends_line(text) || (is_flag && chars::has_digit(word)) { Form::Line } else { Form::Code };
+        is_directive && (is_flag || form == Form::Line) && value.offer(scan, self.class, form)
+    }
+}
+
+/// The password in `login("sam", "…")` and `auth=("sam", "…")`.
+fn second_argument(scan: &mut Scan<'_>, name: Range<usize>) {
+    let text = scan.text;
+    let takes_pair = ["auth", "login", "credential", "credentials", "authenticate", "authentication"];
+    if !takes_pair.iter().any(|word| chars::ends_with(&text[name.clone()], word)) {
+        return;
+    }
+    let user = Value::read(text, name.end + if text[name.end] == b'=' { 2 } else { 1 });
+    if user.is_quoted && byte(text, user.outer.end) == b',' {
+        let password = Value::read(text, skip_blanks(text, user.outer.end + 1));
+        if password.is_quoted {
+            password.offer(scan, Class::Abbreviation, Form::Quoted);
+        }
+    }
+}
+
+/// Whether a variable's value is a credential, and unusual enough to be removed from any text without shredding it.
+pub(crate) fn is_secret_variable(name: &str, value: &str) -> bool {
+    let value = value.as_bytes();
+    let is_distinct = value.len() >= 20
+        || chars::is_random(value)
+        || (chars::has_letter(value)
+            && !value.iter().all(|&byte| byte.is_ascii_alphabetic() || b"_-. ".contains(&byte)));
+    // A session's id is in every event, whatever the variable that holds it is called.
+    let is_session = contains(name.as_bytes(), "session") && chars::is_uuid(value);
+    value.len() >= 8
+        && !matches!(name, "PWD" | "OLDPWD")
+        && names::classify(name.as_bytes())
+            .is_some_and(|class| is_distinct && !is_session && value::is_secret(value, class, Form::Setting))
+}

@@ -1,0 +1,165 @@
+//! The keywords that wake a rule, and an index of them that is built at compile time.
+
+use super::command::PROGRAMS;
+use super::names::Class;
+use super::shapes::SHAPES;
+use crate::words::Inline;
+
+/// The rule that a keyword wakes.
+#[derive(Clone, Copy)]
+pub(super) enum Trigger {
+    /// A row of [`SHAPES`].
+    Shape(u16),
+    /// A row of [`PROGRAMS`].
+    Program(u16),
+    /// Part of a name that may be a credential's.
+    Name,
+    /// Words that announce a credential.
+    Phrase(Class),
+    Piped,
+    Url,
+    Dsn,
+    Webhook,
+    Basic,
+    Pgpass,
+    PrivateKey,
+    KeyLines,
+    Private,
+    Marker,
+}
+
+/// Keywords, with `|` between them. Each has at least three bytes, and matches in any ASCII case.
+const KEYWORDS: &[(Trigger, &str)] = &[
+    (Trigger::Name, "pass|pwd|_pw|-pw|.pw| pw|\"pw|pw=|pw:|tpw|dpw|psk|_pin|secret|token|key|auth|cred|cookie|bearer"),
+    (Trigger::Name, "sig=|signature|sess|sid=|jwt|_pat|salt|hmac|mnemonic|phrase|login|code=|_seed|csrf|xsrf|licen"),
+    (
+        Trigger::Phrase(Class::Password),
+        "identified by|identified with|securestring|mot de passe|mdp|kennwort|contraseña|contrasena|senha|wachtwoord|\
+         lösenord|salasana|adgangskode|hasło|haslo|heslo|jelszó|şifre|Şifre|parola|kata sandi|mật khẩu|clave|\
+         пароль|Пароль|паролем|κωδικός|密码|密碼|口令|パスワード|暗証番号|비밀번호|암호|पासवर्ड|كلمة المرور|סיסמה|รหัสผ่าน",
+    ),
+    (
+        Trigger::Phrase(Class::Secret),
+        "schlüssel|clé|jeton|chave|chiave|sleutel|klucz|anahtar|ключ|Ключ|токен|Токен|секрет|密钥|秘钥|密鑰|金鑰|令牌|凭证|\
+         トークン|キー|シークレット|토큰|키는|키:|시크릿",
+    ),
+    (Trigger::Piped, "chpasswd|sudo -s|-stdin|--with-token|kinit|secret put|secret create|secrets create"),
+    (Trigger::Url, "://"),
+    (Trigger::Dsn, "@tcp(|@unix("),
+    (Trigger::Webhook, "hook"),
+    (Trigger::Basic, "basic "),
+    (Trigger::Pgpass, ":543|:6432:|:5439:|:*:"),
+    (Trigger::PrivateKey, "private key|secret key block|static key v1"),
+    (Trigger::KeyLines, "private-lines:"),
+    (Trigger::Private, "<private>"),
+    (Trigger::Marker, "[redacted:"),
+];
+
+const COUNT: usize = {
+    let (mut count, mut row) = (SHAPES.len() + PROGRAMS.len(), 0);
+    while row < KEYWORDS.len() {
+        let mut rest = KEYWORDS[row].1;
+        while !rest.is_empty() {
+            (count, rest) = (count + 1, first_keyword(rest).1);
+        }
+        row += 1;
+    }
+    count
+};
+const BUCKETS: usize = 2048;
+const NONE: u16 = u16::MAX;
+
+#[derive(Clone, Copy)]
+struct Entry {
+    keyword: Inline,
+    gram: u32,
+    trigger: Trigger,
+    next: u16,
+}
+
+struct Index {
+    /// One bit for each hash of a keyword's first three bytes.
+    bits: [u64; 1024],
+    heads: [u16; BUCKETS],
+    entries: [Entry; COUNT],
+    len: usize,
+}
+
+static INDEX: Index = {
+    let empty = Entry { keyword: Inline::new(""), gram: 0, trigger: Trigger::Name, next: NONE };
+    let mut index = Index { bits: [0; 1024], heads: [NONE; BUCKETS], entries: [empty; COUNT], len: 0 };
+    let mut row = 0;
+    while row < KEYWORDS.len() {
+        let (trigger, mut rest) = KEYWORDS[row];
+        while !rest.is_empty() {
+            let (keyword, tail) = first_keyword(rest);
+            index.insert(Inline::new(keyword), trigger);
+            rest = tail;
+        }
+        row += 1;
+    }
+    // Later entries are tried first, so these go in backwards to be tried in the order of their tables.
+    row = PROGRAMS.len();
+    while row > 0 {
+        row -= 1;
+        index.insert(PROGRAMS[row].name, Trigger::Program(row as u16));
+    }
+    row = SHAPES.len();
+    while row > 0 {
+        row -= 1;
+        index.insert(SHAPES[row].prefix, Trigger::Shape(row as u16));
+    }
+    index
+};
+
+impl Index {
+    const fn insert(&mut self, keyword: Inline, trigger: Trigger) {
+        let gram = gram_of(keyword.bytes());
+        let slot = hash(gram);
+        self.bits[slot / 64] |= 1 << (slot % 64);
+        self.entries[self.len] = Entry { keyword, gram, trigger, next: self.heads[slot % BUCKETS] };
+        self.heads[slot % BUCKETS] = self.len as u16;
+        self.len += 1;
+    }
+}
+
+const fn first_keyword(list: &str) -> (&str, &str) {
+    let mut at = 0;
+    while at < list.len() {
+        if list.as_bytes()[at] == b'|' {
+            return (list.split_at(at).0, list.split_at(at + 1).1);
+        }
+        at += 1;
+    }
+    (list, "")
+}
+
+/// Takes in one more byte. The last three, with their case folded, are in the top of the result.
+pub(super) const fn roll(gram: u32, byte: u8) -> u32 {
+    (gram | (byte | 0x20) as u32) << 8
+}
+
+/// The gram of the first three bytes.
+pub(super) const fn gram_of(bytes: &[u8]) -> u32 {
+    roll(roll(roll(0, bytes[0]), bytes[1]), bytes[2])
+}
+
+const fn hash(gram: u32) -> usize {
+    (gram.wrapping_mul(0x9E37_79B1) >> 16) as usize
+}
+
+pub(super) fn may_start_keyword(gram: u32) -> bool {
+    let slot = hash(gram);
+    INDEX.bits[slot / 64] >> (slot % 64) & 1 == 1
+}
+
+/// The trigger and the end of each keyword that stands at `at`, where `gram` is that of the bytes there.
+pub(super) fn keywords_at(text: &[u8], at: usize, gram: u32) -> impl Iterator<Item = (Trigger, usize)> {
+    let entry = |index: u16| INDEX.entries.get(usize::from(index));
+    std::iter::successors(entry(INDEX.heads[hash(gram) % BUCKETS]), move |last| entry(last.next))
+        .filter(move |entry| entry.gram == gram)
+        .filter_map(move |entry| {
+            let end = at + entry.keyword.bytes().len();
+            text.get(at..end)?.eq_ignore_ascii_case(entry.keyword.bytes()).then_some((entry.trigger, end))
+        })
+}

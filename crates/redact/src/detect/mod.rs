@@ -1,0 +1,158 @@
+//! Finds secrets in text.
+//!
+//! One pass looks up every three bytes in an [`index`] that the compiler built, and a rule runs only where its keyword
+//! stands. A rule reads a bounded stretch before it decides, and the pass skips what was found, so time is linear.
+
+mod assignment;
+mod chars;
+mod command;
+mod http;
+mod index;
+mod names;
+mod pem;
+mod prose;
+mod shapes;
+mod token;
+mod value;
+mod view;
+
+use std::ops::Range;
+
+pub(crate) use assignment::is_secret_variable;
+use index::Trigger;
+pub(crate) use names::is_credential;
+pub(crate) use token::holds_known_token;
+use view::View;
+pub(crate) use view::{LITERAL_QUOTE, strip_colours};
+
+use crate::marker;
+
+/// The kind of what stood between `<private>` tags.
+pub(crate) const PRIVATE: &str = "private";
+
+/// How many layers of percent-encoding are opened.
+const MAX_LAYERS: usize = 3;
+/// The shortest run of word characters that is looked at without a keyword.
+const LONG_WORD: usize = 20;
+
+/// A secret's place and kind.
+pub(crate) struct Finding {
+    pub(crate) span: Range<usize>,
+    pub(crate) kind: &'static str,
+}
+
+/// The caller's own search, which is shown the text in each of its decodings.
+pub(crate) type Search<'a> = &'a dyn Fn(&[u8], &mut Vec<Finding>);
+
+/// Everything that the built-in rules and `search` find. Spans may overlap, and may end inside a character.
+pub(crate) fn find(text: &[u8], search: Search<'_>) -> Vec<Finding> {
+    find_in_layer(text, search, 0)
+}
+
+fn find_in_layer(text: &[u8], search: Search<'_>, layer: usize) -> Vec<Finding> {
+    let view = View::unescaped(text);
+    let plain = view.as_ref().map_or(text, View::bytes);
+    let mut found = Scan::run(plain);
+    search(plain, &mut found);
+    if layer < MAX_LAYERS {
+        for word in view::percent_encoded_words(plain) {
+            found.extend(word.map_back(find_in_layer(word.bytes(), search, layer + 1)));
+        }
+    }
+    if let Some(view) = view {
+        found = view.map_back(found);
+        search(text, &mut found);
+    }
+    found
+}
+
+/// One pass over one text.
+struct Scan<'a> {
+    text: &'a [u8],
+    found: Vec<Finding>,
+    /// The finding that reaches furthest. Keywords inside it are passed over.
+    covered: Range<usize>,
+    /// The end of the last name or marker that was read, so that each is read once.
+    read_to: usize,
+    private_to: usize,
+}
+
+impl<'a> Scan<'a> {
+    fn run(text: &'a [u8]) -> Vec<Finding> {
+        let mut scan = Self { text, found: Vec::new(), covered: 0..0, read_to: 0, private_to: 0 };
+        let (mut gram, mut run) = (0, 0);
+        for (at, &byte) in text.iter().enumerate() {
+            gram = index::roll(gram, byte);
+            run = (run + 1) & chars::word_mask(byte);
+            if index::may_start_keyword(gram) {
+                scan.at_keyword(at.saturating_sub(2), gram);
+            }
+            if run == LONG_WORD {
+                scan.at_long_word(at + 1 - LONG_WORD);
+            }
+        }
+        scan.found
+    }
+
+    #[inline(never)]
+    fn at_keyword(&mut self, at: usize, gram: u32) {
+        for (trigger, end) in index::keywords_at(self.text, at, gram) {
+            match trigger {
+                Trigger::Private => self.private(at),
+                Trigger::PrivateKey => pem::armour(self, at, end),
+                _ if self.covered.contains(&at) => {}
+                Trigger::Shape(row) => token::shaped(self, at, row),
+                _ if at < self.read_to => {}
+                Trigger::Marker => self.read_to = at + marker::length(&self.text[at..]).unwrap_or(0),
+                Trigger::Name => assignment::named(self, at),
+                Trigger::Phrase(class) => prose::after_phrase(self, end, class),
+                Trigger::Program(row) => command::flags(self, at, row),
+                Trigger::Piped => command::piped(self, at),
+                Trigger::Url => http::user_info(self, end),
+                Trigger::Dsn => http::bare_user_info(self, at),
+                Trigger::Webhook => http::webhook(self, at),
+                Trigger::Basic => http::basic(self, end),
+                Trigger::Pgpass => http::pgpass(self, at),
+                Trigger::KeyLines => pem::body_from(self, end),
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn at_long_word(&mut self, start: usize) {
+        if !self.covered.contains(&(start + LONG_WORD - 1)) {
+            token::unlisted(self, start);
+        }
+    }
+
+    fn add(&mut self, span: Range<usize>, kind: &'static str) {
+        if span.end > self.covered.end {
+            self.covered = span.clone();
+        }
+        self.found.push(Finding { span, kind });
+    }
+
+    /// Adds a value that its context gave away, under its provider's name if it has a known shape.
+    fn add_value(&mut self, span: Range<usize>, kind: &'static str) {
+        let shape = token::known_at(self.text, span.start);
+        match shape.filter(|(known, _)| known.start == span.start) {
+            Some((known, kind)) => self.add(span.start..span.end.max(known.end), kind),
+            None => self.add(span, kind),
+        }
+    }
+
+    /// From `<private>` to the tag that closes it, or else to the end.
+    fn private(&mut self, start: usize) {
+        if start < self.private_to {
+            return;
+        }
+        let mut depth = 0_usize;
+        let close = memchr::memchr_iter(b'<', &self.text[start..]).map(|at| start + at).find(|&at| {
+            depth += usize::from(chars::starts_with(self.text, at, "<private>"));
+            depth -= usize::from(chars::starts_with(self.text, at, "</private>"));
+            depth == 0
+        });
+        self.private_to = close.map_or(self.text.len(), |at| at + "</private>".len());
+        self.add(start..self.private_to, PRIVATE);
+    }
+}

@@ -1,0 +1,176 @@
+//! Credentials that are said in a sentence.
+
+use std::ops::Range;
+
+use super::Scan;
+use super::chars::{self, ALNUM, DOTTED, HEX, WORD, byte, has_digit, has_letter, is_random};
+use super::names::Class;
+use super::value::{self, Form, Value};
+use crate::words::Words;
+
+/// How far after "password" the password may stand.
+const REACH: usize = 80;
+const MAX_WORDS: usize = 10;
+
+/// Words after which the value comes.
+static LINKS: Words = Words::new(
+    "is was to be now as it's its by use try ist lautet auf est c'est es é è era är er on jest je to adalah là это - -> => =",
+);
+/// Words after which comes something that only looks like a secret.
+static DISTRACTIONS: Words = Words::new(
+    "commit sha sha1 sha256 md5 hash digest checksum fingerprint id uuid request trace revision version branch in at \
+     user username ticket issue see",
+);
+
+/// After a credential's name in English, and before it in "use … as the password".
+pub(super) fn around_name(scan: &mut Scan<'_>, name: Range<usize>, class: Class) {
+    let text = scan.text;
+    if chars::starts_with(text, name.start, "cred") {
+        pair(scan, name.end);
+    }
+    let next = byte(text, name.end);
+    let is_sentence = next == b' '
+        || next == b'\t'
+        || next > 127
+        || (matches!(next, b':' | b',') && byte(text, name.end + 1) == b' ');
+    if is_sentence && text[name.end - 1] != b'.' {
+        after(scan, name.end, class);
+    }
+    let line = chars::line_before(text, name.start, 24);
+    let line = line.strip_suffix(b"API ").unwrap_or(line);
+    let link = [" as the ", " as my ", " as your ", " as ", " is the ", " is my ", " for the "]
+        .into_iter()
+        .find(|link| line.ends_with(link.as_bytes()));
+    if let Some(link) = link {
+        let end = name.start - chars::line_before(text, name.start, 24).len() + line.len() - link.len();
+        let value = Value::read(text, chars::backward(text, end, 128, |byte| !chars::is_break(byte)));
+        offer(scan, &value, class, true);
+    }
+}
+
+/// After the word for a credential in another language, or a phrase of SQL.
+pub(super) fn after_phrase(scan: &mut Scan<'_>, end: usize, class: Class) {
+    let text = scan.text;
+    let end = if text[end - 1].is_ascii_alphabetic() {
+        chars::forward(text, end, 2, |byte| byte.is_ascii_lowercase())
+    } else {
+        end
+    };
+    let value = Value::read(text, chars::skip_blanks(text, end));
+    let is_sql =
+        chars::ends_with(&text[..end], "identified by") && (value.is_quoted || byte(text, value.span.end) == b';');
+    if !(is_sql && value.offer(scan, class, Form::Setting)) && !WORD.has(byte(text, end)) || text[end - 1] > 127 {
+        after(scan, end, class);
+    }
+}
+
+fn after(scan: &mut Scan<'_>, mut at: usize, class: Class) {
+    let text = scan.text;
+    let limit = chars::forward(text, at, REACH, |byte| byte != b'\n');
+    let (mut is_linked, mut is_distracted) = (true, false);
+    for _ in 0..MAX_WORDS {
+        // Text in another script is taken to be the link, as the words for "is" are too many to list.
+        let start = chars::forward(text, at, limit.saturating_sub(at), |byte| {
+            byte <= b' ' && !chars::is_quote(byte) || byte > 127 || b":=,(".contains(&byte)
+        });
+        if start >= limit {
+            return;
+        }
+        is_linked |= text[at..start].iter().any(|&byte| byte > 127 || byte == b':');
+        let start = start + if text[start..].starts_with(b"**") { 2 } else { 0 };
+        // Most words are plain ones, and need no closer reading.
+        let letters = chars::forward(text, start, 10, |byte| byte.is_ascii_lowercase());
+        let end = if byte(text, letters) == b' ' && letters > start {
+            letters
+        } else {
+            let mut value = Value::read(text, start);
+            value.span.end -= if text[value.span.clone()].ends_with(b"**") { 2 } else { 0 };
+            if !is_distracted && offer(scan, &value, class, is_linked) {
+                return;
+            }
+            value.outer.end.max(start + 1)
+        };
+        let word = &text[start..end];
+        if matches!(word, [.., b'.' | b';' | b'{']) || word.contains(&b'(') {
+            return;
+        }
+        is_linked = LINKS.has(word) || word.ends_with(b":") && !DISTRACTIONS.has(&word[..word.len() - 1]);
+        is_distracted = DISTRACTIONS.has(word.strip_suffix(b":").unwrap_or(word));
+        at = end;
+    }
+}
+
+fn offer(scan: &mut Scan<'_>, value: &Value, class: Class, is_linked: bool) -> bool {
+    let word = &scan.text[value.span.clone()];
+    if word.len() < 6 {
+        return false;
+    }
+    let is_generated =
+        word.len() >= 16 && value::is_encoded(word) && is_random(word) && has_digit(word) && !is_id(word);
+    let is_digest = HEX.and("-").spells(word);
+    let fits = match class {
+        Class::Password if is_linked => looks_like_password(word) || is_generated,
+        Class::Abbreviation if is_linked => looks_like_password(word) && (is_random(word) || !DOTTED.spells(word)),
+        Class::Password => looks_like_password(word) && is_random(word) && !is_digest && chars::has_both_cases(word),
+        Class::Secret if is_linked => is_generated || chars::is_uuid(word),
+        Class::Secret => is_generated && !is_digest,
+        Class::Weak | Class::Abbreviation => is_linked && is_generated && !is_digest && word.len() >= 20,
+    };
+    let found = fits && !value::is_placeholder(word) && !value::is_location(word);
+    if found {
+        value.add(scan, class.kind());
+    }
+    found
+}
+
+/// Whether a word is an object's id, such as `req_…`, or the data of a public key.
+fn is_id(word: &[u8]) -> bool {
+    ["req_", "msg_", "toolu_", "call_", "pk_", "AAAA", "SHA256:"].iter().any(|start| word.starts_with(start.as_bytes()))
+}
+
+/// Whether a word is unlike those of a sentence, and unlike the names, versions and code that sentences mention.
+pub(super) fn looks_like_password(word: &[u8]) -> bool {
+    if !(6..=128).contains(&word.len()) || !has_letter(word) || word.contains(&b' ') || is_id(word) {
+        return false;
+    }
+    let random = is_random(word) && word.len() >= 8;
+    let has_symbol = word[..word.len() - 1].iter().any(|byte| b"!#$%^&*+@~".contains(byte));
+    let is_mixed = chars::has_both_cases(&word[1..]);
+    let is_name = match word {
+        [b'-', ..] | [b'v', b'0'..=b'9', ..] => !is_mixed,
+        // `8-character`, `RFC-2898`, `sam@host.org` and `name=value`.
+        _ if word.contains(&b'@') && word.contains(&b'.') || word.iter().any(|byte| b"=/:.".contains(byte)) => {
+            !(random && (is_mixed || has_symbol))
+        }
+        _ if !has_symbol && word.iter().any(|byte| b"-_".contains(byte)) => {
+            !(random && is_mixed)
+                && word.split(|&byte| byte == b'-').count() < 3
+                && !(chars::has_both_cases(word) && word.last().is_some_and(|&last| !last.is_ascii_alphabetic()))
+        }
+        _ => ALNUM.spells(word) && !word.iter().any(u8::is_ascii_lowercase) && word.len() < 10,
+    };
+    let is_odd = has_digit(word) || (has_symbol && ALNUM.has(word[0])) || (random && is_mixed && word.len() >= 10);
+    is_odd && !is_name && !value::is_code(word, random)
+}
+
+/// The password in "login: sam / …" and "credentials are sam:…".
+pub(super) fn pair(scan: &mut Scan<'_>, mut at: usize) {
+    let text = scan.text;
+    for _ in 0..4 {
+        let start = chars::forward(text, at, 4, |byte| b" :`".contains(&byte));
+        let end = const { DOTTED.and("@") }.end(text, start, 48);
+        if start == at || end == start {
+            return;
+        }
+        let sign = chars::skip_blanks(text, end);
+        if byte(text, sign) == b'/' || (byte(text, end) == b':' && byte(text, end + 1) != b' ') {
+            let value = Value::read(text, chars::skip_blanks(text, sign + 1));
+            let word = &text[value.span.clone()];
+            if looks_like_password(word) && !value::is_placeholder(word) && !word.contains(&b'/') {
+                value.add(scan, "password");
+            }
+            return;
+        }
+        at = end;
+    }
+}
