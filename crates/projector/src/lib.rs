@@ -1,1 +1,53 @@
 //! Turns hooktrail events into sessions and Markdown notes, deterministically.
+//!
+//! Fold each session's envelopes into [`Observations`], and [`project`] them together with those of the sessions
+//! that it shares history with. What a hook and a transcript both saw becomes one thing in the [`Session`], and file
+//! changes, test runs, commits and corrections are derived. [`render_note`] and [`render_ledger`] write a session
+//! out; its [`Digest`] is enough for [`render_daily`], a listing or a briefing.
+//!
+//! The result depends only on the set of events: not on their order, nor on how often each was added. The crate does
+//! no I/O and never reads the clock.
+//!
+//! ```
+//! use envelope::{Action, Draft, Event, Outcome, Prompt, ToolUse};
+//! use jiff::tz::TimeZone;
+//! use projector::{Observations, Page, project, render_note};
+//!
+//! let run = ToolUse::new(Action::Command).with_target("pytest | tail -1").with_outcome(Outcome::Succeeded);
+//! let mut seen = Observations::default();
+//! for event in [Event::PromptSubmitted(Prompt::new("Fix the build")), Event::ToolFinished(run.with_output("1 failed"))] {
+//!     seen.add(Draft::new("my-agent", "run-1", event).seal("2026-03-02T09:14:07Z".parse()?)?);
+//! }
+//!
+//! let session = &project(vec![seen])[0];
+//! assert_eq!(session.title, "Fix the build");
+//! assert!(render_note(session, &Page::new("shop", &TimeZone::UTC, None)).contains("Tests fail"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod assemble;
+mod derive;
+mod digest;
+mod family;
+mod join;
+mod markdown;
+mod observe;
+mod path;
+mod place;
+mod reconcile;
+mod render;
+mod session;
+mod standing;
+mod text;
+
+pub use derive::correction_keyword;
+pub use digest::{Day, Digest};
+pub use family::project;
+pub use observe::Observations;
+pub use place::Place;
+pub use render::{Page, file_stem, render_daily, render_ledger, render_note};
+pub use session::{Answer, Call, Commit, Correction, Edit, Ending, Prompt, Question, Session, Subagent, TestRun, Turn};
+pub use text::neutralise;
+
+/// Changes whenever the same events would give different notes or digests.
+pub const RENDERER_VERSION: u32 = 1;

@@ -1,0 +1,348 @@
+//! Builds a session from its reconciled observations.
+
+use std::collections::{BTreeSet, HashMap};
+use std::mem::take;
+
+use camino::Utf8PathBuf;
+use envelope::{Action, FileChange, Key, Outcome, Phase, Timestamp, TurnEnd, TurnEndReason};
+
+use crate::observe::{Body, Context, Fact, Observation, Stated, Tool, clean};
+use crate::reconcile::group_into_turns;
+use crate::text::{neutralised, shorten};
+use crate::{
+    Answer, Call, Commit, Correction, Edit, Ending, Place, Prompt, Question, Session, Subagent, TestRun, Turn, derive,
+    path,
+};
+
+const REASON_CHARS: usize = 200;
+const TITLE_CHARS: usize = 120;
+
+/// What is known of a session before its observations are merged.
+pub(crate) struct Header {
+    pub source: String,
+    pub id: String,
+    pub forked_from: Option<String>,
+    /// When it says that it started, if that can be trusted.
+    pub opened: Option<Timestamp>,
+    first: (Timestamp, Key),
+    place: Place,
+    cwd: Option<Utf8PathBuf>,
+    work_tree: Option<String>,
+    branch: Option<String>,
+}
+
+impl Header {
+    /// `all` is sorted, and not empty.
+    pub(crate) fn new(source: String, id: String, forked_from: Option<String>, all: &[Observation]) -> Self {
+        let placed = all
+            .iter()
+            .filter(|seen| seen.context.cwd.is_some() || seen.context.hint.is_some() || seen.context.git.is_some());
+        let first = placed.clone().min_by_key(|seen| (!seen.is_main(), seen.at)).map(|seen| &*seen.context);
+        let cwd = first.and_then(|first| first.cwd.clone());
+        let mut git = first.and_then(|first| first.git.clone()).unwrap_or_default();
+        for context in placed.clone().map(|seen| &seen.context) {
+            let Some(later) = &context.git else { continue };
+            if if git.root.is_some() { git.root == later.root } else { context.cwd == cwd } {
+                git.remote = git.remote.or_else(|| later.remote.clone());
+                git.root = git.root.or_else(|| later.root.clone());
+                git.common_dir = git.common_dir.or_else(|| later.common_dir.clone());
+            }
+        }
+        let branches = placed.filter(|seen| seen.is_main());
+        let branches = branches.filter_map(|seen| Some((seen.at, seen.context.git.as_ref()?.branch.as_ref()?)));
+        let starts = all.iter().filter(|seen| matches!(seen.body, Body::Start { .. }));
+        Self {
+            source,
+            id,
+            forked_from,
+            opened: starts.filter(|seen| seen.is_hook() == all[0].is_hook()).map(|seen| seen.ts).min(),
+            first: (all[0].ts, all[0].key),
+            place: Place::new(first.and_then(|first| first.hint.as_deref()), cwd.as_deref(), Some(&git)),
+            work_tree: git.root.as_ref().or(cwd.as_ref()).map(|folder| path::resolve(None, folder.as_str())),
+            branch: branches.max_by_key(|(at, _)| *at).map(|(_, branch)| neutralised(branch.clone())),
+            cwd,
+        }
+    }
+
+    /// A path as notes show it: relative to the work tree if it is inside.
+    fn locate(&self, context: &Context, file: &str) -> String {
+        let cwd = context.cwd.as_ref().or(self.cwd.as_ref());
+        let file = path::resolve(cwd.map(|cwd| cwd.as_str()), file);
+        // An agent may move to another work tree of the same repository.
+        let git = context.git.as_ref().filter(|git| git.common_dir.is_some());
+        let git = git.filter(|git| Place::new(None, None, Some(git)).root == self.place.root);
+        let other = git.and_then(|git| Some(path::resolve(None, git.root.as_ref()?.as_str())));
+        let inside = other.iter().chain(&self.work_tree).find_map(|tree| path::below(tree, &file));
+        neutralised(inside.unwrap_or(&file).into())
+    }
+}
+
+pub(crate) fn assemble(header: Header, mut all: Vec<Observation>) -> Session {
+    let named = all.iter().rev().filter(|seen| seen.is_main()).find_map(|seen| match &seen.body {
+        Body::Title(title) => Some(shorten(title, TITLE_CHARS)).filter(|title| !title.is_empty()),
+        _ => None,
+    });
+    all.retain(Observation::is_conversation);
+    let key = all.first().map_or(header.first.1, |first| first.key);
+    group_into_turns(&mut all);
+
+    let mut builder = Builder { header: &header, state: State::default() };
+    let mut all = all.into_iter().peekable();
+    while let Some(seen) = all.next() {
+        let ends_turn = all.peek().is_none_or(|next| next.rank != seen.rank);
+        builder.add(seen);
+        if ends_turn {
+            builder.end_turn();
+        }
+    }
+    let State { turns, uncommitted, edited_since_test, span, .. } = builder.state;
+    let started = header.opened.into_iter().chain(span.map(|(first, _)| first)).min().unwrap_or(header.first.0);
+    let mut session = Session {
+        source: header.source,
+        id: header.id,
+        place: header.place,
+        cwd: header.cwd,
+        branch: header.branch,
+        started,
+        last_active: span.map_or(started, |(_, last)| last),
+        title: String::new(),
+        forked_from: header.forked_from,
+        turns,
+        uncommitted: uncommitted.into_iter().collect(),
+        edited_since_test,
+        key,
+    };
+    session.title = named.unwrap_or_else(|| derive::title(&session));
+    session
+}
+
+struct Builder<'a> {
+    header: &'a Header,
+    state: State,
+}
+
+#[derive(Default)]
+struct State {
+    turns: Vec<Turn>,
+    turn: Turn,
+    /// When the turn's first activity was.
+    began: Option<Timestamp>,
+    /// Responses that are answers unless a call follows.
+    undecided: Vec<Answer>,
+    /// What each agent last said that it would do.
+    remarks: HashMap<Option<String>, String>,
+    /// The prompts that a rewind can still undo: position, turn and index.
+    positions: Vec<(u64, usize, usize)>,
+    uncommitted: BTreeSet<String>,
+    edited_since_test: bool,
+    /// The first and last activity.
+    span: Option<(Timestamp, Timestamp)>,
+}
+
+impl Builder<'_> {
+    fn add(&mut self, seen: Observation) {
+        let is_main = seen.is_main();
+        let Observation { key, ts, position, context, body, .. } = seen;
+        let state = &mut self.state;
+        match body {
+            Body::Prompt { text, keyword, mid_turn } if is_main => {
+                let keyword = keyword.map(String::from).or_else(|| derive::correction_keyword(&text).map(Into::into));
+                if keyword.is_some() {
+                    state.turn.corrections.push(Correction { text: text.clone(), keyword, key });
+                }
+                state.positions.extend(position.map(|at| (at, state.turns.len(), state.turn.prompts.len())));
+                state.turn.prompts.push(Prompt { text, key, ts, reverted: false, mid_turn });
+                state.turn.ending = Ending::Open;
+            }
+            Body::Response { text, phase } if !is_main || phase == Some(Phase::Commentary) => {
+                state.remarks.insert(context.agent.clone(), shorten(&text, REASON_CHARS));
+            }
+            Body::Response { text, phase } => {
+                state.undecided.push(Answer { text, key, ts });
+                state.turn.ending = Ending::Answered;
+                if phase.is_some() {
+                    state.settle_answers();
+                }
+            }
+            Body::Tool(tool) => self.add_call(*tool, &context, key, ts),
+            Body::Stated(stated) => self.add_stated(*stated, &context, key, ts),
+            other => return state.annotate(other, &context, key),
+        }
+        self.state.began.get_or_insert(ts);
+        self.state.span = Some(self.state.span.map_or((ts, ts), |(first, last)| (first.min(ts), last.max(ts))));
+    }
+
+    fn add_call(&mut self, tool: Tool, context: &Context, key: Key, ts: Timestamp) {
+        if context.agent.is_none() {
+            if let Some(remark) = take(&mut self.state.undecided).pop() {
+                self.state.remarks.insert(None, shorten(&remark.text, REASON_CHARS));
+            }
+            self.state.turn.ending = Ending::Open;
+        }
+        let remark = || self.state.remarks.get(&context.agent).filter(|remark| !remark.is_empty()).cloned();
+        let names_file = |target: &str| matches!(tool.action, Action::Read | Action::Edit) && path::is_absolute(target);
+        let call = Call {
+            id: tool.id.map(Into::into),
+            name: tool.name.as_deref().unwrap_or("tool").into(),
+            action: tool.action,
+            target: tool.target.map(|to| if names_file(&to) { self.header.locate(context, &to) } else { to.into() }),
+            reason: tool.reason.map(Into::into).or_else(remark),
+            outcome: tool.outcome,
+            exit_code: tool.exit_code,
+            output: tool.output.map(Into::into),
+            agent: context.agent.clone(),
+            key,
+            ts,
+        };
+        if call.outcome == Outcome::Succeeded && call.action != Action::Other {
+            for change in tool.changes {
+                let edit = self.edit(change, context, key, ts);
+                self.state.add_edit(edit);
+            }
+        }
+        let (run, commits) = derive::from_command(&call);
+        run.into_iter().for_each(|run| self.state.add_test_run(run));
+        commits.into_iter().for_each(|commit| self.state.add_commit(commit));
+        self.state.turn.calls.push(call);
+    }
+
+    fn edit(&self, change: FileChange, context: &Context, key: Key, ts: Timestamp) -> Edit {
+        Edit {
+            path: self.header.locate(context, change.path.as_str()),
+            moved_to: change.moved_to.map(|to| self.header.locate(context, to.as_str())),
+            change: change.change,
+            added: change.added,
+            removed: change.removed,
+            key,
+            ts,
+        }
+    }
+
+    /// A producer's word replaces what was derived from the call or prompt that it names.
+    fn add_stated(&mut self, Stated { causes, fact }: Stated, context: &Context, key: Key, ts: Timestamp) {
+        let cause = derive::cause(&self.state.turn, &causes);
+        match fact {
+            Fact::File(change) => {
+                let edit = self.edit(change, context, key, ts);
+                remove_derived(&mut self.state.turn.edits, |old| Some(old.key) == cause && old.path == edit.path);
+                self.state.add_edit(edit);
+            }
+            Fact::Test(run) => {
+                let command = neutralised(run.command);
+                let (runner, summary) = (command.clone(), owned(run.summary));
+                remove_derived(&mut self.state.turn.test_runs, |old| Some(old.key) == cause);
+                let outcome = run.outcome;
+                self.state.add_test_run(TestRun {
+                    command,
+                    runner,
+                    outcome,
+                    summary,
+                    error: None,
+                    call: None,
+                    key,
+                    ts,
+                });
+            }
+            Fact::Commit(commit) => {
+                let commit = Commit { sha: owned(commit.sha), subject: neutralised(commit.subject), key, ts };
+                remove_derived(&mut self.state.turn.commits, |old| Some(old.key) == cause || old.is(&commit));
+                self.state.add_commit(commit);
+            }
+            Fact::Correction(said) => {
+                let (text, corrections) = (neutralised(said.text), &mut self.state.turn.corrections);
+                remove_derived(corrections, |old| Some(old.key) == cause || (!text.is_empty() && old.text == text));
+                corrections.push(Correction { text, keyword: owned(said.keyword), key });
+            }
+        }
+    }
+
+    fn end_turn(&mut self) {
+        let state = &mut self.state;
+        state.settle_answers();
+        state.remarks.clear();
+        let mut turn = take(&mut state.turn);
+        let Some(began) = state.began.take() else { return };
+        turn.started = began;
+        // A long session has thousands of turns, most with one of each.
+        turn.prompts.shrink_to_fit();
+        turn.calls.shrink_to_fit();
+        turn.edits.shrink_to_fit();
+        turn.test_runs.shrink_to_fit();
+        turn.answers.shrink_to_fit();
+        if turn != (Turn { started: began, ..Turn::default() }) {
+            state.turns.push(turn);
+        }
+    }
+}
+
+impl State {
+    /// Adds what describes a turn without being activity of its own.
+    fn annotate(&mut self, body: Body, context: &Context, key: Key) {
+        match body {
+            Body::Subagent(agent) => {
+                let (role, task, report) = (owned(agent.role), owned(agent.task), owned(agent.report));
+                self.turn.subagents.push(Subagent { id: context.agent.clone(), role, task, report, key });
+            }
+            Body::Question(_, asked) => {
+                let reply = owned(asked.answer).or(owned(asked.status));
+                self.turn.questions.push(Question { text: owned(asked.question), reply, key });
+            }
+            Body::Compaction if context.agent.is_none() => self.turn.compacted = true,
+            Body::TurnEnd(end) if context.agent.is_none() => self.stop(*end),
+            _ => {}
+        }
+    }
+
+    fn stop(&mut self, end: TurnEnd) {
+        self.turn.ending = match end.reason {
+            TurnEndReason::Rewound => return self.rewind(end.rewound_to.unwrap_or(u64::MAX)),
+            TurnEndReason::Interrupted => Ending::Interrupted,
+            TurnEndReason::Failed => Ending::Failed,
+            // A harness may report the end of a turn that has just failed.
+            _ if self.turn.ending == Ending::Open => Ending::Answered,
+            _ => self.turn.ending,
+        };
+        self.turn.error = self.turn.error.take().or(owned(end.detail));
+        self.settle_answers();
+    }
+
+    fn rewind(&mut self, to: u64) {
+        while let Some((_, turn, index)) = self.positions.pop_if(|(position, ..)| *position >= to) {
+            self.turns.get_mut(turn).unwrap_or(&mut self.turn).prompts[index].reverted = true;
+        }
+    }
+
+    fn settle_answers(&mut self) {
+        self.turn.answers.append(&mut self.undecided);
+        self.remarks.remove(&None);
+    }
+
+    fn add_edit(&mut self, edit: Edit) {
+        // No commit could hold a file outside the work tree.
+        for file in edit.paths().filter(|file| !path::is_absolute(file)) {
+            self.uncommitted.insert(file.into());
+            self.edited_since_test = true;
+        }
+        self.turn.edits.push(edit);
+    }
+
+    fn add_test_run(&mut self, run: TestRun) {
+        self.edited_since_test = false;
+        self.turn.test_runs.push(run);
+    }
+
+    fn add_commit(&mut self, commit: Commit) {
+        self.uncommitted.clear();
+        self.turn.commits.push(commit);
+    }
+}
+
+fn remove_derived<T>(facts: &mut Vec<T>, is_twin: impl Fn(&T) -> bool) {
+    if let Some(back) = facts.iter().rev().take(derive::CAUSE_REACH).position(is_twin) {
+        facts.remove(facts.len() - 1 - back);
+    }
+}
+
+fn owned(text: Option<String>) -> Option<String> {
+    clean(text).map(Into::into)
+}

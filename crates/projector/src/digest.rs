@@ -1,0 +1,264 @@
+//! A session in about two kilobytes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use envelope::{Outcome, Timestamp};
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
+
+use crate::derive::{gist, is_substantial};
+use crate::text::shorten;
+use crate::{Commit, Ending, Session, TestRun};
+
+const REQUESTS: usize = 4;
+const COMMITS: usize = 3;
+const CORRECTIONS: usize = 2;
+const FILES: usize = 8;
+const LINE_CHARS: usize = 120;
+const ANSWER_CHARS: usize = 320;
+
+/// What a listing, a daily log or a briefing says of a session. Its texts are shortened to one line.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Digest {
+    /// The harness or producer.
+    pub source: String,
+    /// The source's own id for the session.
+    pub id: String,
+    /// Its title.
+    pub title: String,
+    /// The branch that it was last on.
+    pub branch: Option<String>,
+    /// When it began.
+    pub started: Timestamp,
+    /// When something was last asked, said or done.
+    pub last_active: Timestamp,
+    /// The first request and the last few.
+    pub requests: Vec<String>,
+    /// The last request, if it got no answer. It is empty where its text was not stored.
+    pub unanswered: Option<String>,
+    /// How the last turn ended, or `None` if there was none.
+    pub ending: Option<Ending>,
+    /// The last answer, which is to an earlier request if the last is `unanswered`.
+    pub answer: Option<String>,
+    /// The last test run.
+    pub last_test: Option<TestRun>,
+    /// Whether a file changed after that run.
+    pub edited_since_test: bool,
+    /// The last few commits.
+    pub commits: Vec<Commit>,
+    /// Some of the files that changed: the `uncommitted` ones first.
+    pub files: Vec<String>,
+    /// How many files changed.
+    pub file_count: usize,
+    /// How many files changed after the last commit.
+    pub uncommitted: usize,
+    /// The last few corrections.
+    pub corrections: Vec<String>,
+    /// The citation of its first event.
+    pub key: String,
+    /// The days on which something happened, in order.
+    pub days: Vec<Day>,
+}
+
+/// A session's work on one day.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Day {
+    /// The day, in the zone that the digest was made for.
+    pub date: Date,
+    /// The first activity.
+    pub first: Timestamp,
+    /// The last activity.
+    pub last: Timestamp,
+    /// The gist of the first request that says something.
+    pub topic: Option<String>,
+    /// How many prompts were sent.
+    pub requests: usize,
+    /// How many tool calls were made.
+    pub calls: usize,
+    /// How many files changed.
+    pub files: usize,
+    /// How many commits were made.
+    pub commits: usize,
+}
+
+impl Session {
+    /// Its digest, with days as they fall in `zone`.
+    pub fn digest(&self, zone: &TimeZone) -> Digest {
+        let line = |text: &str| shorten(text, LINE_CHARS);
+        let asked = self.prompts().filter(|prompt| !prompt.reverted && !prompt.text.trim().is_empty());
+        let mut requests: Vec<&str> = asked.map(|prompt| prompt.text.as_str()).collect();
+        keep_first_and_last(&mut requests);
+        let last_turn = self.kept_turns().next_back();
+        let open = last_turn.filter(|turn| turn.ending != Ending::Answered).and_then(|turn| turn.prompts.first());
+        let changed = self.files_changed();
+        let committed =
+            changed.iter().filter(|file| self.uncommitted.binary_search_by(|f| f.as_str().cmp(file)).is_err());
+        let corrections = self.corrections().map(|said| line(&said.text)).filter(|text| !text.is_empty());
+        let commits = self.commits().map(|commit| Commit { subject: line(&commit.subject), ..commit.clone() });
+        Digest {
+            source: self.source.clone(),
+            id: self.id.clone(),
+            title: self.title.clone(),
+            branch: self.branch.clone(),
+            started: self.started,
+            last_active: self.last_active,
+            requests: requests.into_iter().map(line).collect(),
+            unanswered: open.map(|prompt| line(&prompt.text)),
+            ending: last_turn.map(|turn| turn.ending),
+            answer: self.final_answer().map(|answer| shorten(answer, ANSWER_CHARS)),
+            last_test: self.test_runs().next_back().map(|run| TestRun {
+                command: line(&run.command),
+                runner: line(&run.runner),
+                summary: run.summary.as_deref().map(line),
+                ..run.clone()
+            }),
+            edited_since_test: self.edited_since_test,
+            commits: last(commits, COMMITS),
+            files: self
+                .uncommitted
+                .iter()
+                .map(String::as_str)
+                .chain(committed.copied())
+                .take(FILES)
+                .map(line)
+                .collect(),
+            file_count: changed.len(),
+            uncommitted: self.uncommitted.len(),
+            corrections: last(corrections, CORRECTIONS),
+            key: self.key.citation(),
+            days: self.days(zone),
+        }
+    }
+
+    fn days(&self, zone: &TimeZone) -> Vec<Day> {
+        let mut days = Calendar { zone, days: BTreeMap::new() };
+        let mut files = BTreeSet::new();
+        for turn in &self.turns {
+            days.on(turn.started);
+            for prompt in &turn.prompts {
+                let day = days.on(prompt.ts);
+                day.requests += 1;
+                if day.topic.is_none() && is_substantial(&prompt.text) {
+                    day.topic = gist(&prompt.text);
+                }
+            }
+            for edit in &turn.edits {
+                let day = days.on(edit.ts);
+                day.files += edit.paths().filter(|&file| files.insert((day.date, file))).count();
+            }
+            turn.calls.iter().for_each(|call| days.on(call.ts).calls += 1);
+            turn.commits.iter().for_each(|commit| days.on(commit.ts).commits += 1);
+            turn.answers.iter().for_each(|answer| _ = days.on(answer.ts));
+        }
+        days.days.into_values().collect()
+    }
+}
+
+struct Calendar<'a> {
+    zone: &'a TimeZone,
+    days: BTreeMap<Date, Day>,
+}
+
+impl Calendar<'_> {
+    /// The day of `ts`, stretched to include it.
+    fn on(&mut self, ts: Timestamp) -> &mut Day {
+        let date = self.zone.to_datetime(ts).date();
+        let blank = Day { date, first: ts, last: ts, topic: None, requests: 0, calls: 0, files: 0, commits: 0 };
+        let day = self.days.entry(date).or_insert(blank);
+        (day.first, day.last) = (day.first.min(ts), day.last.max(ts));
+        day
+    }
+}
+
+impl Digest {
+    /// Lays the digest of the log's latest events over this one, keeping the title and the start.
+    ///
+    /// The two may overlap, so counts are lower bounds until the session is projected whole.
+    pub fn overlay(&mut self, newer: Digest) {
+        if newer.ending.is_none() {
+            return;
+        }
+        self.overlay_files(&newer);
+        self.last_active = self.last_active.max(newer.last_active);
+        self.branch = newer.branch.or(self.branch.take());
+        if newer.unanswered.is_some() || newer.ending == Some(Ending::Answered) {
+            self.unanswered = newer.unanswered;
+        }
+        // Calls with no request of their own may be late reports from a turn that has ended.
+        if newer.ending != Some(Ending::Open) || self.unanswered.is_some() {
+            self.ending = newer.ending;
+        }
+        self.answer = newer.answer.or(self.answer.take());
+
+        self.edited_since_test = newer.edited_since_test || (self.edited_since_test && newer.last_test.is_none());
+        let knows_better = |new: &TestRun| {
+            new.outcome == Outcome::Unknown
+                && self.last_test.as_ref().is_some_and(|old| new.call.is_some() && old.call == new.call)
+        };
+        self.last_test = newer.last_test.filter(|new| !knows_better(new)).or(self.last_test.take());
+
+        append(&mut self.requests, newer.requests, String::eq);
+        keep_first_and_last(&mut self.requests);
+        append(&mut self.commits, newer.commits, Commit::is);
+        self.commits = last(self.commits.drain(..), COMMITS);
+        append(&mut self.corrections, newer.corrections, String::eq);
+        self.corrections = last(self.corrections.drain(..), CORRECTIONS);
+        for new in newer.days {
+            match self.days.binary_search_by_key(&new.date, |day| day.date) {
+                Ok(at) => self.days[at].overlay(new),
+                Err(at) => self.days.insert(at, new),
+            }
+        }
+    }
+
+    fn overlay_files(&mut self, newer: &Digest) {
+        let unseen = |files: &[String], known: &[String]| files.iter().filter(|file| !known.contains(file)).count();
+        let (old, new) = (self.uncommitted_files(), newer.uncommitted_files());
+        let still_open = if newer.commits.is_empty() { old } else { &[] };
+        let mut files: Vec<String> = Vec::new();
+        for file in [new, still_open, &newer.files, &self.files].into_iter().flatten() {
+            if files.len() < FILES && !files.contains(file) {
+                files.push(file.clone());
+            }
+        }
+        let carried = if newer.commits.is_empty() { self.uncommitted + unseen(new, old) } else { 0 };
+        self.uncommitted = carried.max(newer.uncommitted);
+        self.file_count = (self.file_count + unseen(&newer.files, &self.files)).max(newer.file_count);
+        self.files = files;
+    }
+
+    pub(crate) fn uncommitted_files(&self) -> &[String] {
+        &self.files[..self.uncommitted.min(self.files.len())]
+    }
+}
+
+impl Day {
+    fn overlay(&mut self, newer: Day) {
+        self.last = self.last.max(newer.last);
+        self.topic = self.topic.take().or(newer.topic);
+        self.requests = self.requests.max(newer.requests);
+        self.calls = self.calls.max(newer.calls);
+        self.files = self.files.max(newer.files);
+        self.commits = self.commits.max(newer.commits);
+    }
+}
+
+fn append<T>(items: &mut Vec<T>, newer: Vec<T>, same: impl Fn(&T, &T) -> bool) {
+    items.retain(|old| !newer.iter().any(|new| same(old, new)));
+    items.extend(newer);
+}
+
+fn keep_first_and_last<T>(requests: &mut Vec<T>) {
+    if requests.len() > REQUESTS {
+        requests.drain(1..=requests.len() - REQUESTS);
+    }
+}
+
+fn last<T>(items: impl DoubleEndedIterator<Item = T>, count: usize) -> Vec<T> {
+    let mut kept: Vec<T> = items.rev().take(count).collect();
+    kept.reverse();
+    kept
+}

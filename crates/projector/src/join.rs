@@ -1,0 +1,230 @@
+//! Finds the observations that are of one thing, and merges them. Nearness in time never joins anything.
+
+use std::collections::{HashMap, VecDeque};
+use std::hash::Hash;
+use std::mem::{Discriminant, discriminant, replace};
+
+use envelope::{Action, Outcome, Phase};
+
+use crate::observe::{Body, Observation, Tool};
+use crate::text::head;
+
+/// How many of a turn's messages are tried for one whose text differs.
+const NEAR_MISSES: usize = 16;
+/// Texts that start with this many equal characters differ only by clipping or redaction.
+const SAME_START: usize = 24;
+
+/// Merges each thing's observations into the one that leads, and gives every observation's leader.
+///
+/// `all` holds the recorded observations in order, then those of hooks.
+pub(crate) fn join(all: &mut [Observation]) -> Vec<usize> {
+    let mut leaders: Vec<usize> = (0..all.len()).collect();
+    join_by_id(all, &mut leaders);
+    join_unnamed_calls(all, &mut leaders);
+    if all.first().is_some_and(|first| !first.is_hook()) && all.last().is_some_and(Observation::is_hook) {
+        join_messages(all, &mut leaders);
+    }
+    for (index, &leader) in leaders.iter().enumerate() {
+        if let Ok([leader, follower]) = all.get_disjoint_mut([leader, index]) {
+            merge(leader, follower);
+        }
+    }
+    leaders
+}
+
+type Kind = Discriminant<Body>;
+
+fn identity(seen: &Observation) -> Option<(Kind, &str)> {
+    let id = match &seen.body {
+        Body::Tool(tool) => tool.id.as_deref(),
+        Body::Question(subject, _) => subject.as_deref(),
+        Body::Subagent(_) => seen.context.agent.as_deref(),
+        _ => None,
+    };
+    Some((discriminant(&seen.body), id?))
+}
+
+fn join_by_id(all: &[Observation], leaders: &mut [usize]) {
+    let precedence = |index: usize| {
+        let seen = &all[index];
+        (seen.is_hook(), !seen.is_main(), seen.tool().is_some_and(|tool| tool.finished), index)
+    };
+    let mut things = HashMap::new();
+    let mut best = Vec::new();
+    let mut members = Vec::new();
+    for (index, id) in all.iter().enumerate().filter_map(|(index, seen)| Some((index, identity(seen)?))) {
+        let thing = *things.entry(id).or_insert(best.len());
+        match best.get_mut(thing) {
+            Some(leader) if precedence(index) < precedence(*leader) => *leader = index,
+            Some(_) => {}
+            None => best.push(index),
+        }
+        members.push((index, thing));
+    }
+    for (index, thing) in members {
+        leaders[index] = best[thing];
+    }
+}
+
+/// A result with no id ends the oldest open call that it describes.
+fn join_unnamed_calls(all: &[Observation], leaders: &mut [usize]) {
+    let mut open: HashMap<_, VecDeque<usize>> = HashMap::new();
+    for (index, seen) in all.iter().enumerate() {
+        let Some(tool) = seen.tool().filter(|tool| tool.id.is_none()) else { continue };
+        let calls = open.entry((&seen.context.agent, &tool.name, &tool.target)).or_default();
+        if tool.finished {
+            leaders[index] = calls.pop_front().unwrap_or(index);
+        } else {
+            calls.push_back(index);
+        }
+    }
+}
+
+/// A prompt, an answer or a compaction, none of which has an id.
+#[derive(Clone, Copy)]
+struct Message<'a> {
+    index: usize,
+    kind: Kind,
+    turn: Option<&'a str>,
+    text: &'a str,
+    is_response: bool,
+}
+
+fn message(index: usize, seen: &Observation) -> Option<Message<'_>> {
+    let (text, is_response) = match &seen.body {
+        Body::Prompt { text, .. } => (text.trim(), false),
+        Body::Response { text, phase } if *phase != Some(Phase::Commentary) || !text.is_empty() => (text.trim(), true),
+        Body::Compaction => ("", false),
+        _ => return None,
+    };
+    let (kind, turn) = (discriminant(&seen.body), seen.turn.as_deref());
+    seen.is_main().then_some(Message { index, kind, turn, text, is_response })
+}
+
+fn join_messages(all: &[Observation], leaders: &mut [usize]) {
+    let messages = all.iter().enumerate().filter_map(|(index, seen)| message(index, seen));
+    let (mut hooked, recorded): (Vec<_>, Vec<_>) = messages.partition(|message| all[message.index].is_hook());
+    let mut pairs = Pairs { recorded, taken: vec![false; all.len()], leaders };
+
+    // The transcript says how often a thing was said in a turn, so a hook's surplus is a repeat.
+    pairs.join(
+        &mut hooked,
+        |message| Some((message.kind, message.turn?, message.text)),
+        |hook, free| {
+            let next = if hook.is_response { free.back() } else { free.front() }.copied();
+            if free.len() > 1 {
+                _ = if hook.is_response { free.pop_back() } else { free.pop_front() };
+            }
+            next
+        },
+    );
+    let by_text = |_: Message, free: &mut VecDeque<_>| free.pop_front();
+    pairs.join(&mut hooked, |message| (!message.text.is_empty()).then_some((message.kind, message.text)), by_text);
+    pairs.join(
+        &mut hooked,
+        |message| Some((message.kind, message.turn?)),
+        |hook, free| {
+            let found = free.iter().rev().take(NEAR_MISSES).position(|other| alike(hook.text, other.text))?;
+            free.remove(free.len() - 1 - found)
+        },
+    );
+    pairs.join(&mut hooked, |message| message.text.is_empty().then_some(message.kind), by_text);
+}
+
+struct Pairs<'a, 'b> {
+    recorded: Vec<Message<'a>>,
+    taken: Vec<bool>,
+    leaders: &'b mut [usize],
+}
+
+impl<'a> Pairs<'a, '_> {
+    /// Lets each hook's message `choose` among the free recorded ones of its `group`, and keeps those that found none.
+    fn join<K: Eq + Hash>(
+        &mut self,
+        hooked: &mut Vec<Message<'a>>,
+        group: impl Fn(Message<'a>) -> Option<K>,
+        choose: impl Fn(Message<'a>, &mut VecDeque<Message<'a>>) -> Option<Message<'a>>,
+    ) {
+        let mut groups: HashMap<K, VecDeque<Message>> = HashMap::new();
+        groups.extend(hooked.iter().filter_map(|&hook| Some((group(hook)?, VecDeque::new()))));
+        for &message in self.recorded.iter().filter(|message| !self.taken[message.index]) {
+            if let Some(free) = group(message).and_then(|key| groups.get_mut(&key)) {
+                free.push_back(message);
+            }
+        }
+        hooked.retain(|&hook| {
+            let Some(twin) = group(hook).and_then(|key| choose(hook, groups.get_mut(&key)?)) else { return true };
+            self.taken[twin.index] = true;
+            self.leaders[hook.index] = twin.index;
+            false
+        });
+    }
+}
+
+fn alike(one: &str, other: &str) -> bool {
+    one.contains(other) || other.contains(one) || head(one, SAME_START) == head(other, SAME_START)
+}
+
+fn merge(leader: &mut Observation, follower: &mut Observation) {
+    let same_side = leader.is_hook() == follower.is_hook();
+    let is_copy = same_side && leader.is_main() && !follower.is_main();
+    if leader.turn.is_none() {
+        leader.turn.clone_from(&follower.turn);
+    }
+    match (&mut leader.body, replace(&mut follower.body, Body::Nothing)) {
+        (Body::Tool(_), _) if is_copy && !follower.is_hook() => {}
+        (Body::Tool(tool), Body::Tool(other)) => merge_call(tool, *other, same_side),
+        (Body::Prompt { text, keyword, .. }, Body::Prompt { text: hooked, keyword: other, .. }) => {
+            prefer_hooked(text, hooked);
+            fill(keyword, other, false);
+        }
+        (Body::Response { text, phase }, Body::Response { text: hooked, phase: other }) => {
+            prefer_hooked(text, hooked);
+            fill(phase, other, false);
+        }
+        (Body::Subagent(agent), Body::Subagent(other)) => {
+            fill(&mut agent.role, other.role, false);
+            fill(&mut agent.task, other.task, false);
+            fill(&mut agent.report, other.report, same_side);
+        }
+        (Body::Question(_, asked), Body::Question(_, other)) => {
+            fill(&mut asked.server, other.server, false);
+            fill(&mut asked.question, other.question, false);
+            fill(&mut asked.status, other.status, same_side);
+            fill(&mut asked.answer, other.answer, same_side);
+        }
+        _ => {}
+    }
+}
+
+/// A hook knows the secrets of the agent's environment, so where the texts differ its own is the safer.
+fn prefer_hooked(text: &mut String, hooked: String) {
+    if !hooked.is_empty() && hooked.trim() != text.trim() {
+        *text = hooked;
+    }
+}
+
+fn merge_call(call: &mut Tool, other: Tool, same_side: bool) {
+    let (known, other_known) = (call.outcome != Outcome::Unknown, other.outcome != Outcome::Unknown);
+    let decides = if same_side { other_known || !known } else { other_known && !known };
+    if decides {
+        call.outcome = other.outcome;
+        call.exit_code = other.exit_code;
+    }
+    if call.action == Action::Other && call.target.is_none() {
+        call.action = other.action;
+    }
+    if !other.changes.is_empty() && (call.changes.is_empty() || (decides && same_side)) {
+        call.changes = other.changes;
+    }
+    fill(&mut call.output, other.output, decides);
+    fill(&mut call.name, other.name, false);
+    fill(&mut call.target, other.target, false);
+    fill(&mut call.reason, other.reason, false);
+}
+
+fn fill<T>(slot: &mut Option<T>, value: Option<T>, overwrite: bool) {
+    if value.is_some() && (overwrite || slot.is_none()) {
+        *slot = value;
+    }
+}

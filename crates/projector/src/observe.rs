@@ -1,0 +1,284 @@
+//! One session's events, reduced to what a projection needs.
+
+use std::cmp::Reverse;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use camino::Utf8PathBuf;
+use envelope::{
+    Action, Draft, Elicitation, Envelope, Event, FileChange, Git, Key, Origin, Outcome, Phase, Timestamp, ToolUse,
+    TurnEnd,
+};
+
+use crate::text::{neutralised, shorten};
+
+const RECENT_CONTEXTS: usize = 8;
+const INPUT_CHARS: usize = 200;
+
+/// The events of one session, in any order and with any repeats.
+#[derive(Debug, Default)]
+pub struct Observations {
+    pub(crate) source: String,
+    pub(crate) id: String,
+    pub(crate) all: Vec<Observation>,
+    index: HashMap<Key, usize>,
+    names: HashSet<Arc<str>>,
+    contexts: Vec<Arc<Context>>,
+}
+
+/// One event. Reconciliation merges the other observations of the same thing into it.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Observation {
+    pub key: Key,
+    pub ts: Timestamp,
+    /// The time by which it is ordered, which never goes back within a stream.
+    pub at: Timestamp,
+    pub position: Option<u64>,
+    pub revision: u64,
+    /// Scratch space for sorting in place.
+    pub rank: usize,
+    pub turn: Option<Arc<str>>,
+    pub context: Arc<Context>,
+    pub body: Body,
+}
+
+/// What long runs of events have in common.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Context {
+    pub origin: Origin,
+    pub stream: Option<String>,
+    pub agent: Option<String>,
+    pub cwd: Option<Utf8PathBuf>,
+    pub hint: Option<String>,
+    pub git: Option<Git>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Body {
+    Start {
+        is_fork: bool,
+        forked_from: Option<String>,
+    },
+    Title(String),
+    Prompt {
+        text: String,
+        keyword: Option<Box<str>>,
+        mid_turn: bool,
+    },
+    Response {
+        text: String,
+        phase: Option<Phase>,
+    },
+    Tool(Box<Tool>),
+    Stated(Box<Stated>),
+    Subagent(Box<envelope::Subagent>),
+    Question(Option<String>, Box<Elicitation>),
+    Compaction,
+    TurnEnd(Box<TurnEnd>),
+    /// An event that tells only when and where, or one that was merged into another.
+    Nothing,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Tool {
+    pub id: Option<Box<str>>,
+    pub name: Option<Arc<str>>,
+    pub finished: bool,
+    pub action: Action,
+    pub outcome: Outcome,
+    pub target: Option<Box<str>>,
+    pub reason: Option<Box<str>>,
+    pub output: Option<Box<str>>,
+    pub exit_code: Option<i64>,
+    pub changes: Box<[FileChange]>,
+}
+
+/// A fact that a producer sent, where for a harness it would be derived.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Stated {
+    /// Its `caused_by` and `subject`, either of which may name the call or prompt behind it.
+    pub causes: Vec<String>,
+    pub fact: Fact,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Fact {
+    File(FileChange),
+    Test(envelope::TestRun),
+    Commit(envelope::Commit),
+    Correction(envelope::Correction),
+}
+
+impl Observations {
+    /// Adds an event of this session.
+    pub fn add(&mut self, envelope: Envelope) {
+        let (key, ts) = (envelope.key(), envelope.ts());
+        let mut draft = envelope.into_draft();
+        if self.all.is_empty() {
+            (self.source, self.id) = (draft.source.clone(), draft.source_session_id.clone());
+        }
+        let provenance = draft.provenance_ref.as_ref();
+        let new = Observation {
+            key,
+            ts,
+            at: ts,
+            position: provenance.and_then(|provenance| provenance.position),
+            revision: provenance.and_then(|provenance| provenance.revision).unwrap_or(0),
+            rank: 0,
+            turn: self.name(draft.source_turn_id.take()),
+            context: self.context(&mut draft),
+            body: self.body(draft),
+        };
+        match self.index.entry(key) {
+            Entry::Occupied(entry) if new.supersedes(&self.all[*entry.get()]) => self.all[*entry.get()] = new,
+            Entry::Occupied(_) => {}
+            Entry::Vacant(entry) => {
+                entry.insert(self.all.len());
+                self.all.push(new);
+            }
+        }
+    }
+
+    /// Whether nothing was added.
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
+    /// The keys by which a fork is recognised, sorted. Sessions that share one must be projected together.
+    pub fn anchors(&self) -> Vec<Key> {
+        let recorded = || self.all.iter().filter(|seen| seen.context.origin == Origin::Transcript);
+        let first = recorded()
+            .filter(|seen| seen.is_conversation() && seen.is_main())
+            .min_by_key(|seen| (seen.position, seen.ts, seen.key));
+        let marks = recorded().filter(|seen| matches!(seen.body, Body::Prompt { .. } | Body::Compaction));
+        let mut keys: Vec<Key> = marks.chain(first).map(|seen| seen.key).collect();
+        keys.sort_unstable();
+        keys.dedup();
+        keys
+    }
+
+    /// The id of the session that this one says it was forked from.
+    pub fn forked_from(&self) -> Option<&str> {
+        let parents = self.all.iter().filter(|seen| seen.is_main()).filter_map(|seen| match &seen.body {
+            Body::Start { forked_from: Some(parent), .. } if *parent != self.id => {
+                Some((seen.ts, seen.position, parent.as_str()))
+            }
+            _ => None,
+        });
+        parents.min().map(|(.., parent)| parent)
+    }
+
+    fn name(&mut self, name: Option<String>) -> Option<Arc<str>> {
+        let name = clean(name)?;
+        if !self.names.contains(&*name) {
+            self.names.insert(Arc::from(&*name));
+        }
+        self.names.get(&*name).cloned()
+    }
+
+    fn context(&mut self, draft: &mut Draft) -> Arc<Context> {
+        let context = Context {
+            origin: draft.origin(),
+            stream: draft.provenance_ref.as_mut().and_then(|provenance| provenance.stream.take()),
+            agent: clean(draft.agent.take()).map(Into::into),
+            cwd: draft.cwd.take().filter(|cwd| !cwd.as_str().is_empty()),
+            hint: draft.project_hint.take().filter(|hint| !hint.is_empty()),
+            git: draft.git.take(),
+        };
+        if let Some(known) = self.contexts.iter().find(|known| ***known == context) {
+            return known.clone();
+        }
+        self.contexts.truncate(RECENT_CONTEXTS - 1);
+        self.contexts.insert(0, Arc::new(context));
+        self.contexts[0].clone()
+    }
+
+    fn body(&mut self, draft: Draft) -> Body {
+        let Draft { event, subject, source_tool, caused_by, .. } = draft;
+        let fact = match event {
+            Event::FileChanged(change) => Fact::File(change),
+            Event::TestRan(run) => Fact::Test(run),
+            Event::CommitMade(commit) => Fact::Commit(commit),
+            Event::CorrectionGiven(correction) => Fact::Correction(correction),
+            Event::ToolCalled(call) => return self.tool(call, subject, source_tool, false),
+            Event::ToolFinished(call) => return self.tool(call, subject, source_tool, true),
+            Event::Elicitation(asked) => return Body::Question(subject, Box::new(asked)),
+            other => return Body::of(other),
+        };
+        Body::Stated(Box::new(Stated { causes: caused_by.into_iter().chain(subject).collect(), fact }))
+    }
+
+    fn tool(&mut self, call: ToolUse, id: Option<String>, name: Option<String>, finished: bool) -> Body {
+        let input = || call.input.map(|input| shorten(&input.to_string(), INPUT_CHARS)).filter(|input| input != "{}");
+        Body::Tool(Box::new(Tool {
+            id: clean(id),
+            name: self.name(name),
+            finished,
+            action: call.action,
+            outcome: call.outcome,
+            target: clean(call.target.or_else(|| (call.action == Action::Other).then(input).flatten())),
+            reason: clean(call.reason),
+            output: clean(call.output),
+            exit_code: call.exit_code,
+            changes: call.changes.into(),
+        }))
+    }
+}
+
+impl Body {
+    fn of(event: Event) -> Self {
+        match event {
+            Event::SessionStarted(start) => Self::Start {
+                is_fork: start.forked_from.is_some() || start.trigger.as_deref() == Some("fork"),
+                forked_from: start.forked_from,
+            },
+            Event::SessionTitled(named) => Self::Title(neutralised(named.title)),
+            Event::PromptSubmitted(prompt) => Self::Prompt {
+                text: neutralised(prompt.text),
+                keyword: clean(prompt.correction_keyword),
+                mid_turn: prompt.mid_turn,
+            },
+            Event::ResponseCompleted(said) => Self::Response { text: neutralised(said.text), phase: said.phase },
+            Event::SubagentStarted(agent) | Event::SubagentFinished(agent) => Self::Subagent(Box::new(agent)),
+            Event::CompactionImminent(_) => Self::Compaction,
+            Event::TurnEnded(end) => Self::TurnEnd(Box::new(end)),
+            _ => Self::Nothing,
+        }
+    }
+}
+
+impl Observation {
+    pub(crate) fn is_hook(&self) -> bool {
+        self.context.origin == Origin::Hook
+    }
+
+    /// Whether the main agent, not a subagent, is behind it.
+    pub(crate) fn is_main(&self) -> bool {
+        self.context.agent.is_none()
+    }
+
+    /// Whether it is part of the conversation, and not a remark about the session whose time means little.
+    pub(crate) fn is_conversation(&self) -> bool {
+        !matches!(self.body, Body::Start { .. } | Body::Title(_) | Body::Nothing)
+    }
+
+    pub(crate) fn tool(&self) -> Option<&Tool> {
+        if let Body::Tool(tool) = &self.body { Some(tool) } else { None }
+    }
+
+    /// A total order on the versions of one key, so that the one kept does not depend on which came first.
+    fn supersedes(&self, other: &Self) -> bool {
+        let merit = |seen: &Self| {
+            let known = seen.tool().is_some_and(|tool| tool.outcome != Outcome::Unknown);
+            (seen.revision, seen.is_main(), known, !seen.is_hook(), Reverse(seen.ts))
+        };
+        let contents = |seen: &Self| format!("{seen:?}");
+        self != other && merit(self).cmp(&merit(other)).then_with(|| contents(other).cmp(&contents(self))).is_gt()
+    }
+}
+
+/// A harmless text, or `None` for a blank one.
+pub(crate) fn clean(text: Option<String>) -> Option<Box<str>> {
+    text.map(neutralised).filter(|text| !text.trim().is_empty()).map(Into::into)
+}

@@ -1,0 +1,302 @@
+//! A session as it happened: each thing once, in order, with the key that cites it.
+
+use camino::Utf8PathBuf;
+use envelope::{Action, Change, Key, Outcome, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::Place;
+
+/// One conversation with an agent. Its texts are [neutralised](crate::neutralise); its names and folders are as given.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Session {
+    /// The harness or producer.
+    pub source: String,
+    /// The source's own id for it.
+    pub id: String,
+    /// The project that it began in.
+    pub place: Place,
+    /// The folder that it began in.
+    pub cwd: Option<Utf8PathBuf>,
+    /// The branch that it was last on.
+    pub branch: Option<String>,
+    /// When it began. A fork begins with the first event of its own.
+    pub started: Timestamp,
+    /// When something was last asked, said or done.
+    pub last_active: Timestamp,
+    /// The name that it was given, or else one made from its prompts.
+    pub title: String,
+    /// The id of the session whose history it goes on from.
+    pub forked_from: Option<String>,
+    /// Its turns.
+    pub turns: Vec<Turn>,
+    /// The files that changed after its last commit, sorted.
+    pub uncommitted: Vec<String>,
+    /// Whether a file changed after its last test run.
+    pub edited_since_test: bool,
+    /// The key of its first event.
+    pub key: Key,
+}
+
+/// A request and all that followed it, up to the next.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Turn {
+    /// When it began.
+    pub started: Timestamp,
+    /// The request, if it was recorded, then whatever was typed while the agent worked.
+    pub prompts: Vec<Prompt>,
+    /// The calls of the agent and its subagents.
+    pub calls: Vec<Call>,
+    /// The changes to files, one for each file of each call.
+    pub edits: Vec<Edit>,
+    /// The test runs.
+    pub test_runs: Vec<TestRun>,
+    /// The commits.
+    pub commits: Vec<Commit>,
+    /// The corrections.
+    pub corrections: Vec<Correction>,
+    /// The subagents that began.
+    pub subagents: Vec<Subagent>,
+    /// What tools asked the user.
+    pub questions: Vec<Question>,
+    /// The answers. There are several when background work woke the agent again.
+    pub answers: Vec<Answer>,
+    /// Whether the conversation was compacted during or after it.
+    pub compacted: bool,
+    /// How it ended.
+    pub ending: Ending,
+    /// The error that ended it.
+    pub error: Option<String>,
+}
+
+/// How a turn ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Ending {
+    /// No end was recorded: it is still running, or was killed.
+    #[default]
+    Open,
+    /// The agent finished.
+    Answered,
+    /// The user stopped it.
+    Interrupted,
+    /// The model or the harness failed.
+    Failed,
+}
+
+/// Something that the user typed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Prompt {
+    /// The text, which is empty where it was not stored.
+    pub text: String,
+    /// Its citation.
+    pub key: Key,
+    /// When it was sent.
+    pub ts: Timestamp,
+    /// Whether the user later went back to before it.
+    pub reverted: bool,
+    /// Whether it was typed while the agent was working.
+    pub mid_turn: bool,
+}
+
+/// A reply that ended the agent's work on a request.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Answer {
+    /// The text, which is empty where it was not stored.
+    pub text: String,
+    /// Its citation.
+    pub key: Key,
+    /// When it was given.
+    pub ts: Timestamp,
+}
+
+/// A tool call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Call {
+    /// The source's own id for it.
+    pub id: Option<String>,
+    /// The source's own name for the tool, or `tool`.
+    pub name: String,
+    /// What it does.
+    pub action: Action,
+    /// What it is applied to. A file in the work tree is relative to it.
+    pub target: Option<String>,
+    /// Why the agent said that it made the call.
+    pub reason: Option<String>,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// A command's exit status.
+    pub exit_code: Option<i64>,
+    /// What was stored of its output.
+    pub output: Option<String>,
+    /// The id of the subagent that made it.
+    pub agent: Option<String>,
+    /// Its citation, which the edits, test runs and commits derived from it share.
+    pub key: Key,
+    /// When it was made.
+    pub ts: Timestamp,
+}
+
+/// A change to one file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Edit {
+    /// The file: relative to the work tree, or absolute if it is outside.
+    pub path: String,
+    /// Its new name, if it was moved.
+    pub moved_to: Option<String>,
+    /// What happened to it.
+    pub change: Change,
+    /// Lines added.
+    pub added: Option<u32>,
+    /// Lines removed.
+    pub removed: Option<u32>,
+    /// Its citation.
+    pub key: Key,
+    /// When it was made.
+    pub ts: Timestamp,
+}
+
+/// A run of a test suite.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TestRun {
+    /// The whole command line.
+    pub command: String,
+    /// The part of the line that runs the tests.
+    pub runner: String,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// The runner's own summary.
+    pub summary: Option<String>,
+    /// The first error of a run that failed.
+    pub error: Option<String>,
+    /// The id of the call that ran it.
+    pub call: Option<String>,
+    /// Its citation.
+    pub key: Key,
+    /// When it began.
+    pub ts: Timestamp,
+}
+
+/// A commit.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Commit {
+    /// Its hash, if git printed one.
+    pub sha: Option<String>,
+    /// The first line of its message, which is empty where it was not stored.
+    pub subject: String,
+    /// Its citation.
+    pub key: Key,
+    /// When it was made.
+    pub ts: Timestamp,
+}
+
+/// The user told the agent that it had done something wrong.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Correction {
+    /// What they said, which is empty where it was not stored.
+    pub text: String,
+    /// The word that marks it as a correction.
+    pub keyword: Option<String>,
+    /// Its citation.
+    pub key: Key,
+}
+
+/// An agent that was handed a part of the work.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Subagent {
+    /// The id that its calls carry.
+    pub id: Option<String>,
+    /// Its type or name.
+    pub role: Option<String>,
+    /// What it was asked to do.
+    pub task: Option<String>,
+    /// What it reported.
+    pub report: Option<String>,
+    /// Its citation.
+    pub key: Key,
+}
+
+/// Something that a tool asked the user.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Question {
+    /// What was asked.
+    pub text: Option<String>,
+    /// What the user chose, or else whether they accepted, declined or cancelled.
+    pub reply: Option<String>,
+    /// Its citation.
+    pub key: Key,
+}
+
+impl Session {
+    /// Whether nothing happened in it, so that it needs no note.
+    pub fn is_empty(&self) -> bool {
+        self.turns.is_empty()
+    }
+
+    /// Its prompts, in order.
+    pub fn prompts(&self) -> impl DoubleEndedIterator<Item = &Prompt> {
+        self.turns.iter().flat_map(|turn| &turn.prompts)
+    }
+
+    /// Its calls, in order.
+    pub fn calls(&self) -> impl DoubleEndedIterator<Item = &Call> {
+        self.turns.iter().flat_map(|turn| &turn.calls)
+    }
+
+    /// Its test runs, in order.
+    pub fn test_runs(&self) -> impl DoubleEndedIterator<Item = &TestRun> {
+        self.turns.iter().flat_map(|turn| &turn.test_runs)
+    }
+
+    /// Its commits, in order.
+    pub fn commits(&self) -> impl DoubleEndedIterator<Item = &Commit> {
+        self.turns.iter().flat_map(|turn| &turn.commits)
+    }
+
+    /// The corrections that the user gave, in order.
+    pub fn corrections(&self) -> impl DoubleEndedIterator<Item = &Correction> {
+        self.turns.iter().flat_map(|turn| &turn.corrections)
+    }
+
+    /// The files that it changed, sorted, each once. A move changes both names.
+    pub fn files_changed(&self) -> Vec<&str> {
+        let mut files: Vec<&str> = self.turns.iter().flat_map(|turn| &turn.edits).flat_map(Edit::paths).collect();
+        files.sort_unstable();
+        files.dedup();
+        files
+    }
+
+    /// The last answer that was not undone, even if a later request got none.
+    pub fn final_answer(&self) -> Option<&str> {
+        let last = self.kept_turns().rev().find_map(|turn| turn.answers.last());
+        last.map(|answer| answer.text.as_str()).filter(|text| !text.is_empty())
+    }
+
+    pub(crate) fn kept_turns(&self) -> impl DoubleEndedIterator<Item = &Turn> {
+        self.turns.iter().filter(|turn| !turn.is_reverted())
+    }
+}
+
+impl Turn {
+    /// Whether the user later went back to before it.
+    pub fn is_reverted(&self) -> bool {
+        self.prompts.first().is_some_and(|prompt| prompt.reverted)
+    }
+}
+
+impl Edit {
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(self.path.as_str()).chain(self.moved_to.as_deref())
+    }
+}
