@@ -3,79 +3,20 @@
 use std::collections::{BTreeSet, HashMap};
 use std::mem::take;
 
-use camino::Utf8PathBuf;
 use envelope::{Action, FileChange, Key, Outcome, Phase, Timestamp, TurnEnd, TurnEndReason};
 
+use crate::header::Header;
 use crate::observe::{Body, Context, Fact, Observation, Stated, Tool, clean};
 use crate::reconcile::group_into_turns;
 use crate::text::{neutralised, shorten};
 use crate::{
-    Answer, Call, Commit, Correction, Edit, Ending, Place, Prompt, Question, Session, Subagent, TestRun, Turn, derive,
-    path,
+    Answer, Call, Commit, Correction, Edit, Ending, Prompt, Question, Session, Subagent, TestRun, Turn, derive, path,
 };
 
 const REASON_CHARS: usize = 200;
 const TITLE_CHARS: usize = 120;
-
-/// What is known of a session before its observations are merged.
-pub(crate) struct Header {
-    pub source: String,
-    pub id: String,
-    pub forked_from: Option<String>,
-    /// When it says that it started, if that can be trusted.
-    pub opened: Option<Timestamp>,
-    first: (Timestamp, Key),
-    place: Place,
-    cwd: Option<Utf8PathBuf>,
-    work_tree: Option<String>,
-    branch: Option<String>,
-}
-
-impl Header {
-    /// `all` is sorted, and not empty.
-    pub(crate) fn new(source: String, id: String, forked_from: Option<String>, all: &[Observation]) -> Self {
-        let placed = all
-            .iter()
-            .filter(|seen| seen.context.cwd.is_some() || seen.context.hint.is_some() || seen.context.git.is_some());
-        let first = placed.clone().min_by_key(|seen| (!seen.is_main(), seen.at)).map(|seen| &*seen.context);
-        let cwd = first.and_then(|first| first.cwd.clone());
-        let mut git = first.and_then(|first| first.git.clone()).unwrap_or_default();
-        for context in placed.clone().map(|seen| &seen.context) {
-            let Some(later) = &context.git else { continue };
-            if if git.root.is_some() { git.root == later.root } else { context.cwd == cwd } {
-                git.remote = git.remote.or_else(|| later.remote.clone());
-                git.root = git.root.or_else(|| later.root.clone());
-                git.common_dir = git.common_dir.or_else(|| later.common_dir.clone());
-            }
-        }
-        let branches = placed.filter(|seen| seen.is_main());
-        let branches = branches.filter_map(|seen| Some((seen.at, seen.context.git.as_ref()?.branch.as_ref()?)));
-        let starts = all.iter().filter(|seen| matches!(seen.body, Body::Start { .. }));
-        Self {
-            source,
-            id,
-            forked_from,
-            opened: starts.filter(|seen| seen.is_hook() == all[0].is_hook()).map(|seen| seen.ts).min(),
-            first: (all[0].ts, all[0].key),
-            place: Place::new(first.and_then(|first| first.hint.as_deref()), cwd.as_deref(), Some(&git)),
-            work_tree: git.root.as_ref().or(cwd.as_ref()).map(|folder| path::resolve(None, folder.as_str())),
-            branch: branches.max_by_key(|(at, _)| *at).map(|(_, branch)| neutralised(branch.clone())),
-            cwd,
-        }
-    }
-
-    /// A path as notes show it: relative to the work tree if it is inside.
-    fn locate(&self, context: &Context, file: &str) -> String {
-        let cwd = context.cwd.as_ref().or(self.cwd.as_ref());
-        let file = path::resolve(cwd.map(|cwd| cwd.as_str()), file);
-        // An agent may move to another work tree of the same repository.
-        let git = context.git.as_ref().filter(|git| git.common_dir.is_some());
-        let git = git.filter(|git| Place::new(None, None, Some(git)).root == self.place.root);
-        let other = git.and_then(|git| Some(path::resolve(None, git.root.as_ref()?.as_str())));
-        let inside = other.iter().chain(&self.work_tree).find_map(|tree| path::below(tree, &file));
-        neutralised(inside.unwrap_or(&file).into())
-    }
-}
+/// Files whose change leaves a test result standing.
+const PROSE: [&str; 3] = [".md", ".rst", ".adoc"];
 
 pub(crate) fn assemble(header: Header, mut all: Vec<Observation>) -> Session {
     let named = all.iter().rev().filter(|seen| seen.is_main()).find_map(|seen| match &seen.body {
@@ -321,7 +262,7 @@ impl State {
         // No commit could hold a file outside the work tree.
         for file in edit.paths().filter(|file| !path::is_absolute(file)) {
             self.uncommitted.insert(file.into());
-            self.edited_since_test = true;
+            self.edited_since_test |= !PROSE.iter().any(|extension| file.ends_with(extension));
         }
         self.turn.edits.push(edit);
     }

@@ -44,7 +44,7 @@ pub struct Digest {
     pub answer: Option<String>,
     /// The last test run.
     pub last_test: Option<TestRun>,
-    /// Whether a file changed after that run.
+    /// Whether a file other than documentation changed after that run.
     pub edited_since_test: bool,
     /// The last few commits.
     pub commits: Vec<Commit>,

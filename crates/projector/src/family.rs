@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use envelope::{Key, Timestamp};
+use envelope::Key;
 
-use crate::assemble::{Header, assemble};
+use crate::assemble::assemble;
+use crate::header::Header;
 use crate::observe::{Body, Observation};
 use crate::reconcile::{reconcile, sort};
 use crate::{Observations, Session};
@@ -53,7 +54,7 @@ impl Member {
 
     /// Copies keep their times, so starts can tie. Then the parent is the one that is not known to be a fork, or else
     /// the one that, where the histories part, ends or goes on first.
-    fn seniority(&self) -> (Option<Timestamp>, bool, Vec<(Timestamp, Key)>, &str, &str) {
+    fn seniority(&self) -> impl Ord {
         let mut history: Vec<_> =
             self.recorded().filter(|seen| seen.is_main()).map(|seen| (seen.ts, seen.key)).collect();
         history.sort_unstable();

@@ -29,6 +29,7 @@ mod assemble;
 mod derive;
 mod digest;
 mod family;
+mod header;
 mod join;
 mod markdown;
 mod observe;

@@ -9,7 +9,9 @@ const YAML_WORDS: [&str; 9] = ["true", "false", "null", "yes", "no", "on", "off"
 
 /// Text within one of our own lines. Its code spans are kept.
 pub(crate) fn inline(text: &str) -> String {
-    escape(&one_line(text), false)
+    let text = escape(&one_line(text), false);
+    // At the start of a list item, these would open an observation, a quote or a list.
+    if text.starts_with(['[', '>']) || text.starts_with("- ") { format!("\\{text}") } else { text }
 }
 
 /// Text as a code span, or escaped where a span would not keep it from being read as a tag or a link.
@@ -26,7 +28,8 @@ pub(crate) fn code(text: &str) -> String {
 /// Whether [`code`] shows `text` exactly.
 pub(crate) fn fits_span(text: &str) -> bool {
     let is_tag = |word: &str| word.starts_with('#') && word.len() > 1;
-    !text.contains('\n') && !text.contains("[[") && !(text.contains('#') && text.split_whitespace().any(is_tag))
+    let has_tag = text.contains('#') && text.split_whitespace().any(is_tag);
+    !(has_tag || text.contains('\n') || text.contains("[["))
 }
 
 /// Text exactly as it is, in a fence that nothing in it can close.
@@ -142,7 +145,7 @@ fn escape(line: &str, emphasis: bool) -> String {
             '<' => !next.is_whitespace() && next != '=',
             '#' => !before.is_alphanumeric(),
             '&' => next == '#' || rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric()).starts_with(';'),
-            '*' => !emphasis && !(before == ' ' && next == ' '),
+            '*' => !emphasis && (before != ' ' || next != ' '),
             '_' => !(before.is_alphanumeric() && next.is_alphanumeric()),
             '~' | '%' => next == c || before == c,
             '=' => next == c && rest[1..].starts_with(|c: char| c != ' '),

@@ -134,6 +134,9 @@ pub(crate) fn group_into_turns(all: &mut [Observation]) {
                 numbers.entry(turn.clone()).and_modify(|shared| *shared = None).or_insert(Some(number));
             }
         }
+        if seen.is_main() && matches!(seen.body, Body::TurnEnd(_)) {
+            current = None;
+        }
         seen.rank = number;
     }
     for seen in all.iter_mut().filter(|seen| seen.context.origin != Origin::Transcript) {

@@ -32,7 +32,7 @@ pub struct Session {
     pub turns: Vec<Turn>,
     /// The files that changed after its last commit, sorted.
     pub uncommitted: Vec<String>,
-    /// Whether a file changed after its last test run.
+    /// Whether a file other than documentation changed after its last test run.
     pub edited_since_test: bool,
     /// The key of its first event.
     pub key: Key,

@@ -159,23 +159,22 @@ const IDLE: [&str; 17] = [
 
 /// The words from the program that does the work onwards, past `uv run`, `timeout 60` and their like.
 pub(super) fn unwrap(mut words: &[String]) -> &[String] {
-    loop {
-        let wrapped = WRAPPERS.iter().find_map(|(name, options)| Some(past_options(after(words, name)?, options)));
-        let contained = || {
-            let rest = CONTAINERS.iter().find_map(|name| after(words, name))?;
-            past_options(rest, CONTAINER_OPTIONS).get(1..)
-        };
+    while let Some((program, arguments)) = words.split_first() {
+        let program = program_name(program);
+        let after = |name| after(name, program, arguments);
+        let wrapped = WRAPPERS.iter().find_map(|(name, options)| Some(past_options(after(name)?, options)));
+        let contained = || past_options(CONTAINERS.into_iter().find_map(after)?, CONTAINER_OPTIONS).get(1..);
         let interpreted = || {
-            let (program, rest) = words.split_first()?;
-            let name = program_name(program).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-            let runs_file = ["python", "py", "pypy"].contains(&name) && rest.first().is_some_and(|flag| flag != "-c");
-            runs_file.then(|| past_options(rest, "-W -X"))
+            let name = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+            let runs_file = ["python", "py", "pypy"].contains(&name) && arguments.first()? != "-c";
+            runs_file.then(|| past_options(arguments, "-W -X"))
         };
         match wrapped.or_else(contained).or_else(interpreted) {
             Some(rest) => words = rest,
-            None => return words,
+            None => break,
         }
     }
+    words
 }
 
 /// Whether a simple command runs tests.
@@ -231,11 +230,9 @@ fn is_test_file(name: &str) -> bool {
     is_module || ["runtests.py", "run_tests.py", "run_tests.sh", "run-tests.sh", "test.sh"].contains(&name)
 }
 
-/// The words after the program and subcommands in `name`, if they start with those.
-fn after<'a>(words: &'a [String], name: &str) -> Option<&'a [String]> {
-    let (program, mut rest) = words.split_first()?;
-    let subcommands =
-        name.strip_prefix(program_name(program)).filter(|rest| rest.is_empty() || rest.starts_with(' '))?;
+/// The arguments that are left, if the command starts with the program and subcommands in `name`.
+fn after<'a>(name: &str, program: &str, mut rest: &'a [String]) -> Option<&'a [String]> {
+    let subcommands = name.strip_prefix(program).filter(|tail| tail.is_empty() || tail.starts_with(' '))?;
     for subcommand in subcommands.split_whitespace() {
         rest = rest.split_first().filter(|(word, _)| *word == subcommand)?.1;
     }

@@ -35,7 +35,7 @@ pub fn render_ledger(session: &Session, page: &Page) -> Option<String> {
         subagents.filter_map(|agent| Some((agent.id.as_deref()?, agent.role.as_deref()?))).collect();
     let mut previous = session.started;
     for (index, turn) in session.turns.iter().enumerate().filter(|(_, turn)| !turn.calls.is_empty()) {
-        ledger.block(format!("## {}. {} ({})", index + 1, heading(turn), page.clock(turn.started, previous)));
+        ledger.block(format!("## {}. {} · {}", index + 1, heading(turn), page.clock(turn.started, previous)));
         ledger.line("");
         previous = turn.started;
         let mut effects = effects(turn);

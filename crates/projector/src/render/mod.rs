@@ -13,9 +13,11 @@ pub use self::ledger::render_ledger;
 pub use self::note::render_note;
 use crate::derive::gist;
 use crate::markdown::{inline, yaml};
+use crate::text::head;
 use crate::{Session, Turn};
 
 const ID_CHARS: usize = 8;
+const HEADING_CHARS: usize = 90;
 
 /// Where and how a session's pages are written.
 #[derive(Clone, Copy, Debug)]
@@ -77,9 +79,16 @@ fn link(project: &str, folder: &str, stem: &str) -> String {
 /// A turn's name, escaped.
 fn heading(turn: &Turn) -> String {
     match turn.prompts.first() {
-        Some(prompt) => gist(&prompt.text).map_or_else(|| "Request".into(), |gist| inline(&gist)),
+        Some(prompt) if fits_heading(&prompt.text) => prompt.text.trim().into(),
+        Some(prompt) => gist(&prompt.text).map_or_else(|| "Request, text not stored".into(), |gist| inline(&gist)),
         None => "Work with no recorded request".into(),
     }
+}
+
+/// Whether a prompt can be its turn's heading letter for letter, so that it need not be quoted too.
+fn fits_heading(text: &str) -> bool {
+    let text = text.trim();
+    !text.is_empty() && head(text, HEADING_CHARS) == text && inline(text) == text
 }
 
 fn source_observation(source: &str, id: &str) -> String {

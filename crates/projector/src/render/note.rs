@@ -1,8 +1,8 @@
 //! The session note: where the work stands, then how it got there.
 
-use envelope::{Outcome, Timestamp};
+use envelope::Outcome;
 
-use super::{Document, Page, heading, link, source_observation, work};
+use super::{Document, Page, fits_heading, heading, link, source_observation, work};
 use crate::markdown::{code, inline, quote, verbatim, yaml};
 use crate::standing::Style;
 use crate::text::{count, head, sentence, shorten};
@@ -88,29 +88,27 @@ fn turns(note: &mut Document, session: &Session, page: &Page) {
         let undone = if turn.is_reverted() { " (reverted)" } else { "" };
         let name = format!("{}. {}{undone}", index + 1, heading(turn));
         if !brief.contains(&index) {
-            note.block(format!("### {name}"));
-            full_turn(note, turn, page, previous, concluding.is_some_and(|last| std::ptr::eq(last, turn)));
+            note.block(format!("### {name} · {}", page.clock(turn.started, previous)));
+            full_turn(note, turn, concluding.is_some_and(|last| std::ptr::eq(last, turn)));
             previous = turn.started;
             continue;
         }
         if index == brief.start {
-            note.block(format!("### Turns {} to {}, in brief\n", brief.start + 1, brief.end));
+            note.block(format!("### Turns {} to {}, in brief", brief.start + 1, brief.end));
             note.line("");
         }
         note.line(name + &work::in_brief(turn));
     }
 }
 
-fn full_turn(note: &mut Document, turn: &Turn, page: &Page, previous: Timestamp, concludes: bool) {
-    let when = page.clock(turn.started, previous);
-    for (index, prompt) in turn.prompts.iter().enumerate() {
-        let label = if index == 0 { format!("Asked at {when}") } else { "Added while the agent worked".into() };
-        if prompt.text.trim().is_empty() {
-            note.block(format!("{label}; the text was not stored."));
-        } else {
-            note.block(format!("{label}:"));
-            note.block(verbatim(&clip(&prompt.text, PROMPT_CHARS)));
+fn full_turn(note: &mut Document, turn: &Turn, concludes: bool) {
+    for (index, prompt) in turn.prompts.iter().enumerate().filter(|(_, prompt)| !prompt.text.trim().is_empty()) {
+        if index > 0 {
+            note.block("Added while the agent worked:");
+        } else if fits_heading(&prompt.text) {
+            continue;
         }
+        note.block(verbatim(&clip(&prompt.text, PROMPT_CHARS)));
     }
     note.list(work::in_full(turn));
     let earlier = &turn.answers[..turn.answers.len() - usize::from(concludes)];

@@ -1,0 +1,10 @@
+//! The projector's behaviour, through its public API.
+#![allow(clippy::unwrap_used)]
+
+mod derived;
+mod forks;
+mod pages;
+mod properties;
+mod reconciling;
+mod recordings;
+mod support;
