@@ -171,12 +171,8 @@ impl Deny {
 /// Whether part of an inline script is a field, such as `process.env` or `item.key`, and not a file.
 fn is_member(part: &str, word: &str) -> bool {
     let is_quoted = || word.contains(&format!("'{part}'")) || word.contains(&format!("\"{part}\""));
-    part.len() < word.len()
-        && !part.starts_with('.')
-        && !part.contains('/')
-        && word.contains('(')
-        && (part.ends_with(".env") || part.ends_with(".key"))
-        && (word.len() > MAX_PATH || !is_quoted())
+    let is_field = (part.ends_with(".env") || part.ends_with(".key")) && !part.starts_with('.') && !part.contains('/');
+    is_field && (word.len() > MAX_PATH || word.contains('(') && !word.contains("$(") && !is_quoted())
 }
 
 fn is_built_in(parts: &[&str]) -> bool {

@@ -139,7 +139,7 @@ impl Redactor {
 
     fn find(&self, name: &str, text: &str) -> Vec<Finding> {
         let search = |text: &[u8], found: &mut Vec<Finding>| self.find_own(text, found);
-        let mut found = detect::find(text.as_bytes(), &search);
+        let mut found = Vec::new();
         if !name.is_empty() {
             // The rules for assignments know every kind of name, so the field is shown to them as one.
             let field = [name.as_bytes(), b": ", &[LITERAL_QUOTE], text.as_bytes(), &[LITERAL_QUOTE]].concat();
@@ -149,6 +149,7 @@ impl Redactor {
                 named.map(|Finding { span, kind }| Finding { span: inside(span.start)..inside(span.end), kind }),
             );
         }
+        found.extend(detect::find(text.as_bytes(), &search));
         found.retain(|Finding { span, kind }| {
             matches!(*kind, KNOWN_VALUE_RULE | detect::PRIVATE) || !self.is_allowed(&text.as_bytes()[span.clone()])
         });

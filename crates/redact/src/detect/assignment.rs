@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::chars::{self, ALNUM, BLANK, DOTTED, HEX, WORD, before, byte, contains, is_quote, skip_blanks, starts_with};
 use super::names::{self, Class};
 use super::value::{self, Form, Value};
-use super::{Scan, http, prose};
+use super::{Scan, http, prose, table};
 
 const MAX_NAME: usize = 64;
 
@@ -19,8 +19,7 @@ struct Name {
 pub(super) fn named(scan: &mut Scan<'_>, at: usize) {
     let text = scan.text;
     let span = DOTTED.start(text, at + 1, MAX_NAME)..DOTTED.end(text, at + 1, MAX_NAME);
-    // Keywords of other rules may stand further on in the name, so only the part with this one counts as read.
-    scan.read_to = ALNUM.end(text, at + 1, MAX_NAME).min(at + 4);
+
     let name = &text[span.clone()];
     if !may_have_value(text, span.end) {
         return;
@@ -41,10 +40,8 @@ pub(super) fn named(scan: &mut Scan<'_>, at: usize) {
         None if is_parameter && name == b"code" => Some(Class::Weak),
         class => class,
     };
-    match class {
-        Some(class) => Name { span, class }.value(scan),
-        None if name.eq_ignore_ascii_case(b"login") => prose::pair(scan, span.end),
-        None => {}
+    if let Some(class) = class {
+        Name { span, class }.value(scan);
     }
 }
 
@@ -54,6 +51,7 @@ fn may_have_value(text: &[u8], end: usize) -> bool {
         b')' | b';' | b'/' | b'{' | b'}' => false,
         b'(' => is_quote(byte(text, end + 1)),
         b':' => byte(text, end + 1) != b':',
+        b'<' | b'&' | b'!' => matches!(byte(text, end + 1), b'=' | b'/' | b'-'),
         _ => true,
     }
 }
@@ -70,6 +68,7 @@ impl Name {
                 self.assigned(scan, at, at + 2)
             }
             [b':', b'-', ..] if before(text, self.span.start) == b'{' => self.offer(scan, at + 2, Form::Setting),
+            [b':', b'?' | b'+', ..] if before(text, self.span.start) == b'{' => true,
             [b'=' | b':', ..] => self.assigned(scan, at, at + 1),
             [0xEF, 0xBC, 0x9A | 0x9D, ..] => self.assigned(scan, at, at + 3),
             [b'>', ..] if at == closed && contains(chars::line_before(text, at, 80), "<") => self.element(scan, at + 1),
@@ -78,9 +77,12 @@ impl Name {
             [b')', ..] if is_quoted => self.fallback(scan, at + 1),
             [b'|', b' ', ..] => self.offer(scan, skip_blanks(text, at + 1), Form::Code),
             [b'|', b'|', ..] | [b'?', b'?', ..] => self.fallback(scan, at),
-            _ => self.value_field(scan, at) || (at > closed && self.spaced(scan, at)),
+            _ => {
+                self.value_field(scan, at) || self.after_attributes(scan, at) || (at > closed && self.spaced(scan, at))
+            }
         };
-        if !found && !is_quoted {
+        if !found {
+            table::column(scan, self.span.clone(), self.class);
             prose::around_name(scan, self.span.clone(), self.class);
         }
     }
@@ -199,6 +201,16 @@ impl Name {
             .is_some()
     }
 
+    /// `<password type="text">…</password>`
+    fn after_attributes(&self, scan: &mut Scan<'_>, at: usize) -> bool {
+        let text = scan.text;
+        let tag = const { WORD.and(":") }.start(text, self.span.start, 16);
+        before(text, tag) == b'<' && {
+            let end = chars::forward(text, at, 200, |byte| !matches!(byte, b'>' | b'\n'));
+            byte(text, end) == b'>' && self.element(scan, end + 1)
+        }
+    }
+
     /// The name is itself a value, and the secret is in the next field: `name: DB_PASSWORD`, `value: …`.
     fn value_field(&self, scan: &mut Scan<'_>, at: usize) -> bool {
         let text = scan.text;
@@ -279,7 +291,10 @@ impl Name {
             return is_statement && value.offer(scan, self.class, Form::Quoted);
         }
         let form = if value.ends_line(text) || (is_flag && chars::has_digit(word)) { Form::Line } else { Form::Code };
-        is_directive && (is_flag || form == Form::Line) && value.offer(scan, self.class, form)
+        is_directive
+            && before(text, self.span.start) != b'$'
+            && (is_flag || form == Form::Line)
+            && value.offer(scan, self.class, form)
     }
 }
 

@@ -64,7 +64,6 @@ programs! {
     "lftp", "-u", Pair, "lftp -u sam,@ host";
     "smbclient", "-U --user", Pair, "smbclient //nas/share -U sam%@";
     "rpcclient", "-U --user", Pair, "rpcclient -U sam%@ host";
-    "skopeo", "--src-creds --dest-creds", Pair, "skopeo copy --src-creds sam:@ a b";
     " login", "-p", Either, "docker login -u sam -p @ registry.test";
     "cf auth", "", Last, "cf auth sam @";
     "sqlcmd", "-P", Either, "sqlcmd -S db -U sa -P @";

@@ -16,6 +16,7 @@ pub(super) enum Trigger {
     Name,
     /// Words that announce a credential.
     Phrase(Class),
+    Login,
     Piped,
     Url,
     Dsn,
@@ -44,6 +45,7 @@ const KEYWORDS: &[(Trigger, &str)] = &[
          トークン|キー|シークレット|토큰|키는|키:|시크릿",
     ),
     (Trigger::Piped, "chpasswd|sudo -s|-stdin|--with-token|kinit|secret put|secret create|secrets create"),
+    (Trigger::Login, "login|log in|logon|sign in|logged in"),
     (Trigger::Url, "://"),
     (Trigger::Dsn, "@tcp(|@unix("),
     (Trigger::Webhook, "hook"),
@@ -66,6 +68,7 @@ const COUNT: usize = {
     }
     count
 };
+const SLOTS: usize = 1 << 15;
 const BUCKETS: usize = 2048;
 const NONE: u16 = u16::MAX;
 
@@ -78,8 +81,8 @@ struct Entry {
 }
 
 struct Index {
-    /// One bit for each hash of a keyword's first three bytes.
-    bits: [u64; 1024],
+    /// For each hash of a keyword's first three bytes, a bit for the low bits of each byte that may come next.
+    followers: [u8; SLOTS],
     heads: [u16; BUCKETS],
     entries: [Entry; COUNT],
     len: usize,
@@ -87,7 +90,7 @@ struct Index {
 
 static INDEX: Index = {
     let empty = Entry { keyword: Inline::new(""), gram: 0, trigger: Trigger::Name, next: NONE };
-    let mut index = Index { bits: [0; 1024], heads: [NONE; BUCKETS], entries: [empty; COUNT], len: 0 };
+    let mut index = Index { followers: [0; SLOTS], heads: [NONE; BUCKETS], entries: [empty; COUNT], len: 0 };
     let mut row = 0;
     while row < KEYWORDS.len() {
         let (trigger, mut rest) = KEYWORDS[row];
@@ -116,7 +119,10 @@ impl Index {
     const fn insert(&mut self, keyword: Inline, trigger: Trigger) {
         let gram = gram_of(keyword.bytes());
         let slot = hash(gram);
-        self.bits[slot / 64] |= 1 << (slot % 64);
+        self.followers[slot] |= match keyword.bytes() {
+            [_, _, _, next, ..] => 1 << (*next % 8),
+            _ => u8::MAX,
+        };
         self.entries[self.len] = Entry { keyword, gram, trigger, next: self.heads[slot % BUCKETS] };
         self.heads[slot % BUCKETS] = self.len as u16;
         self.len += 1;
@@ -145,12 +151,11 @@ pub(super) const fn gram_of(bytes: &[u8]) -> u32 {
 }
 
 const fn hash(gram: u32) -> usize {
-    (gram.wrapping_mul(0x9E37_79B1) >> 16) as usize
+    (gram.wrapping_mul(0x9E37_79B1) >> (32 - SLOTS.ilog2())) as usize
 }
 
-pub(super) fn may_start_keyword(gram: u32) -> bool {
-    let slot = hash(gram);
-    INDEX.bits[slot / 64] >> (slot % 64) & 1 == 1
+pub(super) fn may_start_keyword(gram: u32, next: u8) -> bool {
+    INDEX.followers[hash(gram)] >> (next % 8) & 1 == 1
 }
 
 /// The trigger and the end of each keyword that stands at `at`, where `gram` is that of the bytes there.

@@ -1,6 +1,6 @@
 //! Finds secrets in text.
 //!
-//! One pass looks up every three bytes in an [`index`] that the compiler built, and a rule runs only where its keyword
+//! One pass looks up every four bytes in an [`index`] that the compiler built, and a rule runs only where its keyword
 //! stands. A rule reads a bounded stretch before it decides, and the pass skips what was found, so time is linear.
 
 mod assignment;
@@ -12,6 +12,7 @@ mod names;
 mod pem;
 mod prose;
 mod shapes;
+mod table;
 mod token;
 mod value;
 mod view;
@@ -72,21 +73,25 @@ struct Scan<'a> {
     found: Vec<Finding>,
     /// The finding that reaches furthest. Keywords inside it are passed over.
     covered: Range<usize>,
-    /// The end of the last name or marker that was read, so that each is read once.
-    read_to: usize,
+    /// The end of the last marker, whose words are no keywords.
+    marker_to: usize,
     private_to: usize,
+    /// Where the last table's header starts and its rows end. No row is taken for another header.
+    header_at: usize,
+    table_to: usize,
 }
 
 impl<'a> Scan<'a> {
     fn run(text: &'a [u8]) -> Vec<Finding> {
-        let mut scan = Self { text, found: Vec::new(), covered: 0..0, read_to: 0, private_to: 0 };
+        let mut scan =
+            Self { text, found: Vec::new(), covered: 0..0, marker_to: 0, private_to: 0, header_at: 0, table_to: 0 };
         let (mut gram, mut run) = (0, 0);
         for (at, &byte) in text.iter().enumerate() {
+            if index::may_start_keyword(gram, byte) {
+                scan.at_keyword(at.saturating_sub(3), gram);
+            }
             gram = index::roll(gram, byte);
             run = (run + 1) & chars::word_mask(byte);
-            if index::may_start_keyword(gram) {
-                scan.at_keyword(at.saturating_sub(2), gram);
-            }
             if run == LONG_WORD {
                 scan.at_long_word(at + 1 - LONG_WORD);
             }
@@ -100,13 +105,14 @@ impl<'a> Scan<'a> {
             match trigger {
                 Trigger::Private => self.private(at),
                 Trigger::PrivateKey => pem::armour(self, at, end),
-                _ if self.covered.contains(&at) => {}
+                _ if self.covered.contains(&at) || at < self.marker_to => {}
                 Trigger::Shape(row) => token::shaped(self, at, row),
-                _ if at < self.read_to => {}
-                Trigger::Marker => self.read_to = at + marker::length(&self.text[at..]).unwrap_or(0),
+
+                Trigger::Marker => self.marker_to = at + marker::length(&self.text[at..]).unwrap_or(0),
                 Trigger::Name => assignment::named(self, at),
                 Trigger::Phrase(class) => prose::after_phrase(self, end, class),
                 Trigger::Program(row) => command::flags(self, at, row),
+                Trigger::Login => prose::pair(self, end),
                 Trigger::Piped => command::piped(self, at),
                 Trigger::Url => http::user_info(self, end),
                 Trigger::Dsn => http::bare_user_info(self, at),

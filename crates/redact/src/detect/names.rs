@@ -1,6 +1,6 @@
 //! What a name says about its value.
 
-use super::chars::{ALNUM, ends_with};
+use super::chars::{ALNUM, ends_with, is_random};
 use crate::words::Words;
 
 /// How strongly a name says that its value is secret, and so how little the value need look it.
@@ -32,12 +32,12 @@ static PASSWORDS: Words = Words::new(
 );
 static ABBREVIATIONS: Words = Words::new("pass pwd pw psk pin dbpass dbpwd srcstorepass deststorepass passin passout");
 static SECRETS: Words = Words::new(
-    "token secret auth apikey credential credentials cred creds authorization bearer jwt pat secretkey accesskey \
+    "token secret auth apikey credential credentials cred creds authorization bearer jwt secretkey accesskey \
      privatekey authkey appkey masterkey passkey",
 );
 static WEAK: Words = Words::new(
     "key keys tokens secrets sig signature session sess sid sessid sessionid phpsessid jsessionid salt hmac seed csrf \
-     xsrf authentication oauth cookie license licence",
+     xsrf authentication oauth cookie license licence pat",
 );
 /// Words before `key` that make it a secret one.
 static SECRET_KEYS: Words = Words::new(
@@ -126,7 +126,7 @@ pub(super) fn classify(name: &[u8]) -> Option<Class> {
 
 /// Whether any word of `text` is one for a credential, as in a variable's name or a label.
 pub(super) fn mentions_credential(text: &[u8]) -> bool {
-    words_backwards(text).any(|word| class_of_word(word).is_some())
+    words_backwards(text).any(|word| class_of_word(word).is_some()) && (text.len() < 10 || !is_random(text))
 }
 
 /// Whether the value of a JSON field with this name needs to be judged with its name.

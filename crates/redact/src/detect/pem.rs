@@ -50,7 +50,7 @@ pub(super) fn body_from(scan: &mut Scan<'_>, mut at: usize) {
     while at < limit.min(text.len()) && !text[at..].starts_with(b"[REDACTED:") {
         if text[at..].starts_with(b"--END") || text[at..].starts_with(b"- END") {
             // All that is left before the last line belongs to the key: a short line, or a checksum.
-            let last = chars::backward(text, at, LINE_GAP, |byte| !BASE64.has(byte));
+            let last = chars::backward(text, at, LINE_GAP, |byte| !BASE64.has(byte) || byte == b'+');
             body = body.map(|body| {
                 body.start..body.end.max(if byte(text, last) <= b'\r' && byte(text, last) != b'\t' { last } else { 0 })
             });
@@ -59,9 +59,10 @@ pub(super) fn body_from(scan: &mut Scan<'_>, mut at: usize) {
         let end = BASE64.end(text, at, usize::MAX);
         let is_header = body.is_none() && matches!(chars::before(text, at), b',');
         let breaks = |body: &Range<usize>| text[body.end..at].iter().filter(|&&byte| byte == b'\n').count();
+        // A string in source code has two line breaks for each line: the escaped one and its own.
         if is_full_line(&text[at..end]) && !is_header && body.as_ref().is_none_or(|body| breaks(body) <= 2) {
             (body, limit) = (Some(body.map_or(at, |body| body.start)..end), end + LINE_GAP);
-        } else if is_stub(text, at..end) && !is_header && body.as_ref().map_or(end - at >= 12, |body| breaks(body) <= 1)
+        } else if is_stub(text, at..end) && !is_header && body.as_ref().map_or(end - at >= 12, |body| breaks(body) <= 2)
         {
             body = Some(body.map_or(at, |body| body.start)..end);
         }

@@ -33,7 +33,9 @@ pub(super) fn around_name(scan: &mut Scan<'_>, name: Range<usize>, class: Class)
         || next == b'\t'
         || next > 127
         || (matches!(next, b':' | b',') && byte(text, name.end + 1) == b' ');
-    if is_sentence && text[name.end - 1] != b'.' {
+    // A "two-pass" anything is no password.
+    let is_compound = class == Class::Abbreviation && text[name.clone()].contains(&b'-');
+    if is_sentence && !is_compound && text[name.end - 1] != b'.' {
         after(scan, name.end, class);
     }
     let line = chars::line_before(text, name.start, 24);
@@ -57,8 +59,11 @@ pub(super) fn after_phrase(scan: &mut Scan<'_>, end: usize, class: Class) {
         end
     };
     let value = Value::read(text, chars::skip_blanks(text, end));
-    let is_sql =
-        chars::ends_with(&text[..end], "identified by") && (value.is_quoted || byte(text, value.span.end) == b';');
+    let is_sql = chars::ends_with(&text[..end], "identified by")
+        && (value.is_quoted && byte(text, value.outer.start) != b'`' || byte(text, value.span.end) == b';');
+    if chars::ends_with(&text[..end], "identified by") && !is_sql {
+        return;
+    }
     if !(is_sql && value.offer(scan, class, Form::Setting)) && !WORD.has(byte(text, end)) || text[end - 1] > 127 {
         after(scan, end, class);
     }
@@ -76,7 +81,8 @@ fn after(scan: &mut Scan<'_>, mut at: usize, class: Class) {
         if start >= limit {
             return;
         }
-        is_linked |= text[at..start].iter().any(|&byte| byte > 127 || byte == b':');
+        is_linked |=
+            text[at..start].iter().any(|&byte| byte > 127 || byte == b':' || byte == b'=' && class == Class::Password);
         let start = start + if text[start..].starts_with(b"**") { 2 } else { 0 };
         // Most words are plain ones, and need no closer reading.
         let letters = chars::forward(text, start, 10, |byte| byte.is_ascii_lowercase());
@@ -138,6 +144,7 @@ pub(super) fn looks_like_password(word: &[u8]) -> bool {
     let is_mixed = chars::has_both_cases(&word[1..]);
     let is_name = match word {
         [b'-', ..] | [b'v', b'0'..=b'9', ..] => !is_mixed,
+        [b'0', b'x', digits @ ..] => HEX.and("_u").spells(digits) && digits.len() < 16,
         // `8-character`, `RFC-2898`, `sam@host.org` and `name=value`.
         _ if word.contains(&b'@') && word.contains(&b'.') || word.iter().any(|byte| b"=/:.".contains(byte)) => {
             !(random && (is_mixed || has_symbol))
@@ -147,7 +154,7 @@ pub(super) fn looks_like_password(word: &[u8]) -> bool {
                 && word.split(|&byte| byte == b'-').count() < 3
                 && !(chars::has_both_cases(word) && word.last().is_some_and(|&last| !last.is_ascii_alphabetic()))
         }
-        _ => ALNUM.spells(word) && !word.iter().any(u8::is_ascii_lowercase) && word.len() < 10,
+        _ => ALNUM.spells(word) && !word.iter().any(u8::is_ascii_lowercase) && word.len() < 10 && !is_random(word),
     };
     let is_odd = has_digit(word) || (has_symbol && ALNUM.has(word[0])) || (random && is_mixed && word.len() >= 10);
     is_odd && !is_name && !value::is_code(word, random)

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::chars::{self, ALNUM, BASE64, DIGITS, DOTTED, HEX, WORD, before, byte, is_random};
 use super::index::{self, Trigger};
 use super::shapes::{SHAPES, Shape};
-use super::value::{JUDGED, is_filler};
+use super::value::{JUDGED, is_filler, is_placeholder};
 use super::{Scan, pem};
 use crate::words::Words;
 
@@ -37,7 +37,7 @@ pub(super) fn shaped(scan: &mut Scan<'_>, at: usize, row: u16) {
 /// The span and kind of the known token that starts at `at`.
 pub(super) fn known_at(text: &[u8], at: usize) -> Option<(Range<usize>, &'static str)> {
     let gram = index::gram_of(text.get(at..at + 3)?);
-    index::may_start_keyword(gram).then_some(())?;
+    index::may_start_keyword(gram, byte(text, at + 3)).then_some(())?;
     index::keywords_at(text, at, gram).find_map(|(trigger, _)| {
         let Trigger::Shape(row) = trigger else { return None };
         let shape = &SHAPES[usize::from(row)];
@@ -76,7 +76,7 @@ fn matching(text: &[u8], at: usize, shape: &Shape) -> Option<Range<usize>> {
     let fits = match prefix {
         b"eyJ" => body.len() == JUDGED && is_long_jwt(text, at) || body.split(|&byte| byte == b'.').count() >= 3,
         b"MII" => body[3..].starts_with(b"IBAAK") || body[3..].starts_with(b"IBADAN"),
-        b"sb_secret_" => true,
+        b"sb_secret_" => !is_placeholder(body),
         b"AKIA" | b"ASIA" | b"ABIA" | b"ACCA" => body.len() == least && (prefix == b"AKIA" || is_generated(body)),
         b"AAAAAAAAAAAAAAAAAAAAA" => body.contains(&b'%'),
         b"cio" | b"oy2" | b"re_" | b"pa-" | b"key-" | b"fc-" | b"api-" | b"sdk-" => {

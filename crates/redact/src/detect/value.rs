@@ -107,11 +107,15 @@ fn unquoted_end(text: &[u8], start: usize, in_query: bool, limit: usize) -> usiz
     let starts_field = |at: usize| {
         let names = if text[at] == b';' { const { DOTTED.and(" ") } } else { DOTTED };
         let end = names.end(text, at + 1, 32);
-        let is_name = end > at + 2 && !is_random(&text[at + 1..end]);
+        let name = &text[at + 1..end];
+        let is_scrambled = chars::has_both_cases(name)
+            && (is_random(name) || name.len() <= 4 && name.last().is_some_and(u8::is_ascii_uppercase));
+        let is_name = name.len() > usize::from(!in_query) && !is_scrambled;
         is_name && (byte(text, end) == b'=' || (text[at] == b',' && byte(text, end) == b':' && end > at + 3))
     };
+    // People do not always encode a password, so `&` ends it only where another field starts.
     let ends = |at: usize| match text[at] {
-        b'&' => in_query || starts_field(at),
+        b'&' => starts_field(at) || chars::is_break(byte(text, at + 1)) || text[at..].starts_with(b"&& "),
         b';' | b',' => is_quote(byte(text, at + 1)) || starts_field(at),
         b'<' => byte(text, at + 1) == b'/' || chars::starts_with(text, at, "<br"),
         quote if is_quote(quote) => quote < b' ' || !ALNUM.has(byte(text, at + 1)),
@@ -156,15 +160,19 @@ pub(super) fn is_secret(value: &[u8], class: Class, form: Form) -> bool {
     let fits = match class {
         Class::Weak => random && !spaced && is_encoded(value) && !chars::is_uuid(value),
         Class::Secret if random => !spaced && (is_encoded(value) || form > Form::Code || numbered),
-        Class::Secret if form == Form::Setting => has_letter(value) && (numbered || !mentions_credential(value)),
+        Class::Secret if form == Form::Setting && !spaced => {
+            has_letter(value) && (numbered || value.len() >= 12 && DOTTED.spells(value) && !is_label(value))
+        }
         Class::Secret => {
             let is_slug = words_backwards(value).count() > 1 && DOTTED.spells(value);
             chars::is_uuid(value) || form > Form::Code && !spaced && numbered && has_letter(value) && !is_slug
         }
         _ if spaced => form >= Form::Quoted && is_passphrase(value, class),
         _ if DIGITS.and(".").spells(value) => form > Form::Code && (class == Class::Password || form >= Form::Quoted),
+        _ if value.starts_with(b"0x") && value.len() < 16 => false,
+        _ if is_plain && form == Form::Setting => !is_label(value),
         _ if is_plain && mentions_credential(value) => false,
-        Class::Abbreviation if is_plain => form == Form::Setting,
+        Class::Abbreviation if is_plain => false,
         _ if is_plain => form >= Form::Quoted || (form == Form::Line && is_lower_words(value)),
         // `password2` and `self.user1.pw` are variables.
         _ => form >= Form::Quoted || random || !is_variable(value, form),
@@ -179,20 +187,29 @@ pub(super) fn is_encoded(value: &[u8]) -> bool {
         && value.split(|&byte| !ALNUM.has(byte)).any(|part| part.len() >= 10)
 }
 
+/// Whether a value only names what should stand there, as `DB_PASSWORD` does but `supersecret` does not.
+fn is_label(value: &[u8]) -> bool {
+    let is_one_word = value.iter().all(u8::is_ascii_lowercase) && !matches!(value, b"password" | b"pass" | b"passwd");
+    !is_one_word && mentions_credential(value)
+}
+
 fn is_lower_words(value: &[u8]) -> bool {
     value.len() >= 6 && value.iter().all(|&byte| byte.is_ascii_lowercase() || byte == b'-')
 }
 
 fn is_variable(value: &[u8], form: Form) -> bool {
     let is_name = const { ALNUM.and("_.") }.spells(value) && !value[0].is_ascii_digit();
-    is_name && (value.contains(&b'.') || (form == Form::Code && (value.len() < 7 || mentions_credential(value))))
+    is_name
+        && (value.contains(&b'.')
+            || (form == Form::Code
+                && (value.len() < 7 && !value.iter().any(u8::is_ascii_uppercase) || mentions_credential(value))))
 }
 
 /// Tells "correct horse battery staple" from a label or a message.
 fn is_passphrase(value: &[u8], class: Class) -> bool {
     let is_sentence =
         value[0].is_ascii_uppercase() && !has_digit(value) || !ALNUM.has(value[0]) || value.ends_with(b" ");
-    class == Class::Password
+    (class == Class::Password || value.split(|&byte| byte == b' ').count() >= 3)
         && !is_sentence
         && !mentions_credential(value)
         && !value.split(|&byte| byte == b' ').any(|word| NOT_VALUES.has(word))

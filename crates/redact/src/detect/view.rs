@@ -121,6 +121,8 @@ fn backslash(text: &[u8], start: usize) -> Option<(usize, Option<u8>)> {
     let at = chars::forward(text, start, MAX_BACKSLASHES, |byte| byte == b'\\');
     let (end, code) = match *text.get(at)? {
         b'"' => (at + 1, u32::from(b'"')),
+        // An escaped backslash before an escaped line break: a command that goes on.
+        b'n' if (at - start).is_multiple_of(3) => (at + 1, u32::from(b' ')),
         b'n' => (at + 1, u32::from(b'\n')),
         b'r' => (at + 1, u32::from(b'\r')),
         b't' => (at + 1, u32::from(b'\t')),

@@ -1,0 +1,59 @@
+//! Credentials in a column of CSV, a Markdown table or a database's output.
+
+use std::ops::Range;
+
+use super::names::Class;
+use super::value::{self, Form};
+use super::{Scan, chars, prose};
+
+const MAX_HEADER: usize = 160;
+const MAX_ROW: usize = 1024;
+
+/// If `name` heads a column, adds the secrets below it.
+pub(super) fn column(scan: &mut Scan<'_>, name: Range<usize>, class: Class) {
+    let text = scan.text;
+    let is_padding = |byte: u8| matches!(byte, b' ' | b'"' | b'\r');
+    let left =
+        chars::before(text, chars::backward(text, name.start, 40, |byte| is_padding(byte) || chars::ALNUM.has(byte)));
+    let right = chars::byte(text, chars::forward(text, name.end, 40, is_padding));
+    let Some(separator) = [left, right].into_iter().find(|byte| b",|\t".contains(byte)) else { return };
+    // In a string the table starts after the escaped quote.
+    let before = &text[chars::backward(text, name.start, MAX_HEADER, |byte| byte >= b' ' || byte == b'\t')..name.start];
+    let mut at = chars::forward(text, name.end, MAX_HEADER, |byte| byte != b'\n');
+    let header = &text[name.start - before.len()..at];
+    if name.start < scan.table_to && name.start - before.len() != scan.header_at
+        || chars::byte(text, at) != b'\n'
+        || !const { chars::WORD.and(" ,|\t\"\r") }.spells(header)
+    {
+        return;
+    }
+    scan.header_at = name.start - before.len();
+    let count = |line: &[u8]| line.iter().filter(|&&byte| byte == separator).count();
+    let (index, columns) = (count(before), count(header));
+    while at + 1 < text.len() {
+        let start = at + 1;
+        at = chars::forward(text, start, MAX_ROW, |byte| byte >= b' ' || matches!(byte, b'\t' | b'\r'));
+        let row = &text[start..at];
+        if row.len() > 2 && const { chars::BLANK.and("-+|:=\r") }.spells(row) {
+            continue;
+        }
+
+        if count(row) != columns || row.len() == MAX_ROW {
+            return;
+        }
+        let mut cells = row.split(|&byte| byte == separator);
+        let from = start + cells.by_ref().take(index).map(|cell| cell.len() + 1).sum::<usize>();
+        let to = from + cells.next().unwrap_or_default().len();
+        let from = chars::forward(text, from, to - from, |byte| is_padding(byte) || byte == b'`');
+        let span = from..chars::backward(text, to, to - from, |byte| is_padding(byte) || byte == b'`');
+        let cell = &text[span.clone()];
+
+        let is_likely = prose::looks_like_password(cell) || value::is_secret(cell, Class::Weak, Form::Code);
+        // A list in code can look like a header, so the first cell that is no secret ends the column.
+        if !is_likely || !value::is_secret(cell, class, Form::Line) {
+            return;
+        }
+        scan.add_value(span, class.kind());
+        scan.table_to = at;
+    }
+}
