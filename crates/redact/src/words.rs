@@ -1,30 +1,36 @@
 //! Sets of words that cost nothing to set up.
 
-/// Words with spaces between them, and a filter that turns most other words away at once. Case is ignored.
+const SLOTS: usize = 256;
+
+/// Words with spaces between them, and a hash table of where each starts. Case is ignored.
 pub(crate) struct Words {
     list: &'static str,
-    filter: [u64; 16],
+    /// Each word's offset and length; a length of zero is an empty slot.
+    slots: [(u16, u8); SLOTS],
 }
 
 impl Words {
     pub(crate) const fn new(list: &'static str) -> Self {
-        let (bytes, mut filter, mut start, mut at) = (list.as_bytes(), [0; 16], 0, 0);
+        let (bytes, mut slots, mut start, mut at) = (list.as_bytes(), [(0, 0); SLOTS], 0, 0);
         while at <= bytes.len() {
             if at == bytes.len() || bytes[at] == b' ' {
-                let slot = slot(bytes.split_at(at).0.split_at(start).1);
-                filter[slot / 64] |= 1 << (slot % 64);
+                let mut slot = slot(bytes.split_at(at).0.split_at(start).1);
+                while slots[slot].1 != 0 {
+                    slot = (slot + 1) % SLOTS;
+                }
+                slots[slot] = (start as u16, (at - start) as u8);
                 start = at + 1;
             }
             at += 1;
         }
-        Self { list, filter }
+        Self { list, slots }
     }
 
     pub(crate) fn has(&self, word: impl AsRef<[u8]>) -> bool {
         let word = word.as_ref();
-        let slot = slot(word);
-        self.filter[slot / 64] >> (slot % 64) & 1 == 1
-            && self.list.as_bytes().split(|&byte| byte == b' ').any(|listed| listed.eq_ignore_ascii_case(word))
+        let mut tried =
+            (slot(word)..).take(SLOTS).map(|slot| self.slots[slot % SLOTS]).take_while(|&(_, len)| len != 0);
+        tried.any(|(start, len)| self.list.as_bytes()[start.into()..][..len.into()].eq_ignore_ascii_case(word))
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &'static str> {
@@ -35,7 +41,7 @@ impl Words {
 const fn slot(word: &[u8]) -> usize {
     let [first, .., last] = word else { return 0 };
     let sample = u32::from_le_bytes([*first, word[word.len() / 2], *last, 0]) | 0x0020_2020 | (word.len() as u32) << 24;
-    (sample.wrapping_mul(0x9E37_79B1) >> 22) as usize
+    (sample.wrapping_mul(0x9E37_79B1) >> (32 - SLOTS.ilog2())) as usize
 }
 
 /// A short string held in place, so that a table of them needs no relocation when the program is loaded.

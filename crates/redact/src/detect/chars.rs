@@ -46,19 +46,6 @@ impl Alphabet {
     }
 }
 
-/// All ones for a word character and zero for any other, so that the scan counts runs without a branch.
-pub(super) fn word_mask(byte: u8) -> usize {
-    static MASKS: [i8; 256] = {
-        let (mut masks, mut byte) = ([0; 256], 0);
-        while byte < 128 {
-            masks[byte as usize] = -(WORD.has(byte) as i8);
-            byte += 1;
-        }
-        masks
-    };
-    MASKS[usize::from(byte)] as usize
-}
-
 pub(super) fn forward(text: &[u8], at: usize, limit: usize, wanted: impl Fn(u8) -> bool) -> usize {
     at + text.get(at..).unwrap_or_default().iter().take(limit).take_while(|&&byte| wanted(byte)).count()
 }

@@ -140,26 +140,25 @@ const fn first_keyword(list: &str) -> (&str, &str) {
     (list, "")
 }
 
-/// Takes in one more byte. The last three, with their case folded, are in the top of the result.
-pub(super) const fn roll(gram: u32, byte: u8) -> u32 {
-    (gram | (byte | 0x20) as u32) << 8
-}
-
-/// The gram of the first three bytes.
-pub(super) const fn gram_of(bytes: &[u8]) -> u32 {
-    roll(roll(roll(0, bytes[0]), bytes[1]), bytes[2])
+/// The first three bytes with their case folded.
+const fn gram_of(bytes: &[u8]) -> u32 {
+    u32::from_le_bytes([0, bytes[0], bytes[1], bytes[2]]) | 0x2020_2000
 }
 
 const fn hash(gram: u32) -> usize {
     (gram.wrapping_mul(0x9E37_79B1) >> (32 - SLOTS.ilog2())) as usize
 }
 
-pub(super) fn may_start_keyword(gram: u32, next: u8) -> bool {
-    INDEX.followers[hash(gram)] >> (next % 8) & 1 == 1
+/// Whether a keyword may start with these bytes. This is the test that every byte of text pays for.
+#[inline]
+pub(super) fn may_start_keyword(bytes: [u8; 4]) -> bool {
+    let gram = (u32::from_le_bytes(bytes) | 0x0020_2020) << 8;
+    u32::from(INDEX.followers[hash(gram)]) >> (bytes[3] % 8) & 1 == 1
 }
 
-/// The trigger and the end of each keyword that stands at `at`, where `gram` is that of the bytes there.
-pub(super) fn keywords_at(text: &[u8], at: usize, gram: u32) -> impl Iterator<Item = (Trigger, usize)> {
+/// The trigger and the end of each keyword that stands at `at`, which has at least three bytes after it.
+pub(super) fn keywords_at(text: &[u8], at: usize) -> impl Iterator<Item = (Trigger, usize)> {
+    let gram = gram_of(&text[at..]);
     let entry = |index: u16| INDEX.entries.get(usize::from(index));
     std::iter::successors(entry(INDEX.heads[hash(gram) % BUCKETS]), move |last| entry(last.next))
         .filter(move |entry| entry.gram == gram)

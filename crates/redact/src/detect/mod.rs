@@ -20,6 +20,7 @@ mod view;
 use std::ops::Range;
 
 pub(crate) use assignment::is_secret_variable;
+use chars::WORD;
 use index::Trigger;
 pub(crate) use names::is_credential;
 pub(crate) use token::holds_known_token;
@@ -35,6 +36,8 @@ pub(crate) const PRIVATE: &str = "private";
 const MAX_LAYERS: usize = 3;
 /// The shortest run of word characters that is looked at without a keyword.
 const LONG_WORD: usize = 20;
+/// How many bytes are tested for a digit at a time.
+const BLOCK: usize = 32;
 
 /// A secret's place and kind.
 pub(crate) struct Finding {
@@ -85,23 +88,24 @@ impl<'a> Scan<'a> {
     fn run(text: &'a [u8]) -> Vec<Finding> {
         let mut scan =
             Self { text, found: Vec::new(), covered: 0..0, marker_to: 0, private_to: 0, header_at: 0, table_to: 0 };
-        let (mut gram, mut run) = (0, 0);
-        for (at, &byte) in text.iter().enumerate() {
-            if index::may_start_keyword(gram, byte) {
-                scan.at_keyword(at.saturating_sub(3), gram);
+        let mut word_to = 0;
+        for (start, block) in (0..).step_by(BLOCK).zip(text.chunks(BLOCK)) {
+            for (at, window) in (start..).zip(text[start..text.len().min(start + BLOCK + 3)].array_windows()) {
+                if index::may_start_keyword(*window) {
+                    scan.at_keyword(at);
+                }
             }
-            gram = index::roll(gram, byte);
-            run = (run + 1) & chars::word_mask(byte);
-            if run == LONG_WORD {
-                scan.at_long_word(at + 1 - LONG_WORD);
+            // Not `any`: without an early exit the compiler tests the whole block at once.
+            if block.iter().fold(false, |found, byte| found | byte.is_ascii_digit()) {
+                word_to = scan.words_with_digits(word_to.max(start), start + block.len());
             }
         }
         scan.found
     }
 
     #[inline(never)]
-    fn at_keyword(&mut self, at: usize, gram: u32) {
-        for (trigger, end) in index::keywords_at(self.text, at, gram) {
+    fn at_keyword(&mut self, at: usize) {
+        for (trigger, end) in index::keywords_at(self.text, at) {
             match trigger {
                 Trigger::Private => self.private(at),
                 Trigger::PrivateKey => pem::armour(self, at, end),
@@ -124,11 +128,16 @@ impl<'a> Scan<'a> {
         }
     }
 
-    #[inline(never)]
-    fn at_long_word(&mut self, start: usize) {
-        if !self.covered.contains(&(start + LONG_WORD - 1)) {
-            token::unlisted(self, start);
+    /// Looks at each long word that has a digit between `at` and `limit`. Returns how far it read.
+    fn words_with_digits(&mut self, mut at: usize, limit: usize) -> usize {
+        while let Some(digit) = (at..limit).find(|&at| self.text[at].is_ascii_digit()) {
+            let start = WORD.start(self.text, digit, usize::MAX);
+            at = WORD.end(self.text, digit, usize::MAX);
+            if at - start >= LONG_WORD && !self.covered.contains(&(start + LONG_WORD - 1)) {
+                token::unlisted(self, start, at);
+            }
         }
+        at
     }
 
     fn add(&mut self, span: Range<usize>, kind: &'static str) {

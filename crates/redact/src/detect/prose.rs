@@ -64,7 +64,8 @@ pub(super) fn after_phrase(scan: &mut Scan<'_>, end: usize, class: Class) {
     if chars::ends_with(&text[..end], "identified by") && !is_sql {
         return;
     }
-    if !(is_sql && value.offer(scan, class, Form::Setting)) && !WORD.has(byte(text, end)) || text[end - 1] > 127 {
+    let is_whole_word = text[end - 1] > 127 || !WORD.has(byte(text, end));
+    if is_whole_word && !(is_sql && value.offer(scan, class, Form::Setting)) {
         after(scan, end, class);
     }
 }

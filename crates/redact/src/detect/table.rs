@@ -12,6 +12,10 @@ const MAX_ROW: usize = 1024;
 /// If `name` heads a column, adds the secrets below it.
 pub(super) fn column(scan: &mut Scan<'_>, name: Range<usize>, class: Class) {
     let text = scan.text;
+    // A comma and a space are those of a sentence or a list in code.
+    if text[name.end..].starts_with(b", ") || text[..name.start].ends_with(b", ") {
+        return;
+    }
     let is_padding = |byte: u8| matches!(byte, b' ' | b'"' | b'\r');
     let left =
         chars::before(text, chars::backward(text, name.start, 40, |byte| is_padding(byte) || chars::ALNUM.has(byte)));

@@ -36,9 +36,8 @@ pub(super) fn shaped(scan: &mut Scan<'_>, at: usize, row: u16) {
 
 /// The span and kind of the known token that starts at `at`.
 pub(super) fn known_at(text: &[u8], at: usize) -> Option<(Range<usize>, &'static str)> {
-    let gram = index::gram_of(text.get(at..at + 3)?);
-    index::may_start_keyword(gram, byte(text, at + 3)).then_some(())?;
-    index::keywords_at(text, at, gram).find_map(|(trigger, _)| {
+    index::may_start_keyword(*text.get(at..)?.first_chunk()?).then_some(())?;
+    index::keywords_at(text, at).find_map(|(trigger, _)| {
         let Trigger::Shape(row) = trigger else { return None };
         let shape = &SHAPES[usize::from(row)];
         Some((matching(text, at, shape)?, shape.kind.as_str()))
@@ -120,11 +119,10 @@ fn paired_secret(scan: &mut Scan<'_>, mut at: usize) {
 }
 
 /// Looks at a long word for the tokens that no prefix in the table begins.
-pub(super) fn unlisted(scan: &mut Scan<'_>, start: usize) {
+pub(super) fn unlisted(scan: &mut Scan<'_>, start: usize, end: usize) {
     let text = scan.text;
-    let end = WORD.end(text, start, usize::MAX);
     let word = &text[start..end];
-    if !chars::has_digit(word) || chars::is_uuid(word) {
+    if chars::is_uuid(word) {
         return;
     }
     if let Some((span, kind)) = by_structure(text, start, end) {
