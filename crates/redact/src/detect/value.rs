@@ -237,7 +237,7 @@ pub(super) fn is_placeholder(value: &[u8]) -> bool {
         [b'<', inner @ .., b'>'] | [b'{', inner @ .., b'}'] | [b'[', inner @ .., b']'] | [b'(', inner @ .., b')'] => {
             inner.len() < 10 || !is_random(inner) || inner.contains(&b' ')
         }
-        [b'<' | b'[' | b'(' | b'{' | b':' | b'!', name @ ..] => is_name(name) && !has_digit(name),
+        [b'<' | b'[' | b'(' | b'{' | b':' | b'!', name @ ..] => is_name(name) && (name.len() < 5 || !has_digit(name)),
         [b'%', b's' | b'v' | b'q' | b'd', rest @ ..] => !has_digit(rest) && rest.len() < 8,
         [b'%', b'2', b'4', b'%', ..]
         | [b'%', b'3', b'C', ..]
@@ -285,6 +285,9 @@ pub(super) fn is_code(value: &[u8], random: bool) -> bool {
         && !head[0].is_ascii_digit()
         && (!is_random(head) || !chars::has_both_cases(head) && !has_digit(head));
     match rest {
+        b"()" => true,
+        // A number with its type: `4097u32`.
+        [] if matches!(head[DIGITS.end(head, 0, 20)..], [b'u' | b'i', b'1' | b'3' | b'6', b'6' | b'2' | b'4']) => true,
         [] => {
             is_worded
                 && !has_digit(head)
