@@ -1,1 +1,44 @@
-//! Records what an agent does into a hooktrail store, from any Rust program.
+//! Records what an agent does into the user's hooktrail store, from any Rust program.
+//!
+//! A [`Capture`] reads the user's config once. Each event then passes the gate, gains its repository and machine, is
+//! redacted, and is on disk when the call returns. The crate starts no thread, runtime or process.
+//!
+//! ```
+//! use capture::{Capture, Home};
+//! use envelope::{Draft, Event, Prompt};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let folder = camino::Utf8Path::from_path(folder.path()).unwrap();
+//! # std::fs::write(folder.join("config.toml"), "capture_events = true")?;
+//! let capture = Capture::open(Home::at(folder))?; // or `Capture::from_env()`
+//! let prompt = Event::PromptSubmitted(Prompt::new("Fix the build"));
+//! let receipt = capture.record(Draft::new("my-agent", "run-1", prompt))?;
+//! assert_eq!(receipt.stored, 1);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod ceiling;
+mod config;
+mod error;
+mod git;
+mod handle;
+mod home;
+mod hook_texts;
+mod intake;
+mod projects;
+mod watch;
+
+pub use config::{Config, Gate};
+pub use error::Error;
+pub use handle::{Capture, Hooked};
+pub use home::Home;
+pub use intake::{Receipt, Refusal};
+
+/// What `engine` needs beyond the public API. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::git::place_of;
+    pub use crate::intake::{Door, Intake};
+    pub use crate::projects::Projects;
+    pub use crate::watch::Watch;
+}

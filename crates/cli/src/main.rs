@@ -1,3 +1,25 @@
-//! The `hooktrail` binary.
+//! The `hooktrail` binary: arguments in, one `capture` or `engine` call, text out.
 
-fn main() {}
+mod commands;
+mod context;
+mod failure;
+mod hook;
+mod output;
+mod progress;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    // Before clap, whose exit status 2 on a usage error would block the agent.
+    let args: Vec<_> = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
+    match args.as_slice() {
+        [command, rest @ ..] if command == "hook" && !matches!(rest, [flag] if flag == "--help" || flag == "-h") => {
+            hook::run(rest)
+        }
+        [command] if command == hook::DETACHED_FLUSH => hook::run_detached_flush(),
+        _ => return commands::Cli::parse().run().map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS),
+    }
+    ExitCode::SUCCESS
+}

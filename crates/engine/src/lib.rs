@@ -1,1 +1,47 @@
-//! The operations of hooktrail: import, flush, recall and upkeep.
+//! The operations of hooktrail: import, flush, recall and upkeep. The command line is a thin layer over this crate.
+//!
+//! An [`Engine`] wraps a [`Capture`](capture::Capture). Its reading methods first catch up with the log and with the
+//! transcripts of recent sessions, so they never show a stale picture. Nothing here prints.
+//!
+//! ```
+//! use capture::{Capture, Home};
+//! use engine::Engine;
+//! use envelope::{Draft, Event, Prompt};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let folder = camino::Utf8Path::from_path(folder.path()).unwrap();
+//! # std::fs::write(folder.join("config.toml"), "capture_events = true")?;
+//! let engine = Engine::new(Capture::open(Home::at(folder))?);
+//! engine.capture().record(Draft::new("my-agent", "run-1", Event::PromptSubmitted(Prompt::new("Fix the build"))))?;
+//!
+//! let session = engine.find_session("last")?;
+//! assert_eq!(session.title, "Fix the build");
+//! assert!(session.note.is_file());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod brief;
+mod demo;
+mod error;
+mod faults;
+mod flush;
+mod handle;
+mod hook;
+mod import;
+mod install;
+mod parallel;
+mod sessions;
+mod status;
+mod transcripts;
+
+pub use demo::{Demo, demo};
+pub use error::Error;
+pub use faults::{Fault, Faults};
+pub use flush::Flushed;
+pub use handle::{Engine, Progress};
+pub use hook::{FlushRequest, HookOutcome, run_hook};
+pub use import::Imported;
+pub use install::{Machine, Setup, Wired, install, remove};
+pub use sessions::{Call, Commit, Facts, SessionInfo, TestRun};
+pub use status::{HarnessStatus, Status, status};
+pub use transcripts::Skipped;

@@ -1,1 +1,40 @@
-//! The durable log of redacted hooktrail events.
+//! The durable log of hooktrail: one JSON Lines file for each session on each machine.
+//!
+//! An [`Inbox`] takes only [`Redacted`](redact::Redacted) envelopes, so skipping redaction does not compile. An append
+//! is one write under a lock, then one sync; a line torn by a crash costs only itself. Most programs want the
+//! `capture` crate, which adds the user's config and the gate.
+//!
+//! ```
+//! use envelope::{Draft, Event, Prompt};
+//! use inbox::{Inbox, LogId};
+//! use redact::{Level, Redactor};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let root = camino::Utf8Path::from_path(folder.path()).unwrap();
+//! let inbox = Inbox::open(root)?;
+//! let draft = Draft::new("my-agent", "run-1", Event::PromptSubmitted(Prompt::new("Fix the build")));
+//! inbox.append(&[Redactor::default().redact(draft, Level::Summary, "2026-03-02T09:14:07Z".parse()?)?])?;
+//!
+//! let mut kinds = Vec::new();
+//! inbox.read(&LogId::new("my-agent", "run-1"), |envelope| kinds.push(envelope.event().kind().to_owned()))?;
+//! assert_eq!(kinds, ["prompt_submitted"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod append;
+mod control;
+mod error;
+#[doc(hidden)]
+pub mod files;
+#[doc(hidden)]
+pub mod lines;
+mod log_id;
+mod pending;
+mod read;
+mod store;
+
+pub use control::{Control, Rule};
+pub use error::Error;
+pub use log_id::LogId;
+pub use read::{Extent, Reading};
+pub use store::{FORMAT, Inbox};

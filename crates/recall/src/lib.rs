@@ -1,1 +1,14 @@
-//! The index and the briefing of a hooktrail store (internal).
+//! The index and the briefing of a hooktrail store. Internal: use it through `engine`.
+//!
+//! Everything that this crate keeps can be rebuilt from the log. The [`Catalog`] is an SQLite file that only a flush
+//! writes. A hook never opens it: it reads the small [`Shelf`] files that each flush leaves ready.
+
+mod briefing;
+mod catalog;
+mod error;
+mod shelf;
+
+pub use briefing::{Occasion, briefing};
+pub use catalog::{Catalog, Entry};
+pub use error::Error;
+pub use shelf::Shelf;

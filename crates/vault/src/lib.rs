@@ -1,1 +1,9 @@
-//! The Markdown files of a hooktrail store (internal).
+//! The Markdown files of a hooktrail store. Internal: use it through `engine`.
+//!
+//! A generated file ends with a trailer that names its owner and holds a checksum of the text above it. So the file
+//! alone tells whether a person has edited it, and their words outlive any rebuild.
+
+mod generated;
+mod trailer;
+
+pub use generated::Vault;

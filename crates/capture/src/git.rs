@@ -1,0 +1,134 @@
+//! The repository that a folder is in, read from git's own files: spawning git would cost more than the whole hook.
+
+use std::fs;
+
+use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+use envelope::{Draft, Event, Git, SessionStart};
+use projector::Place;
+
+/// Where a session that began in `folder` now would be filed.
+pub fn place_of(folder: &Utf8Path) -> Place {
+    let mut draft = Draft::new("", "", Event::SessionStarted(SessionStart::new())).with_cwd(folder);
+    draft.git = discover(folder);
+    Place::of(&draft)
+}
+
+/// The repository around `folder`, which itself need no longer exist.
+pub(crate) fn discover(folder: &Utf8Path) -> Option<Git> {
+    // A relative path, or another system's, would be looked up from this process's folder.
+    let mut ancestors = folder.ancestors().filter(|folder| folder.is_absolute());
+    let (root, git_dir, head) = ancestors.find_map(|root| {
+        let git_dir = git_dir(root)?;
+        let head = first_line(&git_dir.join("HEAD"))?;
+        Some((root, git_dir, head))
+    })?;
+    let common = first_line(&git_dir.join("commondir")).map_or(git_dir.clone(), |path| join(&git_dir, &path));
+    let mut git = Git::new().with_root(root);
+    git.remote = fs::read(common.join("config")).ok().and_then(|config| remote(&String::from_utf8_lossy(&config)));
+    match head.strip_prefix("ref: refs/heads/") {
+        // A repository that keeps its refs in a reftable has only this placeholder in HEAD.
+        Some(".invalid") => {}
+        Some(branch) => {
+            git.commit = commit(&common, branch);
+            git.branch = Some(branch.to_owned());
+        }
+        None => git.commit = short_hash(&head),
+    }
+    // A submodule's git folder is inside its parent's, but it has no other work trees.
+    git.common_dir = Some(common).filter(|common| *common != git_dir);
+    Some(git)
+}
+
+fn git_dir(root: &Utf8Path) -> Option<Utf8PathBuf> {
+    let path = root.join(".git");
+    if path.metadata().ok()?.is_dir() {
+        return Some(path);
+    }
+    Some(join(root, first_line(&path)?.strip_prefix("gitdir:")?.trim()))
+}
+
+fn first_line(path: &Utf8Path) -> Option<String> {
+    Some(fs::read_to_string(path).ok()?.lines().next()?.trim().to_owned())
+}
+
+fn join(base: &Utf8Path, path: &str) -> Utf8PathBuf {
+    let mut joined = Utf8PathBuf::new();
+    for component in base.join(path).components() {
+        match component {
+            Utf8Component::ParentDir => drop(joined.pop()),
+            other => joined.push(other),
+        }
+    }
+    joined
+}
+
+fn commit(common: &Utf8Path, branch: &str) -> Option<String> {
+    /// Past this size a hook leaves the commit unknown, so that its cost stays constant.
+    const MAX_PACKED_REFS_BYTES: u64 = 64 << 10;
+
+    let name = format!("refs/heads/{branch}");
+    if let Some(loose) = first_line(&common.join(&name)) {
+        return short_hash(&loose);
+    }
+    let packed = Some(common.join("packed-refs")).filter(|path| inbox::files::len(path) <= MAX_PACKED_REFS_BYTES)?;
+    fs::read_to_string(packed).ok()?.lines().find_map(|line| short_hash(line.strip_suffix(&name)?.strip_suffix(' ')?))
+}
+
+fn short_hash(hash: &str) -> Option<String> {
+    hash.get(..12).filter(|_| hash.bytes().all(|byte| byte.is_ascii_hexdigit())).map(str::to_owned)
+}
+
+/// The URL of `origin`, or else of the first remote.
+fn remote(config: &str) -> Option<String> {
+    let (mut section, mut first) = ("", None);
+    for line in config.lines().map(str::trim) {
+        if line.starts_with('[') {
+            section = line;
+        } else if let Some((key, url)) = line.split_once('=')
+            && section.starts_with("[remote ")
+            && key.trim().eq_ignore_ascii_case("url")
+        {
+            let url = normalise_remote(url.trim().trim_matches('"'));
+            if section.starts_with("[remote \"origin\"]") {
+                return Some(url);
+            }
+            first.get_or_insert(url);
+        }
+    }
+    first
+}
+
+/// One spelling for all the URLs of a repository: host and path, with no scheme, credentials, port or `.git`.
+pub(crate) fn normalise_remote(url: &str) -> String {
+    let url = url.split(['?', '#']).next().unwrap_or(url).trim_end_matches('/');
+    let url = url.strip_suffix(".git").unwrap_or(url).trim_end_matches('/');
+    let without_user = |text: &'_ str| text.rsplit('@').next().unwrap_or(text).to_owned();
+    match (url.split_once("://"), url.split_once(':')) {
+        (Some((_, rest)), _) => {
+            let rest = without_user(rest);
+            let (host, path) = rest.split_once('/').unwrap_or((&rest, ""));
+            let host = host.split(':').next().unwrap_or(host);
+            if host.is_empty() { rest.clone() } else { format!("{host}/{path}").to_lowercase() }
+        }
+        // `user@host:path`, but not a Windows drive.
+        (None, Some((host, _))) if host.len() > 1 && !host.contains('/') => {
+            without_user(url).replacen(":/", "/", 1).replacen(':', "/", 1).to_lowercase()
+        }
+        _ => url.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::normalise_remote;
+
+    #[test]
+    fn every_url_of_a_repository_has_one_spelling() {
+        let with_password = ["https://me:", "p@ss", "@Example.com/Acme/shop.git/"].concat();
+        for url in ["git@example.com:acme/shop.git", "ssh://git@example.com:22/acme/shop", &with_password] {
+            assert_eq!(normalise_remote(url), "example.com/acme/shop");
+        }
+        assert_eq!(normalise_remote("example.com/acme/shop"), "example.com/acme/shop");
+        assert_eq!(normalise_remote("file:///srv/Shop.git"), normalise_remote("/srv/Shop/.git"));
+    }
+}

@@ -1,0 +1,173 @@
+//! The handle that a program holds.
+
+use std::fmt;
+
+use adapters::{Adapter, Detail, Moment};
+use camino::Utf8PathBuf;
+use envelope::{Draft, Timestamp};
+use inbox::Inbox;
+use redact::{Level, Redactor};
+
+use crate::config::read_toml;
+use crate::intake::{Door, Intake};
+use crate::watch::Watch;
+use crate::{Config, Error, Gate, Home, Receipt};
+
+/// Records events into one user's store. Share it freely between threads.
+pub struct Capture {
+    home: Home,
+    config: Config,
+    gate: Gate,
+    redactor: Redactor,
+    inbox: Inbox,
+    clock: Box<dyn Fn() -> Timestamp + Send + Sync>,
+}
+
+/// What a hook's payload said about its session.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Hooked {
+    /// The harness that really sent it.
+    pub source: String,
+    /// The harness's id for the session.
+    pub session: String,
+    /// The working folder.
+    pub cwd: Option<Utf8PathBuf>,
+    /// The transcripts that it named.
+    pub transcripts: Vec<Utf8PathBuf>,
+    /// Where the session stands.
+    pub moment: Moment,
+    /// What became of its events.
+    pub receipt: Receipt,
+}
+
+impl Capture {
+    /// Opens the user's own store, and removes the values of this process's credential variables from every event.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Home::from_env`] and [`open`](Self::open).
+    pub fn from_env() -> Result<Self, Error> {
+        let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        };
+        Ok(Self::open(Home::from_env()?)?.with_environment(std::env::vars_os().filter_map(text)))
+    }
+
+    /// Reads the config. A missing one is no error: the gate is then closed. Nothing is created yet.
+    ///
+    /// # Errors
+    ///
+    /// If the config cannot be used, or a later version wrote the store.
+    pub fn open(home: Home) -> Result<Self, Error> {
+        let config = read_toml::<Config>(home.config_file())?;
+        let gate = config.as_ref().map_or(Gate::NoConfig, |c| if c.capture_events { Gate::Open } else { Gate::Closed });
+        let config = config.unwrap_or_default();
+        let redactor = Redactor::new(&config.redact)
+            .map_err(|error| Error::Config { path: home.config_file().to_owned(), problem: error.to_string() })?;
+        let inbox = Inbox::open(home.store())?;
+        Ok(Self { home, config, gate, redactor, inbox, clock: Box::new(Timestamp::now) })
+    }
+
+    /// Removes the values of the credential-named ones among these variables wherever they appear.
+    #[must_use]
+    pub fn with_environment(mut self, variables: impl IntoIterator<Item = (String, String)>) -> Self {
+        self.redactor = self.redactor.with_environment(variables);
+        self
+    }
+
+    /// Removes these exact values wherever they appear. They are never stored.
+    #[must_use]
+    pub fn with_secret_values(mut self, values: impl IntoIterator<Item = String>) -> Self {
+        self.redactor = self.redactor.with_values(values);
+        self
+    }
+
+    /// Takes the time from `clock`, for events that have none.
+    #[must_use]
+    pub fn with_clock(mut self, clock: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
+        self.clock = Box::new(clock);
+        self
+    }
+
+    /// Records one event.
+    ///
+    /// # Errors
+    ///
+    /// If the event is not valid or the disk refuses. A closed gate is no error: the receipt counts it as withheld.
+    pub fn record(&self, draft: Draft) -> Result<Receipt, Error> {
+        let mut receipt = self.record_all([draft])?;
+        receipt.refused.pop().map_or(Ok(receipt), |refusal| Err(refusal.error.into()))
+    }
+
+    /// Records a batch, with one sync for each session in it. Events that are not valid are listed in the receipt.
+    ///
+    /// # Errors
+    ///
+    /// If the disk refuses. Sending the batch again is harmless if its events have keys or subjects.
+    pub fn record_all(&self, drafts: impl IntoIterator<Item = Draft>) -> Result<Receipt, Error> {
+        Intake::new(self).ingest(Door::Live, drafts)
+    }
+
+    /// Records the payload of a harness's hook, and has later flushes read the transcript that it names.
+    ///
+    /// # Errors
+    ///
+    /// If the adapter cannot read the payload or the disk refuses.
+    pub fn record_hook(&self, adapter: &dyn Adapter, event: &str, payload: &[u8]) -> Result<Hooked, Error> {
+        let hook = adapter.hook(event, &adapters::repair_json(payload), self.detail())?;
+        let mut receipt = self.record_all(hook.drafts)?;
+        if let Some(refusal) = receipt.refused.pop() {
+            return Err(refusal.error.into());
+        }
+        // The watch holds the path as it is, so one with a secret in it is not followed.
+        let clean = |path: &&Utf8PathBuf| self.redactor.text(path.as_str()) == path.as_str();
+        for transcript in hook.transcripts.iter().filter(|_| self.gate == Gate::Open).filter(clean) {
+            Watch::new(&hook.source, transcript).add(&self.inbox)?;
+        }
+        let adapters::Hook { source, session, cwd, transcripts, moment, .. } = hook;
+        Ok(Hooked { source, session, cwd, transcripts, moment, receipt })
+    }
+
+    /// Whether hooks and producers may capture.
+    pub fn gate(&self) -> Gate {
+        self.gate
+    }
+
+    /// Where the config and the store are.
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    /// The user's config, or the defaults.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// The user's redaction rules.
+    pub fn redactor(&self) -> &Redactor {
+        &self.redactor
+    }
+
+    /// The log.
+    pub fn inbox(&self) -> &Inbox {
+        &self.inbox
+    }
+
+    /// The time, by this handle's clock.
+    pub fn now(&self) -> Timestamp {
+        (self.clock)()
+    }
+
+    /// How much an adapter need decode for the user's level.
+    #[doc(hidden)]
+    pub fn detail(&self) -> Detail {
+        if self.config.level == Level::Full { Detail::Full } else { Detail::Summary }
+    }
+}
+
+impl fmt::Debug for Capture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Capture").field("home", &self.home).field("gate", &self.gate).finish_non_exhaustive()
+    }
+}

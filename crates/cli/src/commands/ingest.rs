@@ -1,0 +1,80 @@
+//! `import`, `flush` and `demo`.
+
+use camino::Utf8PathBuf;
+use clap::Args;
+use engine::Flushed;
+
+use crate::failure::{Failure, Outcome};
+use crate::output::{self, count};
+use crate::{context, progress};
+
+const SKIPPED_LINES_NAMED: usize = 50;
+
+#[derive(Debug, Args)]
+pub(super) struct Import {
+    /// Transcripts, or folders of them; by default, the history of every harness
+    paths: Vec<Utf8PathBuf>,
+}
+
+impl Import {
+    pub(super) fn run(self) -> Outcome {
+        let paths = if self.paths.is_empty() { context::machine()?.history() } else { self.paths };
+        let imported = progress::with_bar(context::engine()?, |engine| engine.import(&paths))?;
+        for line in imported.skipped.iter().take(SKIPPED_LINES_NAMED).chain(&imported.unfinished) {
+            output::aside(format_args!("warning: {line}"));
+        }
+        imported.failures.iter().for_each(|failure| output::aside(format_args!("error: {failure}")));
+
+        let mut summary = format!("Read {}: {}", count(imported.files, "file"), count(imported.events, "new event"));
+        let asides = [
+            (imported.skipped.len(), "line", "skipped"),
+            (imported.unknown_records, "unknown record", "passed over"),
+            (imported.withheld, "event", "kept out by your settings"),
+        ];
+        for (number, noun, what) in asides.into_iter().filter(|(number, ..)| *number > 0) {
+            summary += &format!(", {} {what}", count(number, noun));
+        }
+        output::line(summary + ".")?;
+        report(&imported.flushed)?;
+        match imported.failures.len() {
+            0 => Ok(()),
+            failed => Err(Failure::Message(format!("{} could not be imported", count(failed, "file")))),
+        }
+    }
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Flush {
+    /// Make every note and the index again from the log
+    #[arg(long)]
+    rebuild: bool,
+}
+
+impl Flush {
+    pub(super) fn run(self) -> Outcome {
+        report(&progress::with_bar(
+            context::engine()?,
+            |engine| if self.rebuild { engine.rebuild() } else { engine.flush() },
+        )?)
+    }
+}
+
+fn report(flushed: &Flushed) -> Outcome {
+    for copy in &flushed.saved_edits {
+        output::line(format_args!("A note had been edited by hand. That version is now {copy}"))?;
+    }
+    Ok(match flushed.sessions {
+        0 => output::line("The notes are up to date."),
+        sessions => output::line(format_args!("Brought {} up to date.", count(sessions, "session"))),
+    }?)
+}
+
+pub(super) fn demo() -> Outcome {
+    let demo = engine::demo()?;
+    Ok(output::line(format_args!(
+        "A recorded Claude Code session, taken through hooktrail in a scratch store. This is its note:\n\n{}\n\
+         And this is what the next session, in any harness, is told:\n\n{}\n\n\
+         To capture your own sessions, run `hooktrail install`.",
+        demo.note, demo.briefing
+    ))?)
+}

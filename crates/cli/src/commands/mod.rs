@@ -1,0 +1,71 @@
+//! The command line, with one module for each family of commands.
+
+mod history;
+mod ingest;
+mod install;
+mod status;
+
+use clap::{Parser, Subcommand};
+
+use crate::failure::Outcome;
+
+/// Records what coding agents do, and turns it into memory that you own.
+#[derive(Debug, Parser)]
+#[command(name = "hooktrail", version)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Wire hooktrail into your agents and turn capture on
+    Install(install::Selection),
+    /// Take hooktrail out of your agents' settings; what it has stored stays
+    Remove(install::Selection),
+    /// Show whether capture works, and what has gone wrong
+    Status(status::Status),
+    /// List sessions
+    Sessions(history::Sessions),
+    /// Print a session's note
+    Show(history::Show),
+    /// Print what a new session would be told
+    Brief(history::Brief),
+    /// Print the stored events
+    Events(history::Events),
+    /// Read transcripts that are already on disk
+    Import(ingest::Import),
+    /// Bring the notes up to date
+    Flush(ingest::Flush),
+    /// Take a recorded session through hooktrail in a scratch store
+    Demo,
+    /// Capture the event on standard input; agents run this, and it always exits 0
+    Hook {
+        /// The event, as `session-start` or as the harness spells it
+        event: String,
+        /// The harness that sends it
+        #[arg(long)]
+        harness: String,
+    },
+}
+
+impl Cli {
+    pub(crate) fn run(self) -> Outcome {
+        match self.command {
+            Command::Install(selection) => install::install(selection),
+            Command::Remove(selection) => install::remove(selection),
+            Command::Status(command) => command.run(),
+            Command::Sessions(command) => command.run(),
+            Command::Show(command) => command.run(),
+            Command::Brief(command) => command.run(),
+            Command::Events(command) => command.run(),
+            Command::Import(command) => command.run(),
+            Command::Flush(command) => command.run(),
+            Command::Demo => ingest::demo(),
+            Command::Hook { event, harness } => {
+                crate::hook::run(&[event, "--harness".into(), harness]);
+                Ok(())
+            }
+        }
+    }
+}

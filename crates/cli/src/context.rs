@@ -1,0 +1,29 @@
+//! What the process's surroundings say. The libraries are told; they do not look.
+
+use camino::Utf8PathBuf;
+use capture::Capture;
+use engine::{Engine, Machine};
+
+use crate::failure::Failure;
+
+/// The variables whose name and value are text.
+pub(crate) fn variables() -> impl Iterator<Item = (String, String)> {
+    std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+}
+
+pub(crate) fn engine() -> Result<Engine, Failure> {
+    Ok(Engine::new(Capture::from_env()?))
+}
+
+pub(crate) fn machine() -> Result<Machine, Failure> {
+    let home = std::env::home_dir().and_then(|home| Utf8PathBuf::from_path_buf(home).ok());
+    Ok(Machine::new(
+        home.ok_or_else(|| Failure::Message("cannot find your home folder; set HOME".into()))?,
+        variables(),
+    ))
+}
+
+pub(crate) fn program() -> Result<Utf8PathBuf, Failure> {
+    let program = std::env::current_exe().ok().and_then(|program| Utf8PathBuf::from_path_buf(program).ok());
+    program.ok_or_else(|| Failure::Message("cannot tell where this program is; move it to a path that is UTF-8".into()))
+}

@@ -1,0 +1,64 @@
+//! The flush that a hook leaves running behind it.
+
+use std::io::{self, Write};
+use std::process::{Command, Stdio};
+
+use capture::{Capture, Home};
+use engine::{Engine, Faults, FlushRequest};
+
+/// Not a command for people, so `--help` does not list it.
+pub(crate) const DETACHED_FLUSH: &str = "detached-flush";
+
+/// The flush serves every session, so it inherits nothing else of this one's environment.
+const INHERITED: [&str; 12] = [
+    "HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "TZ",
+    "TZDIR",
+    "TMPDIR",
+    "PATH",
+    "USERPROFILE",
+    "APPDATA",
+    "LOCALAPPDATA",
+    "SYSTEMROOT",
+    "TEMP",
+];
+
+pub(super) fn spawn(home: &Home, request: &FlushRequest) -> io::Result<()> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.arg(DETACHED_FLUSH).env_clear().current_dir(home.store().ancestors().last().unwrap_or(home.store()));
+    command.envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+    if std::env::var_os("HOOKTRAIL_HOME").is_some_and(|folder| !folder.is_empty()) {
+        command.env("HOOKTRAIL_HOME", home.store());
+    }
+    #[cfg(windows)]
+    {
+        const DETACHED_PROCESS: u32 = 0x8;
+        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+        std::os::windows::process::CommandExt::creation_flags(
+            &mut command,
+            DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP,
+        );
+    }
+    let child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    child.stdin.ok_or(io::ErrorKind::BrokenPipe)?.write_all(&serde_json::to_vec(request)?)
+}
+
+pub(crate) fn run_detached_flush() {
+    // A session of its own, so that it outlives the harness and its terminal.
+    #[cfg(unix)]
+    let _ = rustix::process::setsid();
+    // Without the whole request the values to remove are unknown; the next flush does the work.
+    let (Ok(home), Ok(request)) = (Home::from_env(), serde_json::from_reader::<_, FlushRequest>(io::stdin().lock()))
+    else {
+        return;
+    };
+    match Capture::open(home.clone()) {
+        Ok(capture) if capture.gate() == capture::Gate::Open => {
+            Engine::new(capture.with_secret_values(request.secret_values().to_vec())).flush_detached(&request);
+        }
+        Ok(_) => {}
+        Err(error) => Faults::of(&home).record("the notes were not brought up to date", &error.to_string()),
+    }
+}

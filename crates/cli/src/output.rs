@@ -1,0 +1,57 @@
+//! Everything that is printed passes through here, so that captured text cannot steer the terminal.
+
+use std::fmt::{Display, Write as _};
+use std::io::{self, Write};
+
+use projector::neutralise;
+use serde::Serialize;
+
+/// Prints a line on standard output.
+pub(crate) fn line(text: impl Display) -> io::Result<()> {
+    writeln!(io::stdout().lock(), "{}", neutralise(&text.to_string()))
+}
+
+/// Prints a line on standard error, where a failure to print has nowhere to go.
+pub(crate) fn aside(text: impl Display) {
+    let _ = writeln!(io::stderr().lock(), "{}", neutralise(&text.to_string()));
+}
+
+/// Prints one JSON object on one line. Controls that JSON allows unescaped are escaped too.
+pub(crate) fn json(value: &impl Serialize) -> io::Result<()> {
+    let mut text = String::new();
+    for c in serde_json::to_string(value)?.chars() {
+        match c {
+            '\u{7f}'..='\u{9f}'
+            | '\u{61c}'
+            | '\u{200e}'
+            | '\u{200f}'
+            | '\u{2028}'..='\u{202e}'
+            | '\u{2066}'..='\u{2069}' => {
+                write!(text, "\\u{:04x}", u32::from(c)).map_err(io::Error::other)?;
+            }
+            _ => text.push(c),
+        }
+    }
+    writeln!(io::stdout().lock(), "{text}")
+}
+
+/// Prints rows with their columns aligned.
+pub(crate) fn table<const N: usize>(rows: &[[String; N]]) -> io::Result<()> {
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    rows.iter().try_for_each(|row| {
+        let cells: Vec<_> =
+            row.iter().zip(widths).map(|(cell, width)| format!("{:width$}", cell.replace('\n', " "))).collect();
+        line(cells.join("  ").trim_end())
+    })
+}
+
+/// `1 session`, `2 sessions`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `2026-03-02 09:14` from an RFC 3339 time.
+pub(crate) fn minute(time: &str) -> String {
+    time.get(..16).unwrap_or(time).replace('T', " ")
+}

@@ -1,0 +1,130 @@
+//! Brings the notes and the index up to date with the log, one flush at a time.
+
+mod pass;
+mod sweep;
+
+use std::fs::{File, TryLockError};
+
+use camino::Utf8PathBuf;
+use inbox::files::{self, At};
+use recall::Catalog;
+
+use self::pass::Pass;
+use crate::{Engine, Error, Faults, FlushRequest};
+
+/// Set by a flush that found the lock taken, for the holder to see after unlocking.
+const WANTED: &str = "flush.wanted";
+const LOCK: &str = "flush.lock";
+/// Present while notes may be ahead of the index.
+const UNFINISHED: &str = "flush.unfinished";
+const INDEX: &str = "index.sqlite";
+
+/// What a flush did.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Flushed {
+    /// How many sessions' notes were brought up to date.
+    pub sessions: usize,
+    /// Where hand-edited notes were saved before they were replaced.
+    pub saved_edits: Vec<Utf8PathBuf>,
+}
+
+impl Engine {
+    /// Reads recent sessions' transcripts on, and projects every session that has grown. It waits for another flush.
+    ///
+    /// # Errors
+    ///
+    /// If the store cannot be read or written. Nothing is lost, and the next flush goes on.
+    pub fn flush(&self) -> Result<Flushed, Error> {
+        self.exclusively(|| self.flush_locked(false))
+    }
+
+    /// Like [`flush`](Self::flush), but discards the index and projects every session from its log.
+    ///
+    /// # Errors
+    ///
+    /// If the store cannot be read or written.
+    pub fn rebuild(&self) -> Result<Flushed, Error> {
+        self.exclusively(|| self.flush_locked(true))
+    }
+
+    /// The flush that a hook starts. If another is running, it leaves the rest to that one. Errors go to [`Faults`].
+    pub fn flush_detached(&self, request: &FlushRequest) {
+        // Its own transcripts first, since no other flush knows the values to remove from them.
+        let own = self.catch_up(|transcript| request.transcripts.iter().any(|own| own == transcript));
+        let flushed = own.and_then(|()| {
+            files::touch(&self.inbox().state(WANTED))?;
+            self.flush_while_wanted()
+        });
+        if let Err(error) = flushed {
+            Faults::of(self.capture().home()).record("the notes were not brought up to date", &error.to_string());
+        }
+    }
+
+    /// Catches up, then reads the index. A damaged one is rebuilt.
+    pub(crate) fn read<T>(&self, query: impl Fn(&Catalog) -> Result<T, Error>) -> Result<T, Error> {
+        let attempt = |rebuild| {
+            self.flush_locked(rebuild)?;
+            query(&Catalog::open(&self.inbox().state(INDEX))?)
+        };
+        self.exclusively(|| {
+            attempt(false).or_else(|error| if error.is_index_damage() { attempt(true) } else { Err(error) })
+        })
+    }
+
+    /// Runs `work` while no flush can.
+    pub(crate) fn exclusively<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+        let lock = self.lock_file()?;
+        lock.lock().at("lock", &self.inbox().state(LOCK))?;
+        let result = work();
+        drop(lock);
+        let again = self.flush_while_wanted();
+        result.and_then(|value| again.map(|()| value))
+    }
+
+    fn flush_while_wanted(&self) -> Result<(), Error> {
+        while self.inbox().state(WANTED).exists() {
+            let lock = self.lock_file()?;
+            match lock.try_lock() {
+                Ok(()) => self.flush_locked(false)?,
+                Err(TryLockError::WouldBlock) => break,
+                Err(TryLockError::Error(error)) => Err(error).at("lock", &self.inbox().state(LOCK))?,
+            };
+        }
+        Ok(())
+    }
+
+    fn lock_file(&self) -> Result<File, Error> {
+        self.inbox().machine()?;
+        Ok(files::touch(&self.inbox().state(LOCK))?)
+    }
+
+    pub(crate) fn flush_locked(&self, rebuild: bool) -> Result<Flushed, Error> {
+        files::remove(&self.inbox().state(WANTED))?;
+        Faults::of(self.capture().home()).reserve();
+        self.catch_up(|_| true)?;
+        self.project(rebuild).or_else(|error| if error.is_index_damage() { self.project(true) } else { Err(error) })
+    }
+
+    fn project(&self, rebuild: bool) -> Result<Flushed, Error> {
+        let (inbox, index) = (self.inbox(), self.inbox().state(INDEX));
+        let stamp = format!("{} {} {}", projector::RENDERER_VERSION, self.zone_name()?, self.vault_folder());
+        let current =
+            if rebuild { None } else { Some(Catalog::open(&index)?).filter(|catalog| catalog.has_stamp(&stamp)) };
+        let (from_scratch, interrupted) = (current.is_none(), inbox.state(UNFINISHED).exists());
+        let stale = self.stale_logs(current.as_ref(), interrupted)?;
+        if stale.is_empty() && !from_scratch && !interrupted {
+            return Ok(Flushed::default());
+        }
+
+        files::touch(&inbox.state(UNFINISHED))?;
+        let catalog = match current {
+            Some(catalog) => catalog,
+            None => Catalog::discard(&index).and_then(|()| Catalog::open(&index))?,
+        };
+        catalog.begin(from_scratch.then_some(&stamp))?;
+        let flushed = Pass::new(self, catalog, from_scratch || interrupted)?.run(&stale)?;
+        files::remove(&inbox.state(UNFINISHED))?;
+        Ok(flushed)
+    }
+}

@@ -1,0 +1,234 @@
+//! One pass over the stale sessions: from their logs to notes, daily logs, briefings and the catalog.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Mutex;
+
+use capture::internal::Projects;
+use envelope::{Key, Timestamp};
+use inbox::{Extent, LogId};
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use projector::{Observations, Page, Session};
+use recall::{Catalog, Entry, Shelf};
+use vault::Vault;
+
+use crate::parallel::{self, lock};
+use crate::{Engine, Error, Flushed, Progress};
+
+const DAILY: &str = "daily";
+
+pub(super) struct Pass<'a> {
+    engine: &'a Engine,
+    vault: Vault,
+    shelf: Shelf,
+    zone: TimeZone,
+    /// When the catalog cannot say where notes are: the vault's generated files, by owner.
+    found: Option<HashMap<String, Vec<String>>>,
+    shared: Mutex<Shared>,
+}
+
+struct Shared {
+    catalog: Catalog,
+    projects: Projects,
+    places_changed: bool,
+    projected: BTreeMap<LogId, Extent>,
+    days: BTreeSet<Date>,
+    project_names: BTreeSet<String>,
+    flushed: Flushed,
+}
+
+impl<'a> Pass<'a> {
+    /// `catalog` has an open transaction. `distrust` says that the vault and the shelf may be out of step with it.
+    pub(super) fn new(engine: &'a Engine, catalog: Catalog, distrust: bool) -> Result<Self, Error> {
+        let (vault, shelf) = (engine.vault(), Shelf::of(engine.inbox()));
+        let places = shelf.places().filter(|_| !distrust);
+        let mut shared = Shared {
+            places_changed: places.is_none(),
+            projects: Projects::new(places.map_or_else(|| catalog.places(), Ok)?),
+            projected: BTreeMap::new(),
+            days: BTreeSet::new(),
+            project_names: BTreeSet::new(),
+            flushed: Flushed::default(),
+            catalog,
+        };
+        let mut found = HashMap::<String, Vec<String>>::new();
+        if distrust {
+            for kind in ["sessions", "ledgers", DAILY] {
+                vault.generated(kind)?.into_iter().for_each(|(file, owner)| found.entry(owner).or_default().push(file));
+            }
+            let day = |file: &String| file.strip_prefix("daily/")?.strip_suffix(".md")?.parse::<Date>().ok();
+            shared.days.extend(found.get(DAILY).into_iter().flatten().filter_map(day));
+            shared.project_names.extend(shared.catalog.projects()?.into_keys());
+            shelf.clear()?;
+        }
+        Ok(Self { engine, vault, shelf, zone: engine.zone()?, found: distrust.then_some(found), shared: shared.into() })
+    }
+
+    pub(super) fn run(self, stale: &[LogId]) -> Result<Flushed, Error> {
+        self.engine.report(Progress::Projecting(stale.len() as u64));
+        // A family is known only once all its members have been read, so those with relatives wait.
+        let related = Mutex::new(Vec::new());
+        parallel::for_each(stale, |log| {
+            if !self.project_if_alone(log)? {
+                lock(&related).push(log.clone());
+            }
+            self.engine.report(Progress::Advanced(1));
+            Ok(())
+        })?;
+        self.project_families(&lock(&related))?;
+        self.refile()?;
+        self.write_summaries()?;
+
+        let shared = lock(&self.shared);
+        shared.catalog.commit()?;
+        for (log, extent) in &shared.projected {
+            self.engine.inbox().settle(log, *extent)?;
+        }
+        Ok(Flushed { sessions: shared.projected.len(), ..shared.flushed.clone() })
+    }
+
+    fn project_if_alone(&self, log: &LogId) -> Result<bool, Error> {
+        let mut seen = Observations::default();
+        let mut source = String::new();
+        let reading = self.engine.inbox().read(log, |envelope| {
+            if source.is_empty() {
+                envelope.source().clone_into(&mut source);
+            }
+            seen.add(envelope);
+        })?;
+        let parent = seen.forked_from().map(|parent| LogId::new(&source, parent));
+        let mut anchors = seen.anchors();
+        anchors.extend([log].into_iter().chain(&parent).map(|log| Key::of([log.to_string()])));
+        let alone = {
+            let shared = lock(&self.shared);
+            shared.catalog.add_anchors(log, &anchors)?;
+            shared.catalog.family(log)?.len() == 1
+        };
+        if alone {
+            self.publish(log, reading.extent, projector::project(vec![seen]).pop())?;
+        }
+        Ok(alone)
+    }
+
+    fn project_families(&self, members: &[LogId]) -> Result<(), Error> {
+        let families = members.iter().map(|log| lock(&self.shared).catalog.family(log));
+        let families: BTreeSet<_> = families.collect::<Result<_, _>>()?;
+        parallel::for_each(&Vec::from_iter(families), |family| {
+            self.engine
+                .project_family(family)?
+                .into_iter()
+                .try_for_each(|(log, extent, session)| self.publish(&log, extent, session))
+        })
+    }
+
+    /// A session that began before the others can take a project's name from them.
+    fn refile(&self) -> Result<(), Error> {
+        let mut misfiled = Vec::new();
+        {
+            let shared = &mut *lock(&self.shared);
+            if !shared.places_changed {
+                return Ok(());
+            }
+            let places = shared.catalog.places()?;
+            self.shelf.set_places(&places)?;
+            shared.projects = Projects::new(places);
+            for (place, project) in shared.projects.names() {
+                misfiled.extend(shared.catalog.misfiled(place, project)?);
+            }
+        }
+        self.project_families(&misfiled)
+    }
+
+    fn publish(&self, log: &LogId, extent: Extent, session: Option<Session>) -> Result<(), Error> {
+        let session = session.filter(|session| !session.is_empty());
+        let new = session.as_ref().map(|session| {
+            // To the precision that the catalog keeps.
+            let started = Timestamp::from_microsecond(session.started.as_microsecond()).unwrap_or(session.started);
+            let project = lock(&self.shared).projects.name(&session.place, started);
+            let stem = projector::file_stem(&session.source, &session.id, session.started, &self.zone);
+            Entry { log: log.clone(), project, stem, place: session.place.clone(), digest: session.digest(&self.zone) }
+        });
+        let old = lock(&self.shared).list(log, extent, new.as_ref())?;
+
+        let owner = log.to_string();
+        let mut previous: Vec<String> = old.iter().flat_map(|old| [old.note(), old.ledger()]).collect();
+        previous.extend(self.found.iter().filter_map(|found| found.get(&owner)).flatten().cloned());
+        let (notes, ledgers): (Vec<_>, Vec<_>) =
+            previous.into_iter().partition(|file| file.split('/').nth(1) == Some("sessions"));
+        let Some((session, entry)) = session.zip(new) else {
+            return [notes, ledgers].iter().try_for_each(|files| self.put(&owner, files, None));
+        };
+        let resume = self.engine.adapter(&session.source).and_then(|adapter| adapter.resume_command(&session.id));
+        let page = Page::new(&entry.project, &self.zone, resume.as_deref());
+        self.put(&owner, &notes, Some((entry.note(), projector::render_note(&session, &page))))?;
+        self.put(&owner, &ledgers, projector::render_ledger(&session, &page).map(|ledger| (entry.ledger(), ledger)))
+    }
+
+    /// Writes a generated file, taking over from the `previous` places of it; or with no new file, removes those.
+    fn put(&self, owner: &str, previous: &[String], new: Option<(String, String)>) -> Result<(), Error> {
+        let mut saved = Vec::new();
+        for old in previous {
+            saved.extend(match &new {
+                Some((file, _)) if file == old => None,
+                Some((file, _)) => self.vault.relocate(old, file)?,
+                None => self.vault.remove(old)?,
+            });
+        }
+        if let Some((file, body)) = &new {
+            saved.extend(self.vault.write(file, owner, body)?);
+        }
+        lock(&self.shared).flushed.saved_edits.append(&mut saved);
+        Ok(())
+    }
+
+    fn write_summaries(&self) -> Result<(), Error> {
+        let days = Vec::from_iter(std::mem::take(&mut lock(&self.shared).days));
+        parallel::for_each(&days, |&day| {
+            let entries = lock(&self.shared).catalog.on_day(day)?;
+            let sessions: Vec<_> = entries.iter().map(|entry| (entry.project.as_str(), &entry.digest)).collect();
+            let file = format!("{DAILY}/{day}.md");
+            let body = (!sessions.is_empty()).then(|| projector::render_daily(day, &self.zone, &sessions));
+            self.put(DAILY, std::slice::from_ref(&file), body.map(|body| (file.clone(), body)))
+        })?;
+        let shared = lock(&self.shared);
+        Ok(shared.project_names.iter().try_for_each(|project| self.shelf.restock(&shared.catalog, project))?)
+    }
+}
+
+impl Shared {
+    /// Puts a session in the catalog, notes what else that outdates, and returns its old entry.
+    fn list(&mut self, log: &LogId, extent: Extent, new: Option<&Entry>) -> Result<Option<Entry>, Error> {
+        let old = self.catalog.take(log)?;
+        new.map(|entry| self.catalog.insert(entry)).transpose()?;
+        self.catalog.set_extent(log, extent)?;
+        self.projected.insert(log.clone(), extent);
+        let origin = |entry: &Entry| (entry.place.clone(), entry.digest.started);
+        self.places_changed |= old.as_ref().map(origin) != new.map(origin);
+        for entry in old.iter().chain(new) {
+            self.days.extend(entry.digest.days.iter().map(|day| day.date));
+            self.project_names.insert(entry.project.clone());
+        }
+        Ok(old)
+    }
+}
+
+impl Engine {
+    /// Projects sessions that share history together. A log with no events has no session.
+    pub(crate) fn project_family(
+        &self,
+        family: &BTreeSet<LogId>,
+    ) -> Result<Vec<(LogId, Extent, Option<Session>)>, Error> {
+        let (mut members, mut observations) = (Vec::new(), Vec::new());
+        for log in family {
+            let mut seen = Observations::default();
+            let reading = self.inbox().read(log, |envelope| seen.add(envelope))?;
+            members.push((log.clone(), reading.extent, !seen.is_empty()));
+            observations.push(seen);
+        }
+        let mut sessions = projector::project(observations).into_iter();
+        Ok(members
+            .into_iter()
+            .map(|(log, extent, any)| (log, extent, any.then(|| sessions.next()).flatten()))
+            .collect())
+    }
+}

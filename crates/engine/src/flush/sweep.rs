@@ -1,0 +1,41 @@
+//! Finds the sessions whose notes are behind their logs.
+
+use std::time::Duration;
+
+use inbox::LogId;
+use inbox::files::{self, Durability};
+use recall::Catalog;
+
+use crate::{Engine, Error};
+
+const LAST_SWEEP: &str = "flush.swept";
+/// Markers are not synced, and people delete notes, so every log is looked at this often.
+const SWEEP_INTERVAL: Duration = Duration::from_secs(60 * 60);
+
+impl Engine {
+    /// Without a catalog, every log is stale.
+    pub(super) fn stale_logs(&self, catalog: Option<&Catalog>, interrupted: bool) -> Result<Vec<LogId>, Error> {
+        let (inbox, vault) = (self.inbox(), self.vault_folder());
+        let last_sweep = inbox.state(LAST_SWEEP);
+        let due = files::age(&last_sweep).is_none_or(|age| age > SWEEP_INTERVAL)
+            || inbox.last_arrival()? >= files::modified(&last_sweep)
+            || !vault.exists();
+        if catalog.is_some() && !due && !interrupted {
+            return Ok(inbox.pending()?);
+        }
+
+        files::replace(&last_sweep, b"", Durability::Rebuildable)?;
+        let extents = catalog.map(Catalog::extents).transpose()?.unwrap_or_default();
+        for log in inbox.sessions()? {
+            if extents.get(&log) != Some(&inbox.extent(&log)?.into()) {
+                inbox.mark_pending(&log)?;
+            }
+        }
+        for entry in catalog.map(|catalog| catalog.entries(None)).transpose()?.unwrap_or_default() {
+            if files::len(&vault.join(entry.note())) == 0 {
+                inbox.mark_pending(&entry.log)?;
+            }
+        }
+        Ok(inbox.pending()?)
+    }
+}

@@ -1,0 +1,115 @@
+//! The handle that the operations hang on.
+
+use std::fmt;
+
+use adapters::Adapter;
+use camino::Utf8PathBuf;
+use capture::Capture;
+use inbox::Inbox;
+use jiff::tz::TimeZone;
+use vault::Vault;
+
+use crate::Error;
+
+/// One user's store, with every operation on it. Share it freely between threads.
+pub struct Engine {
+    capture: Capture,
+    custom_adapters: Vec<Box<dyn Adapter>>,
+    on_progress: Box<dyn Fn(Progress) + Send + Sync>,
+}
+
+/// How far a long operation has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Progress {
+    /// This many bytes of transcripts are about to be read.
+    Reading(u64),
+    /// This many sessions are about to be projected.
+    Projecting(u64),
+    /// This many more of them are done.
+    Advanced(u64),
+}
+
+impl Engine {
+    /// An engine over the store of `capture`.
+    pub fn new(capture: Capture) -> Self {
+        Self { capture, custom_adapters: Vec::new(), on_progress: Box::new(|_| {}) }
+    }
+
+    /// Adds an adapter, whose transcripts imports and flushes then read. It is tried before the built-in ones.
+    #[must_use]
+    pub fn with_adapter(mut self, adapter: impl Adapter + 'static) -> Self {
+        self.custom_adapters.push(Box::new(adapter));
+        self
+    }
+
+    /// Has imports and flushes report their progress, from any thread.
+    #[must_use]
+    pub fn with_progress(mut self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        self.on_progress = Box::new(report);
+        self
+    }
+
+    /// The way in for events.
+    pub fn capture(&self) -> &Capture {
+        &self.capture
+    }
+
+    /// The folder of the Markdown notes.
+    pub fn vault_folder(&self) -> Utf8PathBuf {
+        self.capture.home().resolve(self.capture.config().vault.as_deref().unwrap_or("vault".into()))
+    }
+
+    /// The time zone of every note and listing: the system's when the store first needed one.
+    ///
+    /// # Errors
+    ///
+    /// If the store's `timezone` file cannot be written or names no zone.
+    pub fn zone(&self) -> Result<TimeZone, Error> {
+        let name = self.zone_name()?;
+        let zone =
+            if name == "UTC" { Ok(TimeZone::UTC) } else { TimeZone::get(&name).or_else(|_| TimeZone::posix(&name)) };
+        zone.map_err(|_| Error::Unreadable {
+            path: self.inbox().root().join("timezone"),
+            reason: "not a time zone that this system knows; write a name such as Europe/Berlin or UTC".into(),
+        })
+    }
+
+    pub(crate) fn zone_name(&self) -> Result<String, Error> {
+        Ok(self.inbox().fixed_setting("timezone", || {
+            let system = TimeZone::system();
+            // A zone with no name is kept as its offset, which POSIX writes with the opposite sign.
+            let west = -system.to_offset(self.capture.now()).seconds() / 60;
+            let sign = if west < 0 { "-" } else { "" };
+            let offset = || format!("LOCAL{sign}{}:{:02}", west.abs() / 60, west.abs() % 60);
+            system.iana_name().map_or_else(offset, str::to_owned)
+        })?)
+    }
+
+    pub(crate) fn inbox(&self) -> &Inbox {
+        self.capture.inbox()
+    }
+
+    pub(crate) fn vault(&self) -> Vault {
+        Vault::new(self.vault_folder())
+    }
+
+    pub(crate) fn adapters(&self) -> impl Iterator<Item = &dyn Adapter> {
+        let builtin = adapters::builtin().iter().map(|adapter| -> &dyn Adapter { *adapter });
+        self.custom_adapters.iter().map(|adapter| -> &dyn Adapter { adapter.as_ref() }).chain(builtin)
+    }
+
+    pub(crate) fn adapter(&self, source: &str) -> Option<&dyn Adapter> {
+        self.adapters().find(|adapter| adapter.source() == source)
+    }
+
+    pub(crate) fn report(&self, progress: Progress) {
+        (self.on_progress)(progress);
+    }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Engine").field("capture", &self.capture).finish_non_exhaustive()
+    }
+}

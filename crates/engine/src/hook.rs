@@ -1,0 +1,97 @@
+//! One hook call: capture the event, and decide what the harness is told.
+
+use adapters::{Adapter, Moment, Reply, Start};
+use camino::Utf8PathBuf;
+use capture::{Capture, Gate, Home};
+use serde::{Deserialize, Serialize};
+
+use crate::{Engine, Error, Faults};
+
+/// What is left for the hook's process to do.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct HookOutcome {
+    /// What to print. It is always something that this harness accepts for this event.
+    pub stdout: Option<String>,
+    /// Set if a detached flush is due. Pass it to [`Engine::flush_detached`] by pipe: it holds secrets.
+    pub flush: Option<FlushRequest>,
+}
+
+/// What a hook hands to the flush that it starts.
+#[derive(Default, Serialize, Deserialize)]
+pub struct FlushRequest {
+    values: Vec<String>,
+    pub(crate) transcripts: Vec<Utf8PathBuf>,
+}
+
+impl FlushRequest {
+    /// The values that the hook removed, for [`Capture::with_secret_values`].
+    pub fn secret_values(&self) -> &[String] {
+        &self.values
+    }
+}
+
+impl std::fmt::Debug for FlushRequest {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("FlushRequest").field("transcripts", &self.transcripts).finish_non_exhaustive()
+    }
+}
+
+/// Handles one hook call. It cannot fail: what goes wrong is noted in [`Faults`], and the next session start tells
+/// the user.
+pub fn run_hook(
+    home: &Home,
+    environment: impl IntoIterator<Item = (String, String)>,
+    adapter: &dyn Adapter,
+    event: &str,
+    payload: &[u8],
+) -> HookOutcome {
+    let mut reply = Reply::default();
+    let mut flush = None;
+    let handled = Capture::open(home.clone()).map_err(Error::from).and_then(|capture| {
+        Engine::new(capture.with_environment(environment)).hook(adapter, event, payload, &mut reply, &mut flush)
+    });
+    let starting = handled.unwrap_or_else(|error| {
+        Faults::of(home).record(&format!("a {} hook's event was lost", adapter.source()), &error.to_string());
+        let hook = adapter.hook(event, &adapters::repair_json(payload), adapters::Detail::Summary);
+        hook.is_ok_and(|hook| matches!(hook.moment, Moment::Start(_)))
+    });
+    if starting {
+        let warning =
+            |fault: crate::Fault| format!("hooktrail: {}: {}. See `hooktrail status`.", fault.what, fault.cause);
+        reply.warning = Faults::of(home).take_untold().map(warning);
+    }
+    HookOutcome { stdout: adapter.reply(event, &reply), flush }
+}
+
+impl Engine {
+    /// Returns whether a captured session is starting.
+    fn hook(
+        &self,
+        adapter: &dyn Adapter,
+        event: &str,
+        payload: &[u8],
+        reply: &mut Reply,
+        flush: &mut Option<FlushRequest>,
+    ) -> Result<bool, Error> {
+        if self.capture().gate() == Gate::NoConfig {
+            return Ok(false);
+        }
+        let hooked = self.capture().record_hook(adapter, event, payload)?;
+        if self.capture().gate() != Gate::Open || hooked.moment == Moment::Work {
+            return Ok(false);
+        }
+        *flush =
+            Some(FlushRequest { values: self.capture().redactor().values().to_vec(), transcripts: hooked.transcripts });
+        let Moment::Start(start) = hooked.moment else { return Ok(false) };
+        // A resumed or forked conversation already holds its briefing.
+        if let (Start::Fresh | Start::Compact, Some(cwd)) = (start, &hooked.cwd) {
+            let compacted = (start == Start::Compact).then_some(hooked.session.as_str());
+            match self.brief_without_waiting(cwd, compacted, adapter.context_limit()) {
+                Ok(briefing) => reply.context = briefing,
+                Err(error) => Faults::of(self.capture().home()).record("a session was not briefed", &error.to_string()),
+            }
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,124 @@
+//! Imports history that is already on disk.
+
+use std::sync::Mutex;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use capture::internal::Intake;
+use inbox::files::{self, At};
+
+use crate::parallel::{self, lock};
+use crate::transcripts::is_transcript_name;
+use crate::{Engine, Error, Flushed, Progress, Skipped};
+
+/// What an import did.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Imported {
+    /// How many files were in a known format.
+    pub files: usize,
+    /// How many events were new.
+    pub events: usize,
+    /// How many events the user's settings kept out.
+    pub withheld: usize,
+    /// How many records were of a type that hooktrail does not know, and passed over.
+    pub unknown_records: usize,
+    /// Lines that could not be used.
+    pub skipped: Vec<Skipped>,
+    /// Last lines that are not complete yet.
+    pub unfinished: Vec<Skipped>,
+    /// Files that could not be read. The others were not held up by them.
+    pub failures: Vec<Error>,
+    /// What the flush at the end did.
+    pub flushed: Flushed,
+}
+
+impl Imported {
+    fn add(&mut self, mut other: Self) {
+        self.files += other.files;
+        self.events += other.events;
+        self.withheld += other.withheld;
+        self.unknown_records += other.unknown_records;
+        self.skipped.append(&mut other.skipped);
+        self.unfinished.append(&mut other.unfinished);
+        self.failures.append(&mut other.failures);
+    }
+}
+
+impl Engine {
+    /// Imports files, and the transcripts below folders, then flushes. The format of each is detected.
+    ///
+    /// It needs no open gate, but obeys control records. An import that was interrupted goes on where it stopped.
+    ///
+    /// # Errors
+    ///
+    /// If the store cannot be written. A file that cannot be read is listed in the result instead.
+    pub fn import(&self, paths: &[impl AsRef<Utf8Path>]) -> Result<Imported, Error> {
+        self.catch_up(|_| true)?;
+        let mut total = Imported::default();
+        let mut inputs = Vec::new();
+        for path in paths {
+            match expand(path.as_ref()) {
+                Ok(found) => inputs.extend(found),
+                Err(error) => total.failures.push(error),
+            }
+        }
+        inputs.sort();
+        inputs.dedup_by(|later, earlier| later.path == earlier.path);
+        self.report(Progress::Reading(inputs.iter().map(|input| files::len(&input.path)).sum()));
+
+        let total = Mutex::new(total);
+        parallel::for_each(&inputs, |input| {
+            let mut tally = Imported::default();
+            if !self.import_file(&mut Intake::new(self.capture()), &input.path, &mut tally)? && !input.found_in_folder {
+                let reason = "it is empty, or not a transcript of a harness that hooktrail knows".into();
+                tally.failures.push(Error::Unreadable { path: input.path.clone(), reason });
+            }
+            lock(&total).add(tally);
+            Ok(())
+        })?;
+        let mut total = std::mem::take(&mut *lock(&total));
+        total.skipped.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
+        total.flushed = self.flush()?;
+        Ok(total)
+    }
+
+    /// Returns false if the format is unknown. A failure of the file goes to `tally`; one of the store is an error.
+    pub(crate) fn import_file(
+        &self,
+        intake: &mut Intake<'_>,
+        path: &Utf8Path,
+        tally: &mut Imported,
+    ) -> Result<bool, Error> {
+        match self.read_transcript(intake, path, tally) {
+            Ok(known) => {
+                tally.files += usize::from(known);
+                Ok(known)
+            }
+            Err(error) if is_about(&error, path) => {
+                tally.failures.push(error);
+                Ok(true)
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
+
+fn is_about(error: &Error, file: &Utf8Path) -> bool {
+    matches!(error, Error::Unreadable { path, .. } | Error::Store(inbox::Error::Io { path, .. }) if path == file)
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Input {
+    path: Utf8PathBuf,
+    /// Then it is no error that it is not a transcript.
+    found_in_folder: bool,
+}
+
+fn expand(path: &Utf8Path) -> Result<Vec<Input>, Error> {
+    let path = camino::absolute_utf8(path).and_then(|path| path.metadata().map(|_| path)).at("read", path)?;
+    if !path.is_dir() {
+        return Ok(vec![Input { path, found_in_folder: false }]);
+    }
+    let transcripts = files::walk(&path)?.into_iter().filter(|path| is_transcript_name(path));
+    Ok(transcripts.map(|path| Input { path, found_in_folder: true }).collect())
+}

@@ -1,0 +1,35 @@
+//! Work spread over the cores.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::Error;
+
+/// Each worker holds a whole session in memory.
+const MAX_WORKERS: usize = 8;
+
+/// Calls `work` on every item, taking them in order, and stops at the first error.
+pub(crate) fn for_each<T: Sync>(items: &[T], work: impl Fn(&T) -> Result<(), Error> + Sync) -> Result<(), Error> {
+    if items.len() < 2 {
+        return items.iter().try_for_each(work);
+    }
+    let next = AtomicUsize::new(0);
+    let worker = || {
+        let mut claimed = std::iter::from_fn(|| items.get(next.fetch_add(1, Ordering::Relaxed)));
+        claimed.try_for_each(&work).inspect_err(|_| next.store(items.len(), Ordering::Relaxed))
+    };
+    let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS).min(items.len());
+    std::thread::scope(|scope| {
+        let others: Vec<_> = (1..workers).map(|_| scope.spawn(worker)).collect();
+        let own = worker();
+        others
+            .into_iter()
+            .try_for_each(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))?;
+        own
+    })
+}
+
+/// A worker's panic is passed on when it is joined, so poisoning adds nothing.
+pub(crate) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,53 @@
+//! Reads on in the transcripts that hooks have named.
+
+use std::fs::File;
+use std::time::Duration;
+
+use camino::Utf8Path;
+use capture::Gate;
+use capture::internal::{Intake, Watch};
+use inbox::files::{self, At};
+
+use super::is_transcript_name;
+use crate::{Engine, Error, Faults, Imported};
+
+/// How long a transcript is watched after its last change. The session's next hook starts a new watch.
+const WATCH_FOR: Duration = Duration::from_secs(24 * 60 * 60);
+
+impl Engine {
+    pub(crate) fn catch_up(&self, wanted: impl Fn(&Utf8Path) -> bool) -> Result<(), Error> {
+        if self.capture().gate() != Gate::Open {
+            return Ok(());
+        }
+        for watch in Watch::all(self.inbox())?.iter().filter(|watch| wanted(&watch.transcript)) {
+            let path = watch.path(self.inbox());
+            // A lock of its own, because on Windows a locked file cannot be read by others.
+            let lock_path = self.inbox().state("transcripts.lock");
+            let one_reader: File = files::touch(&lock_path)?;
+            one_reader.lock().at("lock", &lock_path)?;
+            self.read_watched(watch)?;
+            if [&path, &watch.transcript].into_iter().filter_map(|path| files::age(path)).all(|age| age > WATCH_FOR) {
+                files::remove(&path)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn read_watched(&self, watch: &Watch) -> Result<(), Error> {
+        let Some(adapter) = self.adapter(&watch.source) else { return Ok(()) };
+        let companions = adapter.companions(&watch.transcript).and_then(|folder| files::walk(&folder).ok());
+        let companions = companions.into_iter().flatten().filter(|path| is_transcript_name(path));
+        let (mut intake, mut tally) = (Intake::new(self.capture()), Imported::default());
+        for path in [watch.transcript.clone()].into_iter().chain(companions).filter(|path| path.is_file()) {
+            self.import_file(&mut intake, &path, &mut tally)?;
+        }
+        let faults = Faults::of(self.capture().home());
+        if let Some(skipped) = tally.skipped.last() {
+            faults.record("a line of a transcript was skipped", &skipped.to_string());
+        }
+        for error in &tally.failures {
+            faults.record("a transcript was not read", &error.to_string());
+        }
+        Ok(())
+    }
+}

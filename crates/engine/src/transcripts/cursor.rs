@@ -1,0 +1,118 @@
+//! How far a transcript has been read.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::time::SystemTime;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use envelope::Key;
+use inbox::files::{self, At, Durability};
+use inbox::{Error, Inbox};
+use serde::{Deserialize, Serialize};
+
+/// How much of each end of the part already read is compared, to notice that a file was replaced.
+const SAMPLE_BYTES: u64 = 1024;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Cursor {
+    pub source: String,
+    /// The last place at which the reader could save its state, and that state, redacted.
+    pub settled: Place,
+    pub checkpoint: Option<serde_json::Value>,
+    /// The offset up to which events are in the log. It is past `settled` while a call awaits its result.
+    pub stored: u64,
+    sample: Option<String>,
+    /// The file as it was when it was read to its end.
+    finished: Option<Version>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Place {
+    pub offset: u64,
+    pub line: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Version {
+    pub len: u64,
+    modified: Option<SystemTime>,
+}
+
+impl Version {
+    pub(super) fn of(path: &Utf8Path) -> Result<Self, Error> {
+        let metadata = path.metadata().at("read", path)?;
+        Ok(Self {
+            len: metadata.len(),
+            modified: metadata.modified().ok().filter(|time| *time >= SystemTime::UNIX_EPOCH),
+        })
+    }
+}
+
+impl Cursor {
+    pub(super) fn new(source: &str) -> Self {
+        Self {
+            source: source.into(),
+            settled: Place::default(),
+            checkpoint: None,
+            stored: 0,
+            sample: None,
+            finished: None,
+        }
+    }
+
+    /// A damaged cursor is as good as none: the file is read again, and the log keeps one copy.
+    pub(super) fn load(inbox: &Inbox, transcript: &Utf8Path) -> Option<Self> {
+        serde_json::from_slice(&std::fs::read(file(inbox, transcript)).ok()?).ok()
+    }
+
+    pub(super) fn save(&self, inbox: &Inbox, transcript: &Utf8Path) -> Result<(), Error> {
+        let saved = files::replace(
+            &file(inbox, transcript),
+            &serde_json::to_vec(self).unwrap_or_default(),
+            Durability::Rebuildable,
+        );
+        match saved {
+            // An import and a flush that read one file at once share the temporary file; either cursor will do.
+            Err(Error::Io { source, .. }) if source.kind() == io::ErrorKind::NotFound => Ok(()),
+            other => other,
+        }
+    }
+
+    pub(super) fn is_finished(&self, now: Version) -> bool {
+        self.finished == Some(now)
+    }
+
+    /// Whether the file still begins with what was read.
+    pub(super) fn fits(&self, transcript: &Utf8Path) -> bool {
+        self.sample.is_some() && self.sample == sample(transcript, self.stored).ok()
+    }
+
+    pub(super) fn advance(
+        &mut self,
+        transcript: &Utf8Path,
+        to: Place,
+        checkpoint: Option<serde_json::Value>,
+        finished: Option<Version>,
+    ) {
+        if checkpoint.is_some() {
+            (self.settled, self.checkpoint) = (to, checkpoint);
+        }
+        self.stored = self.stored.max(to.offset);
+        self.sample = sample(transcript, self.stored).ok();
+        self.finished = finished;
+    }
+}
+
+fn file(inbox: &Inbox, transcript: &Utf8Path) -> Utf8PathBuf {
+    inbox.state("cursors").join(format!("{:.24}", Key::of([transcript.as_str()])))
+}
+
+fn sample(transcript: &Utf8Path, end: u64) -> io::Result<String> {
+    let mut file = File::open(transcript)?;
+    let len = end.min(SAMPLE_BYTES);
+    let mut ends = [vec![0; len as usize], vec![0; len as usize]];
+    file.read_exact(&mut ends[0])?;
+    file.seek(SeekFrom::Start(end - len))?;
+    file.read_exact(&mut ends[1])?;
+    Ok(Key::of(ends).citation())
+}

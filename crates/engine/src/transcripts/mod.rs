@@ -1,0 +1,211 @@
+//! Reads transcripts into the log, each on from its cursor.
+
+mod catch_up;
+mod cursor;
+mod side_files;
+
+use std::fmt;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+
+use adapters::{Adapter, Record, TranscriptReader};
+use camino::{Utf8Path, Utf8PathBuf};
+use capture::internal::{Door, Intake};
+use envelope::Draft;
+use inbox::files::At;
+use inbox::lines::{Line, Lines, MAX_LINE_BYTES};
+
+use self::cursor::{Cursor, Place, Version};
+use self::side_files::Beside;
+use crate::{Engine, Error, Imported, Progress};
+
+/// How much of a file goes to the log with one sync.
+const BATCH_BYTES: u64 = 4 << 20;
+/// How many lines are looked at to tell a file's format.
+const LINES_SNIFFED: usize = 64;
+
+/// A line that could not be used.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Skipped {
+    /// The file.
+    pub path: Utf8PathBuf,
+    /// The line, from 1.
+    pub line: u64,
+    /// Why. It never quotes the line.
+    pub reason: String,
+}
+
+impl fmt::Display for Skipped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}: {}", self.path, self.line, self.reason)
+    }
+}
+
+impl Engine {
+    /// Reads what is new in a transcript, adding to `tally`. Returns whether an adapter knows its format.
+    pub(crate) fn read_transcript(
+        &self,
+        intake: &mut Intake<'_>,
+        path: &Utf8Path,
+        tally: &mut Imported,
+    ) -> Result<bool, Error> {
+        let version = Version::of(path)?;
+        let saved = Cursor::load(self.inbox(), path);
+        if saved.as_ref().is_some_and(|cursor| cursor.is_finished(version)) {
+            self.report(Progress::Advanced(version.len));
+            return Ok(true);
+        }
+        let resumed = saved.filter(|cursor| !is_compressed(path) && cursor.fits(path)).and_then(|cursor| {
+            let reader = self.adapter(&cursor.source)?.reader(cursor.checkpoint.clone(), self.capture().detail())?;
+            Some((cursor, reader, Door::File))
+        });
+        let from_start = |adapter: &dyn Adapter| {
+            Some((Cursor::new(adapter.source()), adapter.reader(None, self.capture().detail())?, Door::WholeFile))
+        };
+        let Some((cursor, reader, door)) =
+            (if resumed.is_some() { resumed } else { self.sniff(path)?.and_then(from_start) })
+        else {
+            self.report(Progress::Advanced(version.len));
+            return Ok(false);
+        };
+        let mut run = Run {
+            engine: self,
+            path,
+            at: cursor.settled,
+            cursor,
+            reader,
+            drafts: Vec::new(),
+            lines: Vec::new(),
+            tally,
+        };
+        run.read_to_end(intake, door, version)?;
+        Ok(true)
+    }
+
+    fn sniff(&self, path: &Utf8Path) -> Result<Option<&dyn Adapter>, Error> {
+        let mut lines = Lines::new(open(path, 0)?);
+        for _ in 0..LINES_SNIFFED {
+            let Some(line) = lines.next_line().at("read", path)? else { break };
+            let text = line.text.unwrap_or_default();
+            if text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff") {
+                return Err(Error::Unreadable {
+                    path: path.to_owned(),
+                    reason: "it is UTF-16; save it as UTF-8".into(),
+                });
+            }
+            let text = adapters::repair_json(text);
+            if let Some(adapter) = self.adapters().find(|adapter| adapter.recognises(&text)) {
+                return Ok(Some(adapter));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// One read of one file.
+struct Run<'a> {
+    engine: &'a Engine,
+    path: &'a Utf8Path,
+    cursor: Cursor,
+    reader: Box<dyn TranscriptReader>,
+    at: Place,
+    drafts: Vec<Draft>,
+    /// The line of each draft.
+    lines: Vec<u64>,
+    tally: &'a mut Imported,
+}
+
+impl Run<'_> {
+    fn read_to_end(&mut self, intake: &mut Intake<'_>, door: Door, version: Version) -> Result<(), Error> {
+        let mut lines = Lines::new(open(self.path, self.at.offset)?);
+        let mut reported = 0;
+        loop {
+            let batch_end = self.at.offset + BATCH_BYTES;
+            let mut more = true;
+            // A batch ends where the reader can save its state, if it does so soon enough.
+            while more
+                && (self.at.offset < batch_end
+                    || (self.at.offset < batch_end + BATCH_BYTES && self.reader.checkpoint().is_none()))
+            {
+                more = lines.next_line().at("read", self.path)?.is_some_and(|line| self.take(&line));
+            }
+            self.store(intake, door, (!more).then_some(version))?;
+            let done = if more { self.at.offset.min(version.len) } else { version.len };
+            self.engine.report(Progress::Advanced(done - std::mem::replace(&mut reported, done)));
+            if !more {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Returns false at a line that is still being written.
+    fn take(&mut self, line: &Line<'_>) -> bool {
+        let text = line.text.map(adapters::repair_json);
+        if !line.terminated
+            && text.as_ref().is_none_or(|text| serde_json::from_str::<serde::de::IgnoredAny>(text).is_err())
+        {
+            if text.is_none_or(|text| !text.is_empty()) {
+                self.tally
+                    .unfinished
+                    .push(self.skipped(self.at.line + 1, "the last line is cut off; it is read once it is complete"));
+            }
+            return false;
+        }
+        let (before, number) = (self.drafts.len(), self.at.line + 1);
+        let read = match text.as_deref() {
+            Some("") => Ok(Record::Known),
+            Some(text) => {
+                self.reader.read(text, &Beside(self.path), &mut self.drafts).map_err(|error| error.to_string())
+            }
+            None => Err(format!("the line is longer than {} MiB", MAX_LINE_BYTES >> 20)),
+        };
+        self.at = Place { offset: self.at.offset + line.len, line: self.at.line + u64::from(line.terminated) };
+        if self.at.offset <= self.cursor.stored {
+            // Read again only to bring the reader back to where it was.
+            self.drafts.truncate(before);
+            return true;
+        }
+        self.lines.resize(self.drafts.len(), number);
+        match read {
+            Ok(record) => self.tally.unknown_records += usize::from(record != Record::Known),
+            Err(reason) => self.tally.skipped.push(self.skipped(number, &reason)),
+        }
+        true
+    }
+
+    /// The log is synced before the cursor moves, so a crash between the two only repeats some events.
+    fn store(&mut self, intake: &mut Intake<'_>, door: Door, finished: Option<Version>) -> Result<(), Error> {
+        let receipt = intake.ingest(door, self.drafts.drain(..))?;
+        self.tally.events += receipt.stored;
+        self.tally.withheld += receipt.withheld;
+        for refusal in receipt.refused {
+            self.tally.skipped.push(self.skipped(self.lines[refusal.index], &refusal.error.to_string()));
+        }
+        self.lines.clear();
+        let mut checkpoint = self.reader.checkpoint();
+        checkpoint.iter_mut().for_each(|state| self.engine.capture().redactor().json(state));
+        self.cursor.advance(self.path, self.at, checkpoint, finished);
+        Ok(self.cursor.save(self.engine.inbox(), self.path)?)
+    }
+
+    fn skipped(&self, line: u64, reason: &str) -> Skipped {
+        Skipped { path: self.path.to_owned(), line, reason: reason.to_owned() }
+    }
+}
+
+pub(crate) fn is_transcript_name(path: &Utf8Path) -> bool {
+    path.as_str().trim_end_matches(".zst").ends_with(".jsonl")
+}
+
+fn is_compressed(path: &Utf8Path) -> bool {
+    path.extension() == Some("zst")
+}
+
+fn open(path: &Utf8Path, offset: u64) -> Result<impl BufRead + use<>, Error> {
+    let mut file = File::open(path).at("open", path)?;
+    file.seek(SeekFrom::Start(offset)).at("read", path)?;
+    let input: Box<dyn Read> =
+        if is_compressed(path) { Box::new(zstd::Decoder::new(file).at("read", path)?) } else { Box::new(file) };
+    Ok(BufReader::with_capacity(64 << 10, input))
+}

@@ -1,0 +1,97 @@
+//! Durable appends.
+
+use std::collections::BTreeMap;
+use std::fs::{File, OpenOptions};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use redact::Redacted;
+use serde::Serialize;
+
+use crate::files::{self, At, Durability};
+use crate::{Error, Inbox, LogId};
+
+impl Inbox {
+    /// Appends envelopes to their sessions' logs, with one write and one sync for each session. When it returns,
+    /// they survive a crash or a power cut.
+    ///
+    /// # Errors
+    ///
+    /// If the disk refuses. Appending the same envelopes again is harmless.
+    pub fn append(&self, envelopes: &[Redacted]) -> Result<(), Error> {
+        let mut sessions = BTreeMap::<_, Vec<u8>>::new();
+        for envelope in envelopes.iter().map(Redacted::envelope) {
+            let lines = sessions.entry((envelope.source(), envelope.source_session_id())).or_default();
+            push_line(lines, envelope).at("write to", self.root())?;
+        }
+        for ((source, session), lines) in sessions {
+            let id = LogId::new(source, session);
+            let log = self.lock_log(&id)?;
+            // Marked first, so that no crash leaves an event that the next flush does not know of.
+            self.mark_pending(&id)?;
+            log.append(&lines)?;
+        }
+        Ok(())
+    }
+
+    /// Locks the newest generation of this machine's log of a session.
+    pub(crate) fn lock_log(&self, id: &LogId) -> Result<LockedFile, Error> {
+        let machine = self.machine()?;
+        let mut generation = 0;
+        loop {
+            let log = LockedFile::open(self.log_path(machine, id, generation))?;
+            generation += 1;
+            if !self.log_path(machine, id, generation).exists() {
+                return Ok(log);
+            }
+        }
+    }
+}
+
+pub(crate) fn push_line(lines: &mut Vec<u8>, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *lines, value)?;
+    lines.push(b'\n');
+    Ok(())
+}
+
+/// A JSON Lines file that no other writer can touch until it is dropped.
+pub(crate) struct LockedFile {
+    file: File,
+    path: Utf8PathBuf,
+}
+
+impl LockedFile {
+    pub(crate) fn open(path: Utf8PathBuf) -> Result<Self, Error> {
+        // Not in append mode, in which Windows cannot shorten a file; the lock keeps writers apart.
+        let file = files::create(&path, OpenOptions::new().read(true).write(true), Durability::Synced)?;
+        file.lock().at("lock", &path)?;
+        Ok(Self { file, path })
+    }
+
+    pub(crate) fn append(mut self, lines: &[u8]) -> Result<(), Error> {
+        let path: &Utf8Path = &self.path;
+        let len = self.file.seek(SeekFrom::End(0)).at("read", path)?;
+        if len == 0 {
+            files::sync_parent(path)?;
+        }
+        if let Err(error) = write_after(&mut self.file, len, lines) {
+            let _ = self.file.set_len(len);
+            return Err(error).at("write", path);
+        }
+        // Parallel hooks need not queue behind this one's sync.
+        self.file.unlock().and_then(|()| self.file.sync_data()).at("sync", path)
+    }
+}
+
+/// Ends a line that a crash left torn, so that it does not swallow the first new one.
+fn write_after(file: &mut File, len: u64, lines: &[u8]) -> io::Result<()> {
+    if len > 0 {
+        let mut last = [0];
+        file.seek(SeekFrom::End(-1))?;
+        file.read_exact(&mut last)?;
+        if last != *b"\n" {
+            file.write_all(b"\n")?;
+        }
+    }
+    file.write_all(lines)
+}

@@ -1,0 +1,48 @@
+//! What can go wrong with a store's files.
+
+use std::io::{self, ErrorKind};
+
+use camino::Utf8PathBuf;
+
+/// What can go wrong with a store's files.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The file system refused.
+    #[error("cannot {action} {path}: {source}{}", mend(source))]
+    #[non_exhaustive]
+    Io {
+        /// What was being done, as a verb.
+        action: &'static str,
+        /// The file or folder.
+        path: Utf8PathBuf,
+        /// The system's own error.
+        source: io::Error,
+    },
+    /// The store's `format` file names a layout that this version does not know.
+    #[error("{path} names a store format that this hooktrail does not know; upgrade hooktrail")]
+    #[non_exhaustive]
+    UnknownFormat {
+        /// The `format` file.
+        path: Utf8PathBuf,
+    },
+    /// A control record cannot be read, so nobody can tell what it keeps out.
+    #[error("{path} holds a control record that this hooktrail does not know; upgrade hooktrail")]
+    #[non_exhaustive]
+    UnknownControl {
+        /// The file that holds it.
+        path: Utf8PathBuf,
+    },
+}
+
+fn mend(error: &io::Error) -> &'static str {
+    match error.kind() {
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "; free some disk space",
+        ErrorKind::PermissionDenied => "; check its owner and permissions",
+        ErrorKind::ReadOnlyFilesystem => "; make the disk writable, or set HOOKTRAIL_HOME to another folder",
+        ErrorKind::NotADirectory | ErrorKind::IsADirectory | ErrorKind::AlreadyExists => {
+            "; move aside the file or folder that is in the way"
+        }
+        _ => "",
+    }
+}

@@ -1,0 +1,167 @@
+//! Private files and folders, with errors that name the path. Shared by hooktrail's crates; not public API.
+
+use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io::{self, ErrorKind, Write};
+use std::time::{Duration, SystemTime};
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::Error;
+
+/// Adds the action and the path to an I/O error.
+pub trait At<T> {
+    /// `action` is a verb, as in "cannot read".
+    fn at(self, action: &'static str, path: &Utf8Path) -> Result<T, Error>;
+
+    /// The same, but a missing file is `None`.
+    fn if_present(self, action: &'static str, path: &Utf8Path) -> Result<Option<T>, Error>;
+}
+
+impl<T> At<T> for io::Result<T> {
+    fn at(self, action: &'static str, path: &Utf8Path) -> Result<T, Error> {
+        self.map_err(|source| Error::Io { action, path: path.to_owned(), source })
+    }
+
+    fn if_present(self, action: &'static str, path: &Utf8Path) -> Result<Option<T>, Error> {
+        match self {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            other => other.map(Some).at(action, path),
+        }
+    }
+}
+
+/// Whether a write must survive a power cut.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Durability {
+    /// The file is the only copy of what it holds.
+    Synced,
+    /// The file can be made again from the log.
+    Rebuildable,
+}
+
+/// Creates a folder and its parents, for the owner only.
+pub fn create_folder(path: &Utf8Path, durability: Durability) -> Result<(), Error> {
+    let Some(parent) = path.parent().filter(|_| !path.is_dir()) else { return Ok(()) };
+    create_folder(parent, durability)?;
+    let builder = &mut DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(builder, 0o700);
+    match builder.create(path) {
+        Err(_) if path.is_dir() => {}
+        other => other.at("create", path)?,
+    }
+    if durability == Durability::Synced { sync_parent(path) } else { Ok(()) }
+}
+
+/// Opens a file, creating it and its folder for the owner only if they are missing.
+pub fn create(path: &Utf8Path, options: &mut OpenOptions, durability: Durability) -> Result<File, Error> {
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
+    match (options.create(true).open(path), path.parent()) {
+        (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
+            create_folder(folder, durability)?;
+            options.open(path)
+        }
+        (opened, _) => opened,
+    }
+    .at("open", path)
+}
+
+/// Opens a file that can be rebuilt, to read, write or lock, creating it empty if it is missing.
+pub fn touch(path: &Utf8Path) -> Result<File, Error> {
+    create(path, OpenOptions::new().read(true).write(true), Durability::Rebuildable)
+}
+
+/// Replaces a file in one step.
+pub fn replace(path: &Utf8Path, contents: &[u8], durability: Durability) -> Result<(), Error> {
+    replace_with(path, durability, |file| file.write_all(contents).at("write", path))
+}
+
+/// Replaces a file in one step with what `write` writes.
+pub fn replace_with(
+    path: &Utf8Path,
+    durability: Durability,
+    write: impl FnOnce(&mut File) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let temporary = temporary(path);
+    let mut file = create(&temporary, OpenOptions::new().write(true).truncate(true), durability)?;
+    let synced = durability == Durability::Synced;
+    let written = write(&mut file).and_then(|()| if synced { file.sync_data().at("sync", path) } else { Ok(()) });
+    drop(file);
+    if let Err(error) = written.and_then(|()| fs::rename(&temporary, path).at("replace", path)) {
+        let _ = fs::remove_file(&temporary);
+        return Err(error);
+    }
+    if synced { sync_parent(path) } else { Ok(()) }
+}
+
+/// One fixed name for each file, so that the next write clears away what a killed one left.
+fn temporary(path: &Utf8Path) -> Utf8PathBuf {
+    path.with_file_name(format!(".{}.tmp", path.file_name().unwrap_or_default()))
+}
+
+/// Makes a file's name durable.
+pub fn sync_parent(path: &Utf8Path) -> Result<(), Error> {
+    // Windows cannot open a folder this way, and NTFS journals names by itself.
+    match path.parent().filter(|folder| cfg!(unix) && !folder.as_str().is_empty()) {
+        Some(folder) => File::open(folder).and_then(|folder| folder.sync_all()).at("sync", folder),
+        None => Ok(()),
+    }
+}
+
+/// A file's bytes, or `None` if it is missing.
+pub fn read(path: &Utf8Path) -> Result<Option<Vec<u8>>, Error> {
+    fs::read(path).if_present("read", path)
+}
+
+/// Removes a file if it is there.
+pub fn remove(path: &Utf8Path) -> Result<(), Error> {
+    fs::remove_file(path).if_present("remove", path).map(drop)
+}
+
+/// The names in a folder, sorted, without hidden ones. A missing folder is empty.
+pub fn names(folder: &Utf8Path) -> Result<Vec<String>, Error> {
+    let mut names = Vec::new();
+    for entry in fs::read_dir(folder).if_present("list", folder)?.into_iter().flatten() {
+        names.extend(entry.at("list", folder)?.file_name().into_string().ok().filter(|name| !name.starts_with('.')));
+    }
+    names.sort_unstable();
+    Ok(names)
+}
+
+/// Every file below a folder, sorted, without hidden ones. Links to folders are not followed.
+pub fn walk(folder: &Utf8Path) -> Result<Vec<Utf8PathBuf>, Error> {
+    let mut found = Vec::new();
+    for path in names(folder)?.into_iter().map(|name| folder.join(name)) {
+        match path.symlink_metadata().if_present("read", &path)? {
+            Some(kind) if kind.is_dir() => found.extend(walk(&path)?),
+            Some(kind) if kind.is_file() || path.is_file() => found.push(path),
+            _ => {}
+        }
+    }
+    Ok(found)
+}
+
+/// A file's length; 0 if it is missing.
+pub fn len(path: &Utf8Path) -> u64 {
+    path.metadata().map_or(0, |metadata| metadata.len())
+}
+
+/// When a file was last written.
+pub fn modified(path: &Utf8Path) -> Option<SystemTime> {
+    path.metadata().and_then(|metadata| metadata.modified()).ok()
+}
+
+/// How long ago a file was last written. A time in the future, after the clock jumped back, counts by its distance.
+pub fn age(path: &Utf8Path) -> Option<Duration> {
+    modified(path).map(|time| time.elapsed().unwrap_or_else(|ahead| ahead.duration()))
+}
+
+/// Whether Windows keeps this name, in any case and with any extension, for a device.
+pub fn is_device_name(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or(name).to_ascii_lowercase();
+    matches!(
+        stem.as_bytes(),
+        b"con" | b"prn" | b"aux" | b"nul" | [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']
+    )
+}

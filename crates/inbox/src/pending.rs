@@ -1,0 +1,31 @@
+//! Markers for the sessions that have grown, so that a flush need not look at the others.
+
+use camino::Utf8PathBuf;
+
+use crate::files;
+use crate::{Error, Extent, Inbox, LogId};
+
+const FOLDER: &str = "pending";
+
+#[doc(hidden)]
+impl Inbox {
+    /// The sessions whose logs have changed since they were last settled.
+    pub fn pending(&self) -> Result<Vec<LogId>, Error> {
+        Ok(files::names(&self.state(FOLDER))?.iter().filter_map(|name| LogId::parse(name)).collect())
+    }
+
+    /// Asks the next flush to project a session.
+    pub fn mark_pending(&self, id: &LogId) -> Result<(), Error> {
+        files::touch(&self.marker(id)).map(drop)
+    }
+
+    /// Takes a session off the pending list, unless its log has grown past `projected`.
+    pub fn settle(&self, id: &LogId, projected: Extent) -> Result<(), Error> {
+        let _no_appends = self.lock_log(id)?;
+        if self.extent(id)? == projected { files::remove(&self.marker(id)) } else { Ok(()) }
+    }
+
+    fn marker(&self, id: &LogId) -> Utf8PathBuf {
+        self.state(FOLDER).join(id.to_string())
+    }
+}

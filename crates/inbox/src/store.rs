@@ -1,0 +1,122 @@
+//! A store's layout and identity.
+
+use std::io::Write;
+use std::sync::OnceLock;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::files::{self, At, Durability};
+use crate::{Error, LogId};
+
+/// The version of the layout on disk that this crate reads and writes.
+pub const FORMAT: u32 = 1;
+
+/// The log of one store. Any number of threads and processes may use one store at once.
+#[derive(Debug)]
+pub struct Inbox {
+    root: Utf8PathBuf,
+    machine: OnceLock<String>,
+}
+
+impl Inbox {
+    /// Opens the store in `root`. Nothing is created until something is written.
+    ///
+    /// # Errors
+    ///
+    /// If the store cannot be read, or a later version wrote it.
+    pub fn open(root: impl Into<Utf8PathBuf>) -> Result<Self, Error> {
+        let inbox = Self { root: root.into(), machine: OnceLock::new() };
+        let path = inbox.root.join("format");
+        match read_word(&path)? {
+            Some(format) if format.parse() != Ok(FORMAT) => Err(Error::UnknownFormat { path }),
+            _ => Ok(inbox),
+        }
+    }
+
+    /// The store's folder.
+    pub fn root(&self) -> &Utf8Path {
+        &self.root
+    }
+
+    /// This machine's random id. Asking for it creates the store.
+    ///
+    /// # Errors
+    ///
+    /// If the store cannot be created.
+    pub fn machine(&self) -> Result<&str, Error> {
+        if let Some(machine) = self.existing_machine()? {
+            return Ok(machine);
+        }
+        self.fixed_setting("format", || FORMAT.to_string())?;
+        let random = || envelope::Key::of([uuid::Uuid::now_v7().as_bytes()]).citation();
+        let machine = self.fixed_setting("machine", random)?;
+        Ok(self.machine.get_or_init(|| folder_name(&machine)))
+    }
+
+    pub(crate) fn existing_machine(&self) -> Result<Option<&str>, Error> {
+        if self.machine.get().is_none()
+            && let Some(machine) = read_word(&self.root.join("machine"))?
+        {
+            self.machine.get_or_init(|| folder_name(&machine));
+        }
+        Ok(self.machine.get().map(String::as_str))
+    }
+
+    /// The word in the store's file `name`, which the first process to ask for it writes.
+    #[doc(hidden)]
+    pub fn fixed_setting(&self, name: &str, first: impl FnOnce() -> String) -> Result<String, Error> {
+        let path = self.root.join(name);
+        if let Some(word) = read_word(&path)? {
+            return Ok(word);
+        }
+        let mut file = files::create(&path, std::fs::OpenOptions::new().read(true).append(true), Durability::Synced)?;
+        file.lock().at("lock", &path)?;
+        let written = std::io::read_to_string(&file).at("read", &path)?;
+        if let Some(word) = word(&written) {
+            return Ok(word);
+        }
+        let word = first();
+        file.write_all(format!("{word}\n").as_bytes()).and_then(|()| file.sync_data()).at("write", &path)?;
+        files::sync_parent(&path)?;
+        Ok(word)
+    }
+
+    /// A path under `state/`, where everything can be rebuilt.
+    #[doc(hidden)]
+    pub fn state(&self, name: &str) -> Utf8PathBuf {
+        self.root.join("state").join(name)
+    }
+
+    pub(crate) fn logs(&self) -> Utf8PathBuf {
+        self.root.join("inbox").join("log")
+    }
+
+    /// Every machine that has a log here.
+    pub(crate) fn machines(&self) -> Result<Vec<String>, Error> {
+        let mut names = files::names(&self.logs())?;
+        names.retain(|name| self.logs().join(name).is_dir());
+        Ok(names)
+    }
+
+    pub(crate) fn log_path(&self, machine: &str, id: &LogId, generation: u32) -> Utf8PathBuf {
+        self.logs().join(machine).join(&id.source).join(format!("{}.{generation}.jsonl", id.session))
+    }
+
+    /// A superseded generation stays as an empty file, so the newest is found without listing the folder.
+    pub(crate) fn generation(&self, machine: &str, id: &LogId) -> u32 {
+        (1..).take_while(|&next| self.log_path(machine, id, next).exists()).last().unwrap_or(0)
+    }
+}
+
+fn read_word(path: &Utf8Path) -> Result<Option<String>, Error> {
+    Ok(files::read(path)?.and_then(|bytes| word(&String::from_utf8_lossy(&bytes))))
+}
+
+fn word(text: &str) -> Option<String> {
+    Some(text.trim_start_matches('\u{feff}').trim()).filter(|word| !word.is_empty()).map(str::to_owned)
+}
+
+/// The `machine` file can be edited, and its word names a folder.
+fn folder_name(machine: &str) -> String {
+    LogId::new(machine, machine).source
+}

@@ -1,0 +1,250 @@
+//! The list of sessions, and what ties them into families, projects and days.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use camino::Utf8Path;
+use envelope::{Key, Timestamp};
+use inbox::{Extent, LogId, files};
+use jiff::civil::Date;
+use projector::{Digest, Place};
+use rusqlite::types::Type;
+use rusqlite::{Connection, OptionalExtension, Params, Row, params};
+use serde::de::DeserializeOwned;
+
+use crate::Error;
+
+/// Part of every stamp, so that a change to the tables rebuilds them.
+const SCHEMA_VERSION: u32 = 1;
+const SCHEMA: &str = "
+    CREATE TABLE stamp (value TEXT NOT NULL);
+    CREATE TABLE logs (log TEXT PRIMARY KEY, extent INTEGER NOT NULL) WITHOUT ROWID;
+    CREATE TABLE anchors (anchor INTEGER, log TEXT, PRIMARY KEY (anchor, log)) WITHOUT ROWID;
+    CREATE INDEX anchors_by_log ON anchors (log);
+    CREATE TABLE sessions (
+        log TEXT PRIMARY KEY, id TEXT NOT NULL, project TEXT NOT NULL, stem TEXT NOT NULL, place TEXT NOT NULL,
+        started INTEGER NOT NULL, last_active INTEGER NOT NULL, digest TEXT NOT NULL
+    );
+    CREATE INDEX sessions_by_id ON sessions (id);
+    CREATE INDEX sessions_by_place ON sessions (place, project, started);
+    CREATE INDEX sessions_by_project ON sessions (project, last_active);
+    CREATE TABLE days (day TEXT, log TEXT, PRIMARY KEY (day, log)) WITHOUT ROWID;
+    CREATE INDEX days_by_log ON days (log);
+";
+const ENTRIES: &str = "SELECT log, project, stem, place, digest FROM sessions";
+
+/// A session in which something happened.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    /// Its log.
+    pub log: LogId,
+    /// Its project's name.
+    pub project: String,
+    /// The name of its note and ledger, without `.md`.
+    pub stem: String,
+    /// Where it ran.
+    pub place: Place,
+    /// What happened.
+    pub digest: Digest,
+}
+
+impl Entry {
+    /// Its note, relative to the vault.
+    pub fn note(&self) -> String {
+        format!("{}/sessions/{}.md", self.project, self.stem)
+    }
+
+    /// Its ledger, relative to the vault.
+    pub fn ledger(&self) -> String {
+        format!("{}/ledgers/{}.md", self.project, self.stem)
+    }
+}
+
+/// The index of a store.
+#[derive(Debug)]
+pub struct Catalog {
+    db: Connection,
+}
+
+impl Catalog {
+    /// Opens the index, creating an empty file if there is none.
+    pub fn open(path: &Utf8Path) -> Result<Self, Error> {
+        // SQLite would create it readable by all, and gives its journal the same mode. Closing a second handle to an
+        // existing file would drop this process's locks on it.
+        if !path.exists() {
+            files::touch(path)?;
+        }
+        let db = Connection::open(path)?;
+        db.busy_timeout(Duration::from_secs(120))?;
+        db.set_prepared_statement_cache_capacity(32);
+        db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY")?;
+        Ok(Self { db })
+    }
+
+    /// Removes the index's files.
+    pub fn discard(path: &Utf8Path) -> Result<(), Error> {
+        files::remove(Utf8Path::new(&format!("{path}-journal")))?;
+        Ok(files::remove(path)?)
+    }
+
+    /// Whether the index was completed under this stamp, which stands for all that shapes notes besides events.
+    pub fn has_stamp(&self, stamp: &str) -> bool {
+        let stored = self.db.query_row("SELECT value FROM stamp", [], |row| row.get::<_, String>(0));
+        stored.is_ok_and(|stored| stored == format!("{SCHEMA_VERSION} {stamp}"))
+    }
+
+    /// Starts the one transaction of a flush. With a stamp, it first creates the tables in an empty file.
+    pub fn begin(&self, new_stamp: Option<&str>) -> Result<(), Error> {
+        self.db.execute_batch("BEGIN IMMEDIATE")?;
+        if let Some(stamp) = new_stamp {
+            self.db.execute_batch(SCHEMA)?;
+            self.run("INSERT INTO stamp VALUES (?)", [format!("{SCHEMA_VERSION} {stamp}")])?;
+        }
+        Ok(())
+    }
+
+    /// Makes the flush's changes visible.
+    pub fn commit(&self) -> Result<(), Error> {
+        Ok(self.db.execute_batch("COMMIT")?)
+    }
+
+    /// How far each log reached when it was last projected.
+    pub fn extents(&self) -> Result<BTreeMap<LogId, i64>, Error> {
+        self.rows("SELECT log, extent FROM logs", [], |row| Ok((log(row)?, row.get(1)?)))
+    }
+
+    /// Notes that a log has been projected this far.
+    pub fn set_extent(&self, log: &LogId, extent: Extent) -> Result<(), Error> {
+        self.run("REPLACE INTO logs VALUES (?, ?)", params![log.to_string(), i64::from(extent)])
+    }
+
+    /// Adds keys that a session would share with its forks.
+    pub fn add_anchors(&self, log: &LogId, anchors: &[Key]) -> Result<(), Error> {
+        let log = log.to_string();
+        let mut insert = self.db.prepare_cached("INSERT OR IGNORE INTO anchors VALUES (?, ?)")?;
+        for key in anchors {
+            insert.execute(params![i64::from_be_bytes(std::array::from_fn(|at| key.as_bytes()[at])), log])?;
+        }
+        Ok(())
+    }
+
+    /// A session and all that it is tied to by shared anchors, however indirectly.
+    pub fn family(&self, member: &LogId) -> Result<BTreeSet<LogId>, Error> {
+        let sql = "WITH RECURSIVE family (log) AS (
+                       VALUES (?) UNION SELECT other.log FROM family
+                       CROSS JOIN anchors own ON own.log = family.log
+                       CROSS JOIN anchors other ON other.anchor = own.anchor AND other.log != own.log
+                   ) SELECT log FROM family";
+        self.rows(sql, [member.to_string()], log)
+    }
+
+    /// Takes a session off the list, and returns what was there.
+    pub fn take(&self, log: &LogId) -> Result<Option<Entry>, Error> {
+        let (old, log) = (self.entry(log)?, log.to_string());
+        if old.is_some() {
+            self.run("DELETE FROM sessions WHERE log = ?", [&log])?;
+            self.run("DELETE FROM days WHERE log = ?", [&log])?;
+        }
+        Ok(old)
+    }
+
+    /// Lists a session that is not on the list.
+    pub fn insert(&self, entry: &Entry) -> Result<(), Error> {
+        let Entry { log, project, stem, place, digest } = entry;
+        let (log, started, last) =
+            (log.to_string(), digest.started.as_microsecond(), digest.last_active.as_microsecond());
+        let values = params![log, digest.id, project, stem, to_json(place), started, last, to_json(digest)];
+        self.run("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)?;
+        digest.days.iter().try_for_each(|day| self.run("INSERT INTO days VALUES (?, ?)", [&day.date.to_string(), &log]))
+    }
+
+    /// One session.
+    pub fn entry(&self, log: &LogId) -> Result<Option<Entry>, Error> {
+        let mut select = self.db.prepare_cached(&format!("{ENTRIES} WHERE log = ?"))?;
+        Ok(select.query_row([log.to_string()], entry).optional()?)
+    }
+
+    /// The sessions of one project or of all, in the order in which they began.
+    pub fn entries(&self, project: Option<&str>) -> Result<Vec<Entry>, Error> {
+        self.rows(&format!("{ENTRIES} WHERE ?1 IS NULL OR project = ?1 ORDER BY started, log"), [project], entry)
+    }
+
+    /// The sessions that were last active in one project or in all, newest first.
+    pub fn latest(&self, project: Option<&str>, count: u32) -> Result<Vec<Entry>, Error> {
+        let filter = if project.is_some() { "project = ?1" } else { "?1 IS NULL" };
+        let sql = format!("{ENTRIES} WHERE {filter} ORDER BY last_active DESC, log LIMIT ?2");
+        self.rows(&sql, params![project, count], entry)
+    }
+
+    /// The sessions whose id, or whose note's name, starts with `prefix`.
+    pub fn matching(&self, prefix: &str) -> Result<Vec<Entry>, Error> {
+        let by_id: Vec<_> =
+            self.rows(&format!("{ENTRIES} WHERE id >= ?1 AND id < ?1 || char(1114111)"), [prefix], entry)?;
+        if by_id.is_empty() {
+            self.rows(&format!("{ENTRIES} WHERE instr(stem, ?) = 1"), [prefix], entry)
+        } else {
+            Ok(by_id)
+        }
+    }
+
+    /// The sessions that were active on a day.
+    pub fn on_day(&self, day: Date) -> Result<Vec<Entry>, Error> {
+        self.rows(&format!("{ENTRIES} WHERE log IN (SELECT log FROM days WHERE day = ?)"), [day.to_string()], entry)
+    }
+
+    /// Each place where a session ran, and when the first began.
+    pub fn places(&self) -> Result<Vec<(Place, Timestamp)>, Error> {
+        self.rows("SELECT place, min(started) FROM sessions GROUP BY place", [], |row| {
+            Ok((from_json(row, 0)?, Timestamp::from_microsecond(row.get(1)?).map_err(damaged)?))
+        })
+    }
+
+    /// The sessions at a place that are filed under another name than `project`.
+    pub fn misfiled(&self, place: &Place, project: &str) -> Result<Vec<LogId>, Error> {
+        self.rows("SELECT log FROM sessions WHERE place = ? AND project != ?", [&to_json(place), project], log)
+    }
+
+    /// Every project's name, with its number of sessions.
+    pub fn projects(&self) -> Result<BTreeMap<String, u32>, Error> {
+        self.rows("SELECT project, count(*) FROM sessions GROUP BY project", [], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    fn run(&self, sql: &str, values: impl Params) -> Result<(), Error> {
+        Ok(self.db.prepare_cached(sql)?.execute(values).map(drop)?)
+    }
+
+    fn rows<T, C: FromIterator<T>>(
+        &self,
+        sql: &str,
+        values: impl Params,
+        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<C, Error> {
+        Ok(self.db.prepare_cached(sql)?.query_map(values, read)?.collect::<Result<_, _>>()?)
+    }
+}
+
+fn entry(row: &Row<'_>) -> rusqlite::Result<Entry> {
+    Ok(Entry {
+        log: log(row)?,
+        project: row.get(1)?,
+        stem: row.get(2)?,
+        place: from_json(row, 3)?,
+        digest: from_json(row, 4)?,
+    })
+}
+
+fn log(row: &Row<'_>) -> rusqlite::Result<LogId> {
+    LogId::parse(row.get_ref(0)?.as_str()?).ok_or_else(|| damaged("not a log's name"))
+}
+
+fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+fn from_json<T: DeserializeOwned>(row: &Row<'_>, column: usize) -> rusqlite::Result<T> {
+    serde_json::from_str(row.get_ref(column)?.as_str()?).map_err(damaged)
+}
+
+fn damaged(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> rusqlite::Error {
+    rusqlite::Error::FromSqlConversionFailure(0, Type::Text, cause.into())
+}

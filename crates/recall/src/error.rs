@@ -1,0 +1,32 @@
+//! What can go wrong with the index.
+
+use rusqlite::ErrorCode;
+
+/// What can go wrong with the index.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// SQLite refused.
+    #[error("cannot use the index: {0}; check that the store's disk is writable and has room")]
+    Index(#[from] rusqlite::Error),
+    /// A file cannot be read or written.
+    #[error(transparent)]
+    Store(#[from] inbox::Error),
+}
+
+impl Error {
+    /// Whether discarding the index and building it again would mend this.
+    pub fn is_damage(&self) -> bool {
+        match self {
+            Self::Index(rusqlite::Error::SqliteFailure(failure, _)) => matches!(
+                failure.code,
+                ErrorCode::DatabaseCorrupt
+                    | ErrorCode::NotADatabase
+                    | ErrorCode::ConstraintViolation
+                    | ErrorCode::Unknown
+            ),
+            Self::Index(_) => true,
+            Self::Store(_) => false,
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Small files that each flush leaves ready, so that a session start costs the same however large the store is.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use envelope::Timestamp;
+use inbox::Inbox;
+use inbox::files::{self, Durability};
+use projector::{Digest, Place};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Catalog, Error};
+
+/// How many of a project's sessions a briefing can draw on.
+const RECENT_SESSIONS: u32 = 8;
+
+/// What a briefing is made from. A file that is missing or damaged reads as empty.
+#[derive(Debug)]
+pub struct Shelf {
+    folder: Utf8PathBuf,
+}
+
+impl Shelf {
+    /// The shelf of a store.
+    pub fn of(inbox: &Inbox) -> Self {
+        Self { folder: inbox.state("briefings") }
+    }
+
+    /// Each place where a session ran and when the first began, or `None` if they have to be listed again.
+    pub fn places(&self) -> Option<Vec<(Place, Timestamp)>> {
+        read(&self.folder.join("places"))
+    }
+
+    /// Replaces the list of places.
+    pub fn set_places(&self, places: &[(Place, Timestamp)]) -> Result<(), Error> {
+        write(&self.folder.join("places"), &places)
+    }
+
+    /// A project's last sessions, newest first.
+    pub fn recent(&self, project: &str) -> Vec<Digest> {
+        read(&self.project_file(project)).unwrap_or_default()
+    }
+
+    /// Brings a project's file up to date with the catalog.
+    pub fn restock(&self, catalog: &Catalog, project: &str) -> Result<(), Error> {
+        let recent: Vec<_> =
+            catalog.latest(Some(project), RECENT_SESSIONS)?.into_iter().map(|entry| entry.digest).collect();
+        let path = self.project_file(project);
+        if recent.is_empty() { Ok(files::remove(&path)?) } else { write(&path, &recent) }
+    }
+
+    /// Removes every file.
+    pub fn clear(&self) -> Result<(), Error> {
+        Ok(files::walk(&self.folder)?.iter().try_for_each(|path| files::remove(path))?)
+    }
+
+    fn project_file(&self, project: &str) -> Utf8PathBuf {
+        self.folder.join(format!("{project}.json"))
+    }
+}
+
+fn read<T: DeserializeOwned>(path: &Utf8Path) -> Option<T> {
+    serde_json::from_str(&std::fs::read_to_string(path).ok()?).ok()
+}
+
+fn write(path: &Utf8Path, value: &impl Serialize) -> Result<(), Error> {
+    Ok(files::replace(path, &serde_json::to_vec(value).unwrap_or_default(), Durability::Rebuildable)?)
+}

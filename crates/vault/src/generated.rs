@@ -1,0 +1,103 @@
+//! Writing, moving and removing generated files without losing what a person wrote in them.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use envelope::Key;
+use inbox::Error;
+use inbox::files::{self, At, Durability};
+
+use crate::trailer::{self, Found};
+
+/// Marks the copy of a generated file that a person had edited.
+const EDITED: &str = ".edited-";
+
+/// A folder of Markdown notes. The paths that its methods take are relative to it.
+#[derive(Clone, Debug)]
+pub struct Vault {
+    root: Utf8PathBuf,
+}
+
+impl Vault {
+    /// The vault in `root`, which is created with its first file.
+    pub fn new(root: impl Into<Utf8PathBuf>) -> Self {
+        Self { root: root.into() }
+    }
+
+    /// Its folder.
+    pub fn root(&self) -> &Utf8Path {
+        &self.root
+    }
+
+    /// Writes a generated file for `owner`, a word without spaces. A `## My notes` section is kept. If a person
+    /// changed anything else, their version is first saved beside it, and that copy's path is returned.
+    pub fn write(&self, file: &str, owner: &str, body: &str) -> Result<Option<Utf8PathBuf>, Error> {
+        let path = self.root.join(file);
+        let old = files::read(&path)?.unwrap_or_default();
+        let found = examine(&old);
+        let new = trailer::compose(owner, body, &found.theirs);
+        if new.as_bytes() == old {
+            return Ok(None);
+        }
+        let saved = found.edited.then(|| save_beside(&path, &old)).transpose()?;
+        let durability = if found.theirs.is_empty() { Durability::Rebuildable } else { Durability::Synced };
+        files::replace(&path, new.as_bytes(), durability)?;
+        Ok(saved)
+    }
+
+    /// Moves a generated file, so that a person's notes in it follow. If the new name is taken, it is removed instead.
+    pub fn relocate(&self, from: &str, to: &str) -> Result<Option<Utf8PathBuf>, Error> {
+        let (old, new) = (self.root.join(from), self.root.join(to));
+        let Some(folder) = new.parent().filter(|_| old.exists() && !new.exists()) else { return self.remove(from) };
+        files::create_folder(folder, Durability::Rebuildable)?;
+        std::fs::rename(&old, &new).at("move", &old)?;
+        self.remove_empty_folders(&old);
+        Ok(None)
+    }
+
+    /// Removes a generated file. One that holds a person's words is saved beside its place, and that path is returned.
+    pub fn remove(&self, file: &str) -> Result<Option<Utf8PathBuf>, Error> {
+        let path = self.root.join(file);
+        let Some(old) = files::read(&path)? else { return Ok(None) };
+        let found = examine(&old);
+        let saved = (found.edited || !found.theirs.is_empty()).then(|| save_beside(&path, &old)).transpose()?;
+        files::remove(&path)?;
+        self.remove_empty_folders(&path);
+        Ok(saved)
+    }
+
+    /// Every generated file in the folders named `kind` at the top or one level down, with its owner.
+    pub fn generated(&self, kind: &str) -> Result<Vec<(String, String)>, Error> {
+        let nested = files::names(&self.root)?.into_iter().map(|project| format!("{project}/{kind}"));
+        let mut found = Vec::new();
+        for folder in nested.chain([kind.to_owned()]).filter(|folder| self.root.join(folder).is_dir()) {
+            let names = files::names(&self.root.join(&folder))?;
+            for name in names.iter().filter(|name| name.ends_with(".md") && !name.contains(EDITED)) {
+                let file = format!("{folder}/{name}");
+                let owner = files::read(&self.root.join(&file))?.and_then(|bytes| examine(&bytes).owner);
+                found.extend(owner.map(|owner| (file, owner)));
+            }
+        }
+        Ok(found)
+    }
+
+    fn remove_empty_folders(&self, file: &Utf8Path) {
+        for folder in file.ancestors().skip(1).take_while(|folder| *folder != self.root) {
+            if std::fs::remove_dir(folder).is_err() {
+                break;
+            }
+        }
+    }
+}
+
+fn examine(bytes: &[u8]) -> Found {
+    let mut found = trailer::examine(&String::from_utf8_lossy(bytes));
+    // Text in another encoding does not survive being carried over.
+    found.edited |= std::str::from_utf8(bytes).is_err();
+    found
+}
+
+fn save_beside(path: &Utf8Path, contents: &[u8]) -> Result<Utf8PathBuf, Error> {
+    let copy =
+        path.with_file_name(format!("{}{EDITED}{:.8}.md", path.file_stem().unwrap_or_default(), Key::of([contents])));
+    files::replace(&copy, contents, Durability::Synced)?;
+    Ok(copy)
+}
