@@ -1,0 +1,11 @@
+//! The real binary, each test in a home of its own with a cleared environment.
+#![allow(clippy::unwrap_used)]
+
+mod briefing;
+mod hook;
+mod import;
+mod install;
+mod notes;
+mod projects;
+mod recordings;
+mod sandbox;

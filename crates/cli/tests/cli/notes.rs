@@ -1,0 +1,96 @@
+//! The vault follows the log, and keeps what a person wrote.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::sandbox::{Claude, Sandbox, succeed};
+
+fn with_one_session() -> (Sandbox, Claude) {
+    let (sandbox, session) = (Sandbox::new(), Claude::new("s"));
+    sandbox.run(&["import", sandbox.write("s.jsonl", session.turn(1, "Fix the totals", "Fixed.")).as_str()]);
+    (sandbox, session)
+}
+
+#[test]
+fn a_session_in_which_nothing_happened_has_no_note() {
+    let (sandbox, session) = (Sandbox::new(), Claude::new("s"));
+    sandbox.hook(&session.start("startup"));
+    sandbox.hook(&session.event("SessionEnd", json!({"reason": "other"})));
+    assert_eq!((sandbox.rows(&["sessions"]).len(), sandbox.notes().len()), (0, 0));
+    assert_eq!(sandbox.rows(&["events", "--session", "s"]).len(), 2);
+}
+
+#[test]
+fn an_edited_note_is_saved_and_my_notes_are_carried_over() {
+    let (sandbox, session) = with_one_session();
+    let path = sandbox.show("s")["note"].as_str().unwrap().to_owned();
+    fs::write(&path, fs::read_to_string(&path).unwrap().replace("Fixed.", "Not fixed!") + "\n## My notes\nmine\n")
+        .unwrap();
+    sandbox.append("s.jsonl", session.turn(2, "And the tax?", "Too."));
+    assert!(sandbox.run(&["import", "s.jsonl"]).contains("had been edited by hand"));
+    sandbox.run(&["flush", "--rebuild"]);
+    assert!(sandbox.run(&["show"]).ends_with("## My notes\nmine\n"));
+    let kept = sandbox.files_holding("Not fixed!");
+    assert!(kept.len() == 1 && kept[0].contains(".edited-"), "{kept:?}");
+}
+
+#[test]
+fn a_lost_index_state_folder_or_vault_comes_back_unasked() {
+    let (sandbox, _) = with_one_session();
+    let notes = sandbox.notes();
+    let index = sandbox.store.join("state/index.sqlite");
+    let harms: [&dyn Fn(); 4] = [
+        &|| fs::write(&index, "not a database, not even nearly").unwrap(),
+        &|| fs::write(&index, &fs::read(&index).unwrap()[..9000]).unwrap(),
+        &|| fs::remove_dir_all(sandbox.store.join("state")).unwrap(),
+        &|| fs::remove_dir_all(sandbox.store.join("vault")).unwrap(),
+    ];
+    for harm in harms {
+        harm();
+        assert_eq!(sandbox.rows(&["sessions"]).len(), 1);
+        assert_eq!(sandbox.notes(), notes);
+    }
+}
+
+#[test]
+fn every_listing_names_the_day_in_the_stores_zone() {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.jsonl", Claude::new("s").turn_at("2026-03-02T22", 1, "Late work", "Done."));
+    succeed(sandbox.command(&["import", "s.jsonl"]).env("TZ", "MSK-3"), b"");
+    assert_eq!(sandbox.show("s")["started"], "2026-03-03T01:01:00+03:00");
+    assert!(sandbox.notes().keys().all(|path| path.contains("2026-03-03")));
+    assert!(sandbox.run(&["sessions"]).starts_with("2026-03-03 01:01"));
+    assert!(sandbox.run(&["brief", "--project", "shop"]).contains("2026-03-03"));
+}
+
+#[test]
+fn captured_text_cannot_steer_the_terminal() {
+    let sandbox = Sandbox::new();
+    sandbox.hook(
+        &Claude::in_folder("s\u{202e}", "/a/\u{1b}[2Jshop").prompt(1, "a \u{1b}]0;title\u{7} b \u{202e} c \u{9b}2J"),
+    );
+    for args in
+        [&["sessions"][..], &["sessions", "--json"], &["show"], &["show", "--json"], &["events"], &["events", "--json"]]
+    {
+        let printed = sandbox.run(args);
+        assert!(!printed.is_empty() && !printed.contains(['\u{1b}', '\u{7}', '\u{202e}', '\u{9b}']), "{args:?}");
+    }
+}
+
+#[test]
+fn a_name_that_fits_no_session_or_several_is_explained() {
+    let sandbox = Sandbox::new();
+    for id in ["abc1", "abc2"] {
+        sandbox
+            .run(&["import", sandbox.write("t.jsonl", Claude::new(id).turn(1, "Fix the totals", "Fixed.")).as_str()]);
+    }
+    let calls = [
+        &["sessions"][..],
+        &["show", "abc"],
+        &["show", "x"],
+        &["sessions", "--project", "shpo"],
+        &["events", "--session", "abc1"],
+    ];
+    insta::assert_snapshot!(calls.map(|args| sandbox.screen(args)).concat());
+}
