@@ -101,6 +101,11 @@ impl<'a> Intake<'a> {
             LogId::new(&capture.redactor().text(&first.source), &capture.redactor().text(&first.source_session_id));
         let controls = inbox.controls(&id)?;
         let session = Session { ceilings: Ceilings::of(&controls), id, controls };
+        if session.has(&Rule::Forgotten) {
+            receipt.withheld += drafts.len();
+            return Ok(());
+        }
+        let limits = (door != Door::Live).then(|| inbox.record_limits()).transpose()?.filter(|all| !all.is_empty());
         let level = Some(capture.config().level).filter(|_| door != Door::Live || capture.gate() == Gate::Open);
         if first.origin() == Origin::Hook && door == Door::Live && session.ceilings.changes_with(level) {
             inbox.add_control(&session.id, &Control::new(now, Rule::Ceiling(level)))?;
@@ -113,7 +118,8 @@ impl<'a> Intake<'a> {
         let mut accepted = Vec::with_capacity(drafts.len());
         for (index, mut draft) in drafts {
             let ceiling = if door == Door::Live { level } else { session.ceilings.at(draft.ts.unwrap_or(now)) };
-            let Some(level) = level.min(ceiling) else {
+            let limit = limits.and_then(|limits| Some(limits.ceiling(&draft.key()?, &session.id)));
+            let Some(level) = level.min(ceiling).min(limit.unwrap_or(level)) else {
                 receipt.withheld += 1;
                 continue;
             };

@@ -1,12 +1,17 @@
 //! Control records: what the user kept out. They are durable, hold no text and travel with the log.
 
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+
 use camino::{Utf8Path, Utf8PathBuf};
 use envelope::Timestamp;
 use redact::Level;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::append::{LockedFile, push_line};
-use crate::files::{self, At};
+use crate::files::At;
 use crate::{Error, Inbox, LogId};
 
 /// No source's folder starts with an underscore.
@@ -39,6 +44,8 @@ pub enum Rule {
     Ceiling(Option<Level>),
     /// A hook removed values that only its environment knew, which the transcript's copy still holds.
     KnownValuesRemoved,
+    /// The user had the session forgotten. Nothing of it is stored again, by any way in.
+    Forgotten,
 }
 
 impl Inbox {
@@ -48,9 +55,7 @@ impl Inbox {
     ///
     /// If the disk refuses.
     pub fn add_control(&self, id: &LogId, control: &Control) -> Result<(), Error> {
-        let (path, mut line) = (self.control_path(self.machine()?, id), Vec::new());
-        push_line(&mut line, control).at("write", &path)?;
-        LockedFile::open(path)?.append(&line)
+        append_record(self.control_path(self.machine()?, id), control)
     }
 
     /// A session's control records from every machine, each machine's in the order written.
@@ -61,25 +66,37 @@ impl Inbox {
     pub fn controls(&self, id: &LogId) -> Result<Vec<Control>, Error> {
         let mut controls = Vec::new();
         for machine in self.machines()? {
-            controls.extend(read_controls(&self.control_path(&machine, id))?);
+            controls.extend(read_records(&self.control_path(&machine, id), 0)?.0);
         }
         Ok(controls)
     }
 
-    fn control_path(&self, machine: &str, id: &LogId) -> Utf8PathBuf {
-        self.logs().join(machine).join(FOLDER).join(format!("{id}.jsonl"))
+    /// A session's name holds a `+`, so it is never that of a file about the whole machine.
+    pub(crate) fn control_path(&self, machine: &str, name: impl Display) -> Utf8PathBuf {
+        self.logs().join(machine).join(FOLDER).join(format!("{name}.jsonl"))
     }
 }
 
-fn read_controls(path: &Utf8Path) -> Result<Vec<Control>, Error> {
-    let mut controls = Vec::new();
-    for line in files::read(path)?.unwrap_or_default().split(|&byte| byte == b'\n').filter(|line| !line.is_empty()) {
+pub(crate) fn append_record(path: Utf8PathBuf, record: &impl Serialize) -> Result<(), Error> {
+    let mut line = Vec::new();
+    push_line(&mut line, record).at("write", &path)?;
+    LockedFile::open(path)?.append(&line)
+}
+
+/// The records from offset `from` on, and the offset after the last whole line.
+pub(crate) fn read_records<T: DeserializeOwned>(path: &Utf8Path, from: u64) -> Result<(Vec<T>, u64), Error> {
+    let (mut records, mut bytes) = (Vec::new(), Vec::new());
+    if let Some(mut file) = File::open(path).if_present("read", path)? {
+        file.seek(SeekFrom::Start(from)).and_then(|_| file.read_to_end(&mut bytes)).at("read", path)?;
+    }
+    for line in bytes.split(|&byte| byte == b'\n').filter(|line| !line.is_empty()) {
         match serde_json::from_slice(line) {
-            Ok(control) => controls.push(control),
+            Ok(record) => records.push(record),
             Err(error) if error.is_data() => return Err(Error::UnknownControl { path: path.to_owned() }),
             // Torn by a crash, so never acknowledged.
             Err(_) => {}
         }
     }
-    Ok(controls)
+    let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
+    Ok((records, from + whole as u64))
 }

@@ -31,10 +31,12 @@ pub mod lines;
 mod log_id;
 mod pending;
 mod read;
+mod record_limits;
 mod store;
 
 pub use control::{Control, Rule};
 pub use error::Error;
 pub use log_id::LogId;
 pub use read::{Extent, Reading};
+pub use record_limits::RecordLimits;
 pub use store::{FORMAT, Inbox};

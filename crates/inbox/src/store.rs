@@ -1,7 +1,7 @@
 //! A store's layout and identity.
 
 use std::io::Write;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -16,6 +16,7 @@ pub const FORMAT: u32 = 1;
 pub struct Inbox {
     root: Utf8PathBuf,
     machine: OnceLock<String>,
+    pub(crate) record_limits: Mutex<crate::record_limits::Cache>,
 }
 
 impl Inbox {
@@ -25,7 +26,7 @@ impl Inbox {
     ///
     /// If the store cannot be read, or a later version wrote it.
     pub fn open(root: impl Into<Utf8PathBuf>) -> Result<Self, Error> {
-        let inbox = Self { root: root.into(), machine: OnceLock::new() };
+        let inbox = Self { root: root.into(), machine: OnceLock::new(), record_limits: Mutex::default() };
         let path = inbox.root.join("format");
         match read_word(&path)? {
             Some(format) if format.parse() != Ok(FORMAT) => Err(Error::UnknownFormat { path }),
