@@ -47,11 +47,14 @@ impl Projects {
     fn assign_names(&mut self) {
         let mut places: Vec<_> = self.first_seen.iter().map(|(place, first)| (first, place)).collect();
         places.sort();
-        // A repository that gains a remote later stays the same project.
+        // A repository that gains a remote, or moves to another, stays the same project.
         let mut remotes = HashMap::<&Utf8Path, &str>::new();
+        let mut moved_from = HashMap::<&str, &str>::new();
         for (_, place) in &places {
-            if let (Some(root), Some(remote)) = (&place.root, &place.remote) {
-                remotes.entry(root).or_insert(remote);
+            if let (Some(root), Some(remote)) = (&place.root, place.remote.as_deref()) {
+                let first = *remotes.entry(root).or_insert(remote);
+                let origin = if is_move(&place.name, first, remote) { moved_from.get(first).copied() } else { None };
+                moved_from.entry(remote).or_insert(origin.unwrap_or(remote));
             }
         }
         let mut by_identity = HashMap::<&str, String>::new();
@@ -60,8 +63,9 @@ impl Projects {
         self.names.clear();
         for (_, place) in places {
             let root = place.root.as_deref();
+            let remote = place.remote.as_deref().or_else(|| remotes.get(root?).copied());
             let identity =
-                place.remote.as_deref().or_else(|| root.map(|root| *remotes.get(root).unwrap_or(&root.as_str())));
+                remote.map(|remote| *moved_from.get(remote).unwrap_or(&remote)).or(root.map(Utf8Path::as_str));
             // Names that differ only in case would be one folder on macOS and Windows.
             let wanted = folder_name(&place.name);
             let wanted = spellings.entry(wanted.to_lowercase()).or_insert(wanted).clone();
@@ -75,6 +79,12 @@ impl Projects {
             self.names.insert(place.clone(), name);
         }
     }
+}
+
+/// Tells a renamed or transferred repository from unrelated ones that take turns in a folder such as `/workspace`.
+fn is_move(folder: &str, old: &str, new: &str) -> bool {
+    let [old, new] = [old, new].map(|remote| remote.rsplit('/').next().unwrap_or(remote));
+    old == new || old.eq_ignore_ascii_case(folder) || new.eq_ignore_ascii_case(folder)
 }
 
 /// A name that is safe as a folder, in a wikilink and in YAML.

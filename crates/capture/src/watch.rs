@@ -6,8 +6,6 @@ use inbox::files::{self, Durability};
 use inbox::{Error, Inbox};
 use serde::{Deserialize, Serialize};
 
-const FOLDER: &str = "watch";
-
 /// A transcript that a hook has named.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Watch {
@@ -20,7 +18,7 @@ pub struct Watch {
 impl Watch {
     /// Every watch, oldest first, so that a parent is read before its forks.
     pub fn all(inbox: &Inbox) -> Result<Vec<Self>, Error> {
-        let mut paths = files::walk(&inbox.state(FOLDER))?;
+        let mut paths = files::walk(&folder(inbox))?;
         paths.sort_by_cached_key(|path| files::modified(path));
         let mut watches = Vec::new();
         for path in paths {
@@ -35,7 +33,7 @@ impl Watch {
 
     /// The file that holds this watch.
     pub fn path(&self, inbox: &Inbox) -> Utf8PathBuf {
-        inbox.state(FOLDER).join(Key::of([self.transcript.as_str()]).citation())
+        folder(inbox).join(Key::of([self.transcript.as_str()]).citation())
     }
 
     pub(crate) fn new(source: &str, transcript: &Utf8Path) -> Self {
@@ -51,4 +49,9 @@ impl Watch {
         // Parallel hooks share the temporary file, so all but one may fail to rename it.
         if path.exists() { Ok(()) } else { written }
     }
+}
+
+/// Not under `state/`: nothing else says where a killed session's transcript is.
+fn folder(inbox: &Inbox) -> Utf8PathBuf {
+    inbox.root().join("inbox").join("watch")
 }

@@ -12,7 +12,7 @@ pub(crate) fn variables() -> impl Iterator<Item = (String, String)> {
 }
 
 pub(crate) fn engine() -> Result<Engine, Failure> {
-    Ok(Engine::new(Capture::from_env()?))
+    Ok(Engine::new(Capture::from_env()?).with_progress(crate::progress::warn_if_behind))
 }
 
 pub(crate) fn machine() -> Result<Machine, Failure> {

@@ -25,3 +25,9 @@ pub(crate) fn with_bar<T>(engine: Engine, work: impl FnOnce(&Engine) -> T) -> T 
 fn style(template: &str) -> ProgressStyle {
     ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
 }
+
+pub(crate) fn warn_if_behind(progress: Progress) {
+    if let Progress::Behind(cause) = progress {
+        crate::output::aside(format_args!("warning: this may be out of date: {cause}"));
+    }
+}

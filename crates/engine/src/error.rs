@@ -60,6 +60,19 @@ impl Error {
         Self::NotFound { what, name: name.to_owned(), hint: hint.into() }
     }
 
+    pub(crate) fn is_unwritable(&self) -> bool {
+        use std::io::ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+
+        match self {
+            Self::Store(inbox::Error::Io { source, .. })
+            | Self::Capture(capture::Error::Store(inbox::Error::Io { source, .. })) => {
+                matches!(source.kind(), PermissionDenied | QuotaExceeded | ReadOnlyFilesystem | StorageFull)
+            }
+            Self::Index(_) => !self.is_index_damage(),
+            _ => false,
+        }
+    }
+
     pub(crate) fn is_index_damage(&self) -> bool {
         matches!(self, Self::Index(cause) if cause.downcast_ref().is_some_and(recall::Error::is_damage))
     }

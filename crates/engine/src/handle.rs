@@ -19,7 +19,7 @@ pub struct Engine {
 }
 
 /// How far a long operation has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Progress {
     /// This many bytes of transcripts are about to be read.
@@ -28,6 +28,8 @@ pub enum Progress {
     Projecting(u64),
     /// This many more of them are done.
     Advanced(u64),
+    /// The store cannot be brought up to date, for this reason, so an answer may be stale.
+    Behind(String),
 }
 
 impl Engine {

@@ -228,6 +228,7 @@ impl Engine {
 
 pub(crate) fn find(catalog: &Catalog, name: &str) -> Result<Entry, Error> {
     let mut matches = if name == "last" { catalog.latest(None, 1)? } else { catalog.matching(name)? };
+    matches.retain(|_| !name.is_empty());
     if matches.iter().any(|entry| entry.digest.id == name) {
         matches.retain(|entry| entry.digest.id == name);
     }

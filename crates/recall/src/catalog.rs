@@ -113,6 +113,13 @@ impl Catalog {
         self.rows("SELECT log, extent FROM logs", [], |row| Ok((log(row)?, row.get(1)?)))
     }
 
+    /// How far one log reached when it was last projected.
+    pub fn extent(&self, log: &LogId) -> Result<i64, Error> {
+        let extents: Vec<i64> =
+            self.rows("SELECT extent FROM logs WHERE log = ?", [log.to_string()], |row| row.get(0))?;
+        Ok(extents.first().copied().unwrap_or(0))
+    }
+
     /// Notes that a log has been projected this far.
     pub fn set_extent(&self, log: &LogId, extent: Extent) -> Result<(), Error> {
         self.run("REPLACE INTO logs VALUES (?, ?)", params![log.to_string(), i64::from(extent)])

@@ -11,4 +11,4 @@ mod shelf;
 pub use briefing::{Occasion, briefing};
 pub use catalog::{Catalog, Entry};
 pub use error::Error;
-pub use shelf::Shelf;
+pub use shelf::{Recent, Shelf};

@@ -5,15 +5,24 @@ use envelope::Timestamp;
 use inbox::Inbox;
 use inbox::files::{self, Durability};
 use projector::{Digest, Place};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
-use crate::{Catalog, Error};
+use crate::{Catalog, Entry, Error};
 
 /// How many of a project's sessions a briefing can draw on.
 const RECENT_SESSIONS: u32 = 8;
 
-/// What a briefing is made from. A file that is missing or damaged reads as empty.
+/// One of a project's last sessions.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Recent {
+    /// What had happened when it was last projected.
+    pub digest: Digest,
+    /// How far its log reached then.
+    pub extent: i64,
+}
+
+/// What a briefing is made from.
 #[derive(Debug)]
 pub struct Shelf {
     folder: Utf8PathBuf,
@@ -35,15 +44,16 @@ impl Shelf {
         write(&self.folder.join("places"), &places)
     }
 
-    /// A project's last sessions, newest first.
-    pub fn recent(&self, project: &str) -> Vec<Digest> {
-        read(&self.project_file(project)).unwrap_or_default()
+    /// A project's last sessions, newest first, or `None` if its file is missing or damaged.
+    pub fn recent(&self, project: &str) -> Option<Vec<Recent>> {
+        read(&self.project_file(project))
     }
 
     /// Brings a project's file up to date with the catalog.
     pub fn restock(&self, catalog: &Catalog, project: &str) -> Result<(), Error> {
-        let recent: Vec<_> =
-            catalog.latest(Some(project), RECENT_SESSIONS)?.into_iter().map(|entry| entry.digest).collect();
+        let with_extent = |entry: Entry| Ok(Recent { extent: catalog.extent(&entry.log)?, digest: entry.digest });
+        let recent = catalog.latest(Some(project), RECENT_SESSIONS)?.into_iter().map(with_extent);
+        let recent = recent.collect::<Result<Vec<_>, Error>>()?;
         let path = self.project_file(project);
         if recent.is_empty() { Ok(files::remove(&path)?) } else { write(&path, &recent) }
     }

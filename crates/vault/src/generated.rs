@@ -32,8 +32,8 @@ impl Vault {
     pub fn write(&self, file: &str, owner: &str, body: &str) -> Result<Option<Utf8PathBuf>, Error> {
         let path = self.root.join(file);
         let old = files::read(&path)?.unwrap_or_default();
-        let found = examine(&old);
-        let new = trailer::compose(owner, body, &found.theirs);
+        let found = examine(&path, &old);
+        let new = trailer::compose(path.file_name().unwrap_or_default(), owner, body, &found.theirs);
         if new.as_bytes() == old {
             return Ok(None);
         }
@@ -57,7 +57,7 @@ impl Vault {
     pub fn remove(&self, file: &str) -> Result<Option<Utf8PathBuf>, Error> {
         let path = self.root.join(file);
         let Some(old) = files::read(&path)? else { return Ok(None) };
-        let found = examine(&old);
+        let found = examine(&path, &old);
         let saved = (found.edited || !found.theirs.is_empty()).then(|| save_beside(&path, &old)).transpose()?;
         files::remove(&path)?;
         self.remove_empty_folders(&path);
@@ -72,7 +72,8 @@ impl Vault {
             let names = files::names(&self.root.join(&folder))?;
             for name in names.iter().filter(|name| name.ends_with(".md") && !name.contains(EDITED)) {
                 let file = format!("{folder}/{name}");
-                let owner = files::read(&self.root.join(&file))?.and_then(|bytes| examine(&bytes).owner);
+                let owner =
+                    files::read(&self.root.join(&file))?.and_then(|bytes| examine(file.as_str().into(), &bytes).owner);
                 found.extend(owner.map(|owner| (file, owner)));
             }
         }
@@ -88,8 +89,8 @@ impl Vault {
     }
 }
 
-fn examine(bytes: &[u8]) -> Found {
-    let mut found = trailer::examine(&String::from_utf8_lossy(bytes));
+fn examine(path: &Utf8Path, bytes: &[u8]) -> Found {
+    let mut found = trailer::examine(path.file_name().unwrap_or_default(), &String::from_utf8_lossy(bytes));
     // Text in another encoding does not survive being carried over.
     found.edited |= std::str::from_utf8(bytes).is_err();
     found

@@ -8,7 +8,7 @@ const MY_NOTES: &str = "## My notes";
 /// A generated file as found on disk.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Found {
-    /// What the file was generated from, if its trailer is still there.
+    /// What the file was generated from, unless its trailer is gone or a person renamed or copied it.
     pub owner: Option<String>,
     /// What a person added in the places that are theirs.
     pub theirs: String,
@@ -16,13 +16,13 @@ pub(crate) struct Found {
     pub edited: bool,
 }
 
-pub(crate) fn compose(owner: &str, body: &str, theirs: &str) -> String {
+pub(crate) fn compose(name: &str, owner: &str, body: &str, theirs: &str) -> String {
     let gap = if theirs.is_empty() { "" } else { "\n" };
     let advice = format!("Generated; add a \"{MY_NOTES}\" section for text of your own.");
-    format!("{body}\n{OPENING}{owner} {}: {advice} -->\n{gap}{theirs}", checksum(body))
+    format!("{body}\n{OPENING}{owner} {}{}: {advice} -->\n{gap}{theirs}", checksum(body), name_tag(name))
 }
 
-pub(crate) fn examine(text: &str) -> Found {
+pub(crate) fn examine(name: &str, text: &str) -> Found {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let (mut body, mut theirs) = (String::with_capacity(text.len()), String::new());
     let (mut trailer, mut fence, mut in_my_notes) = (None, None, false);
@@ -41,11 +41,16 @@ pub(crate) fn examine(text: &str) -> Found {
     }
     let theirs = theirs.trim_matches('\n');
     Found {
-        owner: trailer.map(|(owner, _)| owner.to_owned()),
+        owner: trailer.filter(|(_, sum)| sum.ends_with(&name_tag(name))).map(|(owner, _)| owner.to_owned()),
         theirs: if theirs.trim().is_empty() { String::new() } else { format!("{theirs}\n") },
         // A power cut can leave an empty or zeroed file, which is nobody's edit.
-        edited: trailer.map_or(!body.trim_matches(['\0', '\n']).is_empty(), |(_, sum)| sum != checksum(&body)),
+        edited: trailer
+            .map_or(!body.trim_matches(['\0', '\n']).is_empty(), |(_, sum)| !sum.starts_with(&checksum(&body))),
     }
+}
+
+fn name_tag(name: &str) -> String {
+    format!("{:.4}", Key::of([name]))
 }
 
 /// Blank lines and trailing spaces are left out, since editors change them unasked.

@@ -26,7 +26,9 @@ impl Sessions {
         if self.json {
             return Ok(sessions.iter().try_for_each(output::json)?);
         }
-        if sessions.is_empty() {
+        if let (true, Some(project)) = (sessions.is_empty(), &self.project) {
+            output::aside(format_args!("No sessions in the project of {project}. Leave out --project to see all."));
+        } else if sessions.is_empty() {
             output::aside(
                 "No sessions yet. `hooktrail install` captures new ones, and `hooktrail import` reads old ones.",
             );

@@ -63,6 +63,12 @@ fn report(flushed: &Flushed) -> Outcome {
     for copy in &flushed.saved_edits {
         output::line(format_args!("A note had been edited by hand. That version is now {copy}"))?;
     }
+    if let Some(failure) = flushed.failures.first() {
+        return Err(Failure::Message(format!(
+            "{} could not be written: {failure}",
+            count(flushed.failures.len(), "note")
+        )));
+    }
     Ok(match flushed.sessions {
         0 => output::line("The notes are up to date."),
         sessions => output::line(format_args!("Brought {} up to date.", count(sessions, "session"))),

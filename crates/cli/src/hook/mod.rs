@@ -15,9 +15,9 @@ pub(crate) use self::detach::{DETACHED_FLUSH, run_detached_flush};
 use crate::context;
 
 /// How long the harness may send nothing. A payload that comes in pieces starts the wait again with each.
-const PATIENCE: Duration = Duration::from_millis(1500);
+const PATIENCE: Duration = Duration::from_millis(2500);
 /// The whole deadline, in spells of patience.
-const SPELLS: u32 = 5;
+const SPELLS: u32 = 3;
 const INPUT_COMPLETE: u64 = u64::MAX;
 
 pub(crate) fn run(args: &[String]) {
@@ -68,7 +68,7 @@ fn start_watchdog(home: Home, received: Arc<AtomicU64>) {
         });
         // The store may be what hangs, so noting the fault gets a deadline too.
         let _ = std::thread::Builder::new().spawn(|| {
-            std::thread::sleep(PATIENCE / 3);
+            std::thread::sleep(PATIENCE / 5);
             std::process::exit(0)
         });
         lost(

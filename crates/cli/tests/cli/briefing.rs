@@ -53,3 +53,24 @@ fn captured_text_neither_ends_the_fence_nor_bursts_the_cap() {
     assert_eq!(briefing.matches('<').count(), 2, "{briefing}");
     assert!(briefing.ends_with("</hooktrail-briefing>"));
 }
+
+#[test]
+fn a_long_turn_that_moved_to_a_subfolder_keeps_its_request_after_a_compaction() {
+    let (sandbox, moved) = (Sandbox::new(), Claude::in_folder("s", "/home/dev/shop/src"));
+    sandbox.hook(&Claude::new("s").prompt(1, "Migrate the quokka table"));
+    sandbox.hook(&moved.ran(0, "pytest", "7 passed in 0.1s"));
+    (1..90).for_each(|call| drop(sandbox.hook(&moved.ran(call, "ls", &"a file name\n".repeat(100)))));
+    let briefing = told(&sandbox, "claude-code", &moved.start("compact"));
+    assert!(briefing.contains("Migrate the quokka table") && briefing.contains("7 passed"), "{briefing}");
+}
+
+#[test]
+fn a_damaged_ready_made_briefing_is_made_again() {
+    let sandbox = Sandbox::new();
+    sandbox.hook(&Claude::new("s").prompt(1, "Migrate the quokka table"));
+    sandbox.run(&["flush"]);
+    sandbox.write("store/state/briefings/shop.json", "");
+    sandbox.hook(&Claude::new("t").start("startup"));
+    sandbox.run(&["flush"]);
+    assert!(told(&sandbox, "claude-code", &Claude::new("u").start("startup")).contains("quokka"));
+}

@@ -29,6 +29,7 @@ fn an_edited_note_is_saved_and_my_notes_are_carried_over() {
         .unwrap();
     sandbox.append("s.jsonl", session.turn(2, "And the tax?", "Too."));
     assert!(sandbox.run(&["import", "s.jsonl"]).contains("had been edited by hand"));
+    assert!(sandbox.run(&["status"]).contains("a note that you had edited was replaced"));
     sandbox.run(&["flush", "--rebuild"]);
     assert!(sandbox.run(&["show"]).ends_with("## My notes\nmine\n"));
     let kept = sandbox.files_holding("Not fixed!");
@@ -93,4 +94,34 @@ fn a_name_that_fits_no_session_or_several_is_explained() {
         &["events", "--session", "abc1"],
     ];
     insta::assert_snapshot!(calls.map(|args| sandbox.screen(args)).concat());
+}
+
+#[test]
+fn a_note_that_a_person_copied_or_renamed_is_theirs() {
+    let (sandbox, _) = with_one_session();
+    let note = camino::Utf8PathBuf::from(sandbox.show("s")["note"].as_str().unwrap());
+    fs::rename(&note, note.with_file_name("Keep this.md")).unwrap();
+    sandbox.run(&["flush", "--rebuild"]);
+    assert_eq!(fs::read(note.with_file_name("Keep this.md")).unwrap(), fs::read(&note).unwrap());
+}
+
+#[test]
+fn a_note_that_cannot_be_written_holds_up_no_other() {
+    let (sandbox, _) = with_one_session();
+    let note = sandbox.show("s")["note"].as_str().unwrap().to_owned();
+    fs::remove_file(&note).and_then(|()| fs::create_dir(&note)).unwrap();
+    sandbox.hook(&Claude::new("s").prompt(2, "More"));
+    sandbox.hook(&Claude::new("t").prompt(1, "Other work"));
+    assert!(sandbox.run(&["show", "t"]).contains("Other work"));
+    assert!(sandbox.screen(&["flush"]).starts_with("exit 1\nerror: 1 note could not be written"));
+    fs::remove_dir(&note).unwrap();
+    assert!(sandbox.run(&["show", "s"]).contains("More"));
+}
+
+#[test]
+fn a_lost_log_is_mended_by_a_rebuild_and_an_import() {
+    let (sandbox, _) = with_one_session();
+    fs::remove_dir_all(sandbox.store.join("inbox/log")).unwrap();
+    sandbox.run(&["flush", "--rebuild"]);
+    assert!(sandbox.run(&["import", "s.jsonl"]).contains("2 new events"));
 }

@@ -44,12 +44,14 @@ fn two_repositories_with_one_name_stay_apart_whichever_comes_in_first() {
 }
 
 #[test]
-fn a_repository_that_gains_a_remote_keeps_its_project() {
+fn a_repository_that_gains_or_changes_a_remote_keeps_its_project() {
     let sandbox = Sandbox::new();
     sandbox.repository("shop");
     projects(&sandbox, &["shop", "shop"], &[0]);
-    sandbox.git("shop", &["remote", "add", "origin", "git@example.com:acme/backend.git"]);
+    sandbox.git("shop", &["remote", "add", "origin", "git@example.com:acme/shop.git"]);
     assert_eq!(projects(&sandbox, &["shop", "shop"], &[1]), ["shop"; 2]);
+    sandbox.git("shop", &["remote", "set-url", "origin", "git@example.com:other/backend.git"]);
+    assert_eq!(projects(&sandbox, &["shop"; 3], &[2]), ["shop"; 3]);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use inbox::files::{self, At};
 use recall::Catalog;
 
 use self::pass::Pass;
-use crate::{Engine, Error, Faults, FlushRequest};
+use crate::{Engine, Error, Faults, FlushRequest, Progress};
 
 /// Set by a flush that found the lock taken, for the holder to see after unlocking.
 const WANTED: &str = "flush.wanted";
@@ -27,6 +27,8 @@ pub struct Flushed {
     pub sessions: usize,
     /// Where hand-edited notes were saved before they were replaced.
     pub saved_edits: Vec<Utf8PathBuf>,
+    /// Why some notes could not be written. The others were not held up, and the next flush tries again.
+    pub failures: Vec<String>,
 }
 
 impl Engine {
@@ -45,7 +47,11 @@ impl Engine {
     ///
     /// If the store cannot be read or written.
     pub fn rebuild(&self) -> Result<Flushed, Error> {
-        self.exclusively(|| self.flush_locked(true))
+        self.exclusively(|| {
+            // So that an import can mend a log that was damaged or lost.
+            self.forget_cursors()?;
+            self.flush_locked(true)
+        })
     }
 
     /// The flush that a hook starts. If another is running, it leaves the rest to that one. Errors go to [`Faults`].
@@ -67,9 +73,23 @@ impl Engine {
             self.flush_locked(rebuild)?;
             query(&Catalog::open(&self.inbox().state(INDEX))?)
         };
-        self.exclusively(|| {
+        let answer = self.exclusively(|| {
             attempt(false).or_else(|error| if error.is_index_damage() { attempt(true) } else { Err(error) })
-        })
+        });
+        // What a full or read-only disk already holds can still be read.
+        match answer {
+            Err(error) if error.is_unwritable() && self.inbox().state(INDEX).exists() => {
+                self.report(Progress::Behind(error.to_string()));
+                query(&Catalog::open(&self.inbox().state(INDEX))?)
+                    .map_err(|own| if own.is_index_damage() { error } else { own })
+            }
+            answer => answer,
+        }
+    }
+
+    /// Has the next flush check the vault and the ready-made briefings against the index.
+    pub(crate) fn distrust_state(&self) -> Result<(), Error> {
+        Ok(files::touch(&self.inbox().state(UNFINISHED)).map(drop)?)
     }
 
     /// Runs `work` while no flush can.
@@ -117,7 +137,7 @@ impl Engine {
             return Ok(Flushed::default());
         }
 
-        files::touch(&inbox.state(UNFINISHED))?;
+        self.distrust_state()?;
         let catalog = match current {
             Some(catalog) => catalog,
             None => Catalog::discard(&index).and_then(|()| Catalog::open(&index))?,
@@ -125,6 +145,14 @@ impl Engine {
         catalog.begin(from_scratch.then_some(&stamp))?;
         let flushed = Pass::new(self, catalog, from_scratch || interrupted)?.run(&stale)?;
         files::remove(&inbox.state(UNFINISHED))?;
+        // Most flushes are detached, and nobody sees their result.
+        let faults = Faults::of(self.capture().home());
+        for copy in &flushed.saved_edits {
+            faults.record("a note that you had edited was replaced", &format!("your version is {copy}"));
+        }
+        if let Some(failure) = flushed.failures.first() {
+            faults.record("a note could not be written", failure);
+        }
         Ok(flushed)
     }
 }

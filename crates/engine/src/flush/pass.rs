@@ -13,7 +13,7 @@ use recall::{Catalog, Entry, Shelf};
 use vault::Vault;
 
 use crate::parallel::{self, lock};
-use crate::{Engine, Error, Flushed, Progress};
+use crate::{Engine, Error, Faults, Flushed, Progress};
 
 const DAILY: &str = "daily";
 
@@ -96,6 +96,13 @@ impl<'a> Pass<'a> {
             }
             seen.add(envelope);
         })?;
+        if reading.unreadable_lines > 0 && self.found.is_some() {
+            let cause = format!(
+                "{} in {log}; `hooktrail import` reads what its transcript still holds",
+                reading.unreadable_lines
+            );
+            Faults::of(self.engine.capture().home()).record("lines of a log are damaged", &cause);
+        }
         let parent = seen.forked_from().map(|parent| LogId::new(&source, parent));
         let mut anchors = seen.anchors();
         anchors.extend([log].into_iter().chain(&parent).map(|log| Key::of([log.to_string()])));
@@ -156,16 +163,27 @@ impl<'a> Pass<'a> {
         let (notes, ledgers): (Vec<_>, Vec<_>) =
             previous.into_iter().partition(|file| file.split('/').nth(1) == Some("sessions"));
         let Some((session, entry)) = session.zip(new) else {
-            return [notes, ledgers].iter().try_for_each(|files| self.put(&owner, files, None));
+            self.put(&owner, &[notes, ledgers].concat(), None);
+            return Ok(());
         };
         let resume = self.engine.adapter(&session.source).and_then(|adapter| adapter.resume_command(&session.id));
         let page = Page::new(&entry.project, &self.zone, resume.as_deref());
-        self.put(&owner, &notes, Some((entry.note(), projector::render_note(&session, &page))))?;
-        self.put(&owner, &ledgers, projector::render_ledger(&session, &page).map(|ledger| (entry.ledger(), ledger)))
+        self.put(&owner, &notes, Some((entry.note(), projector::render_note(&session, &page))));
+        self.put(&owner, &ledgers, projector::render_ledger(&session, &page).map(|ledger| (entry.ledger(), ledger)));
+        Ok(())
     }
 
     /// Writes a generated file, taking over from the `previous` places of it; or with no new file, removes those.
-    fn put(&self, owner: &str, previous: &[String], new: Option<(String, String)>) -> Result<(), Error> {
+    fn put(&self, owner: &str, previous: &[String], new: Option<(String, String)>) {
+        // One file that cannot be written must not hold up the others. Its session stays pending.
+        if let Err(error) = self.try_put(owner, previous, new) {
+            let mut shared = lock(&self.shared);
+            shared.flushed.failures.push(error.to_string());
+            LogId::parse(owner).map(|log| shared.projected.remove(&log));
+        }
+    }
+
+    fn try_put(&self, owner: &str, previous: &[String], new: Option<(String, String)>) -> Result<(), Error> {
         let mut saved = Vec::new();
         for old in previous {
             saved.extend(match &new {
@@ -188,7 +206,8 @@ impl<'a> Pass<'a> {
             let sessions: Vec<_> = entries.iter().map(|entry| (entry.project.as_str(), &entry.digest)).collect();
             let file = format!("{DAILY}/{day}.md");
             let body = (!sessions.is_empty()).then(|| projector::render_daily(day, &self.zone, &sessions));
-            self.put(DAILY, std::slice::from_ref(&file), body.map(|body| (file.clone(), body)))
+            self.put(DAILY, std::slice::from_ref(&file), body.map(|body| (file.clone(), body)));
+            Ok(())
         })?;
         let shared = lock(&self.shared);
         Ok(shared.project_names.iter().try_for_each(|project| self.shelf.restock(&shared.catalog, project))?)

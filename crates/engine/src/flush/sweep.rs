@@ -32,7 +32,10 @@ impl Engine {
             }
         }
         for entry in catalog.map(|catalog| catalog.entries(None)).transpose()?.unwrap_or_default() {
-            if files::len(&vault.join(entry.note())) == 0 {
+            let days = entry.digest.days.iter();
+            let ledger = days.clone().any(|day| day.calls > 0).then(|| entry.ledger());
+            let mut pages = days.map(|day| format!("daily/{}.md", day.date)).chain(ledger).chain([entry.note()]);
+            if pages.any(|page| files::len(&vault.join(page)) == 0) {
                 inbox.mark_pending(&entry.log)?;
             }
         }

@@ -38,7 +38,11 @@ impl Engine {
         let companions = adapter.companions(&watch.transcript).and_then(|folder| files::walk(&folder).ok());
         let companions = companions.into_iter().flatten().filter(|path| is_transcript_name(path));
         let (mut intake, mut tally) = (Intake::new(self.capture()), Imported::default());
-        for path in [watch.transcript.clone()].into_iter().chain(companions).filter(|path| path.is_file()) {
+        for path in [watch.transcript.clone(), format!("{}.zst", watch.transcript).into()]
+            .into_iter()
+            .chain(companions)
+            .filter(|path| path.is_file())
+        {
             self.import_file(&mut intake, &path, &mut tally)?;
         }
         let faults = Faults::of(self.capture().home());

@@ -10,6 +10,7 @@ use inbox::files::{self, At, Durability};
 use inbox::{Error, Inbox};
 use serde::{Deserialize, Serialize};
 
+pub(super) const FOLDER: &str = "cursors";
 /// How much of each end of the part already read is compared, to notice that a file was replaced.
 const SAMPLE_BYTES: u64 = 1024;
 
@@ -104,7 +105,7 @@ impl Cursor {
 }
 
 fn file(inbox: &Inbox, transcript: &Utf8Path) -> Utf8PathBuf {
-    inbox.state("cursors").join(format!("{:.24}", Key::of([transcript.as_str()])))
+    inbox.state(FOLDER).join(format!("{:.24}", Key::of([transcript.as_str()])))
 }
 
 fn sample(transcript: &Utf8Path, end: u64) -> io::Result<String> {

@@ -12,7 +12,7 @@ use adapters::{Adapter, Record, TranscriptReader};
 use camino::{Utf8Path, Utf8PathBuf};
 use capture::internal::{Door, Intake};
 use envelope::Draft;
-use inbox::files::At;
+use inbox::files::{self, At};
 use inbox::lines::{Line, Lines, MAX_LINE_BYTES};
 
 use self::cursor::{Cursor, Place, Version};
@@ -81,6 +81,11 @@ impl Engine {
         };
         run.read_to_end(intake, door, version)?;
         Ok(true)
+    }
+
+    /// Has every transcript read from its start next time. The log keeps one copy of each event all the same.
+    pub(crate) fn forget_cursors(&self) -> Result<(), Error> {
+        Ok(files::walk(&self.inbox().state(cursor::FOLDER))?.iter().try_for_each(|cursor| files::remove(cursor))?)
     }
 
     fn sniff(&self, path: &Utf8Path) -> Result<Option<&dyn Adapter>, Error> {
