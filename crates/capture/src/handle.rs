@@ -11,7 +11,7 @@ use redact::{Level, Redactor};
 use crate::config::read_toml;
 use crate::intake::{Door, Intake};
 use crate::watch::Watch;
-use crate::{Config, Error, Gate, Home, Receipt};
+use crate::{Config, Error, Gate, Home, Receipt, environment};
 
 /// Records events into one user's store. Share it freely between threads.
 pub struct Capture {
@@ -19,6 +19,7 @@ pub struct Capture {
     config: Config,
     gate: Gate,
     redactor: Redactor,
+    secret_variables: Vec<(String, String)>,
     inbox: Inbox,
     clock: Box<dyn Fn() -> Timestamp + Send + Sync>,
 }
@@ -66,13 +67,19 @@ impl Capture {
         let redactor = Redactor::new(&config.redact)
             .map_err(|error| Error::Config { path: home.config_file().to_owned(), problem: error.to_string() })?;
         let inbox = Inbox::open(home.store())?;
-        Ok(Self { home, config, gate, redactor, inbox, clock: Box::new(Timestamp::now) })
+        Ok(Self { home, config, gate, redactor, secret_variables: Vec::new(), inbox, clock: Box::new(Timestamp::now) })
     }
 
-    /// Removes the values of the credential-named ones among these variables wherever they appear.
+    /// Removes the values of the credential-named ones among these variables wherever they appear, and closes the
+    /// gate if they set `HOOKTRAIL_DISABLE` or `HOOKTRAIL_INTERNAL`.
     #[must_use]
     pub fn with_environment(mut self, variables: impl IntoIterator<Item = (String, String)>) -> Self {
-        self.redactor = self.redactor.with_environment(variables);
+        let variables = Vec::from_iter(variables);
+        if self.gate == Gate::Open && environment::disables(&variables) {
+            self.gate = Gate::Disabled;
+        }
+        self.redactor = self.redactor.with_environment(variables.iter().cloned());
+        self.secret_variables.extend(environment::secrets(variables, &self.redactor));
         self
     }
 
@@ -116,13 +123,17 @@ impl Capture {
     /// If the adapter cannot read the payload or the disk refuses.
     pub fn record_hook(&self, adapter: &dyn Adapter, event: &str, payload: &[u8]) -> Result<Hooked, Error> {
         let hook = adapter.hook(event, &adapters::repair_json(payload), self.detail())?;
+        if hook.drafts.is_empty() {
+            Intake::new(self).note_hook(&hook.source, &hook.session)?;
+        }
         let mut receipt = self.record_all(hook.drafts)?;
         if let Some(refusal) = receipt.refused.pop() {
             return Err(refusal.error.into());
         }
         // The watch holds the path as it is, so one with a secret in it is not followed.
         let clean = |path: &&Utf8PathBuf| self.redactor.text(path.as_str()) == path.as_str();
-        for transcript in hook.transcripts.iter().filter(|_| self.gate == Gate::Open).filter(clean) {
+        // A withheld session is watched too: reading it is what keeps a fork's copies of its records out.
+        for transcript in hook.transcripts.iter().filter(|_| self.gate != Gate::NoConfig).filter(clean) {
             Watch::new(&hook.source, transcript).add(&self.inbox)?;
         }
         let adapters::Hook { source, session, cwd, transcripts, moment, .. } = hook;
@@ -132,6 +143,27 @@ impl Capture {
     /// Whether hooks and producers may capture.
     pub fn gate(&self) -> Gate {
         self.gate
+    }
+
+    /// The times in which this machine captures nothing, whatever the gate says.
+    ///
+    /// # Errors
+    ///
+    /// If they cannot be read.
+    pub fn pauses(&self) -> Result<inbox::Pauses, Error> {
+        Ok(self.inbox.pauses()?)
+    }
+
+    /// Begins or ends a pause.
+    #[doc(hidden)]
+    pub fn set_paused(&self, paused: bool) -> Result<(), Error> {
+        Ok(self.inbox.set_paused(paused, self.now())?)
+    }
+
+    /// The variables whose values are removed. Pass them on by pipe, and never store them.
+    #[doc(hidden)]
+    pub fn secret_variables(&self) -> &[(String, String)] {
+        &self.secret_variables
     }
 
     /// Where the config and the store are.

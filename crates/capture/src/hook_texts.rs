@@ -1,9 +1,10 @@
 //! Keeps a transcript from undoing what a hook removed.
 //!
 //! A hook removes the values of its environment's credential variables. Whoever reads the transcript later may not
-//! know them, so where the hook stored such a text, the hook's copy takes the place of the transcript's.
+//! know them, so where the hook stored such a text, the hook's copy takes the place of the transcript's. A text that
+//! no hook saw may hold such a value too, so a reader that does not know them all asks which texts those are.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use envelope::{Draft, Envelope, Event, Origin, ToolUse};
 use inbox::{Inbox, LogId};
@@ -17,22 +18,54 @@ pub(crate) struct HookTexts {
     calls: HashMap<String, ToolUse>,
     /// Each text with its turn.
     texts: Vec<(Option<String>, String)>,
+    /// The calls that a hook saw, each with whether it saw the result.
+    seen_calls: HashMap<String, bool>,
+    seen_texts: HashSet<String>,
 }
 
 pub(crate) fn lost_known_values(envelope: &Envelope) -> bool {
     let rules = envelope.redaction_status().map_or(&[][..], |status| &status.rules);
-    envelope.origin() == Origin::Hook && rules.iter().any(|rule| rule == KNOWN_VALUE_RULE)
+    rules.iter().any(|rule| rule == KNOWN_VALUE_RULE)
 }
 
 impl HookTexts {
     pub(crate) fn load(inbox: &Inbox, id: &LogId) -> Result<Self, inbox::Error> {
         let mut loaded = Self::default();
         inbox.read(id, |envelope| {
-            if lost_known_values(&envelope) {
-                loaded.add(envelope.into_draft());
+            if envelope.origin() == Origin::Hook {
+                let lost_values = lost_known_values(&envelope);
+                let mut draft = envelope.into_draft();
+                loaded.add_seen(&mut draft);
+                if lost_values {
+                    loaded.add(draft);
+                }
             }
         })?;
         Ok(loaded)
+    }
+
+    fn add_seen(&mut self, draft: &mut Draft) {
+        if let (Event::ToolCalled(_) | Event::ToolFinished(_), Some(subject)) = (&draft.event, &draft.subject) {
+            *self.seen_calls.entry(subject.clone()).or_default() |= matches!(draft.event, Event::ToolFinished(_));
+        }
+        self.seen_texts.extend(prose(&mut draft.event).into_iter().map(|text| text.trim().to_owned()));
+    }
+
+    /// Drops a result that no hook saw. Returns whether a hook saw the text that is left.
+    pub(crate) fn keep_seen(&self, draft: &mut Draft) -> bool {
+        match &mut draft.event {
+            // Its hook may be yet to run, and the session means nothing without it.
+            Event::PromptSubmitted(_) => true,
+            Event::ToolCalled(call) | Event::ToolFinished(call) => {
+                let saw_result = draft.subject.as_ref().and_then(|subject| self.seen_calls.get(subject));
+                call.output.take_if(|_| saw_result != Some(&true));
+                saw_result.is_some()
+            }
+            event => {
+                let texts = prose(event);
+                !texts.is_empty() && texts.iter().all(|text| self.seen_texts.contains(text.trim()))
+            }
+        }
     }
 
     fn add(&mut self, mut draft: Draft) {
@@ -46,7 +79,8 @@ impl HookTexts {
         }
     }
 
-    pub(crate) fn apply(&self, draft: &mut Draft) {
+    /// Puts the hook's copies in the place of texts from which it removed a value. Returns whether there were any.
+    pub(crate) fn apply(&self, draft: &mut Draft) -> bool {
         if let Event::ToolCalled(call) | Event::ToolFinished(call) = &mut draft.event
             && let Some(stored) = draft.subject.as_ref().and_then(|subject| self.calls.get(subject))
         {
@@ -54,16 +88,17 @@ impl HookTexts {
             let known = (call.outcome, call.exit_code);
             *call = stored.clone();
             (call.output, (call.outcome, call.exit_code)) = (output, known);
+            return true;
         }
-        if self.texts.is_empty() {
-            return;
-        }
+        let mut replaced = false;
         for text in prose(&mut draft.event) {
             let same_turn = |turn: &Option<String>| *turn == draft.source_turn_id;
             if let Some((_, stored)) = self.texts.iter().find(|(turn, stored)| is_copy(text, stored, same_turn(turn))) {
                 text.clone_from(stored);
+                replaced = true;
             }
         }
+        replaced
     }
 }
 

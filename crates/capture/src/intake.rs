@@ -5,12 +5,12 @@ use std::ops::ControlFlow;
 
 use camino::Utf8PathBuf;
 use envelope::{Draft, Event, Git, Key, Origin, Timestamp};
-use inbox::{Control, Inbox, LogId, Rule};
+use inbox::{Inbox, LogId, Rule};
 use redact::{Level, Redacted};
 
-use crate::ceiling::Ceilings;
+use crate::controls::Controls;
 use crate::hook_texts::{HookTexts, lost_known_values};
-use crate::{Capture, Error, Gate, git};
+use crate::{Capture, Error, Gate, environment, git};
 
 /// What became of the events that were handed in.
 #[derive(Debug, Default)]
@@ -54,19 +54,6 @@ pub struct Intake<'a> {
     logged: Option<(LogId, HashSet<Key>)>,
 }
 
-/// What decides how one session's events are stored.
-struct Session {
-    id: LogId,
-    controls: Vec<Control>,
-    ceilings: Ceilings,
-}
-
-impl Session {
-    fn has(&self, rule: &Rule) -> bool {
-        self.controls.iter().any(|control| control.rule == *rule)
-    }
-}
-
 impl<'a> Intake<'a> {
     /// An intake into the store of `capture`.
     pub fn new(capture: &'a Capture) -> Self {
@@ -90,54 +77,120 @@ impl<'a> Intake<'a> {
         Ok(receipt)
     }
 
-    fn ingest_session(&mut self, door: Door, drafts: Vec<(usize, Draft)>, receipt: &mut Receipt) -> Result<(), Error> {
-        let (capture, now) = (self.capture, self.capture.now());
-        let (inbox, Some((_, first))) = (capture.inbox(), drafts.first()) else { return Ok(()) };
-        if door == Door::Live && capture.gate() == Gate::NoConfig {
-            receipt.withheld += drafts.len();
-            return Ok(());
+    /// Leaves the control records of a hook call that has no event to store.
+    pub(crate) fn note_hook(&self, source: &str, session: &str) -> Result<(), Error> {
+        if self.capture.gate() != Gate::NoConfig {
+            self.live_level(&self.controls(source, session)?, Origin::Hook)?;
         }
-        let id =
-            LogId::new(&capture.redactor().text(&first.source), &capture.redactor().text(&first.source_session_id));
-        let controls = inbox.controls(&id)?;
-        let session = Session { ceilings: Ceilings::of(&controls), id, controls };
-        if session.has(&Rule::Forgotten) {
-            receipt.withheld += drafts.len();
-            return Ok(());
-        }
-        let limits = (door != Door::Live).then(|| inbox.record_limits()).transpose()?.filter(|all| !all.is_empty());
-        let level = Some(capture.config().level).filter(|_| door != Door::Live || capture.gate() == Gate::Open);
-        if first.origin() == Origin::Hook && door == Door::Live && session.ceilings.changes_with(level) {
-            inbox.add_control(&session.id, &Control::new(now, Rule::Ceiling(level)))?;
-        }
-        let hook_texts = match door != Door::Live && session.has(&Rule::KnownValuesRemoved) {
-            true => HookTexts::load(inbox, &session.id)?,
-            false => HookTexts::default(),
-        };
+        Ok(())
+    }
 
-        let mut accepted = Vec::with_capacity(drafts.len());
-        for (index, mut draft) in drafts {
-            let ceiling = if door == Door::Live { level } else { session.ceilings.at(draft.ts.unwrap_or(now)) };
-            let limit = limits.and_then(|limits| Some(limits.ceiling(&draft.key()?, &session.id)));
-            let Some(level) = level.min(ceiling).min(limit.unwrap_or(level)) else {
-                receipt.withheld += 1;
-                continue;
-            };
-            if door == Door::WholeFile && self.is_logged(&session.id, &draft)? {
-                continue;
-            }
-            hook_texts.apply(&mut draft);
-            match self.redact(door, draft, level, now)? {
+    fn ingest_session(&mut self, door: Door, drafts: Vec<(usize, Draft)>, receipt: &mut Receipt) -> Result<(), Error> {
+        let Some((_, first)) = drafts.first() else { return Ok(()) };
+        if door == Door::Live && self.capture.gate() == Gate::NoConfig {
+            receipt.withheld += drafts.len();
+            return Ok(());
+        }
+        let controls = self.controls(&first.source, &first.source_session_id)?;
+        let accepted = match door {
+            Door::Live => self.admit_live(&controls, drafts, receipt)?,
+            Door::File | Door::WholeFile => self.admit_from_file(door, &controls, drafts, receipt)?,
+        };
+        self.capture.inbox().append(&accepted)?;
+        receipt.stored += accepted.len();
+        Ok(())
+    }
+
+    fn controls(&self, source: &str, session: &str) -> Result<Controls<'a>, Error> {
+        let (capture, redactor) = (self.capture, self.capture.redactor());
+        Ok(Controls::load(capture.inbox(), LogId::new(&redactor.text(source), &redactor.text(session)))?)
+    }
+
+    /// The level of a live call, which it records for those who read the session's files later.
+    fn live_level(&self, controls: &Controls<'_>, origin: Origin) -> Result<Option<Level>, Error> {
+        if controls.has(&Rule::Forgotten) {
+            return Ok(None);
+        }
+        let (capture, now) = (self.capture, self.capture.now());
+        let capturing = capture.gate() == Gate::Open && capture.pauses()?.since().is_none();
+        let level = capturing.then_some(capture.config().level);
+        controls.note_level(level, now)?;
+        if capturing && origin == Origin::Hook {
+            controls.note_variables(environment::shapeless(capture.secret_variables()), now)?;
+        }
+        Ok(level)
+    }
+
+    fn admit_live(
+        &mut self,
+        controls: &Controls<'_>,
+        drafts: Vec<(usize, Draft)>,
+        receipt: &mut Receipt,
+    ) -> Result<Vec<Redacted>, Error> {
+        let Some((_, first)) = drafts.first() else { return Ok(Vec::new()) };
+        let (origin, now, mut accepted) = (first.origin(), self.capture.now(), Vec::new());
+        let Some(level) = self.live_level(controls, origin)? else {
+            receipt.withheld += drafts.len();
+            return Ok(accepted);
+        };
+        for (index, draft) in drafts {
+            match self.redact(Door::Live, draft, level, now)? {
                 Ok(redacted) => accepted.push(redacted),
                 Err(error) => receipt.refused.push(Refusal { index, error }),
             }
         }
-        if !session.has(&Rule::KnownValuesRemoved) && accepted.iter().map(Redacted::envelope).any(lost_known_values) {
-            inbox.add_control(&session.id, &Control::new(now, Rule::KnownValuesRemoved))?;
+        if origin == Origin::Hook && accepted.iter().map(Redacted::envelope).any(lost_known_values) {
+            controls.ensure(Rule::KnownValuesRemoved, now)?;
         }
-        inbox.append(&accepted)?;
-        receipt.stored += accepted.len();
-        Ok(())
+        Ok(accepted)
+    }
+
+    /// Whatever this session may not store in full, a fork's copy may not either, so the keys are recorded.
+    fn admit_from_file(
+        &mut self,
+        door: Door,
+        controls: &Controls<'_>,
+        drafts: Vec<(usize, Draft)>,
+        receipt: &mut Receipt,
+    ) -> Result<Vec<Redacted>, Error> {
+        let (capture, inbox, id, now) = (self.capture, self.capture.inbox(), &controls.id, self.capture.now());
+        let (pauses, limits) = (capture.pauses()?, Some(inbox.record_limits()?).filter(|limits| !limits.is_empty()));
+        let (forgotten, blind) = (controls.has(&Rule::Forgotten), controls.knew_more_than(capture.secret_variables()));
+        let hook_texts = match blind || controls.has(&Rule::KnownValuesRemoved) {
+            true => HookTexts::load(inbox, id)?,
+            false => HookTexts::default(),
+        };
+        let (mut accepted, mut withheld, mut textless) = (Vec::with_capacity(drafts.len()), Vec::new(), Vec::new());
+        for (index, mut draft) in drafts {
+            if door == Door::WholeFile && self.is_logged(id, &draft)? {
+                continue;
+            }
+            let ts = draft.ts.unwrap_or(now);
+            let own =
+                controls.ceilings.at(ts).min(Some(capture.config().level)).filter(|_| !forgotten && !pauses.cover(ts));
+            let inherited =
+                limits.and_then(|limits| Some(limits.ceiling(&draft.key()?, id))).unwrap_or(Some(Level::Full));
+            let Some(level) = own.min(inherited) else {
+                withheld.extend(inherited.and_then(|_| draft.key()));
+                receipt.withheld += 1;
+                continue;
+            };
+            let replaced = hook_texts.apply(&mut draft);
+            let level = if blind && !replaced && !hook_texts.keep_seen(&mut draft) { Level::Pointer } else { level };
+            match self.redact(door, draft, level, now)? {
+                Ok(redacted) => {
+                    let lost_text = level == Level::Pointer || replaced || lost_known_values(redacted.envelope());
+                    if lost_text && inherited > Some(Level::Pointer) {
+                        textless.push(redacted.envelope().key());
+                    }
+                    accepted.push(redacted);
+                }
+                Err(error) => receipt.refused.push(Refusal { index, error }),
+            }
+        }
+        inbox.limit_copies(id, &withheld, None)?;
+        inbox.limit_copies(id, &textless, Some(Level::Pointer))?;
+        Ok(accepted)
     }
 
     fn redact(

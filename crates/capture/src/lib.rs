@@ -19,6 +19,8 @@
 
 mod ceiling;
 mod config;
+mod controls;
+mod environment;
 mod error;
 mod git;
 mod handle;

@@ -20,14 +20,14 @@ pub struct HookOutcome {
 /// What a hook hands to the flush that it starts.
 #[derive(Default, Serialize, Deserialize)]
 pub struct FlushRequest {
-    values: Vec<String>,
+    variables: Vec<(String, String)>,
     pub(crate) transcripts: Vec<Utf8PathBuf>,
 }
 
 impl FlushRequest {
-    /// The values that the hook removed, for [`Capture::with_secret_values`].
-    pub fn secret_values(&self) -> &[String] {
-        &self.values
+    /// The variables whose values the hook removed, for [`Capture::with_environment`].
+    pub fn secret_variables(&self) -> &[(String, String)] {
+        &self.variables
     }
 }
 
@@ -81,8 +81,10 @@ impl Engine {
         if self.capture().gate() != Gate::Open || hooked.moment == Moment::Work {
             return Ok(false);
         }
-        *flush =
-            Some(FlushRequest { values: self.capture().redactor().values().to_vec(), transcripts: hooked.transcripts });
+        *flush = Some(FlushRequest {
+            variables: self.capture().secret_variables().to_vec(),
+            transcripts: hooked.transcripts,
+        });
         let Moment::Start(start) = hooked.moment else { return Ok(false) };
         // A resumed or forked conversation already holds its briefing.
         if let (Start::Fresh | Start::Compact, Some(cwd)) = (start, &hooked.cwd) {

@@ -67,7 +67,7 @@ impl Engine {
         self.report(Progress::Reading(inputs.iter().map(|input| files::len(&input.path)).sum()));
 
         let total = Mutex::new(total);
-        parallel::for_each(&inputs, |input| {
+        let read = |input: &Input| {
             let mut tally = Imported::default();
             if !self.import_file(&mut Intake::new(self.capture()), &input.path, &mut tally)? && !input.found_in_folder {
                 let reason = "it is empty, or not a transcript of a harness that hooktrail knows".into();
@@ -75,11 +75,29 @@ impl Engine {
             }
             lock(&total).add(tally);
             Ok(())
-        })?;
+        };
+        let (restricted, others) = self.restricted_first(&inputs)?;
+        restricted.into_iter().try_for_each(read)?;
+        parallel::for_each(&others, |input| read(input))?;
         let mut total = std::mem::take(&mut *lock(&total));
         total.skipped.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
         total.flushed = self.flush()?;
         Ok(total)
+    }
+
+    /// Sets apart the inputs whose forks must wait for them, oldest first.
+    fn restricted_first<'a>(&self, inputs: &'a [Input]) -> Result<(Vec<&'a Input>, Vec<&'a Input>), Error> {
+        let all = Mutex::new(Vec::new());
+        parallel::for_each(&Vec::from_iter(inputs), |input| {
+            let since = self.restricted_since(&input.path);
+            lock(&all).push((since, *input));
+            Ok(())
+        })?;
+        let mut all = std::mem::take(&mut *lock(&all));
+        all.sort();
+        let (others, restricted) = all.split_at(all.partition_point(|(since, _)| since.is_none()));
+        let [restricted, others] = [restricted, others].map(|part| part.iter().map(|(_, input)| *input).collect());
+        Ok((restricted, others))
     }
 
     /// Returns false if the format is unknown. A failure of the file goes to `tally`; one of the store is an error.

@@ -30,6 +30,7 @@ mod hook;
 mod import;
 mod install;
 mod parallel;
+mod pause;
 mod sessions;
 mod status;
 mod transcripts;

@@ -16,6 +16,8 @@ pub struct Status {
     pub capturing: bool,
     /// The same in words, with the reason if they may not.
     pub gate: String,
+    /// When the pause began, if capture is paused.
+    pub paused_since: Option<envelope::Timestamp>,
     /// The config file.
     pub config: Utf8PathBuf,
     /// The store's folder.
@@ -54,11 +56,18 @@ pub fn status(home: &Home, machine: &Machine) -> Status {
         engine.read(|catalog| Ok(catalog.projects()?))
     });
     let projects = counts.as_ref().and_then(|counts| counts.as_ref().ok());
+    let paused_since = engine.as_ref().ok().and_then(|engine| engine.capture().pauses().ok()?.since());
     Status {
-        capturing: engine.as_ref().is_ok_and(|engine| engine.capture().gate() == Gate::Open),
+        paused_since,
+        capturing: paused_since.is_none() && engine.as_ref().is_ok_and(|engine| engine.capture().gate() == Gate::Open),
         gate: engine.as_ref().map_or_else(
             |error| format!("capture is off because of {error}"),
-            |engine| engine.capture().gate().to_string(),
+            |engine| match (engine.capture().gate(), paused_since) {
+                (Gate::Open, Some(since)) => {
+                    format!("capture is paused since {}; run `hooktrail unpause`", since.strftime("%F %R UTC"))
+                }
+                (gate, _) => gate.to_string(),
+            },
         ),
         config: home.config_file().to_owned(),
         store: home.store().to_owned(),

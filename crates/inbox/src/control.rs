@@ -44,6 +44,8 @@ pub enum Rule {
     Ceiling(Option<Level>),
     /// A hook removed values that only its environment knew, which the transcript's copy still holds.
     KnownValuesRemoved,
+    /// The session's hooks knew the values of the variables with these names, which no rule knows by their shape.
+    SecretVariables(Vec<String>),
     /// The user had the session forgotten. Nothing of it is stored again, by any way in.
     Forgotten,
 }

@@ -29,6 +29,7 @@ pub mod files;
 #[doc(hidden)]
 pub mod lines;
 mod log_id;
+mod pauses;
 mod pending;
 mod read;
 mod record_limits;
@@ -37,6 +38,7 @@ mod store;
 pub use control::{Control, Rule};
 pub use error::Error;
 pub use log_id::LogId;
+pub use pauses::Pauses;
 pub use read::{Extent, Reading};
 pub use record_limits::RecordLimits;
 pub use store::{FORMAT, Inbox};

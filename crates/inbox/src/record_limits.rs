@@ -47,9 +47,12 @@ impl RecordLimits<'_> {
         self.cache().limits.is_empty()
     }
 
-    /// Whether no session may store this record.
+    /// Whether [`Inbox::keep_out_records`] was given this record.
     pub fn keeps_out(&self, key: &Key) -> bool {
-        self.cache().limits.get(key).is_some_and(|limits| limits.iter().any(|limit| limit.ceiling.is_none()))
+        self.cache()
+            .limits
+            .get(key)
+            .is_some_and(|limits| limits.iter().any(|limit| limit.ceiling.is_none() && limit.except.is_none()))
     }
 
     /// The most that `session` may store of this record; `None` is nothing.
@@ -75,13 +78,13 @@ impl Inbox {
         self.add_limit(&Entry { ceiling: None, except: None, keys: keys.to_vec() })
     }
 
-    /// Durably holds other sessions' copies of these records of `owner` to `level`.
+    /// Durably holds other sessions' copies of these records of `owner` to `ceiling`; `None` is nothing.
     ///
     /// # Errors
     ///
     /// If the disk refuses.
-    pub fn limit_copies(&self, owner: &LogId, keys: &[Key], level: Level) -> Result<(), Error> {
-        self.add_limit(&Entry { ceiling: Some(level), except: Some(owner.to_string()), keys: keys.to_vec() })
+    pub fn limit_copies(&self, owner: &LogId, keys: &[Key], ceiling: Option<Level>) -> Result<(), Error> {
+        self.add_limit(&Entry { ceiling, except: Some(owner.to_string()), keys: keys.to_vec() })
     }
 
     /// The limits on single records. Only what was added since the last call is read.

@@ -3,6 +3,7 @@
 mod history;
 mod ingest;
 mod install;
+mod pause;
 mod status;
 
 use clap::{Parser, Subcommand};
@@ -25,6 +26,10 @@ enum Command {
     Remove(install::Selection),
     /// Show whether capture works, and what has gone wrong
     Status(status::Status),
+    /// Record nothing on this machine until `unpause`
+    Pause,
+    /// End a pause; what happened during it stays out
+    Unpause,
     /// List sessions
     Sessions(history::Sessions),
     /// Print a session's note
@@ -55,6 +60,8 @@ impl Cli {
             Command::Install(selection) => install::install(selection),
             Command::Remove(selection) => install::remove(selection),
             Command::Status(command) => command.run(),
+            Command::Pause => pause::pause(),
+            Command::Unpause => pause::unpause(),
             Command::Sessions(command) => command.run(),
             Command::Show(command) => command.run(),
             Command::Brief(command) => command.run(),

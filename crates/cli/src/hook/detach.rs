@@ -56,7 +56,7 @@ pub(crate) fn run_detached_flush() {
     };
     match Capture::open(home.clone()) {
         Ok(capture) if capture.gate() == capture::Gate::Open => {
-            Engine::new(capture.with_secret_values(request.secret_values().to_vec())).flush_detached(&request);
+            Engine::new(capture.with_environment(request.secret_variables().to_vec())).flush_detached(&request);
         }
         Ok(_) => {}
         Err(error) => Faults::of(&home).record("the notes were not brought up to date", &error.to_string()),

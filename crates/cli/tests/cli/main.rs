@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod briefing;
+mod controls;
 mod hook;
 mod import;
 mod install;

@@ -2,6 +2,7 @@
 
 mod catch_up;
 mod cursor;
+mod restricted;
 mod side_files;
 
 use std::fmt;

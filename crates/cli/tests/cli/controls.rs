@@ -1,0 +1,173 @@
+//! What the user kept out stays out, by every way back in.
+
+use camino::Utf8PathBuf;
+use serde_json::json;
+
+use crate::sandbox::{Claude, Sandbox, succeed};
+
+const NOWHERE: [&str; 0] = [];
+
+fn watched(sandbox: &Sandbox, id: &str) -> Claude {
+    Claude { transcript: Some(sandbox.home.join(format!("{id}.jsonl"))), ..Claude::new(id) }
+}
+
+/// Writes the transcripts of `parent` and of a fork of it, whose name sorts first.
+fn write_family(sandbox: &Sandbox, lines: &str) -> [Utf8PathBuf; 2] {
+    let copied = lines.replace(r#""sessionId":"parent""#, r#""sessionId":"fork""#);
+    let fork = copied + &Claude::new("fork").turn(9, "Carry on", "Carried on.");
+    [sandbox.write("fork.jsonl", fork), sandbox.write("parent.jsonl", lines)]
+}
+
+fn assert_stays_out(sandbox: &Sandbox, text: &str, [fork, parent]: &[Utf8PathBuf; 2]) {
+    let import = ["import", fork.as_str(), parent.as_str()];
+    for args in [&["flush"][..], &import, &import, &["flush", "--rebuild"]] {
+        sandbox.run(args);
+        assert_eq!(sandbox.files_holding(text), NOWHERE, "{args:?}");
+    }
+    // Moved, because a detached flush may still be writing in it.
+    std::fs::rename(sandbox.store.join("state"), sandbox.home.join("old-state")).unwrap();
+    sandbox.run(&["import", fork.as_str()]);
+    sandbox.run(&import);
+    assert_eq!(sandbox.files_holding(text), NOWHERE, "without state/");
+    assert_eq!(sandbox.show("fork")["final_answer"], "Carried on.");
+}
+
+fn value() -> String {
+    ["walrus", "paper", "mango77"].join("-")
+}
+
+#[test]
+fn a_pause_is_shown_and_ends() {
+    let (sandbox, session) = (Sandbox::new(), Claude::new("s"));
+    sandbox.hook(&session.prompt(1, "before"));
+    assert!(sandbox.run(&["pause"]).starts_with("Capture is paused."));
+    assert!(sandbox.run(&["pause"]).starts_with("Capture is already paused."));
+    assert!(sandbox.run(&["status"]).contains("run `hooktrail unpause`"));
+    assert_eq!(sandbox.rows(&["status"])[0]["capturing"], false);
+    sandbox.hook(&session.prompt(2, "during"));
+    assert!(sandbox.hook(&Claude::new("next").start("startup")).contains("before"));
+    assert!(sandbox.run(&["unpause"]).starts_with("The pause is over."));
+    assert_eq!(sandbox.run(&["unpause"]), "Capture was not paused.\n");
+    sandbox.hook(&session.prompt(3, "after"));
+    assert_eq!(sandbox.show("s")["prompts"], json!(["before", "after"]));
+}
+
+#[test]
+fn records_stamped_in_a_pause_stay_out_though_no_hook_ran() {
+    let (sandbox, parent) = (Sandbox::new(), Claude::new("parent"));
+    sandbox.run(&["pause"]);
+    let during = parent.record(&envelope::Timestamp::now().to_string(), 2, "user", json!("quokka"));
+    sandbox.run(&["unpause"]);
+    let family = write_family(&sandbox, &(parent.turn(1, "before", "Done.") + &during));
+    assert_stays_out(&sandbox, "quokka", &family);
+    assert!(!sandbox.files_holding("before").is_empty());
+}
+
+#[test]
+fn what_a_hook_was_told_to_leave_out_stays_out() {
+    for how in ["pause", "HOOKTRAIL_DISABLE", "HOOKTRAIL_INTERNAL", "gate", "pointer"] {
+        for named_by_hook in [true, false] {
+            let sandbox = Sandbox::new();
+            let parent = if named_by_hook { watched(&sandbox, "parent") } else { Claude::new("parent") };
+            match how {
+                "pause" => drop(sandbox.run(&["pause"])),
+                "gate" => sandbox.configure("capture_events = false"),
+                "pointer" => sandbox.configure("capture_events = true\nlevel = \"pointer\""),
+                _ => {}
+            }
+            sandbox.hook_with("claude-code", &parent.prompt(1, "quokka"), &[(how, "1")]);
+            sandbox.run(&["unpause"]);
+            sandbox.configure("capture_events = true");
+            assert_stays_out(&sandbox, "quokka", &write_family(&sandbox, &parent.turn(1, "quokka", "A quokka.")));
+        }
+    }
+}
+
+#[test]
+fn a_withheld_parent_is_read_before_its_fork_whoever_reads_that() {
+    for live in [true, false] {
+        let sandbox = Sandbox::new();
+        let parent = watched(&sandbox, "parent");
+        sandbox.configure("capture_events = false");
+        sandbox.hook(&parent.prompt(1, "quokka"));
+        let [fork, _] = write_family(&sandbox, &parent.turn(1, "quokka", "Done."));
+        if live {
+            sandbox.configure("capture_events = true");
+            sandbox.hook(&watched(&sandbox, "fork").stop(9, "Carried on."));
+        } else {
+            sandbox.run(&["import", fork.as_str()]);
+        }
+        assert_eq!(sandbox.show("fork")["prompts"], json!(["Carry on"]));
+        assert_eq!(sandbox.files_holding("quokka"), NOWHERE);
+    }
+}
+
+#[test]
+fn a_disabled_run_is_not_briefed_and_a_no_does_not_disable() {
+    let sandbox = Sandbox::new();
+    sandbox.hook(&Claude::new("earlier").prompt(1, "Fix the totals"));
+    sandbox.run(&["flush"]);
+    for (setting, briefed) in [("1", false), ("yes", false), ("0", true), ("False", true), ("", true)] {
+        let reply =
+            sandbox.hook_with("claude-code", &Claude::new("s").start("startup"), &[("HOOKTRAIL_DISABLE", setting)]);
+        assert_eq!(reply.contains("Fix the totals"), briefed, "{setting:?}");
+    }
+}
+
+#[test]
+fn a_hook_without_events_still_leaves_its_ceiling() {
+    let (sandbox, parent) = (Sandbox::new(), Claude::new("parent"));
+    let idle = parent.event("Notification", json!({"message": "Waiting", "notification_type": "idle_prompt"}));
+    sandbox.hook_with("claude-code", &idle, &[("HOOKTRAIL_DISABLE", "1")]);
+    assert_stays_out(&sandbox, "quokka", &write_family(&sandbox, &parent.turn(1, "quokka", "Done.")));
+}
+
+#[test]
+fn a_fork_does_not_bring_back_a_value_that_the_parents_hook_removed() {
+    let (sandbox, parent, value) = (Sandbox::new(), Claude::new("parent"), value());
+    let prompt = format!("Sign in with {value}");
+    sandbox.hook_with("claude-code", &parent.prompt(1, &prompt), &[("DB_PASSWORD", &value)]);
+    assert_stays_out(&sandbox, &value, &write_family(&sandbox, &parent.turn(1, &prompt, "Done.")));
+    assert_eq!(sandbox.show("parent")["prompts"], json!(["Sign in with [REDACTED:known-value]"]));
+}
+
+/// A killed session in which only the prompt reached a hook.
+fn killed_with(sandbox: &Sandbox, variable: (&str, &str)) -> [Utf8PathBuf; 2] {
+    let (parent, value) = (watched(sandbox, "parent"), variable.1);
+    sandbox.hook_with("claude-code", &parent.prompt(1, "Deploy it"), &[variable]);
+    let call =
+        json!([{"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {"command": format!("deploy {value}")}}]);
+    let refusal = json!([{"type": "tool_result", "tool_use_id": "toolu_1", "content": "Denied", "is_error": true}]);
+    let lines = parent.turn(1, "Deploy it", &format!("Trying {value} now."))
+        + &parent.record("2026-03-02T09:01:40Z", 1, "assistant", call)
+        + &parent.record("2026-03-02T09:01:50Z", 1, "user", refusal);
+    write_family(sandbox, &lines)
+}
+
+#[test]
+fn a_reader_without_the_hooks_secret_keeps_the_facts_but_no_unseen_text() {
+    let (sandbox, value) = (Sandbox::new(), value());
+    assert_stays_out(&sandbox, &value, &killed_with(&sandbox, ("DB_PASSWORD", &value)));
+    let facts = sandbox.show("parent");
+    assert_eq!(facts["prompts"], json!(["Deploy it"]));
+    assert_eq!(
+        facts["tool_calls"],
+        json!([{"id": "toolu_1", "name": "Bash", "ok": false, "outcome": "failed", "target": "deploy"}])
+    );
+}
+
+#[test]
+fn a_reader_with_the_hooks_secret_keeps_the_text_around_it() {
+    let (sandbox, value) = (Sandbox::new(), value());
+    let family = killed_with(&sandbox, ("DB_PASSWORD", &value));
+    succeed(sandbox.command(&["flush"]).env("DB_PASSWORD", &value), b"");
+    assert_stays_out(&sandbox, &value, &family);
+    assert!(!sandbox.files_holding("Trying [REDACTED:known-value] now.").is_empty());
+}
+
+#[test]
+fn an_api_key_of_a_known_shape_costs_no_text() {
+    let (sandbox, key) = (Sandbox::new(), ["gh", "p_", "Zq7Lm2Xv9Kd4Tb8Rw1", "Hn6Yc3Fs5Jg0Pa7Ue2"].concat());
+    assert_stays_out(&sandbox, &key, &killed_with(&sandbox, ("GITHUB_TOKEN", &key)));
+    assert!(!sandbox.files_holding("Trying [REDACTED:").is_empty());
+}

@@ -1,0 +1,37 @@
+//! A break from capture.
+
+use crate::{Engine, Error};
+
+impl Engine {
+    /// Stops capture on this machine, in every scope, until [`unpause`](Self::unpause). Nothing from the time between
+    /// is imported later. New sessions are still briefed. Returns false if capture was paused already.
+    ///
+    /// # Errors
+    ///
+    /// If the pause cannot be recorded.
+    pub fn pause(&self) -> Result<bool, Error> {
+        if self.capture().pauses()?.since().is_some() {
+            return Ok(false);
+        }
+        // A hook in the pause shuts out all of its transcript that is still unread. A failure must not stop the pause.
+        if let Err(error) = self.flush() {
+            crate::Faults::of(self.capture().home())
+                .record("the notes were not brought up to date", &error.to_string());
+        }
+        self.capture().set_paused(true)?;
+        Ok(true)
+    }
+
+    /// Ends a pause. Returns false if there was none.
+    ///
+    /// # Errors
+    ///
+    /// If that cannot be recorded.
+    pub fn unpause(&self) -> Result<bool, Error> {
+        let paused = self.capture().pauses()?.since().is_some();
+        if paused {
+            self.capture().set_paused(false)?;
+        }
+        Ok(paused)
+    }
+}

@@ -1,0 +1,38 @@
+//! Finds the transcripts of sessions that have control records. They are read before any other, because reading one
+//! is what records which of its records a fork may not bring back.
+
+use camino::Utf8Path;
+use envelope::{Draft, Timestamp};
+use inbox::LogId;
+use inbox::lines::Lines;
+
+use super::cursor::{Cursor, Version};
+use super::side_files::Beside;
+use super::{LINES_SNIFFED, open};
+use crate::Engine;
+
+impl Engine {
+    /// When the session of a transcript with unread records got its first control record. Whatever is wrong with
+    /// the file or the records is reported when it is read.
+    pub(crate) fn restricted_since(&self, path: &Utf8Path) -> Option<Timestamp> {
+        let version = Version::of(path).ok()?;
+        if Cursor::load(self.inbox(), path).is_some_and(|cursor| cursor.is_finished(version)) {
+            return None;
+        }
+        let first = self.first_draft(path)?;
+        let controls = self.inbox().controls(&LogId::new(&first.source, &first.source_session_id)).ok()?;
+        controls.iter().map(|control| control.ts).min()
+    }
+
+    fn first_draft(&self, path: &Utf8Path) -> Option<Draft> {
+        let mut reader = self.sniff(path).ok()??.reader(None, adapters::Detail::Summary)?;
+        let (mut lines, mut drafts) = (Lines::new(open(path, 0).ok()?), Vec::new());
+        for _ in 0..LINES_SNIFFED {
+            let text = adapters::repair_json(lines.next_line().ok()??.text.unwrap_or_default());
+            if reader.read(&text, &Beside(path), &mut drafts).is_ok() && !drafts.is_empty() {
+                break;
+            }
+        }
+        drafts.into_iter().next()
+    }
+}

@@ -1,0 +1,63 @@
+//! Control records about the whole machine: the times in which the user had capture paused.
+
+use envelope::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::control::{append_record, read_records};
+use crate::{Error, Inbox};
+
+const FILE: &str = "pauses";
+
+#[derive(Serialize, Deserialize)]
+struct Switch {
+    ts: Timestamp,
+    paused: bool,
+}
+
+/// The pauses of this machine.
+#[derive(Clone, Debug, Default)]
+pub struct Pauses {
+    ended: Vec<(Timestamp, Timestamp)>,
+    since: Option<Timestamp>,
+}
+
+impl Pauses {
+    /// When the pause began that is still going on.
+    pub fn since(&self) -> Option<Timestamp> {
+        self.since
+    }
+
+    /// Whether `ts` falls in a pause.
+    pub fn cover(&self, ts: Timestamp) -> bool {
+        self.since.is_some_and(|since| since <= ts) || self.ended.iter().any(|&(from, to)| (from..to).contains(&ts))
+    }
+}
+
+impl Inbox {
+    /// Durably begins or ends a pause.
+    ///
+    /// # Errors
+    ///
+    /// If the disk refuses.
+    pub fn set_paused(&self, paused: bool, ts: Timestamp) -> Result<(), Error> {
+        append_record(self.control_path(self.machine()?, FILE), &Switch { ts, paused })
+    }
+
+    /// The pauses of this machine.
+    ///
+    /// # Errors
+    ///
+    /// If they cannot be read or understood.
+    pub fn pauses(&self) -> Result<Pauses, Error> {
+        let mut pauses = Pauses::default();
+        let Some(machine) = self.existing_machine()? else { return Ok(pauses) };
+        for Switch { ts, paused } in read_records(&self.control_path(machine, FILE), 0)?.0 {
+            if paused {
+                pauses.since.get_or_insert(ts);
+            } else {
+                pauses.ended.extend(pauses.since.take().map(|since| (since, ts)));
+            }
+        }
+        Ok(pauses)
+    }
+}
