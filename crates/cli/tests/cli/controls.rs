@@ -115,6 +115,16 @@ fn a_disabled_run_is_not_briefed_and_a_no_does_not_disable() {
 }
 
 #[test]
+fn a_disabled_run_leaves_not_even_its_folder() {
+    let sandbox = Sandbox::new();
+    let session = Claude { cwd: "/home/dev/quokka".into(), ..watched(&sandbox, "s") };
+    sandbox.write("s.jsonl", session.turn(1, "Hello", "Done."));
+    sandbox.hook_with("claude-code", &session.prompt(1, "Hello"), &[("HOOKTRAIL_DISABLE", "1")]);
+    sandbox.run(&["flush"]);
+    assert_eq!(sandbox.files_holding("quokka"), NOWHERE);
+}
+
+#[test]
 fn a_hook_without_events_still_leaves_its_ceiling() {
     let (sandbox, parent) = (Sandbox::new(), Claude::new("parent"));
     let idle = parent.event("Notification", json!({"message": "Waiting", "notification_type": "idle_prompt"}));

@@ -189,7 +189,8 @@ impl Run<'_> {
             self.tally.skipped.push(self.skipped(self.lines[refusal.index], &refusal.error.to_string()));
         }
         self.lines.clear();
-        let mut checkpoint = self.reader.checkpoint();
+        // The reader's state names the folder and branch, which a session that is kept out must not leave behind.
+        let mut checkpoint = self.reader.checkpoint().filter(|_| receipt.stored > 0);
         checkpoint.iter_mut().for_each(|state| self.engine.capture().redactor().json(state));
         self.cursor.advance(self.path, self.at, checkpoint, finished);
         Ok(self.cursor.save(self.engine.inbox(), self.path)?)
