@@ -176,6 +176,14 @@ fn a_reader_with_the_hooks_secret_keeps_the_text_around_it() {
 }
 
 #[test]
+fn behind_a_closed_gate_a_flush_stores_nothing_of_a_session_with_control_records() {
+    let sandbox = Sandbox::new();
+    killed_with(&sandbox, ("DB_PASSWORD", &value()));
+    sandbox.configure("capture_events = false");
+    assert_eq!(sandbox.show("parent")["tool_calls"], json!([]));
+}
+
+#[test]
 fn an_api_key_of_a_known_shape_costs_no_text() {
     let (sandbox, key) = (Sandbox::new(), ["gh", "p_", "Zq7Lm2Xv9Kd4Tb8Rw1", "Hn6Yc3Fs5Jg0Pa7Ue2"].concat());
     assert_stays_out(&sandbox, &key, &killed_with(&sandbox, ("GITHUB_TOKEN", &key)));

@@ -18,7 +18,10 @@ impl Engine {
     pub(crate) fn catch_up(&self, wanted: impl Fn(&Utf8Path) -> bool) -> Result<(), Error> {
         let open = self.capture().gate() == Gate::Open;
         // What is wanted may be a fork of a restricted session, which has to be read first.
-        let wanted = |path: &Utf8Path| (open && wanted(path)) || self.restricted_since(path).is_some();
+        let wanted = |path: &Utf8Path| match open {
+            true => wanted(path) || self.restricted_since(path).is_some(),
+            false => self.is_withheld(path),
+        };
         for watch in Watch::all(self.inbox())?.iter().filter(|watch| wanted(&watch.transcript)) {
             let path = watch.path(self.inbox());
             // A lock of its own, because on Windows a locked file cannot be read by others.

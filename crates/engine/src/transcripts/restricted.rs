@@ -3,8 +3,8 @@
 
 use camino::Utf8Path;
 use envelope::{Draft, Timestamp};
-use inbox::LogId;
 use inbox::lines::Lines;
+use inbox::{Control, LogId, Rule};
 
 use super::cursor::{Cursor, Version};
 use super::side_files::Beside;
@@ -12,16 +12,26 @@ use super::{LINES_SNIFFED, open};
 use crate::Engine;
 
 impl Engine {
-    /// When the session of a transcript with unread records got its first control record. Whatever is wrong with
-    /// the file or the records is reported when it is read.
+    /// When the session of a transcript with unread records got its first control record.
     pub(crate) fn restricted_since(&self, path: &Utf8Path) -> Option<Timestamp> {
+        self.controls_of_unread(path)?.iter().map(|control| control.ts).min()
+    }
+
+    /// Whether a transcript has unread records, none of which would be stored.
+    pub(super) fn is_withheld(&self, path: &Utf8Path) -> bool {
+        let controls = self.controls_of_unread(path).unwrap_or_default();
+        let last_ceiling = controls.iter().rfind(|control| matches!(control.rule, Rule::Ceiling(_)));
+        last_ceiling.is_some_and(|control| control.rule == Rule::Ceiling(None))
+    }
+
+    /// Whatever is wrong with the file or the control records is reported when it is read.
+    fn controls_of_unread(&self, path: &Utf8Path) -> Option<Vec<Control>> {
         let version = Version::of(path).ok()?;
         if Cursor::load(self.inbox(), path).is_some_and(|cursor| cursor.is_finished(version)) {
             return None;
         }
         let first = self.first_draft(path)?;
-        let controls = self.inbox().controls(&LogId::new(&first.source, &first.source_session_id)).ok()?;
-        controls.iter().map(|control| control.ts).min()
+        self.inbox().controls(&LogId::new(&first.source, &first.source_session_id)).ok()
     }
 
     fn first_draft(&self, path: &Utf8Path) -> Option<Draft> {
