@@ -1,15 +1,21 @@
 //! The user's config, and the gate in it.
 
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use envelope::Visibility;
 use inbox::files;
 use redact::{Level, Policy};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::Error;
+use crate::folder::{components, is_windows, spellings};
+use crate::{Error, Home};
+
+/// The scope of every folder outside those that the config lists.
+pub(crate) const DEFAULT_SCOPE: &str = "default";
 
 /// The user's `config.toml`. An unknown key is an error, since a misspelt privacy setting must not be passed over.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -21,11 +27,123 @@ pub struct Config {
     pub capture_events: bool,
     /// How much text is stored.
     pub level: Level,
+    /// Who may see what is stored.
+    pub visibility: Visibility,
     /// The folder for the Markdown notes. By default, `vault` in the store.
     #[schemars(with = "Option<String>")]
     pub vault: Option<Utf8PathBuf>,
     /// What is removed before anything is written.
     pub redact: Policy,
+    /// Folders in which nothing is captured, and whose files' contents are never stored.
+    #[schemars(with = "Vec<String>")]
+    pub(crate) exclude: Vec<Utf8PathBuf>,
+    /// Settings for a folder and all below it, or for the repositories whose folder has this name.
+    pub(crate) projects: BTreeMap<String, Project>,
+    /// Groups of folders that each have a store of their own.
+    pub(crate) scopes: Vec<Scope>,
+}
+
+/// What one project sets differently.
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Project {
+    /// How much text is stored.
+    pub level: Option<Level>,
+    /// Who may see what is stored.
+    pub visibility: Option<Visibility>,
+}
+
+/// Folders whose sessions are kept apart from all others.
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Scope {
+    /// Its name, as `--scope` takes it.
+    pub name: String,
+    /// Its folders.
+    #[schemars(with = "Vec<String>")]
+    pub paths: Vec<Utf8PathBuf>,
+    /// Its store. By default, `scopes/NAME` in the default store.
+    #[schemars(with = "Option<String>")]
+    store: Option<Utf8PathBuf>,
+    /// The folder for its notes. By default, `vault` in its store.
+    #[schemars(with = "Option<String>")]
+    vault: Option<Utf8PathBuf>,
+}
+
+impl Scope {
+    pub(crate) fn store_of(scope: Option<&Self>, home: &Home) -> Utf8PathBuf {
+        match scope {
+            Some(Self { store: Some(store), .. }) => home.resolve(store),
+            Some(Self { name, .. }) => home.main_store().join("scopes").join(name),
+            None => home.main_store().to_owned(),
+        }
+    }
+}
+
+impl Config {
+    pub(crate) fn vault_of(&self, scope: Option<&Scope>, home: &Home) -> Utf8PathBuf {
+        let vault = scope.map_or(&self.vault, |scope| &scope.vault).as_ref();
+        vault.map_or_else(|| Scope::store_of(scope, home).join("vault"), |vault| home.resolve(vault))
+    }
+
+    /// The user's redaction rules, with the files in excluded folders denied.
+    pub(crate) fn policy(&self, home: &Home) -> Policy {
+        let mut policy = self.redact.clone();
+        for folder in self.exclude.iter().flat_map(|folder| spellings(&home.resolve(folder))) {
+            // A command line may leave the home folder for the shell to fill in.
+            let in_home = home.user_folder().and_then(|user| folder.strip_prefix(user).ok());
+            let unexpanded =
+                in_home.into_iter().flat_map(|rest| ["~", "$HOME"].map(|home| Utf8Path::new(home).join(rest)));
+            policy.deny_paths.extend(unexpanded.chain([folder.clone()]).map(|folder| glob_of(&folder)));
+        }
+        policy
+    }
+
+    /// Refuses settings that could never match, or that would let two scopes meet.
+    pub(crate) fn check(&self, home: &Home) -> Result<(), String> {
+        let keys = self.projects.keys().filter(|key| is_path(key)).map(Utf8Path::new);
+        let listed = self.exclude.iter().chain(self.scopes.iter().flat_map(|scope| &scope.paths));
+        for folder in listed.map(Utf8PathBuf::as_path).chain(keys) {
+            let in_home = folder.as_str().split(['/', '\\']).next() == Some("~") && home.user_folder().is_some();
+            if !in_home && !folder.has_root() && !is_windows(folder.as_str()) {
+                return Err(format!("cannot tell which folder `{folder}` is; write its whole path"));
+            }
+        }
+        if self.scopes.is_empty() {
+            return Ok(());
+        }
+        let mut names = HashSet::from([DEFAULT_SCOPE.to_owned()]);
+        let mut outputs = HashSet::from([components(home.main_store()), components(&self.vault_of(None, home))]);
+        let mut folders = HashSet::new();
+        for scope @ Scope { name, paths, .. } in &self.scopes {
+            if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
+                return Err(format!("the scope name `{name}` must be made of letters, digits, `-` and `_`"));
+            }
+            if !names.insert(name.to_lowercase()) {
+                return Err(format!("there is already a scope named `{name}`; choose another name"));
+            }
+            let own = HashSet::from([Scope::store_of(Some(scope), home), self.vault_of(Some(scope), home)]);
+            if !own.iter().all(|folder| outputs.insert(components(folder))) {
+                return Err(format!("the scope `{name}` shares its store or vault with another; give it its own"));
+            }
+            if let Some(path) = paths.iter().find(|path| !folders.insert(components(&home.resolve(path)))) {
+                return Err(format!("`{path}` is listed twice among the scopes; keep one"));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether a key of `projects` is a folder's path rather than a repository's name.
+pub(crate) fn is_path(key: &str) -> bool {
+    key == "~" || key.contains(['/', '\\'])
+}
+
+/// A glob that matches only this folder.
+fn glob_of(folder: &Utf8Path) -> String {
+    let literal = |c: char| if "*?[]{}".contains(c) { format!("[{c}]") } else { c.to_string() };
+    let root = if folder.has_root() { "/" } else { "**/" };
+    root.chars().map(String::from).chain(components(folder).join("/").chars().map(literal)).collect()
 }
 
 /// Whether hooks and producers may capture, and if not, why.

@@ -4,6 +4,7 @@ use envelope::Timestamp;
 use inbox::{Control, Error, Inbox, LogId, Rule};
 use redact::Level;
 
+use crate::Capture;
 use crate::ceiling::Ceilings;
 
 pub(crate) struct Controls<'a> {
@@ -14,8 +15,8 @@ pub(crate) struct Controls<'a> {
 }
 
 impl<'a> Controls<'a> {
-    pub(crate) fn load(inbox: &'a Inbox, id: LogId) -> Result<Self, Error> {
-        let records = inbox.controls(&id)?;
+    pub(crate) fn load(capture: &'a Capture, id: LogId) -> Result<Self, crate::Error> {
+        let (inbox, records) = (capture.inbox(), capture.controls(&id)?);
         Ok(Self { inbox, id, ceilings: Ceilings::of(&records), records })
     }
 

@@ -18,6 +18,15 @@ pub enum Error {
         /// What is wrong, and where.
         problem: String,
     },
+    /// The config has no scope of that name.
+    #[error("there is no scope named `{name}`; the scopes are: {known}")]
+    #[non_exhaustive]
+    NoScope {
+        /// The name that was asked for.
+        name: String,
+        /// The names that there are.
+        known: String,
+    },
     /// The store's files cannot be read or written.
     #[error(transparent)]
     Store(#[from] inbox::Error),

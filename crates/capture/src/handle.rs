@@ -1,27 +1,34 @@
 //! The handle that a program holds.
 
 use std::fmt;
+use std::sync::Arc;
 
 use adapters::{Adapter, Detail, Moment};
 use camino::Utf8PathBuf;
 use envelope::{Draft, Timestamp};
-use inbox::Inbox;
+use inbox::{Inbox, LogId};
 use redact::{Level, Redactor};
 
-use crate::config::read_toml;
+use crate::config::{Scope, read_toml};
 use crate::intake::{Door, Intake};
 use crate::watch::Watch;
 use crate::{Config, Error, Gate, Home, Receipt, environment};
 
-/// Records events into one user's store. Share it freely between threads.
+/// Records events into one user's stores, each event into its scope's. Share it freely between threads.
+#[derive(Clone)]
 pub struct Capture {
-    home: Home,
-    config: Config,
+    pub(crate) home: Home,
+    pub(crate) scope: Option<Scope>,
+    config: Arc<Config>,
     gate: Gate,
-    redactor: Redactor,
+    pub(crate) redactor: Arc<Redactor>,
+    /// Kept for a repository that denies more variables.
+    pub(crate) environment: Arc<[(String, String)]>,
+    pub(crate) inbox: Arc<Inbox>,
+    clock: Arc<dyn Fn() -> Timestamp + Send + Sync>,
     secret_variables: Vec<(String, String)>,
-    inbox: Inbox,
-    clock: Box<dyn Fn() -> Timestamp + Send + Sync>,
+    /// The default scope's log, which holds what concerns every scope.
+    pub(crate) main_inbox: Arc<Inbox>,
 }
 
 /// What a hook's payload said about its session.
@@ -40,6 +47,8 @@ pub struct Hooked {
     pub moment: Moment,
     /// What became of its events.
     pub receipt: Receipt,
+    /// The scope that it belongs to, or `None` if its folder is one where nothing is captured.
+    pub scope: Option<String>,
 }
 
 impl Capture {
@@ -63,11 +72,32 @@ impl Capture {
     pub fn open(home: Home) -> Result<Self, Error> {
         let config = read_toml::<Config>(home.config_file())?;
         let gate = config.as_ref().map_or(Gate::NoConfig, |c| if c.capture_events { Gate::Open } else { Gate::Closed });
-        let config = config.unwrap_or_default();
-        let redactor = Redactor::new(&config.redact)
-            .map_err(|error| Error::Config { path: home.config_file().to_owned(), problem: error.to_string() })?;
-        let inbox = Inbox::open(home.store())?;
-        Ok(Self { home, config, gate, redactor, secret_variables: Vec::new(), inbox, clock: Box::new(Timestamp::now) })
+        Self::new(&home, config.unwrap_or_default(), gate)
+    }
+
+    /// Records that a hook ran while the config could not be used, and nothing else.
+    #[doc(hidden)]
+    pub fn note_hook_while_off(home: &Home, adapter: &dyn Adapter, event: &str, payload: &[u8]) -> Result<(), Error> {
+        let hook = adapter.hook(event, &adapters::repair_json(payload), Detail::Summary)?;
+        Intake::new(&Self::new(home, Config::default(), Gate::Closed)?).note_hook(&hook.source, &hook.session, None)
+    }
+
+    fn new(home: &Home, config: Config, gate: Gate) -> Result<Self, Error> {
+        let invalid = |problem| Error::Config { path: home.config_file().to_owned(), problem };
+        config.check(home).map_err(invalid)?;
+        let inbox = Arc::new(Inbox::open(home.main_store())?);
+        Ok(Self {
+            home: home.with_store(home.main_store().to_owned()),
+            scope: None,
+            gate,
+            redactor: Arc::new(Redactor::new(&config.policy(home)).map_err(|error| invalid(error.to_string()))?),
+            config: Arc::new(config),
+            environment: Arc::default(),
+            secret_variables: Vec::new(),
+            main_inbox: Arc::clone(&inbox),
+            inbox,
+            clock: Arc::new(Timestamp::now),
+        })
     }
 
     /// Removes the values of the credential-named ones among these variables wherever they appear, and closes the
@@ -78,7 +108,8 @@ impl Capture {
         if self.gate == Gate::Open && environment::disables(&variables) {
             self.gate = Gate::Disabled;
         }
-        self.redactor = self.redactor.with_environment(variables.iter().cloned());
+        self.redactor = Arc::new(Arc::unwrap_or_clone(self.redactor).with_environment(variables.iter().cloned()));
+        self.environment = self.environment.iter().chain(&variables).cloned().collect();
         self.secret_variables.extend(environment::secrets(variables, &self.redactor));
         self
     }
@@ -86,14 +117,14 @@ impl Capture {
     /// Removes these exact values wherever they appear. They are never stored.
     #[must_use]
     pub fn with_secret_values(mut self, values: impl IntoIterator<Item = String>) -> Self {
-        self.redactor = self.redactor.with_values(values);
+        self.redactor = Arc::new(Arc::unwrap_or_clone(self.redactor).with_values(values));
         self
     }
 
     /// Takes the time from `clock`, for events that have none.
     #[must_use]
     pub fn with_clock(mut self, clock: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
-        self.clock = Box::new(clock);
+        self.clock = Arc::new(clock);
         self
     }
 
@@ -123,21 +154,34 @@ impl Capture {
     /// If the adapter cannot read the payload or the disk refuses.
     pub fn record_hook(&self, adapter: &dyn Adapter, event: &str, payload: &[u8]) -> Result<Hooked, Error> {
         let hook = adapter.hook(event, &adapters::repair_json(payload), self.detail())?;
+        let mut intake = Intake::new(self);
+        let route = intake.route(&hook.source, &hook.session, hook.cwd.as_deref())?;
+        let store = (!route.is_barred()).then(|| route.capture.clone());
         if hook.drafts.is_empty() {
-            Intake::new(self).note_hook(&hook.source, &hook.session)?;
+            intake.note_hook(&hook.source, &hook.session, hook.cwd.as_deref())?;
         }
-        let mut receipt = self.record_all(hook.drafts)?;
+        let mut receipt = intake.ingest(Door::Live, hook.drafts)?;
         if let Some(refusal) = receipt.refused.pop() {
             return Err(refusal.error.into());
         }
         // The watch holds the path as it is, so one with a secret in it is not followed.
         let clean = |path: &&Utf8PathBuf| self.redactor.text(path.as_str()) == path.as_str();
         // A withheld session is watched too: reading it is what keeps a fork's copies of its records out.
-        for transcript in hook.transcripts.iter().filter(|_| self.gate != Gate::NoConfig).filter(clean) {
-            Watch::new(&hook.source, transcript).add(&self.inbox)?;
+        if let Some(store) = &store {
+            for transcript in hook.transcripts.iter().filter(|_| self.gate != Gate::NoConfig).filter(clean) {
+                Watch::new(&hook.source, transcript).add(store.inbox())?;
+            }
         }
         let adapters::Hook { source, session, cwd, transcripts, moment, .. } = hook;
-        Ok(Hooked { source, session, cwd, transcripts, moment, receipt })
+        Ok(Hooked {
+            source,
+            session,
+            cwd,
+            transcripts,
+            moment,
+            receipt,
+            scope: store.map(|store| store.scope().to_owned()),
+        })
     }
 
     /// Whether hooks and producers may capture.
@@ -151,13 +195,13 @@ impl Capture {
     ///
     /// If they cannot be read.
     pub fn pauses(&self) -> Result<inbox::Pauses, Error> {
-        Ok(self.inbox.pauses()?)
+        Ok(self.main_inbox.pauses()?)
     }
 
     /// Begins or ends a pause.
     #[doc(hidden)]
     pub fn set_paused(&self, paused: bool) -> Result<(), Error> {
-        Ok(self.inbox.set_paused(paused, self.now())?)
+        Ok(self.main_inbox.set_paused(paused, self.now())?)
     }
 
     /// The variables whose values are removed. Pass them on by pipe, and never store them.
@@ -191,10 +235,15 @@ impl Capture {
         (self.clock)()
     }
 
-    /// How much an adapter need decode for the user's level.
+    /// How much an adapter need decode for the highest level that any project has.
     #[doc(hidden)]
     pub fn detail(&self) -> Detail {
-        if self.config.level == Level::Full { Detail::Full } else { Detail::Summary }
+        let mut levels = self.config.projects.values().filter_map(|project| project.level).chain([self.config.level]);
+        if levels.any(|level| level == Level::Full) { Detail::Full } else { Detail::Summary }
+    }
+
+    pub(crate) fn log_id(&self, source: &str, session: &str) -> LogId {
+        LogId::new(&self.redactor.text(source), &self.redactor.text(session))
     }
 }
 

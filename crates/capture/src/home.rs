@@ -10,6 +10,8 @@ use crate::Error;
 pub struct Home {
     config_file: Utf8PathBuf,
     store: Utf8PathBuf,
+    /// The default scope's store.
+    main_store: Utf8PathBuf,
     user: Option<Utf8PathBuf>,
 }
 
@@ -17,7 +19,7 @@ impl Home {
     /// Everything in one folder, as under `HOOKTRAIL_HOME`.
     pub fn at(folder: impl Into<Utf8PathBuf>) -> Self {
         let store = folder.into();
-        Self { config_file: store.join("config.toml"), store, user: None }
+        Self { config_file: store.join("config.toml"), main_store: store.clone(), store, user: None }
     }
 
     /// `HOOKTRAIL_HOME` if it is set and not empty, and otherwise the platform's config and data folders.
@@ -33,9 +35,11 @@ impl Home {
             return Ok(Self { user, ..Self::at(folder) });
         }
         let platform = etcetera::choose_base_strategy().map_err(|_| Error::NoHome)?;
+        let store = utf8(platform.data_dir())?.join("hooktrail");
         Ok(Self {
             config_file: utf8(platform.config_dir())?.join("hooktrail").join("config.toml"),
-            store: utf8(platform.data_dir())?.join("hooktrail"),
+            main_store: store.clone(),
+            store,
             user,
         })
     }
@@ -57,11 +61,26 @@ impl Home {
         &self.store
     }
 
-    /// A path from the config made absolute: `~` is the user's folder, and a relative path starts at the store.
+    /// A path from the config made absolute: `~` is the user's folder, and a relative path starts at the default store.
     pub fn resolve(&self, path: &Utf8Path) -> Utf8PathBuf {
+        let path =
+            Utf8PathBuf::from(path.as_str().strip_prefix("~\\").map_or(path.to_string(), |rest| format!("~/{rest}")));
         match (path.strip_prefix("~"), &self.user) {
             (Ok(rest), Some(user)) => user.join(rest),
-            _ => self.store.join(path),
+            _ if crate::folder::is_windows(path.as_str()) => path,
+            _ => self.main_store.join(path),
         }
+    }
+
+    pub(crate) fn main_store(&self) -> &Utf8Path {
+        &self.main_store
+    }
+
+    pub(crate) fn user_folder(&self) -> Option<&Utf8Path> {
+        self.user.as_deref()
+    }
+
+    pub(crate) fn with_store(&self, store: Utf8PathBuf) -> Self {
+        Self { store, ..self.clone() }
     }
 }

@@ -3,13 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use envelope::{Draft, Event, Git, Key, Origin, Timestamp};
 use inbox::{Inbox, LogId, Rule};
 use redact::{Level, Redacted};
 
 use crate::controls::Controls;
 use crate::hook_texts::{HookTexts, lost_known_values};
+use crate::route::Route;
 use crate::{Capture, Error, Gate, environment, git};
 
 /// What became of the events that were handed in.
@@ -52,12 +53,25 @@ pub struct Intake<'a> {
     repositories: HashMap<Utf8PathBuf, Option<Git>>,
     /// The keys in the log of the session that was last read from a whole file.
     logged: Option<(LogId, HashSet<Key>)>,
+    /// The route of the latest session.
+    route: Option<Route>,
 }
 
 impl<'a> Intake<'a> {
-    /// An intake into the store of `capture`.
+    /// An intake into the stores of `capture`.
     pub fn new(capture: &'a Capture) -> Self {
-        Self { capture, repositories: HashMap::new(), logged: None }
+        Self { capture, repositories: HashMap::new(), logged: None, route: None }
+    }
+
+    /// Where a session that is now in `folder` goes.
+    pub fn route(&mut self, source: &str, session: &str, folder: Option<&Utf8Path>) -> Result<&Route, Error> {
+        let route = self.take_route(source, session, folder)?;
+        Ok(self.route.insert(route))
+    }
+
+    fn take_route(&mut self, source: &str, session: &str, folder: Option<&Utf8Path>) -> Result<Route, Error> {
+        let known = self.route.take().filter(|route| route.serves(&self.capture.log_id(source, session)));
+        known.map_or_else(|| Route::find(self.capture, source, session, folder), Ok)
     }
 
     /// Redacts and durably stores what the user's settings and control records let in.
@@ -78,9 +92,11 @@ impl<'a> Intake<'a> {
     }
 
     /// Leaves the control records of a hook call that has no event to store.
-    pub(crate) fn note_hook(&self, source: &str, session: &str) -> Result<(), Error> {
+    pub(crate) fn note_hook(&mut self, source: &str, session: &str, folder: Option<&Utf8Path>) -> Result<(), Error> {
         if self.capture.gate() != Gate::NoConfig {
-            self.live_level(&self.controls(source, session)?, Origin::Hook)?;
+            let mut route = self.take_route(source, session, folder)?;
+            let allowed = route.level(folder);
+            self.live_level(&Controls::load(&route.capture, route.id.clone())?, allowed, Origin::Hook)?;
         }
         Ok(())
     }
@@ -91,29 +107,33 @@ impl<'a> Intake<'a> {
             receipt.withheld += drafts.len();
             return Ok(());
         }
-        let controls = self.controls(&first.source, &first.source_session_id)?;
+        let folder = drafts.iter().find_map(|(_, draft)| draft.cwd.as_deref());
+        let mut route = self.take_route(&first.source, &first.source_session_id, folder)?;
+        let store = route.capture.clone();
+        let controls = Controls::load(&store, route.id.clone())?;
         let accepted = match door {
-            Door::Live => self.admit_live(&controls, drafts, receipt)?,
-            Door::File | Door::WholeFile => self.admit_from_file(door, &controls, drafts, receipt)?,
+            Door::Live => self.admit_live(&mut route, &controls, drafts, receipt)?,
+            Door::File | Door::WholeFile => self.admit_from_file(door, &mut route, &controls, drafts, receipt)?,
         };
-        self.capture.inbox().append(&accepted)?;
+        store.inbox().append(&accepted)?;
+        self.route = Some(route);
         receipt.stored += accepted.len();
         Ok(())
     }
 
-    fn controls(&self, source: &str, session: &str) -> Result<Controls<'a>, Error> {
-        let (capture, redactor) = (self.capture, self.capture.redactor());
-        Ok(Controls::load(capture.inbox(), LogId::new(&redactor.text(source), &redactor.text(session)))?)
-    }
-
     /// The level of a live call, which it records for those who read the session's files later.
-    fn live_level(&self, controls: &Controls<'_>, origin: Origin) -> Result<Option<Level>, Error> {
+    fn live_level(
+        &self,
+        controls: &Controls<'_>,
+        allowed: Option<Level>,
+        origin: Origin,
+    ) -> Result<Option<Level>, Error> {
         if controls.has(&Rule::Forgotten) {
             return Ok(None);
         }
         let (capture, now) = (self.capture, self.capture.now());
-        let capturing = capture.gate() == Gate::Open && capture.pauses()?.since().is_none();
-        let level = capturing.then_some(capture.config().level);
+        let capturing = allowed.is_some() && capture.gate() == Gate::Open && capture.pauses()?.since().is_none();
+        let level = allowed.filter(|_| capturing);
         controls.note_level(level, now)?;
         if capturing && origin == Origin::Hook {
             controls.note_variables(environment::shapeless(capture.secret_variables()), now)?;
@@ -123,18 +143,23 @@ impl<'a> Intake<'a> {
 
     fn admit_live(
         &mut self,
+        route: &mut Route,
         controls: &Controls<'_>,
         drafts: Vec<(usize, Draft)>,
         receipt: &mut Receipt,
     ) -> Result<Vec<Redacted>, Error> {
         let Some((_, first)) = drafts.first() else { return Ok(Vec::new()) };
         let (origin, now, mut accepted) = (first.origin(), self.capture.now(), Vec::new());
-        let Some(level) = self.live_level(controls, origin)? else {
+        let Some(level) = self.live_level(controls, route.level(first.cwd.as_deref()), origin)? else {
             receipt.withheld += drafts.len();
             return Ok(accepted);
         };
         for (index, draft) in drafts {
-            match self.redact(Door::Live, draft, level, now)? {
+            let Some(level) = route.level(draft.cwd.as_deref()).min(Some(level)) else {
+                receipt.withheld += 1;
+                continue;
+            };
+            match self.redact(Door::Live, route, draft, level, now)? {
                 Ok(redacted) => accepted.push(redacted),
                 Err(error) => receipt.refused.push(Refusal { index, error }),
             }
@@ -149,11 +174,13 @@ impl<'a> Intake<'a> {
     fn admit_from_file(
         &mut self,
         door: Door,
+        route: &mut Route,
         controls: &Controls<'_>,
         drafts: Vec<(usize, Draft)>,
         receipt: &mut Receipt,
     ) -> Result<Vec<Redacted>, Error> {
-        let (capture, inbox, id, now) = (self.capture, self.capture.inbox(), &controls.id, self.capture.now());
+        let store = route.capture.clone();
+        let (capture, inbox, id, now) = (self.capture, store.inbox(), &controls.id, self.capture.now());
         let (pauses, limits) = (capture.pauses()?, Some(inbox.record_limits()?).filter(|limits| !limits.is_empty()));
         let (forgotten, blind) = (controls.has(&Rule::Forgotten), controls.knew_more_than(capture.secret_variables()));
         let hook_texts = match blind || controls.has(&Rule::KnownValuesRemoved) {
@@ -162,12 +189,15 @@ impl<'a> Intake<'a> {
         };
         let (mut accepted, mut withheld, mut textless) = (Vec::with_capacity(drafts.len()), Vec::new(), Vec::new());
         for (index, mut draft) in drafts {
-            if door == Door::WholeFile && self.is_logged(id, &draft)? {
+            if door == Door::WholeFile && self.is_logged(inbox, id, &draft)? {
                 continue;
             }
             let ts = draft.ts.unwrap_or(now);
-            let own =
-                controls.ceilings.at(ts).min(Some(capture.config().level)).filter(|_| !forgotten && !pauses.cover(ts));
+            let own = controls
+                .ceilings
+                .at(ts)
+                .min(route.level(draft.cwd.as_deref()))
+                .filter(|_| !forgotten && !pauses.cover(ts));
             let inherited =
                 limits.and_then(|limits| Some(limits.ceiling(&draft.key()?, id))).unwrap_or(Some(Level::Full));
             let Some(level) = own.min(inherited) else {
@@ -177,7 +207,7 @@ impl<'a> Intake<'a> {
             };
             let replaced = hook_texts.apply(&mut draft);
             let level = if blind && !replaced && !hook_texts.keep_seen(&mut draft) { Level::Pointer } else { level };
-            match self.redact(door, draft, level, now)? {
+            match self.redact(door, route, draft, level, now)? {
                 Ok(redacted) => {
                     let lost_text = level == Level::Pointer || replaced || lost_known_values(redacted.envelope());
                     if lost_text && inherited > Some(Level::Pointer) {
@@ -196,16 +226,19 @@ impl<'a> Intake<'a> {
     fn redact(
         &mut self,
         door: Door,
+        route: &mut Route,
         mut draft: Draft,
         level: Level,
         now: Timestamp,
     ) -> Result<Result<Redacted, envelope::Error>, Error> {
-        draft.machine = Some(self.capture.inbox().machine()?.to_owned());
+        draft.machine = Some(route.capture.inbox().machine()?.to_owned());
         self.add_repository(door, &mut draft);
         if let (Level::Pointer, Event::PromptSubmitted(prompt)) = (level, &mut draft.event) {
             prompt.correction_keyword = projector::correction_keyword(&prompt.text).map(str::to_owned);
         }
-        Ok(self.capture.redactor().redact(draft, level, now))
+        let terms = route.terms(draft.cwd.as_deref());
+        terms.set_visibility(&mut draft);
+        Ok(terms.redactor.redact(draft, level, now))
     }
 
     /// What the event says of its repository wins over what the disk says now.
@@ -229,11 +262,11 @@ impl<'a> Intake<'a> {
     }
 
     /// A moved or re-read file must not double the log, nor bring back text that a scrub removed.
-    fn is_logged(&mut self, id: &LogId, draft: &Draft) -> Result<bool, Error> {
+    fn is_logged(&mut self, inbox: &Inbox, id: &LogId, draft: &Draft) -> Result<bool, Error> {
         let rewritable = draft.provenance_ref.as_ref().is_some_and(|provenance| provenance.revision.is_some());
         let keys = match &mut self.logged {
             Some((logged, keys)) if logged == id => keys,
-            other => &mut other.insert((id.clone(), logged_keys(self.capture.inbox(), id)?)).1,
+            other => &mut other.insert((id.clone(), logged_keys(inbox, id)?)).1,
         };
         Ok(!rewritable && !keys.is_empty() && draft.key().is_some_and(|key| keys.contains(&key)))
     }

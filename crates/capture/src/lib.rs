@@ -22,12 +22,17 @@ mod config;
 mod controls;
 mod environment;
 mod error;
+mod folder;
 mod git;
 mod handle;
 mod home;
 mod hook_texts;
 mod intake;
 mod projects;
+mod repository_file;
+mod route;
+mod scopes;
+mod terms;
 mod watch;
 
 pub use config::{Config, Gate};
@@ -42,5 +47,7 @@ pub mod internal {
     pub use crate::git::place_of;
     pub use crate::intake::{Door, Intake};
     pub use crate::projects::Projects;
+    pub use crate::route::Route;
+    pub use crate::terms::{Bar, Terms};
     pub use crate::watch::Watch;
 }

@@ -1,5 +1,7 @@
 //! What the process's surroundings say. The libraries are told; they do not look.
 
+use std::sync::OnceLock;
+
 use camino::Utf8PathBuf;
 use capture::Capture;
 use engine::{Engine, Machine};
@@ -11,8 +13,19 @@ pub(crate) fn variables() -> impl Iterator<Item = (String, String)> {
     std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
 }
 
+/// What `--scope` said.
+pub(crate) static SCOPE: OnceLock<String> = OnceLock::new();
+
+/// The current folder. One that is gone, or whose name is not text, is in no scope and no project.
+pub(crate) fn folder() -> Utf8PathBuf {
+    camino::absolute_utf8(".").unwrap_or_default()
+}
+
+/// The engine of the scope that `--scope` names, or else of the current folder's.
 pub(crate) fn engine() -> Result<Engine, Failure> {
-    Ok(Engine::new(Capture::from_env()?).with_progress(crate::progress::warn_if_behind))
+    let all = Capture::from_env()?;
+    let capture = SCOPE.get().map_or_else(|| all.in_scope_of(&folder()), |name| all.in_scope(name))?;
+    Ok(Engine::new(capture).with_progress(crate::progress::warn_if_behind))
 }
 
 pub(crate) fn machine() -> Result<Machine, Failure> {

@@ -67,6 +67,11 @@ impl Faults {
         faults
     }
 
+    /// The events that hooks lost. Unlike other faults, these name no transcript.
+    pub(crate) fn of_hooks(&self) -> Vec<Fault> {
+        self.list().into_iter().filter(|fault| fault.what.ends_with("hook's event was lost")).collect()
+    }
+
     /// The newest fault that the user has not been told of. They are all marked as told.
     pub(crate) fn take_untold(&self) -> Option<Fault> {
         let untold = self.list().into_iter().rfind(|fault| !fault.told)?;

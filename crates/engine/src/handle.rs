@@ -1,6 +1,7 @@
 //! The handle that the operations hang on.
 
 use std::fmt;
+use std::sync::Arc;
 
 use adapters::Adapter;
 use camino::Utf8PathBuf;
@@ -11,11 +12,11 @@ use vault::Vault;
 
 use crate::Error;
 
-/// One user's store, with every operation on it. Share it freely between threads.
+/// One scope's store, with every operation on it. Share it freely between threads.
 pub struct Engine {
     capture: Capture,
-    custom_adapters: Vec<Box<dyn Adapter>>,
-    on_progress: Box<dyn Fn(Progress) + Send + Sync>,
+    custom_adapters: Vec<Arc<dyn Adapter>>,
+    on_progress: Arc<dyn Fn(Progress) + Send + Sync>,
 }
 
 /// How far a long operation has come.
@@ -35,21 +36,36 @@ pub enum Progress {
 impl Engine {
     /// An engine over the store of `capture`.
     pub fn new(capture: Capture) -> Self {
-        Self { capture, custom_adapters: Vec::new(), on_progress: Box::new(|_| {}) }
+        Self { capture, custom_adapters: Vec::new(), on_progress: Arc::new(|_| {}) }
     }
 
     /// Adds an adapter, whose transcripts imports and flushes then read. It is tried before the built-in ones.
     #[must_use]
     pub fn with_adapter(mut self, adapter: impl Adapter + 'static) -> Self {
-        self.custom_adapters.push(Box::new(adapter));
+        self.custom_adapters.push(Arc::new(adapter));
         self
     }
 
     /// Has imports and flushes report their progress, from any thread.
     #[must_use]
     pub fn with_progress(mut self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        self.on_progress = Box::new(report);
+        self.on_progress = Arc::new(report);
         self
+    }
+
+    /// An engine like this one for each scope that has a store, and for this one's own.
+    ///
+    /// # Errors
+    ///
+    /// If a store cannot be read, or a later version wrote it.
+    pub fn scopes(&self) -> Result<Vec<Self>, Error> {
+        let in_use = |other: &Capture| other.scope() == self.capture.scope() || other.home().store().exists();
+        Ok(self.capture.scopes()?.into_iter().filter(in_use).map(|capture| self.over(capture)).collect())
+    }
+
+    /// An engine like this one over another store.
+    pub(crate) fn over(&self, capture: Capture) -> Self {
+        Self { capture, custom_adapters: self.custom_adapters.clone(), on_progress: Arc::clone(&self.on_progress) }
     }
 
     /// The way in for events.
@@ -59,7 +75,7 @@ impl Engine {
 
     /// The folder of the Markdown notes.
     pub fn vault_folder(&self) -> Utf8PathBuf {
-        self.capture.home().resolve(self.capture.config().vault.as_deref().unwrap_or("vault".into()))
+        self.capture.vault_folder()
     }
 
     /// The time zone of every note and listing: the system's when the store first needed one.

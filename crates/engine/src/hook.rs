@@ -48,7 +48,11 @@ pub fn run_hook(
 ) -> HookOutcome {
     let mut reply = Reply::default();
     let mut flush = None;
-    let handled = Capture::open(home.clone()).map_err(Error::from).and_then(|capture| {
+    let opened = Capture::open(home.clone()).inspect_err(|_| {
+        // Or the transcript would bring the session back once the config is mended. The fault is noted below.
+        let _ = Capture::note_hook_while_off(home, adapter, event, payload);
+    });
+    let handled = opened.map_err(Error::from).and_then(|capture| {
         Engine::new(capture.with_environment(environment)).hook(adapter, event, payload, &mut reply, &mut flush)
     });
     let starting = handled.unwrap_or_else(|error| {
@@ -57,11 +61,14 @@ pub fn run_hook(
         hook.is_ok_and(|hook| matches!(hook.moment, Moment::Start(_)))
     });
     if starting {
-        let warning =
-            |fault: crate::Fault| format!("hooktrail: {}: {}. See `hooktrail status`.", fault.what, fault.cause);
-        reply.warning = Faults::of(home).take_untold().map(warning);
+        reply.warning = reply.warning.or_else(|| untold_fault(home));
     }
     HookOutcome { stdout: adapter.reply(event, &reply), flush }
+}
+
+fn untold_fault(home: &Home) -> Option<String> {
+    let fault = Faults::of(home).take_untold()?;
+    Some(format!("hooktrail: {}: {}. See `hooktrail status`.", fault.what, fault.cause))
 }
 
 impl Engine {
@@ -81,19 +88,24 @@ impl Engine {
         if self.capture().gate() != Gate::Open || hooked.moment == Moment::Work {
             return Ok(false);
         }
+        let Some(scope) = &hooked.scope else { return Ok(false) };
         *flush = Some(FlushRequest {
             variables: self.capture().secret_variables().to_vec(),
             transcripts: hooked.transcripts,
         });
         let Moment::Start(start) = hooked.moment else { return Ok(false) };
+        let store = self.over(self.capture().in_scope(scope)?);
         // A resumed or forked conversation already holds its briefing.
         if let (Start::Fresh | Start::Compact, Some(cwd)) = (start, &hooked.cwd) {
             let compacted = (start == Start::Compact).then_some(hooked.session.as_str());
-            match self.brief_without_waiting(cwd, compacted, adapter.context_limit()) {
+            match store.brief_without_waiting(cwd, compacted, adapter.context_limit()) {
                 Ok(briefing) => reply.context = briefing,
-                Err(error) => Faults::of(self.capture().home()).record("a session was not briefed", &error.to_string()),
+                Err(error) => {
+                    Faults::of(store.capture().home()).record("a session was not briefed", &error.to_string())
+                }
             }
         }
+        reply.warning = untold_fault(store.capture().home());
         Ok(true)
     }
 }

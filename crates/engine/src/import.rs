@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use capture::internal::Intake;
+use capture::internal::{Intake, Route};
 use inbox::files::{self, At};
 
 use crate::parallel::{self, lock};
@@ -45,7 +45,8 @@ impl Imported {
 }
 
 impl Engine {
-    /// Imports files, and the transcripts below folders, then flushes. The format of each is detected.
+    /// Imports files, and the transcripts below folders, then flushes. The format of each is detected,
+    /// and each session goes to the store of its own scope.
     ///
     /// It needs no open gate, but obeys control records. An import that was interrupted goes on where it stopped.
     ///
@@ -53,7 +54,7 @@ impl Engine {
     ///
     /// If the store cannot be written. A file that cannot be read is listed in the result instead.
     pub fn import(&self, paths: &[impl AsRef<Utf8Path>]) -> Result<Imported, Error> {
-        self.catch_up(|_| true)?;
+        self.scopes()?.iter().try_for_each(|store| store.catch_up(|_| true))?;
         let mut total = Imported::default();
         let mut inputs = Vec::new();
         for path in paths {
@@ -69,19 +70,25 @@ impl Engine {
         let total = Mutex::new(total);
         let read = |input: &Input| {
             let mut tally = Imported::default();
-            if !self.import_file(&mut Intake::new(self.capture()), &input.path, &mut tally)? && !input.found_in_folder {
+            let store = self.store_for(&input.path)?;
+            if !store.import_file(&mut Intake::new(store.capture()), &input.path, &mut tally)? && !input.found_in_folder
+            {
                 let reason = "it is empty, or not a transcript of a harness that hooktrail knows".into();
                 tally.failures.push(Error::Unreadable { path: input.path.clone(), reason });
             }
             lock(&total).add(tally);
             Ok(())
         };
-        let (restricted, others) = self.restricted_first(&inputs)?;
-        restricted.into_iter().try_for_each(read)?;
-        parallel::for_each(&others, |input| read(input))?;
+        // A subagent may have run anywhere, so it must not be the one to say where its session began.
+        let (subagents, sessions): (Vec<_>, Vec<_>) = inputs.into_iter().partition(|input| is_companion(&input.path));
+        for inputs in [sessions, subagents] {
+            let (restricted, others) = self.restricted_first(&inputs)?;
+            restricted.into_iter().try_for_each(read)?;
+            parallel::for_each(&others, |input| read(input))?;
+        }
         let mut total = std::mem::take(&mut *lock(&total));
         total.skipped.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
-        total.flushed = self.flush()?;
+        total.flushed = self.each_scope(Self::flush)?;
         Ok(total)
     }
 
@@ -89,7 +96,7 @@ impl Engine {
     fn restricted_first<'a>(&self, inputs: &'a [Input]) -> Result<(Vec<&'a Input>, Vec<&'a Input>), Error> {
         let all = Mutex::new(Vec::new());
         parallel::for_each(&Vec::from_iter(inputs), |input| {
-            let since = self.restricted_since(&input.path);
+            let since = self.store_for(&input.path)?.restricted_since(&input.path);
             lock(&all).push((since, *input));
             Ok(())
         })?;
@@ -98,6 +105,33 @@ impl Engine {
         let (others, restricted) = all.split_at(all.partition_point(|(since, _)| since.is_none()));
         let [restricted, others] = [restricted, others].map(|part| part.iter().map(|(_, input)| *input).collect());
         Ok((restricted, others))
+    }
+
+    /// Runs [`flush`](Self::flush) or [`rebuild`](Self::rebuild) in every scope, and adds up what they did.
+    ///
+    /// # Errors
+    ///
+    /// The first that `flush` returns.
+    pub fn each_scope(&self, flush: impl Fn(&Self) -> Result<Flushed, Error>) -> Result<Flushed, Error> {
+        let mut total = Flushed::default();
+        for store in self.scopes()? {
+            let flushed = flush(&store)?;
+            total.sessions += flushed.sessions;
+            total.saved_edits.extend(flushed.saved_edits);
+            total.failures.extend(flushed.failures);
+        }
+        Ok(total)
+    }
+
+    /// The store that keeps a transcript's cursor: that of its session.
+    fn store_for(&self, path: &Utf8Path) -> Result<Self, Error> {
+        let has_scopes = self.capture().scopes()?.len() > 1;
+        Ok(self.over(match has_scopes.then(|| self.first_draft(path)).flatten() {
+            Some(draft) => {
+                Route::find(self.capture(), &draft.source, &draft.source_session_id, draft.cwd.as_deref())?.capture
+            }
+            None => self.capture().clone(),
+        }))
     }
 
     /// Returns false if the format is unknown. A failure of the file goes to `tally`; one of the store is an error.
@@ -119,6 +153,11 @@ impl Engine {
             Err(error) => Err(error),
         }
     }
+}
+
+/// Whether a transcript is in the folder that another keeps beside it.
+fn is_companion(path: &Utf8Path) -> bool {
+    path.ancestors().skip(1).any(|folder| folder.with_extension("jsonl").is_file())
 }
 
 fn is_about(error: &Error, file: &Utf8Path) -> bool {

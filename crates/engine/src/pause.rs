@@ -14,7 +14,7 @@ impl Engine {
             return Ok(false);
         }
         // A hook in the pause shuts out all of its transcript that is still unread. A failure must not stop the pause.
-        if let Err(error) = self.flush() {
+        if let Err(error) = self.each_scope(Self::flush) {
             crate::Faults::of(self.capture().home())
                 .record("the notes were not brought up to date", &error.to_string());
         }

@@ -1,8 +1,11 @@
 //! Whether capture works, and what has gone wrong.
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
+use capture::internal::Terms;
 use capture::{Capture, Gate, Home};
+use envelope::Visibility;
 use inbox::files::{self, Durability};
+use redact::Level;
 use serde::Serialize;
 use setup::Scope;
 
@@ -18,6 +21,14 @@ pub struct Status {
     pub gate: String,
     /// When the pause began, if capture is paused.
     pub paused_since: Option<envelope::Timestamp>,
+    /// The scope that the rest is about, if the config can be read.
+    pub scope: Option<String>,
+    /// How much is stored of a session in this folder, if anything is.
+    pub level: Option<Level>,
+    /// Who may see it, if the config can be read.
+    pub visibility: Option<Visibility>,
+    /// Why nothing is captured in this folder even while the gate is open.
+    pub kept_out: Option<String>,
     /// The config file.
     pub config: Utf8PathBuf,
     /// The store's folder.
@@ -49,14 +60,23 @@ pub struct HarnessStatus {
 }
 
 /// Looks at the config, the store and each harness. It cannot fail, since failures are what it reports.
-pub fn status(home: &Home, machine: &Machine) -> Status {
-    let engine = Capture::open(home.clone()).map(Engine::new);
+///
+/// The store is that of `scope`, or else of the scope that `folder` is in.
+pub fn status(home: &Home, machine: &Machine, folder: &Utf8Path, scope: Option<&str>) -> Status {
+    let scoped = |all: Capture| scope.map_or_else(|| all.in_scope_of(folder), |name| all.in_scope(name));
+    let engine = Capture::open(home.clone()).and_then(scoped).map(Engine::new);
+    let terms = engine.as_ref().ok().map(|engine| Terms::in_folder(engine.capture(), folder));
+    let (main, home) = (home, engine.as_ref().map_or(home, |engine| engine.capture().home()));
+    // A hook that fails may not have learnt its scope.
+    let mut faults = if main == home { Vec::new() } else { Faults::of(main).of_hooks() };
     let counts = engine.as_ref().ok().filter(|_| home.store().exists()).map(|engine| {
         probe(engine)?;
         engine.read(|catalog| Ok(catalog.projects()?))
     });
     let projects = counts.as_ref().and_then(|counts| counts.as_ref().ok());
     let paused_since = engine.as_ref().ok().and_then(|engine| engine.capture().pauses().ok()?.since());
+    faults.extend(Faults::of(home).list());
+    faults.sort_by_key(|fault| fault.ts);
     Status {
         paused_since,
         capturing: paused_since.is_none() && engine.as_ref().is_ok_and(|engine| engine.capture().gate() == Gate::Open),
@@ -69,6 +89,10 @@ pub fn status(home: &Home, machine: &Machine) -> Status {
                 (gate, _) => gate.to_string(),
             },
         ),
+        scope: engine.as_ref().ok().map(|engine| engine.capture().scope().to_owned()),
+        level: terms.as_ref().and_then(|terms| terms.level.clone().ok()),
+        visibility: terms.as_ref().map(|terms| terms.visibility),
+        kept_out: terms.and_then(|terms| Some(terms.level.err()?.to_string())),
         config: home.config_file().to_owned(),
         store: home.store().to_owned(),
         vault: engine.as_ref().ok().map(Engine::vault_folder),
@@ -76,7 +100,7 @@ pub fn status(home: &Home, machine: &Machine) -> Status {
         projects: projects.map_or(0, |projects| projects.len()),
         store_problem: counts.as_ref().and_then(|counts| counts.as_ref().err()).map(Error::to_string),
         harnesses: harnesses(machine),
-        faults: Faults::of(home).list(),
+        faults,
     }
 }
 

@@ -46,6 +46,8 @@ pub enum Rule {
     KnownValuesRemoved,
     /// The session's hooks knew the values of the variables with these names, which no rule knows by their shape.
     SecretVariables(Vec<String>),
+    /// The session began in a folder where nothing may be captured. That holds after the folder is let in again.
+    Excluded,
     /// The user had the session forgotten. Nothing of it is stored again, by any way in.
     Forgotten,
 }

@@ -2,7 +2,7 @@
 
 use camino::Utf8PathBuf;
 use clap::Args;
-use engine::Flushed;
+use engine::{Engine, Flushed};
 
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, count};
@@ -52,10 +52,9 @@ pub(super) struct Flush {
 
 impl Flush {
     pub(super) fn run(self) -> Outcome {
-        report(&progress::with_bar(
-            context::engine()?,
-            |engine| if self.rebuild { engine.rebuild() } else { engine.flush() },
-        )?)
+        report(&progress::with_bar(context::engine()?, |engine| {
+            engine.each_scope(if self.rebuild { Engine::rebuild } else { Engine::flush })
+        })?)
     }
 }
 

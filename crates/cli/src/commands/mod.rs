@@ -16,6 +16,9 @@ use crate::failure::Outcome;
 pub(crate) struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Use this scope's store, rather than that of the current folder
+    #[arg(long, global = true, value_name = "NAME")]
+    scope: Option<String>,
 }
 
 #[derive(Debug, Subcommand)]
@@ -56,6 +59,9 @@ enum Command {
 
 impl Cli {
     pub(crate) fn run(self) -> Outcome {
+        if let Some(scope) = self.scope {
+            crate::context::SCOPE.get_or_init(|| scope);
+        }
         match self.command {
             Command::Install(selection) => install::install(selection),
             Command::Remove(selection) => install::remove(selection),

@@ -3,7 +3,7 @@
 use capture::Home;
 use clap::Args;
 
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::{context, output};
 
 #[derive(Debug, Args)]
@@ -15,13 +15,23 @@ pub(super) struct Status {
 
 impl Status {
     pub(super) fn run(self) -> Outcome {
-        let status = engine::status(&Home::from_env()?, &context::machine()?);
+        let scope = context::SCOPE.get().map(String::as_str);
+        if scope.is_some()
+            && let Err(error @ Failure::Capture(capture::Error::NoScope { .. })) = context::engine()
+        {
+            return Err(error);
+        }
+        let status = engine::status(&Home::from_env()?, &context::machine()?, &context::folder(), scope);
         if self.json {
             return Ok(output::json(&status)?);
         }
         let row = |name: &str, value: String| [name.to_owned(), value];
-        let mut rows =
-            vec![row("gate", status.gate), row("config", status.config.into()), row("store", status.store.into())];
+        let mut rows = vec![row("gate", status.gate)];
+        rows.extend(status.kept_out.map(|why| row("here", format!("nothing is captured: {why}"))));
+        let level = status.level.zip(status.visibility);
+        rows.extend(level.map(|(level, visibility)| row("level", format!("{level}, with {visibility} visibility"))));
+        rows.extend(status.scope.map(|scope| row("scope", scope)));
+        rows.extend([row("config", status.config.into()), row("store", status.store.into())]);
         rows.extend(status.vault.map(|vault| row("notes", vault.into())));
         let sessions = output::count(status.sessions as usize, "session");
         rows.push(match status.store_problem {

@@ -56,7 +56,10 @@ pub(crate) fn run_detached_flush() {
     };
     match Capture::open(home.clone()) {
         Ok(capture) if capture.gate() == capture::Gate::Open => {
-            Engine::new(capture.with_environment(request.secret_variables().to_vec())).flush_detached(&request);
+            match Engine::new(capture.with_environment(request.secret_variables().to_vec())).scopes() {
+                Ok(stores) => stores.iter().for_each(|store| store.flush_detached(&request)),
+                Err(error) => Faults::of(&home).record("the notes were not brought up to date", &error.to_string()),
+            }
         }
         Ok(_) => {}
         Err(error) => Faults::of(&home).record("the notes were not brought up to date", &error.to_string()),

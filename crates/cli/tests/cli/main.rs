@@ -10,3 +10,4 @@ mod notes;
 mod projects;
 mod recordings;
 mod sandbox;
+mod scopes;

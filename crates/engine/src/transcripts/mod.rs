@@ -78,6 +78,7 @@ impl Engine {
             reader,
             drafts: Vec::new(),
             lines: Vec::new(),
+            keeps_cursor: door == Door::File,
             tally,
         };
         run.read_to_end(intake, door, version)?;
@@ -119,6 +120,8 @@ struct Run<'a> {
     drafts: Vec<Draft>,
     /// The line of each draft.
     lines: Vec<u64>,
+    /// There is none for a session whose folder keeps it out, so that a mended `.hooktrail.toml` lets it be read.
+    keeps_cursor: bool,
     tally: &'a mut Imported,
 }
 
@@ -182,6 +185,10 @@ impl Run<'_> {
 
     /// The log is synced before the cursor moves, so a crash between the two only repeats some events.
     fn store(&mut self, intake: &mut Intake<'_>, door: Door, finished: Option<Version>) -> Result<(), Error> {
+        if let Some(draft) = self.drafts.iter().find(|draft| draft.cwd.is_some()).or(self.drafts.first()) {
+            let route = intake.route(&draft.source, &draft.source_session_id, draft.cwd.as_deref())?;
+            self.keeps_cursor = !route.is_barred();
+        }
         let receipt = intake.ingest(door, self.drafts.drain(..))?;
         self.tally.events += receipt.stored;
         self.tally.withheld += receipt.withheld;
@@ -189,6 +196,9 @@ impl Run<'_> {
             self.tally.skipped.push(self.skipped(self.lines[refusal.index], &refusal.error.to_string()));
         }
         self.lines.clear();
+        if !self.keeps_cursor {
+            return Ok(());
+        }
         // The reader's state names the folder and branch, which a session that is kept out must not leave behind.
         let mut checkpoint = self.reader.checkpoint().filter(|_| receipt.stored > 0);
         checkpoint.iter_mut().for_each(|state| self.engine.capture().redactor().json(state));

@@ -31,18 +31,21 @@ impl Engine {
             return None;
         }
         let first = self.first_draft(path)?;
-        self.inbox().controls(&LogId::new(&first.source, &first.source_session_id)).ok()
+        self.capture().controls(&LogId::new(&first.source, &first.source_session_id)).ok()
     }
 
-    fn first_draft(&self, path: &Utf8Path) -> Option<Draft> {
+    /// The first event that says where it happened, or else the very first.
+    pub(crate) fn first_draft(&self, path: &Utf8Path) -> Option<Draft> {
         let mut reader = self.sniff(path).ok()??.reader(None, adapters::Detail::Summary)?;
-        let (mut lines, mut drafts) = (Lines::new(open(path, 0).ok()?), Vec::new());
+        let (mut lines, mut drafts) = (Lines::new(open(path, 0).ok()?), Vec::<Draft>::new());
         for _ in 0..LINES_SNIFFED {
-            let text = adapters::repair_json(lines.next_line().ok()??.text.unwrap_or_default());
-            if reader.read(&text, &Beside(path), &mut drafts).is_ok() && !drafts.is_empty() {
+            let Some(line) = lines.next_line().ok()? else { break };
+            let text = adapters::repair_json(line.text.unwrap_or_default());
+            if reader.read(&text, &Beside(path), &mut drafts).is_ok() && drafts.iter().any(|draft| draft.cwd.is_some())
+            {
                 break;
             }
         }
-        drafts.into_iter().next()
+        drafts.into_iter().min_by_key(|draft| draft.cwd.is_none())
     }
 }

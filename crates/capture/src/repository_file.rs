@@ -1,0 +1,53 @@
+//! A repository's `.hooktrail.toml`. Anyone may have written it, so it can only ask for less.
+
+use camino::Utf8Path;
+use envelope::Visibility;
+use redact::{Level, Policy};
+use serde::Deserialize;
+
+use crate::Error;
+use crate::config::read_toml;
+
+pub(crate) const NAME: &str = ".hooktrail.toml";
+const MAX_BYTES: u64 = 64 << 10;
+
+/// Any other key is refused: it is either a misspelt wish for privacy, or something that a repository may not set.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct RepositoryFile {
+    pub capture_events: Option<bool>,
+    pub level: Option<Level>,
+    pub visibility: Option<Visibility>,
+    pub redact: Denials,
+}
+
+/// The part of a [`Policy`] that only ever removes more.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Denials {
+    deny_paths: Vec<String>,
+    deny_tools: Vec<String>,
+    deny_variables: Vec<String>,
+    patterns: Vec<String>,
+}
+
+impl RepositoryFile {
+    pub(crate) fn read(path: &Utf8Path) -> Result<Option<Self>, Error> {
+        let Ok(file) = path.metadata() else { return Ok(None) };
+        // It may be a link to a device or a pipe, which would never end.
+        if !file.is_file() || file.len() > MAX_BYTES {
+            let problem = format!("it must be a plain file of at most {} KiB", MAX_BYTES >> 10);
+            return Err(Error::Config { path: path.to_owned(), problem });
+        }
+        read_toml(path)
+    }
+}
+
+impl Denials {
+    pub(crate) fn add_to(&self, policy: &mut Policy) {
+        policy.deny_paths.extend_from_slice(&self.deny_paths);
+        policy.deny_tools.extend_from_slice(&self.deny_tools);
+        policy.deny_variables.extend_from_slice(&self.deny_variables);
+        policy.patterns.extend_from_slice(&self.patterns);
+    }
+}

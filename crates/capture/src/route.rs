@@ -1,0 +1,88 @@
+//! Which store a session goes to, and on what terms. Its first folder decides.
+
+use std::collections::HashMap;
+use std::ops::ControlFlow;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use inbox::{Control, Inbox, LogId, Rule};
+use redact::Level;
+
+use crate::terms::{Bar, Terms};
+use crate::{Capture, Error, Gate};
+
+/// Where one session's events go.
+#[derive(Debug)]
+pub struct Route {
+    pub(crate) id: LogId,
+    /// The handle on its store.
+    pub capture: Capture,
+    first_folder: Option<Utf8PathBuf>,
+    first: Terms,
+    later: HashMap<Utf8PathBuf, Terms>,
+}
+
+impl Route {
+    /// The route of a session that is now in `folder`. If it begins where it is excluded, that is put on record.
+    pub fn find(capture: &Capture, source: &str, session: &str, folder: Option<&Utf8Path>) -> Result<Self, Error> {
+        let id = capture.log_id(source, session);
+        for store in capture.scopes()? {
+            if let Some(line) = first_line(store.inbox(), &id)? {
+                return Ok(Self::new(id, store, line.cwd));
+            }
+        }
+        let store = folder.map_or_else(|| Ok(capture.clone()), |folder| capture.in_scope_of(folder))?;
+        let mut route = Self::new(id, store, folder.map(Utf8Path::to_owned));
+        let main = &capture.main_inbox;
+        if main.controls(&route.id)?.iter().any(|control| control.rule == Rule::Excluded) {
+            route.first.level = Err(Bar::Excluded);
+        } else if matches!(route.first.level, Err(Bar::Excluded | Bar::TurnedOff(_)))
+            && capture.gate() != Gate::NoConfig
+        {
+            main.add_control(&route.id, &Control::new(capture.now(), Rule::Excluded))?;
+        }
+        Ok(route)
+    }
+
+    fn new(id: LogId, capture: Capture, first_folder: Option<Utf8PathBuf>) -> Self {
+        let first = first_folder.as_ref().map_or_else(|| Terms::general(&capture), |at| Terms::in_folder(&capture, at));
+        Self { id, capture, first_folder, first, later: HashMap::new() }
+    }
+
+    /// Whether this is the session's route for good.
+    pub(crate) fn serves(&self, id: &LogId) -> bool {
+        self.id == *id && self.first_folder.is_some()
+    }
+
+    /// Whether nothing of the session may be stored, not even where its transcript is.
+    pub fn is_barred(&self) -> bool {
+        self.first.level.is_err()
+    }
+
+    /// The terms for an event in `folder`: never wider than where the session began.
+    pub(crate) fn terms(&mut self, folder: Option<&Utf8Path>) -> &Terms {
+        let Some(folder) = folder.filter(|folder| Some(*folder) != self.first_folder.as_deref()) else {
+            return &self.first;
+        };
+        let both = || self.first.clone().and(&self.capture, &Terms::in_folder(&self.capture, folder));
+        self.later.entry(folder.to_owned()).or_insert_with(both)
+    }
+
+    /// The level for an event in `folder`, or `None` if it is kept out.
+    pub(crate) fn level(&mut self, folder: Option<&Utf8Path>) -> Option<Level> {
+        self.terms(folder).level.as_ref().ok().copied()
+    }
+}
+
+#[derive(serde::Deserialize)]
+struct FirstLine {
+    cwd: Option<Utf8PathBuf>,
+}
+
+fn first_line(inbox: &Inbox, id: &LogId) -> Result<Option<FirstLine>, inbox::Error> {
+    let mut first = None;
+    inbox.scan(id, u64::MAX, |line| {
+        first = serde_json::from_slice(line).ok();
+        if first.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    })?;
+    Ok(first)
+}
