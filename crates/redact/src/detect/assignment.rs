@@ -24,11 +24,12 @@ pub(super) fn named(scan: &mut Scan<'_>, at: usize) {
     if !may_have_value(text, span.end) {
         return;
     }
-    if byte(text, span.end) == b'(' || text[span.end..].starts_with(b"=(") {
-        second_argument(scan, span.clone());
-    }
     if chars::ends_with(name, "cookie") || chars::ends_with(name, "cookies") {
         http::cookies(scan, span.end);
+    }
+    // `arn:aws:secretsmanager:…:secret:prod/db` names a secret.
+    if before(text, span.start) == b':' && name == b"secret" && contains(chars::line_before(text, at, 64), "arn:") {
+        return;
     }
     let is_parameter = matches!(before(text, span.start), b'?' | b'&') && byte(text, span.end) == b'=';
     let class = match names::classify(name) {
@@ -37,7 +38,7 @@ pub(super) fn named(scan: &mut Scan<'_>, at: usize) {
             let two_words = names::classify(&text[WORD.start(text, span.start - 1, 16)..span.end]);
             two_words.filter(|&class| class != Class::Weak || names::classify(name).is_some())
         }
-        None if is_parameter && name == b"code" => Some(Class::Weak),
+        None if is_parameter && matches!(name, b"code" | b"appid") => Some(Class::Weak),
         class => class,
     };
     if let Some(class) = class {
@@ -48,7 +49,8 @@ pub(super) fn named(scan: &mut Scan<'_>, at: usize) {
 /// A quick test that spares most mentions in code from being classified.
 fn may_have_value(text: &[u8], end: usize) -> bool {
     match byte(text, end) {
-        b')' | b';' | b'/' | b'{' | b'}' => false,
+        b')' | b'/' | b'{' | b'}' => false,
+        b';' => ALNUM.has(byte(text, end + 1)),
         b'(' => is_quote(byte(text, end + 1)),
         b':' => byte(text, end + 1) != b':',
         b'<' | b'&' | b'!' => matches!(byte(text, end + 1), b'=' | b'/' | b'-'),
@@ -74,7 +76,10 @@ impl Name {
             [b'>', ..] if at == closed && contains(chars::line_before(text, at, 80), "<") => self.element(scan, at + 1),
             [b'(', ..] if at == self.span.end => self.argument(scan, at + 1),
             [b',', ..] if is_quoted => self.value_field(scan, at) || self.next_argument(scan, at + 1),
-            [b')', ..] if is_quoted => self.fallback(scan, at + 1),
+            [b')', ..] if is_quoted => self.fallback(scan, at + 1) || self.typed_in(scan, at + 1),
+            [b'[', ..] => self.after_suffix(scan, const { ALNUM.and("_") }.end(text, at + 1, 24), "]"),
+            [b'{', ..] => self.after_suffix(scan, at, "{ get; set; }") || self.block_default(scan, at + 1),
+            [b'.', b'.', b'.', ..] => self.offer(scan, const { BLANK.and(".:") }.end(text, at, 64), Form::Code),
             [b'|', b' ', ..] => self.offer(scan, skip_blanks(text, at + 1), Form::Code),
             [b'|', b'|', ..] | [b'?', b'?', ..] => self.fallback(scan, at),
             _ => {
@@ -122,7 +127,16 @@ impl Name {
         if matches!(byte(text, indicator), b'\n' | b'\r') {
             return self.on_next_line(scan, indicator, matches!(byte(text, at), b'|' | b'>'));
         }
+        let at = if text[sign] == b':' { after_yaml_property(text, at) } else { at };
         let previous = before(text, self.span.start);
+        // ODBC quotes with braces: `;PWD={…}`.
+        if previous == b';' && byte(text, at) == b'{' {
+            let span = at + 1..chars::forward(text, at + 1, 128, |byte| byte != b'}' && byte != b'\n');
+            if byte(text, span.end) == b'}' && prose::looks_like_password(&text[span.clone()]) {
+                scan.add_value(span, self.class.kind());
+                return true;
+            }
+        }
         let in_query = is_tight && matches!(previous, b'?' | b'&');
         let at = at + usize::from(byte(text, at) == b'[' && is_quote(byte(text, at + 1)));
         let value = if in_query { Value::read_in_query(text, at) } else { Value::read(text, at) };
@@ -146,6 +160,16 @@ impl Name {
         {
             return true;
         }
+        // `key: Linux-cargo-<digest>` is a cache's.
+        let mut parts = text[value.span.clone()].rsplit(|&byte| byte == b'-');
+        if name == b"key" && parts.next().is_some_and(|last| last.len() >= 32 && HEX.spells(last)) && parts.count() > 1
+        {
+            return true;
+        }
+        // A plan shows a change as `"old" -> "new"`.
+        if value.is_quoted && starts_with(text, value.outer.end, " -> ") {
+            self.quoted(scan, value.outer.end + 4);
+        }
         value.offer(scan, self.class, form)
             || self.after_type(scan, sign, at)
             || self.wrapped(scan, at)
@@ -156,6 +180,28 @@ impl Name {
     fn after_type(&self, scan: &mut Scan<'_>, sign: usize, at: usize) -> bool {
         let end = const { WORD.and(" &'[]<>|?.") }.end(scan.text, at, 32);
         scan.text[sign] != b'=' && byte(scan.text, end) == b'=' && self.quoted(scan, end + 1)
+    }
+
+    /// `char password[32] = "…"`, or a property with its accessors.
+    fn after_suffix(&self, scan: &mut Scan<'_>, at: usize, suffix: &str) -> bool {
+        let sign = skip_blanks(scan.text, at + suffix.len());
+        starts_with(scan.text, at, suffix) && byte(scan.text, sign) == b'=' && self.quoted(scan, sign + 1)
+    }
+
+    /// `variable "db_password" { default = "…" }`
+    fn block_default(&self, scan: &mut Scan<'_>, at: usize) -> bool {
+        let text = scan.text;
+        is_quote(byte(text, self.span.end))
+            && (at..chars::forward(text, at, 200, |byte| byte != b'}'))
+                .find(|&at| text[at..].starts_with(b" default "))
+                .is_some_and(|at| self.value_field(scan, at))
+    }
+
+    /// `get("#password").fill("…")`, as a browser test has it.
+    fn typed_in(&self, scan: &mut Scan<'_>, at: usize) -> bool {
+        [".fill(", ".type(", ".send_keys(", ".sendKeys(", ".setValue("]
+            .iter()
+            .any(|method| starts_with(scan.text, at, method) && self.quoted(scan, at + method.len()))
     }
 
     /// `Secret::new("…")`, where the function only wraps a literal.
@@ -216,6 +262,10 @@ impl Name {
         let text = scan.text;
         let at = at + if starts_with(text, at, "</key>") { 6 } else { 0 };
         let at = if starts_with(text, at, "</name>") { at + 7 } else { at };
+        if starts_with(text, at, "</td><td>") || starts_with(text, at, "</th><td>") {
+            let cell = Value::read(text, at + 9);
+            return prose::looks_like_password(&text[cell.span.clone()]) && cell.offer(scan, self.class, Form::Line);
+        }
         let field = chars::forward(text, at, 80, |byte| byte <= b' ' || b"\"',+0123456789".contains(&byte));
         if let Some(tag) = ["<string>", "<value>"].iter().find(|tag| starts_with(text, field, tag)) {
             return self.element(scan, field + tag.len());
@@ -279,6 +329,19 @@ impl Name {
         if name == b"password" && contains(earlier, "machine ") && contains(earlier, "login ") {
             return value.offer(scan, self.class, Form::Setting);
         }
+        // A router's `username sam secret 0 …`, where the digit says how it is encoded.
+        if matches!(name, b"password" | b"secret")
+            && contains(chars::line_before(text, self.span.start, 48), "username ")
+        {
+            let value = if matches!(word, [b'0'..=b'9']) {
+                Value::read(text, value.span.end + 1)
+            } else {
+                Value::read(text, at)
+            };
+            if prose::looks_like_password(&text[value.span.clone()]) {
+                return value.offer(scan, Class::Password, Form::Setting);
+            }
+        }
         let is_flag = name[0] == b'-';
         let is_directive = is_flag
             || name.contains(&b'_')
@@ -298,20 +361,16 @@ impl Name {
     }
 }
 
-/// The password in `login("sam", "…")` and `auth=("sam", "…")`.
-fn second_argument(scan: &mut Scan<'_>, name: Range<usize>) {
-    let text = scan.text;
-    let takes_pair = ["auth", "login", "credential", "credentials", "authenticate", "authentication"];
-    if !takes_pair.iter().any(|word| chars::ends_with(&text[name.clone()], word)) {
-        return;
-    }
-    let user = Value::read(text, name.end + if text[name.end] == b'=' { 2 } else { 1 });
-    if user.is_quoted && byte(text, user.outer.end) == b',' {
-        let password = Value::read(text, skip_blanks(text, user.outer.end + 1));
-        if password.is_quoted {
-            password.offer(scan, Class::Abbreviation, Form::Quoted);
-        }
-    }
+/// Steps over an anchor or a tag, as in `password: &shared …`.
+fn after_yaml_property(text: &[u8], at: usize) -> usize {
+    let is_property = matches!(text[at..], [b'&', b'a'..=b'z', ..] | [b'!', b'!', ..]);
+    let end = if is_property { const { WORD.and("!") }.end(text, at + 1, 32) } else { at };
+    let has_value = end > at && byte(text, end) == b' ' && {
+        let value = Value::read(text, end + 1);
+        prose::looks_like_password(&text[value.span.clone()])
+            && (value.ends_line(text) || is_quote(byte(text, value.span.end)))
+    };
+    if has_value && !starts_with(text, at, "&mut ") && !starts_with(text, at, "&dyn ") { end + 1 } else { at }
 }
 
 /// Whether a variable's value is a credential, and unusual enough to be removed from any text without shredding it.

@@ -24,6 +24,8 @@ enum Style {
     Login,
     /// The last argument, after at least one other.
     Last,
+    /// The first argument that looks like one.
+    First,
 }
 
 pub(super) struct Program {
@@ -89,6 +91,17 @@ programs! {
     "wpa_passphrase", "", Last, "wpa_passphrase home @";
     "alias set", "", Last, "mc alias set store https://s.test app @";
     "net user", "", Last, "net user sam @ /add";
+    "net use ", "", First, "net use Z: @ /user:sam";
+    "vault login", "", First, "vault login -no-print @";
+    "operator unseal", "", First, "vault operator unseal @";
+    "AUTH ", "", First, "redis-cli AUTH default @";
+    "enable secret", "", First, "enable secret 0 @";
+    "enable password", "", First, "enable password 0 @";
+    "snmp-server community", "", First, "snmp-server community @ RO";
+    "isakmp key", "", First, "crypto isakmp key @ address 192.0.2.1";
+    "radius-server key", "", First, "radius-server key @";
+    "tacacs-server key", "", First, "tacacs-server key @";
+    "smbpasswd", "-w", Either, "smbpasswd -w @";
     "snmp", "-c -A -X", Either, "snmpwalk -v3 -A @ host";
     "openssl", "-k -K", Either, "openssl enc -aes-256-cbc -k @";
     "ssh-keygen", "-N -P", Either, "ssh-keygen -t ed25519 -N @";
@@ -127,6 +140,15 @@ pub(super) fn flags(scan: &mut Scan<'_>, at: usize, row: u16) {
             plain.skip(1).take(4).last().filter(|last| super::prose::looks_like_password(&text[last.span.clone()]))
         {
             last.offer(scan, Class::Password, Form::Setting);
+        }
+        return;
+    }
+    if program.style == Style::First {
+        let is_likely = |word: &[u8]| {
+            super::prose::looks_like_password(word) && word.iter().any(u8::is_ascii_lowercase) && !word.contains(&b'\\')
+        };
+        if let Some(first) = words.take(3).find(|word| is_likely(&text[word.span.clone()])) {
+            first.offer(scan, Class::Password, Form::Setting);
         }
         return;
     }
@@ -211,14 +233,17 @@ fn after_user(scan: &mut Scan<'_>, word: &Value, signs: &[u8]) -> bool {
     password.offer(scan, Class::Password, Form::Setting)
 }
 
-/// What `echo` pipes to a program that reads a password, whose name or flag stands at `at`.
+/// What `echo` or a here-string gives to a program that reads a password, whose name or flag stands at `at`.
 pub(super) fn piped(scan: &mut Scan<'_>, at: usize) {
     let text = scan.text;
-    let line = chars::line_before(text, at, REACH);
-    let Some(pipe) = line.iter().rposition(|&byte| byte == b'|') else { return };
-    let echo = (0..pipe).rfind(|&at| line[at..].starts_with(b"echo ") || line[at..].starts_with(b"printf "));
-    let Some(echo) = echo.filter(|_| !text[at..].starts_with(b"sudo -s")) else { return };
-    let Some(word) = arguments(text, at - line.len() + echo).skip(1).last() else { return };
+    let echoed = || {
+        let line = chars::line_before(text, at, REACH);
+        let pipe = line.iter().rposition(|&byte| byte == b'|')?;
+        let echo = (0..pipe).rfind(|&at| line[at..].starts_with(b"echo ") || line[at..].starts_with(b"printf "))?;
+        arguments(text, at - line.len() + echo).skip(1).last()
+    };
+    let here_string = || arguments(text, at).skip_while(|word| &text[word.span.clone()] != b"<<<").nth(1);
+    let Some(word) = echoed().or_else(here_string).filter(|_| !text[at..].starts_with(b"sudo -s")) else { return };
     if text[at..].starts_with(b"chpasswd") {
         after_user(scan, &word, b":");
     } else {

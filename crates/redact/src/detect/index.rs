@@ -16,6 +16,8 @@ pub(super) enum Trigger {
     Name,
     /// Words that announce a credential.
     Phrase(Class),
+    /// A function that takes a credential at this position.
+    Call(u8, Class),
     Login,
     Piped,
     Url,
@@ -33,6 +35,7 @@ pub(super) enum Trigger {
 const KEYWORDS: &[(Trigger, &str)] = &[
     (Trigger::Name, "pass|pwd|_pw|-pw|.pw| pw|\"pw|pw=|pw:|tpw|dpw|psk|_pin|secret|token|key|auth|cred|cookie|bearer"),
     (Trigger::Name, "sig=|signature|sess|sid=|jwt|_pat|salt|hmac|mnemonic|phrase|login|code=|_seed|csrf|xsrf|licen"),
+    (Trigger::Name, "pepper|signing|appid=|access_code"),
     (
         Trigger::Phrase(Class::Password),
         "identified by|identified with|securestring|mot de passe|mdp|kennwort|contraseña|contrasena|senha|wachtwoord|\
@@ -42,8 +45,16 @@ const KEYWORDS: &[(Trigger, &str)] = &[
     (
         Trigger::Phrase(Class::Secret),
         "schlüssel|clé|jeton|chave|chiave|sleutel|klucz|anahtar|ключ|Ключ|токен|Токен|секрет|密钥|秘钥|密鑰|金鑰|令牌|凭证|\
-         トークン|キー|シークレット|토큰|키는|키:|시크릿",
+         トークン|キー|シークレット|토큰|키는|키:|시크릿|authenticate with|authenticate using",
     ),
+    (Trigger::Call(0, Class::Password), "bcrypt.hash(|hashsync(|hashpw(|checkpw(|password_hash(|hash_password("),
+    (
+        Trigger::Call(1, Class::Abbreviation),
+        "login(|auth(|auth=(|credential(|credentials(|credentials=(|authenticate(|authentication(",
+    ),
+    (Trigger::Call(2, Class::Password), "connect(|getconnection(|pdo(|mysqli("),
+    (Trigger::Call(0, Class::Secret), "fernet(|hmac.new(|secretkeyspec("),
+    (Trigger::Call(1, Class::Secret), "jwt.sign(|jwt.verify(|jwt.encode(|jwt.decode(|createhmac("),
     (Trigger::Piped, "chpasswd|sudo -s|-stdin|--with-token|kinit|secret put|secret create|secrets create"),
     (Trigger::Login, "login|log in|logon|sign in|logged in"),
     (Trigger::Url, "://"),
@@ -156,7 +167,13 @@ pub(super) fn may_start_keyword(bytes: [u8; 4]) -> bool {
     u32::from(INDEX.followers[hash(gram)]) >> (bytes[3] % 8) & 1 == 1
 }
 
-/// The trigger and the end of each keyword that stands at `at`, which has at least three bytes after it.
+/// Whether `text` holds another language's word for a credential.
+pub(super) fn holds_phrase(text: &[u8]) -> bool {
+    (0..text.len().saturating_sub(3))
+        .any(|at| keywords_at(text, at).any(|(trigger, _)| matches!(trigger, Trigger::Phrase(_))))
+}
+
+/// The trigger and the end of each keyword that stands at `at`, from which at least three bytes are left.
 pub(super) fn keywords_at(text: &[u8], at: usize) -> impl Iterator<Item = (Trigger, usize)> {
     let gram = gram_of(&text[at..]);
     let entry = |index: u16| INDEX.entries.get(usize::from(index));

@@ -4,6 +4,7 @@
 //! stands. A rule reads a bounded stretch before it decides, and the pass skips what was found, so time is linear.
 
 mod assignment;
+mod call;
 mod chars;
 mod command;
 mod http;
@@ -100,6 +101,10 @@ impl<'a> Scan<'a> {
                 word_to = scan.words_with_digits(word_to.max(start), start + block.len());
             }
         }
+        // No window of four bytes starts at a short keyword that ends the text.
+        if let Some(at) = text.len().checked_sub(3) {
+            scan.at_keyword(at);
+        }
         scan.found
     }
 
@@ -116,6 +121,7 @@ impl<'a> Scan<'a> {
                 Trigger::Name => assignment::named(self, at),
                 Trigger::Phrase(class) => prose::after_phrase(self, end, class),
                 Trigger::Program(row) => command::flags(self, at, row),
+                Trigger::Call(position, class) => call::argument(self, end, position, class),
                 Trigger::Login => prose::pair(self, end),
                 Trigger::Piped => command::piped(self, at),
                 Trigger::Url => http::user_info(self, end),

@@ -37,7 +37,7 @@ static SECRETS: Words = Words::new(
 );
 static WEAK: Words = Words::new(
     "key keys tokens secrets sig signature session sess sid sessid sessionid phpsessid jsessionid salt hmac seed csrf \
-     xsrf authentication oauth cookie license licence pat",
+     xsrf authentication oauth cookie license licence pat pepper signing",
 );
 /// Words before `key` that make it a secret one.
 static SECRET_KEYS: Words = Words::new(
@@ -113,6 +113,7 @@ pub(super) fn classify(name: &[u8]) -> Option<Class> {
             ["pass", "seed", "recovery", "secret"].iter().any(|word| is(previous, word)).then_some(Class::Password)
         }
         None if is(last, "id") && is(previous, "secret") => Some(Class::Secret),
+        None if is(last, "code") && is(previous, "access") => Some(Class::Abbreviation),
         None if METADATA.has(last) => None,
         // As in `API_KEY_STRIPE`.
         None => {

@@ -10,16 +10,32 @@ use crate::words::Words;
 
 /// How far after "password" the password may stand.
 const REACH: usize = 80;
-const MAX_WORDS: usize = 10;
+const MAX_WORDS: usize = 14;
 
 /// Words after which the value comes.
 static LINKS: Words = Words::new(
     "is was to be now as it's its by use try ist lautet auf est c'est es é è era är er on jest je to adalah là это - -> => =",
 );
+/// Words before which the value comes.
+const LINKS_BEFORE: [&str; 9] = [
+    " as the ",
+    " as my ",
+    " as your ",
+    " which is the ",
+    " is the ",
+    " is my ",
+    " is your ",
+    " is our ",
+    " that's the ",
+];
 /// Words after which comes something that only looks like a secret.
 static DISTRACTIONS: Words = Words::new(
     "commit sha sha1 sha256 md5 hash digest checksum fingerprint id uuid request trace revision version branch in at \
-     user username ticket issue see",
+     user username ticket issue see address contract mint",
+);
+/// What begins the name of a way to hash or encode, which a sentence about passwords often has.
+static METHODS: Words = Words::new(
+    "pbkdf2 hmac sha sha1 sha256 sha512 md5 aes aes256 argon2 argon2i argon2id bcrypt scrypt base64 base64url base32 utf",
 );
 
 /// After a credential's name in English, and before it in "use … as the password".
@@ -38,14 +54,56 @@ pub(super) fn around_name(scan: &mut Scan<'_>, name: Range<usize>, class: Class)
     if is_sentence && !is_compound && text[name.end - 1] != b'.' {
         after(scan, name.end, class);
     }
-    let line = chars::line_before(text, name.start, 24);
-    let line = line.strip_suffix(b"API ").unwrap_or(line);
-    let link = [" as the ", " as my ", " as your ", " as ", " is the ", " is my ", " for the "]
-        .into_iter()
-        .find(|link| line.ends_with(link.as_bytes()));
-    if let Some(link) = link {
-        let end = name.start - chars::line_before(text, name.start, 24).len() + line.len() - link.len();
-        let value = Value::read(text, chars::backward(text, end, 128, |byte| !chars::is_break(byte)));
+    if chars::starts_with(text, name.end, "'s ") {
+        after(scan, name.end + 2, class);
+    }
+    before(scan, &name, class);
+    below(scan, &name, class);
+}
+
+/// "… is the password" and "use … as the new admin password".
+fn before(scan: &mut Scan<'_>, name: &Range<usize>, class: Class) {
+    let text = scan.text;
+    // In "… is the best password manager" the name only describes another word.
+    let ends_clause = byte(text, name.end) != b' '
+        || [" for ", " to ", " and ", " on "].iter().any(|next| chars::starts_with(text, name.end, next));
+    let mut at = name.start;
+    for skipped in 0..3 {
+        if chars::before(text, at) != b' ' {
+            return;
+        }
+        let links = LINKS_BEFORE.iter().chain(if skipped == 0 { &[" as ", " for the "][..] } else { &[] });
+        if let Some(link) = links.into_iter().find(|link| text[..at].ends_with(link.as_bytes())) {
+            // Its own closing quote aside, a quote before the value opens it or the string that it stands in.
+            let last = (at - link.len()).saturating_sub(if link.starts_with(" th") { 2 } else { 1 });
+            let start = chars::backward(text, last, 128, |byte| !chars::is_break(byte) && !chars::is_quote(byte));
+            offer(scan, &Value::read(text, start), class, true);
+            return;
+        }
+        if !ends_clause && !text[..at].ends_with(b"API ") {
+            return;
+        }
+        at = ALNUM.start(text, at - 1, 16);
+    }
+}
+
+/// A value alone on the line under a label, a form's field, or the command that printed it.
+fn below(scan: &mut Scan<'_>, name: &Range<usize>, class: Class) {
+    let text = scan.text;
+    let end = chars::forward(text, name.end, 48, |byte| byte != b'\n' && byte != b'\r');
+    let rest = &text[name.end..end];
+    let is_label = chars::before(text, end) == b':'
+        && !rest.rsplit(|&byte| !ALNUM.has(byte)).nth(1).is_some_and(|last| DISTRACTIONS.has(last))
+        || rest.is_empty()
+            && (chars::before(text, end) == b'.' || chars::contains(chars::line_before(text, end, 80), "$ "))
+        || rest.len() == 1 && chars::ends_with(&text[..name.start.saturating_sub(1)], "; name=");
+    if !is_label || !byte(text, end).is_ascii_whitespace() {
+        return;
+    }
+    let value = Value::read(text, chars::forward(text, end, 80, |byte| byte.is_ascii_whitespace() || byte == b'`'));
+    // The text may itself stand in a string, which then ends the line.
+    let next = byte(text, value.span.end);
+    if !value.is_quoted && (value.ends_line(text) || chars::is_quote(next)) {
         offer(scan, &value, class, true);
     }
 }
@@ -98,7 +156,7 @@ fn after(scan: &mut Scan<'_>, mut at: usize, class: Class) {
             value.outer.end.max(start + 1)
         };
         let word = &text[start..end];
-        if matches!(word, [.., b'.' | b';' | b'{']) || word.contains(&b'(') {
+        if matches!(word, [.., b'.' | b';' | b'{'] | [b'E', b'N', b'C', b'[', ..]) || word.contains(&b'(') {
             return;
         }
         is_linked = LINKS.has(word) || word.ends_with(b":") && !DISTRACTIONS.has(&word[..word.len() - 1]);
@@ -109,15 +167,23 @@ fn after(scan: &mut Scan<'_>, mut at: usize, class: Class) {
 
 fn offer(scan: &mut Scan<'_>, value: &Value, class: Class, is_linked: bool) -> bool {
     let word = &scan.text[value.span.clone()];
-    if word.len() < 6 {
+    if word.len() < 6 || METHODS.has(&word[..word.iter().position(|&byte| byte == b'-').unwrap_or(word.len())]) {
         return false;
     }
-    let is_generated =
-        word.len() >= 16 && value::is_encoded(word) && is_random(word) && has_digit(word) && !is_id(word);
+    let is_generated = word.len() >= 16
+        && value::is_encoded(word)
+        && is_random(word)
+        && (has_digit(word) || word.len() >= 24 && ALNUM.spells(word))
+        && !is_id(word);
     let is_digest = HEX.and("-").spells(word);
     let fits = match class {
         Class::Password if is_linked => looks_like_password(word) || is_generated,
-        Class::Abbreviation if is_linked => looks_like_password(word) && (is_random(word) || !DOTTED.spells(word)),
+        Class::Abbreviation if is_linked => {
+            looks_like_password(word)
+                && (is_random(word)
+                    || !DOTTED.spells(word)
+                    || word.len() >= 12 && word[word.len() - 1].is_ascii_digit())
+        }
         Class::Password => looks_like_password(word) && is_random(word) && !is_digest && chars::has_both_cases(word),
         Class::Secret if is_linked => is_generated || chars::is_uuid(word),
         Class::Secret => is_generated && !is_digest,
@@ -130,9 +196,12 @@ fn offer(scan: &mut Scan<'_>, value: &Value, class: Class, is_linked: bool) -> b
     found
 }
 
-/// Whether a word is an object's id, such as `req_…`, or the data of a public key.
+/// Whether a word is an object's id, such as `req_…`, a wallet's address, or the data of a public key.
 fn is_id(word: &[u8]) -> bool {
-    ["req_", "msg_", "toolu_", "call_", "pk_", "AAAA", "SHA256:"].iter().any(|start| word.starts_with(start.as_bytes()))
+    word.len() == 42 && word.starts_with(b"0x")
+        || ["req_", "msg_", "toolu_", "call_", "pk_", "AAAA", "SHA256:"]
+            .iter()
+            .any(|start| word.starts_with(start.as_bytes()))
 }
 
 /// Whether a word is unlike those of a sentence, and unlike the names, versions and code that sentences mention.
@@ -161,7 +230,7 @@ pub(super) fn looks_like_password(word: &[u8]) -> bool {
     is_odd && !is_name && !value::is_code(word, random)
 }
 
-/// The password in "login: sam / …" and "credentials are sam:…".
+/// The password in "login: sam / …", "log in with sam and …" and "credentials are sam:…".
 pub(super) fn pair(scan: &mut Scan<'_>, mut at: usize) {
     let text = scan.text;
     for _ in 0..4 {
@@ -169,6 +238,12 @@ pub(super) fn pair(scan: &mut Scan<'_>, mut at: usize) {
         let end = const { DOTTED.and("@") }.end(text, start, 48);
         if start == at || end == start {
             return;
+        }
+        if chars::starts_with(text, end, " and ") {
+            let value = Value::read(text, end + 5);
+            if value.span.len() >= 10 && offer(scan, &value, Class::Password, true) {
+                return;
+            }
         }
         let sign = chars::skip_blanks(text, end);
         if byte(text, sign) == b'/' || (byte(text, end) == b':' && byte(text, end + 1) != b' ') {

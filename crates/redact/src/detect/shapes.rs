@@ -37,6 +37,8 @@ shapes! {
     "gitlab-token": "glpat-" "gldt-" "glrt-" "glrtr-" "glcbt-" "glptt-" "glft-", DOTTED, 18, "{w20}";
     "gitlab-token": "glimt-" "glagent-" "gloas-" "glsoat-" "glffct-" "glwt-", DOTTED, 18, "{w20}";
     "gitlab-token": "GR1348941", WORD, 20, "{w20}";
+    "trigger-key": "tr_prod_" "tr_dev_" "tr_stg_" "tr_pat_", ALNUM, 20, "{a24}";
+    "axiom-token": "xaat-" "xapt-", WORD, 36, "{u}";
     "atlassian-token": "ATATT3" "ATCTT3", ANY_BASE64, 40, "{w180}={U8}";
     "bitbucket-token": "ATBB", ALNUM, 24, "{a32}";
     "bitbucket-token": "BBDC-", BASE64, 30, "{b44}";

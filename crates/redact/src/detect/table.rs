@@ -1,4 +1,4 @@
-//! Credentials in a column of CSV, a Markdown table or a database's output.
+//! Credentials in a column of CSV, a Markdown table or a program's output.
 
 use std::ops::Range;
 
@@ -20,14 +20,16 @@ pub(super) fn column(scan: &mut Scan<'_>, name: Range<usize>, class: Class) {
     let left =
         chars::before(text, chars::backward(text, name.start, 40, |byte| is_padding(byte) || chars::ALNUM.has(byte)));
     let right = chars::byte(text, chars::forward(text, name.end, 40, is_padding));
-    let Some(separator) = [left, right].into_iter().find(|byte| b",|\t".contains(byte)) else { return };
+    let Some(separator) = [left, right].into_iter().find(|byte| b",;|\t".contains(byte)) else {
+        return aligned(scan, name, class);
+    };
     // In a string the table starts after the escaped quote.
     let before = &text[chars::backward(text, name.start, MAX_HEADER, |byte| byte >= b' ' || byte == b'\t')..name.start];
     let mut at = chars::forward(text, name.end, MAX_HEADER, |byte| byte != b'\n');
     let header = &text[name.start - before.len()..at];
     if name.start < scan.table_to && name.start - before.len() != scan.header_at
         || chars::byte(text, at) != b'\n'
-        || !const { chars::WORD.and(" ,|\t\"\r") }.spells(header)
+        || !const { chars::WORD.and(" ,;|\t\"\r") }.spells(header)
     {
         return;
     }
@@ -51,13 +53,41 @@ pub(super) fn column(scan: &mut Scan<'_>, name: Range<usize>, class: Class) {
         let from = chars::forward(text, from, to - from, |byte| is_padding(byte) || byte == b'`');
         let span = from..chars::backward(text, to, to - from, |byte| is_padding(byte) || byte == b'`');
         let cell = &text[span.clone()];
-
-        let is_likely = prose::looks_like_password(cell) || value::is_secret(cell, Class::Weak, Form::Code);
         // A list in code can look like a header, so the first cell that is no secret ends the column.
-        if !is_likely || !value::is_secret(cell, class, Form::Line) {
+        if !is_secret_cell(cell, class) {
             return;
         }
         scan.add_value(span, class.kind());
         scan.table_to = at;
     }
+}
+
+/// The same where spaces align the columns under a header in capitals.
+fn aligned(scan: &mut Scan<'_>, name: Range<usize>, class: Class) {
+    let text = scan.text;
+    if !const { chars::UPPER.and("_-") }.spells(&text[name.clone()]) {
+        return;
+    }
+    let header = const { chars::UPPER.and("_- \r") };
+    let (start, mut at) = (header.start(text, name.start, MAX_HEADER), header.end(text, name.end, MAX_HEADER));
+    if !chars::contains(text[start..at].trim_ascii(), "  ") {
+        return;
+    }
+    while text.get(at) == Some(&b'\n') {
+        let (row, from) = (at + 1, at + 1 + name.start - start);
+        at = chars::forward(text, row, MAX_ROW, |byte| byte >= b' ' || byte == b'\r');
+        if at > row && const { chars::BLANK.and("-=\r") }.spells(&text[row..at]) {
+            continue;
+        }
+        let end = chars::forward(text, from, at.saturating_sub(from), |byte| byte > b' ' && byte != b'"');
+        if from >= at || text[from - 1] > b' ' || !is_secret_cell(&text[from..end], class) {
+            return;
+        }
+        scan.add_value(from..end, class.kind());
+    }
+}
+
+fn is_secret_cell(cell: &[u8], class: Class) -> bool {
+    (prose::looks_like_password(cell) || value::is_secret(cell, Class::Weak, Form::Code))
+        && value::is_secret(cell, class, Form::Line)
 }

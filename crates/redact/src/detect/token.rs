@@ -18,7 +18,8 @@ static PUBLIC_PREFIXES: Words = Words::new(
      asst file batch vs ftjob item event evt session ses conv agent task job trace span user usr org proj team acct \
      account cus pi ch py in il sub si price plan pm re txn tr po cs seti src card order ord inv dpl prj id uid uuid \
      sha sha1 sha256 sha384 sha512 md5 hash digest commit rev build cache tmp temp pk pub public publishable phc \
-     nonce cursor etag chunk index main page img image doc node bdrk vrtx gen",
+     nonce cursor etag chunk index main page img image doc node bdrk vrtx gen deployment message customer invoice \
+     payment product workspace tenant device upload",
 );
 
 /// Adds the token of a row of [`SHAPES`], if one starts at `at`.
@@ -196,7 +197,7 @@ fn is_prefixed_secret(word: &[u8]) -> bool {
         if !is_label || part.len() < 2 || parts == 4 {
             break;
         }
-        if PUBLIC_PREFIXES.has(part) && !says_secret {
+        if (PUBLIC_PREFIXES.has(part) || part.ends_with(b"id")) && !says_secret {
             return false;
         }
         says_secret |= SECRET_PREFIXES.has(part);

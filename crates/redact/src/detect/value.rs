@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::chars::{self, ALNUM, DIGITS, DOTTED, WORD, byte, contains, has_digit, has_letter, is_quote, is_random};
 use super::names::{Class, mentions_credential, words_backwards};
 use super::view::LITERAL_QUOTE;
-use super::{Scan, http};
+use super::{Scan, http, index};
 use crate::words::Words;
 
 /// The most of a value that is read before deciding on it.
@@ -171,7 +171,7 @@ pub(super) fn is_secret(value: &[u8], class: Class, form: Form) -> bool {
         _ if DIGITS.and(".").spells(value) => form > Form::Code && (class == Class::Password || form >= Form::Quoted),
         _ if value.starts_with(b"0x") && value.len() < 16 => false,
         _ if is_plain && form == Form::Setting => !is_label(value),
-        _ if is_plain && mentions_credential(value) => false,
+        _ if is_plain && (mentions_credential(value) || index::holds_phrase(value)) => false,
         Class::Abbreviation if is_plain => false,
         _ if is_plain => form >= Form::Quoted || (form == Form::Line && is_lower_words(value)),
         // `password2` and `self.user1.pw` are variables.
@@ -248,6 +248,8 @@ pub(super) fn is_placeholder(value: &[u8]) -> bool {
     };
     is_reference
         || NOT_VALUES.has(value)
+        // Validation rules, encrypted values and publishable keys.
+        || ["required|", "nullable|", "ENC[", "ENC(", "pk_live_", "pk_test_"].iter().any(|start| value.starts_with(start.as_bytes()))
         || chars::variety(value) == 1
         || ["[REDACTED", "-----", "***", "...", "…", "••", "xxxxx", "example"].iter().any(|mark| contains(value, mark))
         || !is_random(value)
