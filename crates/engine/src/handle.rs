@@ -113,8 +113,8 @@ impl Engine {
     }
 
     pub(crate) fn adapters(&self) -> impl Iterator<Item = &dyn Adapter> {
-        let builtin = adapters::builtin().iter().map(|adapter| -> &dyn Adapter { *adapter });
-        self.custom_adapters.iter().map(|adapter| -> &dyn Adapter { adapter.as_ref() }).chain(builtin)
+        let builtin: &[&dyn Adapter] = adapters::builtin();
+        self.custom_adapters.iter().map(|adapter| -> &dyn Adapter { adapter.as_ref() }).chain(builtin.iter().copied())
     }
 
     pub(crate) fn adapter(&self, source: &str) -> Option<&dyn Adapter> {
