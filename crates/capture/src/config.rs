@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
+use std::num::NonZeroU32;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use envelope::Visibility;
@@ -32,6 +33,8 @@ pub struct Config {
     /// The folder for the Markdown notes. By default, `vault` in the store.
     #[schemars(with = "Option<String>")]
     pub vault: Option<Utf8PathBuf>,
+    /// The days after which an idle session loses its events and keeps its note. If absent, events are kept.
+    pub retention_days: Option<NonZeroU32>,
     /// What is removed before anything is written.
     pub redact: Policy,
     /// Folders in which nothing is captured, and whose files' contents are never stored.

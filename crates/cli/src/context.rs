@@ -28,6 +28,11 @@ pub(crate) fn engine() -> Result<Engine, Failure> {
     Ok(Engine::new(capture).with_progress(crate::progress::warn_if_behind))
 }
 
+/// The engine of the scope that `--scope` names, or else of every scope.
+pub(crate) fn engines() -> Result<Vec<Engine>, Failure> {
+    Ok(if SCOPE.get().is_some() { vec![engine()?] } else { engine()?.scopes()? })
+}
+
 pub(crate) fn machine() -> Result<Machine, Failure> {
     let home = std::env::home_dir().and_then(|home| Utf8PathBuf::from_path_buf(home).ok());
     Ok(Machine::new(

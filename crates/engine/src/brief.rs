@@ -124,6 +124,7 @@ impl Engine {
         if recent.is_empty() {
             return Ok(None);
         }
-        Ok(recall::briefing(recent, &Occasion { project, compacted, zone: &self.zone()?, limit }))
+        let recent = self.under_rules(recent.to_vec())?;
+        Ok(recall::briefing(&recent, &Occasion { project, compacted, zone: &self.zone()?, limit }))
     }
 }

@@ -79,6 +79,11 @@ impl Faults {
         Some(untold)
     }
 
+    /// Removes the faults that `unwanted` picks.
+    pub(crate) fn discard(&self, unwanted: impl Fn(&Fault) -> bool) {
+        self.update(|faults| faults.retain(|fault| !unwanted(fault)));
+    }
+
     /// Sets the file's space aside while there is some.
     pub(crate) fn reserve(&self) {
         if !self.file.exists() {

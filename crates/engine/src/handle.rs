@@ -1,13 +1,14 @@
 //! The handle that the operations hang on.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use adapters::Adapter;
 use camino::Utf8PathBuf;
 use capture::Capture;
 use inbox::Inbox;
 use jiff::tz::TimeZone;
+use redact::Redactor;
 use vault::Vault;
 
 use crate::Error;
@@ -17,6 +18,7 @@ pub struct Engine {
     capture: Capture,
     custom_adapters: Vec<Arc<dyn Adapter>>,
     on_progress: Arc<dyn Fn(Progress) + Send + Sync>,
+    pub(crate) rules: OnceLock<Redactor>,
 }
 
 /// How far a long operation has come.
@@ -36,7 +38,7 @@ pub enum Progress {
 impl Engine {
     /// An engine over the store of `capture`.
     pub fn new(capture: Capture) -> Self {
-        Self { capture, custom_adapters: Vec::new(), on_progress: Arc::new(|_| {}) }
+        Self { capture, rules: OnceLock::new(), custom_adapters: Vec::new(), on_progress: Arc::new(|_| {}) }
     }
 
     /// Adds an adapter, whose transcripts imports and flushes then read. It is tried before the built-in ones.
@@ -65,7 +67,12 @@ impl Engine {
 
     /// An engine like this one over another store.
     pub(crate) fn over(&self, capture: Capture) -> Self {
-        Self { capture, custom_adapters: self.custom_adapters.clone(), on_progress: Arc::clone(&self.on_progress) }
+        Self {
+            capture,
+            rules: OnceLock::new(),
+            custom_adapters: self.custom_adapters.clone(),
+            on_progress: Arc::clone(&self.on_progress),
+        }
     }
 
     /// The way in for events.

@@ -56,6 +56,9 @@ pub struct Facts {
     pub commits: Vec<Commit>,
     /// The agent's last answer.
     pub final_answer: Option<String>,
+    /// Set if its events up to this time were pruned. The facts up to then are those that were kept for its note.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pruned_through: Option<Timestamp>,
 }
 
 /// A tool call.
@@ -157,6 +160,7 @@ impl Engine {
                 .map(|run| TestRun { command: run.command.clone(), ok: run.outcome.ok() })
                 .collect(),
             commits: session.commits().map(|c| Commit { sha: c.sha.clone(), subject: c.subject.clone() }).collect(),
+            pruned_through: self.pruned_through(&entry.log)?,
             final_answer: session.final_answer().map(str::to_owned),
         })
     }
@@ -176,7 +180,7 @@ impl Engine {
         })?;
         for log in logs {
             let mut seen = HashSet::new();
-            self.inbox().read(&log, |envelope| {
+            self.read_log(&log, |envelope| {
                 if seen.insert((envelope.key(), envelope.provenance_ref().and_then(|provenance| provenance.revision))) {
                     each(envelope);
                 }
@@ -189,6 +193,7 @@ impl Engine {
         let entry = find(catalog, name)?;
         let family = self.project_family(&catalog.family(&entry.log)?)?;
         let session = family.into_iter().find(|(log, ..)| *log == entry.log).and_then(|(.., session)| session);
+        let session = self.with_remains(&entry.log, session)?;
         Ok((entry, session.ok_or_else(|| Error::not_found("log", name, "run `hooktrail flush --rebuild`"))?))
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::sync::PoisonError;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use redact::Redacted;
@@ -30,8 +31,16 @@ impl Inbox {
             // Marked first, so that no crash leaves an event that the next flush does not know of.
             self.mark_pending(&id)?;
             log.append(&lines)?;
+            *self.appended.lock().unwrap_or_else(PoisonError::into_inner).entry(id).or_default() += lines.len() as i64;
         }
         Ok(())
+    }
+
+    /// Whether a session's log holds nothing but what this handle appended.
+    #[doc(hidden)]
+    pub fn wrote_all_of(&self, id: &LogId) -> Result<bool, Error> {
+        let appended = self.appended.lock().unwrap_or_else(PoisonError::into_inner).get(id).copied();
+        Ok(appended.is_some() && appended == Some(self.extent(id)?.into()))
     }
 
     /// Locks the newest generation of this machine's log of a session.
@@ -44,6 +53,7 @@ impl Inbox {
             if !self.log_path(machine, id, generation).exists() {
                 return Ok(log);
             }
+            crate::rewrite::empty(&log.path)?;
         }
     }
 }

@@ -96,7 +96,7 @@ pub fn replace_with(
 }
 
 /// One fixed name for each file, so that the next write clears away what a killed one left.
-fn temporary(path: &Utf8Path) -> Utf8PathBuf {
+pub fn temporary(path: &Utf8Path) -> Utf8PathBuf {
     path.with_file_name(format!(".{}.tmp", path.file_name().unwrap_or_default()))
 }
 

@@ -33,6 +33,7 @@ mod pauses;
 mod pending;
 mod read;
 mod record_limits;
+mod rewrite;
 mod store;
 
 pub use control::{Control, Rule};

@@ -1,5 +1,6 @@
 //! A store's layout and identity.
 
+use std::collections::HashMap;
 use std::io::Write;
 use std::sync::{Mutex, OnceLock};
 
@@ -16,6 +17,8 @@ pub const FORMAT: u32 = 1;
 pub struct Inbox {
     root: Utf8PathBuf,
     machine: OnceLock<String>,
+    /// How many bytes this handle has added to each log.
+    pub(crate) appended: Mutex<HashMap<LogId, i64>>,
     pub(crate) record_limits: Mutex<crate::record_limits::Cache>,
 }
 
@@ -26,7 +29,12 @@ impl Inbox {
     ///
     /// If the store cannot be read, or a later version wrote it.
     pub fn open(root: impl Into<Utf8PathBuf>) -> Result<Self, Error> {
-        let inbox = Self { root: root.into(), machine: OnceLock::new(), record_limits: Mutex::default() };
+        let inbox = Self {
+            root: root.into(),
+            machine: OnceLock::new(),
+            appended: Mutex::default(),
+            record_limits: Mutex::default(),
+        };
         let path = inbox.root.join("format");
         match read_word(&path)? {
             Some(format) if format.parse() != Ok(FORMAT) => Err(Error::UnknownFormat { path }),

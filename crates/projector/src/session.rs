@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::Place;
 
 /// One conversation with an agent. Its texts are [neutralised](crate::neutralise); its names and folders are as given.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Session {
     /// The harness or producer.
@@ -39,7 +39,7 @@ pub struct Session {
 }
 
 /// A request and all that followed it, up to the next.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Turn {
     /// When it began.
@@ -87,7 +87,7 @@ pub enum Ending {
 }
 
 /// Something that the user typed.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Prompt {
     /// The text, which is empty where it was not stored.
@@ -103,7 +103,7 @@ pub struct Prompt {
 }
 
 /// A reply that ended the agent's work on a request.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Answer {
     /// The text, which is empty where it was not stored.
@@ -115,7 +115,7 @@ pub struct Answer {
 }
 
 /// A tool call.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Call {
     /// The source's own id for it.
@@ -143,7 +143,7 @@ pub struct Call {
 }
 
 /// A change to one file.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Edit {
     /// The file: relative to the work tree, or absolute if it is outside.
@@ -199,7 +199,7 @@ pub struct Commit {
 }
 
 /// The user told the agent that it had done something wrong.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Correction {
     /// What they said, which is empty where it was not stored.
@@ -211,7 +211,7 @@ pub struct Correction {
 }
 
 /// An agent that was handed a part of the work.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Subagent {
     /// The id that its calls carry.
@@ -227,7 +227,7 @@ pub struct Subagent {
 }
 
 /// Something that a tool asked the user.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Question {
     /// What was asked.

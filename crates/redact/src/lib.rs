@@ -28,6 +28,7 @@ mod path;
 mod pointer;
 mod policy;
 mod redactor;
+mod stream;
 #[cfg(test)]
 #[path = "../tests/redact/synthetic.rs"]
 mod synthetic;
@@ -36,6 +37,7 @@ mod words;
 pub use event::Redacted;
 pub use policy::{Level, Policy, PolicyError};
 pub use redactor::Redactor;
+pub use stream::Stream;
 
 /// What stands in for a value from the environment, or one given to [`Redactor::with_values`].
 pub const KNOWN_VALUE_MARKER: &str = "[REDACTED:known-value]";

@@ -8,7 +8,7 @@ use inbox::files::{self, At, Durability};
 use crate::trailer::{self, Found};
 
 /// Marks the copy of a generated file that a person had edited.
-const EDITED: &str = ".edited-";
+pub(crate) const EDITED: &str = ".edited-";
 
 /// A folder of Markdown notes. The paths that its methods take are relative to it.
 #[derive(Clone, Debug)]
@@ -89,7 +89,7 @@ impl Vault {
     }
 }
 
-fn examine(path: &Utf8Path, bytes: &[u8]) -> Found {
+pub(crate) fn examine(path: &Utf8Path, bytes: &[u8]) -> Found {
     let mut found = trailer::examine(path.file_name().unwrap_or_default(), &String::from_utf8_lossy(bytes));
     // Text in another encoding does not survive being carried over.
     found.edited |= std::str::from_utf8(bytes).is_err();

@@ -3,7 +3,9 @@
 //! A generated file ends with a trailer that names its owner and holds a checksum of the text above it. So the file
 //! alone tells whether a person has edited it, and their words outlive any rebuild.
 
+mod document;
 mod generated;
 mod trailer;
 
+pub use document::Document;
 pub use generated::Vault;

@@ -14,6 +14,8 @@ pub(crate) struct Found {
     pub theirs: String,
     /// Whether the rest differs from what was generated.
     pub edited: bool,
+    /// The rest.
+    pub body: String,
 }
 
 pub(crate) fn compose(name: &str, owner: &str, body: &str, theirs: &str) -> String {
@@ -46,6 +48,7 @@ pub(crate) fn examine(name: &str, text: &str) -> Found {
         // A power cut can leave an empty or zeroed file, which is nobody's edit.
         edited: trailer
             .map_or(!body.trim_matches(['\0', '\n']).is_empty(), |(_, sum)| !sum.starts_with(&checksum(&body))),
+        body,
     }
 }
 

@@ -4,6 +4,8 @@ mod history;
 mod ingest;
 mod install;
 mod pause;
+mod redact;
+mod removal;
 mod status;
 
 use clap::{Parser, Subcommand};
@@ -45,6 +47,14 @@ enum Command {
     Import(ingest::Import),
     /// Bring the notes up to date
     Flush(ingest::Flush),
+    /// Copy standard input to standard output without its secrets
+    Redact(redact::Redact),
+    /// Apply today's rules, or remove one value, in all that is stored
+    Scrub(removal::Scrub),
+    /// Delete sessions for good
+    Forget(removal::Forget),
+    /// Delete old events to free disk space; the notes stay
+    Prune(removal::Prune),
     /// Take a recorded session through hooktrail in a scratch store
     Demo,
     /// Capture the event on standard input; agents run this, and it always exits 0
@@ -74,6 +84,10 @@ impl Cli {
             Command::Events(command) => command.run(),
             Command::Import(command) => command.run(),
             Command::Flush(command) => command.run(),
+            Command::Redact(command) => command.run(),
+            Command::Scrub(command) => command.run(),
+            Command::Forget(command) => command.run(),
+            Command::Prune(command) => command.run(),
             Command::Demo => ingest::demo(),
             Command::Hook { event, harness } => {
                 crate::hook::run(&[event, "--harness".into(), harness]);

@@ -9,5 +9,6 @@ mod install;
 mod notes;
 mod projects;
 mod recordings;
+mod removal;
 mod sandbox;
 mod scopes;

@@ -17,7 +17,7 @@ const WANTED: &str = "flush.wanted";
 const LOCK: &str = "flush.lock";
 /// Present while notes may be ahead of the index.
 const UNFINISHED: &str = "flush.unfinished";
-const INDEX: &str = "index.sqlite";
+pub(crate) const INDEX: &str = "index.sqlite";
 
 /// What a flush did.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -122,19 +122,36 @@ impl Engine {
     pub(crate) fn flush_locked(&self, rebuild: bool) -> Result<Flushed, Error> {
         files::remove(&self.inbox().state(WANTED))?;
         Faults::of(self.capture().home()).reserve();
+        self.finish_forgetting()?;
         self.catch_up(|_| true)?;
-        self.project(rebuild).or_else(|error| if error.is_index_damage() { self.project(true) } else { Err(error) })
+        let flushed = self
+            .project(rebuild)
+            .or_else(|error| if error.is_index_damage() { self.project(true) } else { Err(error) })?;
+        self.apply_retention()?;
+        Ok(flushed)
     }
 
     fn project(&self, rebuild: bool) -> Result<Flushed, Error> {
         let (inbox, index) = (self.inbox(), self.inbox().state(INDEX));
-        let stamp = format!("{} {} {}", projector::RENDERER_VERSION, self.zone_name()?, self.vault_folder());
+        let stamp = format!(
+            "{} {} {} {}",
+            projector::RENDERER_VERSION,
+            self.rules_fingerprint(),
+            self.zone_name()?,
+            self.vault_folder()
+        );
         let current =
             if rebuild { None } else { Some(Catalog::open(&index)?).filter(|catalog| catalog.has_stamp(&stamp)) };
         let (from_scratch, interrupted) = (current.is_none(), inbox.state(UNFINISHED).exists());
         let stale = self.stale_logs(current.as_ref(), interrupted)?;
         if stale.is_empty() && !from_scratch && !interrupted {
             return Ok(Flushed::default());
+        }
+        let forgotten = self.enforce_removals(&stale)?;
+        if !forgotten.is_empty() {
+            drop(current);
+            self.forget_again(&forgotten)?;
+            return self.project(true);
         }
 
         self.distrust_state()?;

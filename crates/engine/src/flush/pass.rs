@@ -90,7 +90,7 @@ impl<'a> Pass<'a> {
     fn project_if_alone(&self, log: &LogId) -> Result<bool, Error> {
         let mut seen = Observations::default();
         let mut source = String::new();
-        let reading = self.engine.inbox().read(log, |envelope| {
+        let reading = self.engine.read_log(log, |envelope| {
             if source.is_empty() {
                 envelope.source().clone_into(&mut source);
             }
@@ -147,7 +147,7 @@ impl<'a> Pass<'a> {
     }
 
     fn publish(&self, log: &LogId, extent: Extent, session: Option<Session>) -> Result<(), Error> {
-        let session = session.filter(|session| !session.is_empty());
+        let session = self.engine.with_remains(log, session)?.filter(|session| !session.is_empty());
         let new = session.as_ref().map(|session| {
             // To the precision that the catalog keeps.
             let started = Timestamp::from_microsecond(session.started.as_microsecond()).unwrap_or(session.started);
@@ -240,7 +240,7 @@ impl Engine {
         let (mut members, mut observations) = (Vec::new(), Vec::new());
         for log in family {
             let mut seen = Observations::default();
-            let reading = self.inbox().read(log, |envelope| seen.add(envelope))?;
+            let reading = self.read_log(log, |envelope| seen.add(envelope))?;
             members.push((log.clone(), reading.extent, !seen.is_empty()));
             observations.push(seen);
         }

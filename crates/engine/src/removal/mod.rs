@@ -1,0 +1,55 @@
+//! Taking things out of a store: `scrub`, `forget` and `prune`, and today's rules on the way out.
+
+mod forget;
+mod forks;
+mod prune;
+mod remains;
+mod rules;
+mod scrub;
+
+use capture::internal::Watch;
+use inbox::files::{self, At};
+use inbox::{LogId, Rule};
+
+pub use self::forget::{Forgetting, Selection};
+pub use self::prune::Pruned;
+pub use self::scrub::{Scrub, Scrubbed};
+use crate::{Engine, Error, Faults};
+
+impl Engine {
+    /// Takes out of these logs what was pruned, but was left by a kill or has come back from elsewhere. Returns the
+    /// forgotten ones of which something is left.
+    pub(crate) fn enforce_removals(&self, logs: &[LogId]) -> Result<Vec<LogId>, Error> {
+        let mut forgotten = Vec::new();
+        for log in logs {
+            if self.inbox().controls(log)?.iter().any(|control| control.rule == Rule::Forgotten) {
+                let mut is_left = self.remains_file(log).exists();
+                is_left |= self.inbox().read(log, |_| is_left = true)?.unreadable_lines > 0;
+                forgotten.extend(is_left.then(|| log.clone()));
+            } else {
+                self.drop_pruned_events(log)?;
+            }
+        }
+        Ok(forgotten)
+    }
+
+    /// Removes the cursors, watches and faults whose text `holds` something. All can be done without.
+    fn discard_state(&self, holds: impl Fn(&str) -> bool) -> Result<(), Error> {
+        let watches = Watch::all(self.inbox())?.into_iter().map(|watch| watch.path(self.inbox()));
+        for path in watches.chain(files::walk(&self.inbox().state("cursors"))?) {
+            if files::read(&path)?.is_some_and(|bytes| holds(&String::from_utf8_lossy(&bytes))) {
+                files::remove(&path)?;
+            }
+        }
+        Faults::of(self.capture().home()).discard(|fault| holds(&fault.cause));
+        Ok(())
+    }
+
+    /// Deleted rows stay in SQLite's free pages, so the file goes, and the next projection starts from nothing.
+    fn discard_index(&self) -> Result<(), Error> {
+        recall::Catalog::discard(&self.inbox().state(crate::flush::INDEX))?;
+        let briefings = self.inbox().state("briefings");
+        std::fs::remove_dir_all(&briefings).if_present("remove", &briefings)?;
+        Ok(())
+    }
+}

@@ -1,0 +1,110 @@
+//! What stays of a pruned session: enough to write its note, its ledger and its lines in daily logs and briefings.
+
+use camino::Utf8PathBuf;
+use envelope::Timestamp;
+use inbox::LogId;
+use inbox::files::{self, Durability};
+use jiff::tz::TimeZone;
+use projector::{Call, Page, Session};
+use serde::{Deserialize, Serialize};
+
+use crate::{Engine, Error};
+
+/// More of a text than a note usually shows.
+const TEXT_BYTES: usize = 4 << 10;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Remains {
+    /// The time of the last event that it stands for.
+    pub through: Timestamp,
+    pub session: Session,
+}
+
+impl Remains {
+    pub(super) fn of(mut session: Session, through: Timestamp, zone: &TimeZone) -> Self {
+        let shown = |session: &Session| {
+            let page = Page::new("project", zone, None);
+            (projector::render_note(session, &page), projector::render_ledger(session, &page), session.digest(zone))
+        };
+        let whole = shown(&session);
+        let reductions: [fn(&mut Session); 4] = [
+            |session| {
+                calls(session).filter(|call| call.outcome.ok() != Some(false)).for_each(|call| call.output = None)
+            },
+            |session| calls(session).for_each(|call| call.output = None),
+            |session| session.turns.iter_mut().flat_map(|turn| &mut turn.prompts).for_each(|said| cut(&mut said.text)),
+            |session| session.turns.iter_mut().flat_map(|turn| &mut turn.answers).for_each(|said| cut(&mut said.text)),
+        ];
+        // Only the renderer knows what it needs, so each cut is tried against it.
+        for reduce in reductions {
+            let mut smaller = session.clone();
+            reduce(&mut smaller);
+            if shown(&smaller) == whole {
+                session = smaller;
+            }
+        }
+        Self { through, session }
+    }
+}
+
+fn calls(session: &mut Session) -> impl Iterator<Item = &mut Call> {
+    session.turns.iter_mut().flat_map(|turn| &mut turn.calls)
+}
+
+fn cut(text: &mut String) {
+    text.truncate(text.floor_char_boundary(TEXT_BYTES));
+}
+
+impl Engine {
+    pub(super) fn remains_file(&self, log: &LogId) -> Utf8PathBuf {
+        self.inbox().root().join("inbox").join("pruned").join(format!("{log}.json"))
+    }
+
+    pub(super) fn remains(&self, log: &LogId) -> Result<Option<Remains>, Error> {
+        let path = self.remains_file(log);
+        let parsed = files::read(&path)?.map(|bytes| serde_json::from_slice(&bytes)).transpose();
+        parsed.map_err(|_| Error::Unreadable {
+            path,
+            reason: "this record of a pruned session is damaged; restore it, or copy its note and delete it".into(),
+        })
+    }
+
+    pub(super) fn save_remains(&self, log: &LogId, remains: &Remains) -> Result<(), Error> {
+        let bytes = serde_json::to_vec(remains).map_err(|error| Error::Refused(error.to_string()))?;
+        Ok(files::replace(&self.remains_file(log), &bytes, Durability::Synced)?)
+    }
+
+    /// The time up to which a session's events were pruned.
+    pub(crate) fn pruned_through(&self, log: &LogId) -> Result<Option<Timestamp>, Error> {
+        Ok(self.remains(log)?.map(|remains| remains.through))
+    }
+
+    /// The whole of a session: what was pruned, followed by what its log holds now.
+    pub(crate) fn with_remains(&self, log: &LogId, live: Option<Session>) -> Result<Option<Session>, Error> {
+        let Some(remains) = self.remains(log)? else { return Ok(live) };
+        let mut session = self.under_rules(remains.session)?;
+        if let Some(later) = live.filter(|later| !later.is_empty()) {
+            if later.commits().next().is_some() {
+                session.uncommitted.clear();
+            }
+            session.edited_since_test = match later.test_runs().next() {
+                Some(_) => later.edited_since_test,
+                None => session.edited_since_test || !later.files_changed().is_empty(),
+            };
+            session.uncommitted.extend(later.uncommitted);
+            session.uncommitted.sort_unstable();
+            session.uncommitted.dedup();
+            session.branch = later.branch.or(session.branch);
+            session.last_active = later.last_active;
+            session.turns.extend(later.turns);
+        }
+        Ok(Some(session))
+    }
+
+    pub(super) fn drop_pruned_events(&self, log: &LogId) -> Result<(), Error> {
+        if let Some(through) = self.pruned_through(log)? {
+            self.inbox().retain(log, |event| event.is_some_and(|event| event.ts() > through))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,81 @@
+//! Today's rules, applied to what was stored under others as it is read.
+
+use envelope::{Envelope, Key};
+use inbox::{LogId, Reading};
+use redact::Redactor;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::{Engine, Error};
+
+/// Fields of digests and sessions that hold no captured text, and would not parse with a marker in them.
+const STRUCTURAL: [&str; 12] = [
+    "key",
+    "ts",
+    "started",
+    "last_active",
+    "first",
+    "last",
+    "date",
+    "through",
+    "outcome",
+    "action",
+    "ending",
+    "change",
+];
+
+impl Engine {
+    /// The user's rules without this process's environment, which must not shape a note.
+    pub(crate) fn rules(&self) -> &Redactor {
+        // The capture has compiled the same policy.
+        self.rules.get_or_init(|| Redactor::new(&self.capture().config().redact).unwrap_or_default())
+    }
+
+    /// Changes whenever the built-in rules or the user's may have.
+    pub(crate) fn rules_fingerprint(&self) -> String {
+        let policy = serde_json::to_string(&self.capture().config().redact).unwrap_or_default();
+        Key::of([env!("CARGO_PKG_VERSION"), &policy]).citation()
+    }
+
+    /// Reads a log under today's rules. One that this engine wrote whole, as in an import, is under them already.
+    pub(crate) fn read_log(&self, log: &LogId, mut each: impl FnMut(Envelope)) -> Result<Reading, Error> {
+        let is_current = self.inbox().wrote_all_of(log)?;
+        Ok(self.inbox().read(log, |stored| {
+            if is_current {
+                each(stored);
+            } else if let Ok(clean) = self.rules().rescan(stored) {
+                each(clean.into_envelope());
+            }
+        })?)
+    }
+
+    /// Something made from events earlier, under today's rules.
+    pub(crate) fn under_rules<T: Serialize + DeserializeOwned>(&self, derived: T) -> Result<T, Error> {
+        Ok(redacted(self.rules(), &derived)?.unwrap_or(derived))
+    }
+}
+
+/// A copy without its secrets, or `None` if it has none.
+pub(super) fn redacted<T: Serialize + DeserializeOwned>(redactor: &Redactor, derived: &T) -> Result<Option<T>, Error> {
+    let clean = serde_json::to_value(derived)
+        .and_then(|mut value| clean(redactor, &mut value).then(|| serde_json::from_value(value)).transpose());
+    clean.map_err(|_| Error::Refused("a session's summary cannot be redacted; `hooktrail forget` removes it".into()))
+}
+
+fn clean(redactor: &Redactor, value: &mut Value) -> bool {
+    let all = |items: &mut dyn Iterator<Item = &mut Value>| {
+        items.filter_map(|item| clean(redactor, item).then_some(())).count() > 0
+    };
+    match value {
+        Value::String(text) => {
+            let clean = redactor.text(text).into_owned();
+            std::mem::replace(text, clean) != *text
+        }
+        Value::Array(items) => all(&mut items.iter_mut()),
+        Value::Object(fields) => {
+            all(&mut fields.iter_mut().filter(|(name, _)| !STRUCTURAL.contains(&name.as_str())).map(|(_, item)| item))
+        }
+        _ => false,
+    }
+}

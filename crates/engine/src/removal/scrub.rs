@@ -1,0 +1,112 @@
+//! Applies today's rules, and given values, to all that is stored.
+
+use camino::Utf8PathBuf;
+use inbox::{Control, LogId, Rule};
+use redact::Redactor;
+
+use super::rules::redacted;
+use crate::{Engine, Error};
+
+/// Removing less than this everywhere would shred the store.
+const SHORTEST_VALUE_CHARS: usize = 4;
+
+/// What to scrub. By default, what today's rules find in what hooktrail wrote.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Scrub {
+    /// A value to remove as well. It is never stored.
+    pub value: Option<String>,
+    /// Also rewrite what a person wrote in the vault.
+    pub personal: bool,
+    /// Only report.
+    pub dry_run: bool,
+}
+
+impl std::fmt::Debug for Scrub {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Scrub")
+            .field("personal", &self.personal)
+            .field("dry_run", &self.dry_run)
+            .finish_non_exhaustive()
+    }
+}
+
+/// What a scrub changed, or would.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Scrubbed {
+    /// How many sessions held something.
+    pub sessions: usize,
+    /// How many of their events did. A pruned session has none.
+    pub events: usize,
+    /// The files in which a person's own text holds something. They are rewritten only on request.
+    pub personal: Vec<Utf8PathBuf>,
+}
+
+impl Engine {
+    /// Removes secrets from the log, and makes the notes, briefings and index again from what is left.
+    ///
+    /// # Errors
+    ///
+    /// If the value is shorter than four characters, or the store cannot be read or written. Running it again goes on.
+    pub fn scrub(&self, request: &Scrub) -> Result<Scrubbed, Error> {
+        let value = request.value.as_deref().map(str::trim);
+        if value.is_some_and(|value| value.chars().count() < SHORTEST_VALUE_CHARS) {
+            return Err(Error::Refused(format!("give a value of at least {SHORTEST_VALUE_CHARS} characters")));
+        }
+        let redactor = self.rules().clone().with_values(value.map(str::to_owned));
+        self.exclusively(|| {
+            // A transcript that is read afterwards would bring the value in again.
+            self.catch_up(|_| true)?;
+            let mut scrubbed = Scrubbed::default();
+            if !request.dry_run {
+                self.discard_index()?;
+            }
+            for log in self.inbox().sessions()? {
+                self.scrub_session(&log, &redactor, request, &mut scrubbed)?;
+            }
+            if !request.dry_run {
+                if let Some(failure) = self.flush_locked(true)?.failures.first() {
+                    return Err(Error::Refused(format!("{failure}. That file is not scrubbed; run the scrub again")));
+                }
+                self.discard_state(|text| redactor.text(text) != text)?;
+            }
+            self.vault().documents(|document| {
+                let clean = redactor.text(&document.personal);
+                if clean != document.personal {
+                    if request.personal && !request.dry_run {
+                        document.set_personal(&clean)?;
+                    }
+                    scrubbed.personal.push(document.path.clone());
+                }
+                Ok(())
+            })?;
+            Ok(scrubbed)
+        })
+    }
+
+    fn scrub_session(
+        &self,
+        log: &LogId,
+        redactor: &Redactor,
+        request: &Scrub,
+        tally: &mut Scrubbed,
+    ) -> Result<(), Error> {
+        let inbox = self.inbox();
+        let lines = inbox.scrubbable(log, redactor)?;
+        let remains = self.remains(log)?.map(|remains| redacted(redactor, &remains)).transpose()?.flatten();
+        tally.events += lines.len();
+        tally.sessions += usize::from(!lines.is_empty() || remains.is_some());
+        if request.dry_run {
+            return Ok(());
+        }
+        if request.value.is_some() && !lines.is_empty() {
+            // No rule knows the value, so a fork's copy of these records must stay out, and the hook's copy of a
+            // text must stand in for the transcript's.
+            inbox.keep_out_records(&Vec::from_iter(lines.into_iter().flatten()))?;
+            inbox.add_control(log, &Control::new(self.capture().now(), Rule::KnownValuesRemoved))?;
+        }
+        inbox.scrub(log, redactor)?;
+        remains.map_or(Ok(()), |remains| self.save_remains(log, &remains))
+    }
+}
