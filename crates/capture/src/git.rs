@@ -1,5 +1,6 @@
 //! The repository that a folder is in, read from git's own files: spawning git would cost more than the whole hook.
 
+use std::collections::HashMap;
 use std::fs;
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
@@ -9,8 +10,50 @@ use projector::Place;
 /// Where a session that began in `folder` now would be filed.
 pub fn place_of(folder: &Utf8Path) -> Place {
     let mut draft = Draft::new("", "", Event::SessionStarted(SessionStart::new())).with_cwd(folder);
-    draft.git = discover(folder);
+    Repositories::default().locate(&mut draft, false);
     Place::of(&draft)
+}
+
+/// What has been found around each folder so far.
+#[derive(Debug, Default)]
+pub(crate) struct Repositories(HashMap<Utf8PathBuf, Found>);
+
+#[derive(Debug)]
+enum Found {
+    Repository(Git),
+    PlainFolder,
+    Nothing,
+}
+
+impl Repositories {
+    /// Adds where the event happened. What it says itself wins over what the disk says now, and only an event that is
+    /// `live` can be on the branch that is checked out.
+    pub(crate) fn locate(&mut self, draft: &mut Draft, live: bool) {
+        if let Some(remote) = draft.git.as_mut().and_then(|git| git.remote.as_mut()) {
+            *remote = normalise_remote(remote);
+        }
+        let Some(cwd) = &draft.cwd else { return };
+        if !self.0.contains_key(cwd) {
+            let outside = || if cwd.is_absolute() && cwd.is_dir() { Found::PlainFolder } else { Found::Nothing };
+            self.0.insert(cwd.clone(), discover(cwd).map_or_else(outside, Found::Repository));
+        }
+        match self.0.get(cwd) {
+            Some(Found::Repository(found)) => {
+                let git = draft.git.get_or_insert_default();
+                git.remote = git.remote.take().or_else(|| found.remote.clone());
+                if git.root.is_none() {
+                    (git.root, git.common_dir) = (found.root.clone(), found.common_dir.clone());
+                }
+                if live && git.branch.is_none() && git.commit.is_none() {
+                    (git.branch, git.commit) = (found.branch.clone(), found.commit.clone());
+                }
+            }
+            Some(Found::PlainFolder) if draft.project_hint.is_none() && draft.project_folder.is_none() => {
+                draft.project_folder = Some(cwd.clone());
+            }
+            _ => {}
+        }
+    }
 }
 
 /// The repository around `folder`, which itself need no longer exist.
@@ -99,7 +142,7 @@ fn remote(config: &str) -> Option<String> {
 }
 
 /// One spelling for all the URLs of a repository: host and path, with no scheme, credentials, port or `.git`.
-pub(crate) fn normalise_remote(url: &str) -> String {
+fn normalise_remote(url: &str) -> String {
     let url = url.split(['?', '#']).next().unwrap_or(url).trim_end_matches('/');
     let url = url.strip_suffix(".git").unwrap_or(url).trim_end_matches('/');
     let without_user = |text: &'_ str| text.rsplit('@').next().unwrap_or(text).to_owned();

@@ -3,15 +3,16 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
-use camino::{Utf8Path, Utf8PathBuf};
-use envelope::{Draft, Event, Git, Key, Origin, Timestamp};
+use camino::Utf8Path;
+use envelope::{Draft, Event, Key, Origin, Timestamp};
 use inbox::{Inbox, LogId, Rule};
 use redact::{Level, Redacted};
 
 use crate::controls::Controls;
+use crate::git::Repositories;
 use crate::hook_texts::{HookTexts, lost_known_values};
 use crate::route::Route;
-use crate::{Capture, Error, Gate, environment, git};
+use crate::{Capture, Error, Gate, environment};
 
 /// What became of the events that were handed in.
 #[derive(Debug, Default)]
@@ -50,7 +51,7 @@ pub enum Door {
 #[derive(Debug)]
 pub struct Intake<'a> {
     capture: &'a Capture,
-    repositories: HashMap<Utf8PathBuf, Option<Git>>,
+    repositories: Repositories,
     /// The keys in the log of the session that was last read from a whole file.
     logged: Option<(LogId, HashSet<Key>)>,
     /// The route of the latest session.
@@ -60,7 +61,7 @@ pub struct Intake<'a> {
 impl<'a> Intake<'a> {
     /// An intake into the stores of `capture`.
     pub fn new(capture: &'a Capture) -> Self {
-        Self { capture, repositories: HashMap::new(), logged: None, route: None }
+        Self { capture, repositories: Repositories::default(), logged: None, route: None }
     }
 
     /// Where a session that is now in `folder` goes.
@@ -232,33 +233,13 @@ impl<'a> Intake<'a> {
         now: Timestamp,
     ) -> Result<Result<Redacted, envelope::Error>, Error> {
         draft.machine = Some(route.capture.inbox().machine()?.to_owned());
-        self.add_repository(door, &mut draft);
+        self.repositories.locate(&mut draft, door == Door::Live);
         if let (Level::Pointer, Event::PromptSubmitted(prompt)) = (level, &mut draft.event) {
             prompt.correction_keyword = projector::correction_keyword(&prompt.text).map(str::to_owned);
         }
         let terms = route.terms(draft.cwd.as_deref());
         terms.set_visibility(&mut draft);
         Ok(terms.redactor.redact(draft, level, now))
-    }
-
-    /// What the event says of its repository wins over what the disk says now.
-    fn add_repository(&mut self, door: Door, draft: &mut Draft) {
-        if let Some(remote) = draft.git.as_mut().and_then(|git| git.remote.as_mut()) {
-            *remote = git::normalise_remote(remote);
-        }
-        let Some(cwd) = &draft.cwd else { return };
-        if !self.repositories.contains_key(cwd) {
-            self.repositories.insert(cwd.clone(), git::discover(cwd));
-        }
-        let Some(Some(found)) = self.repositories.get(cwd) else { return };
-        let git = draft.git.get_or_insert_default();
-        git.remote = git.remote.take().or_else(|| found.remote.clone());
-        if git.root.is_none() {
-            (git.root, git.common_dir) = (found.root.clone(), found.common_dir.clone());
-        }
-        if door == Door::Live && git.branch.is_none() && git.commit.is_none() {
-            (git.branch, git.commit) = (found.branch.clone(), found.commit.clone());
-        }
     }
 
     /// A moved or re-read file must not double the log, nor bring back text that a scrub removed.

@@ -14,7 +14,7 @@ const MAX_NAME_CHARS: usize = 48;
 /// Names projects from the places where sessions ran.
 ///
 /// Places with one remote, or one main work tree, are one project, named after the folder of its first session. Of
-/// two projects with one name the earlier keeps it, and the other gets a suffix. A place with no repository is known
+/// two projects with one name the earlier keeps it, and the other gets a suffix. A folder that was gone is known
 /// by its name alone. The names depend only on the set of places, not on the order in which they were seen.
 #[derive(Clone, Debug, Default)]
 pub struct Projects {

@@ -123,6 +123,8 @@ draft! {
     cwd / with_cwd: Utf8PathBuf,
     /// A name for the project.
     project_hint / with_project_hint: String,
+    /// The project's folder, where that exists but is in no repository.
+    project_folder / with_project_folder: Utf8PathBuf,
     /// The repository.
     git / with_git: Git,
     /// A random id for the machine that stored it.

@@ -162,6 +162,8 @@ impl Envelope {
         cwd: Utf8Path = as_deref,
         /// A name for the project.
         project_hint: str = as_deref,
+        /// The project's folder, where that existed but was in no repository.
+        project_folder: Utf8Path = as_deref,
         /// The repository.
         git: Git = as_ref,
         /// The random id of the machine that stored it.

@@ -48,7 +48,8 @@ impl Header {
             forked_from,
             opened: starts.filter(|seen| seen.is_hook() == all[0].is_hook()).map(|seen| seen.ts).min(),
             first: (all[0].ts, all[0].key),
-            place: Place::new(first.and_then(|first| first.hint.as_deref()), cwd.as_deref(), Some(&git)),
+            place: Place::new(first.and_then(|first| first.hint.as_deref()), cwd.as_deref(), Some(&git))
+                .or_in(first.and_then(|first| first.plain_folder.as_deref())),
             work_tree: git.root.as_ref().or(cwd.as_ref()).map(|folder| path::resolve(None, folder.as_str())),
             branch: branches.max_by_key(|(at, _)| *at).map(|(_, branch)| neutralised(branch.clone())),
             cwd,

@@ -51,6 +51,7 @@ pub(crate) struct Context {
     pub agent: Option<String>,
     pub cwd: Option<Utf8PathBuf>,
     pub hint: Option<String>,
+    pub plain_folder: Option<Utf8PathBuf>,
     pub git: Option<Git>,
 }
 
@@ -184,6 +185,7 @@ impl Observations {
             agent: clean(draft.agent.take()).map(Into::into),
             cwd: draft.cwd.take().filter(|cwd| !cwd.as_str().is_empty()),
             hint: draft.project_hint.take().filter(|hint| !hint.is_empty()),
+            plain_folder: draft.project_folder.take(),
             git: draft.git.take(),
         };
         if let Some(known) = self.contexts.iter().find(|known| ***known == context) {

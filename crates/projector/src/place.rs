@@ -17,7 +17,7 @@ pub struct Place {
     pub name: String,
     /// The repository's remote.
     pub remote: Option<String>,
-    /// The repository's main work tree, which is the same from each of its work trees.
+    /// The repository's main work tree, which is the same from each of its work trees; or a folder in no repository.
     pub root: Option<Utf8PathBuf>,
 }
 
@@ -33,6 +33,11 @@ impl Place {
     /// ```
     pub fn of(draft: &Draft) -> Self {
         Self::new(draft.project_hint.as_deref(), draft.cwd.as_deref(), draft.git.as_ref())
+            .or_in(draft.project_folder.as_deref())
+    }
+
+    pub(crate) fn or_in(self, plain_folder: Option<&Utf8Path>) -> Self {
+        Self { root: self.root.or(plain_folder.map(Into::into)), ..self }
     }
 
     pub(crate) fn new(hint: Option<&str>, cwd: Option<&Utf8Path>, git: Option<&Git>) -> Self {

@@ -60,3 +60,14 @@ fn a_folders_name_cannot_take_the_vaults_own() {
     let names = ["project-daily", "project-knowledge", "a--b----c", "unknown", "project-nul"];
     assert_eq!(projects(&Sandbox::new(), &folders, &[0, 1, 2, 3, 4]), names);
 }
+
+#[test]
+fn plain_folders_with_one_name_stay_apart_and_survive_git_init() {
+    let sandbox = Sandbox::new();
+    let folders = ["old/blog", "new/blog", "new/blog"];
+    folders.iter().for_each(|folder| drop(sandbox.write(&format!("{folder}/post.md"), "")));
+    projects(&sandbox, &folders, &[0, 1]);
+    sandbox.repository("new/blog");
+    let names = projects(&sandbox, &folders, &[2]);
+    assert!(names[0] == "blog" && names[1] != "blog" && names[1] == names[2], "{names:?}");
+}
