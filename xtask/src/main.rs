@@ -1,5 +1,7 @@
 //! Workspace chores, run as `cargo xtask`.
 
+#[cfg(target_os = "linux")]
+mod bench;
 mod e2e;
 mod workspace;
 
@@ -11,12 +13,17 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Measure the speed, memory and size targets
+    #[cfg(target_os = "linux")]
+    Bench(bench::Args),
     /// Run hooktrail under the real harnesses, against mock models
     E2e(e2e::Args),
 }
 
 fn main() -> anyhow::Result<ExitCode> {
     match Task::parse() {
+        #[cfg(target_os = "linux")]
+        Task::Bench(args) => bench::run(&args),
         Task::E2e(args) => e2e::run(&args),
     }
 }

@@ -1,0 +1,10 @@
+"""The yardstick for an import: parse every line of the transcripts below a folder, and keep nothing."""
+
+import json
+import sys
+from pathlib import Path
+
+for transcript in Path(sys.argv[1]).rglob("*.jsonl"):
+    with transcript.open("rb") as lines:
+        for line in lines:
+            json.loads(line)

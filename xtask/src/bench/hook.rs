@@ -1,0 +1,89 @@
+//! Hooks, as whole processes that take turns with the floor.
+
+use std::fs;
+
+use anyhow::{Context, Result, ensure};
+use camino::Utf8Path;
+
+use super::chart::Latencies;
+use super::history::{History, Session};
+use super::report::{Report, Target, duration};
+use super::rig::{Rig, User, medians, timed};
+
+pub(super) fn tool_event(rig: &Rig, report: &mut Report) -> Result<()> {
+    let (user, rounds) = (rig.user("hook")?, rig.scaled(1000));
+    let mut session = History::new(&rig.corpus, 2).session(&user);
+    let [nothing, floor, hook] = medians(rounds, |_| {
+        let payload = session.tool_payload();
+        let nothing = user.fed(&mut user.command("/bin/true"), &payload)?.seconds;
+        Ok([nothing, user.floor(&payload)?, user.hook("PostToolUse", &payload)?.seconds])
+    })?;
+    user.fed(&mut user.weighed(["hook", "PostToolUse", "--harness=claude-code"]), &session.tool_payload())?;
+    let events = timed(&mut user.hooktrail(["events", "--json"]))?.stdout.lines().count();
+    ensure!(events == rounds + 1, "{events} of {} hooks were captured", rounds + 1);
+    report.beside_floor("`hook` on a tool event, redacted and synced", 2.0, hook, floor);
+    report.add("its peak memory", Target::AtMost(8.0), user.peak_megabytes()?, " MB", "");
+
+    let (work, target) = ("the same beside `basic-memory hook pre-compact`", Target::AtLeast(200.0));
+    let peer = std::env::var("BASIC_MEMORY_BIN").ok().filter(|path| !path.is_empty());
+    let peer = peer.map(|path| beside_basic_memory(rig, &user, &mut session, path.as_ref())).transpose()?;
+    match &peer {
+        Some((name, [peer, hook])) => {
+            report.add(work, target, peer / hook, " × as fast", &format!("{name} takes {}", duration(*peer)));
+        }
+        None => report.skip(work, target, " × as fast", "`BASIC_MEMORY_BIN` is not set"),
+    }
+    report.latencies = Some(Latencies {
+        floor: floor / nothing,
+        hook: hook / nothing,
+        basic_memory: peer.map(|(name, [peer, _])| (name, peer / nothing)),
+    });
+    Ok(())
+}
+
+/// The peer's name and version, its time, and hooktrail's. With no project set, the peer only writes one envelope.
+fn beside_basic_memory(
+    rig: &Rig,
+    user: &User<'_>,
+    session: &mut Session<'_>,
+    program: &Utf8Path,
+) -> Result<(String, [f64; 2])> {
+    let program = camino::absolute_utf8(program)?;
+    let peer = |args: &[&str]| {
+        let mut command = user.command(&program);
+        command.args(args).envs([("BASIC_MEMORY_NO_PROMOS", "1"), ("BASIC_MEMORY_AUTO_UPDATE", "false")]);
+        command
+    };
+    fs::create_dir_all(user.project().join(".claude"))?;
+    fs::write(user.project().join(".claude/settings.json"), r#"{"basicMemory": {"captureEvents": true}}"#)?;
+    let version = timed(&mut peer(&["--version"]))?.stdout;
+    let version = version.split_whitespace().last().context("Basic Memory gave no version")?;
+
+    let rounds = rig.scaled(11);
+    let times = medians(rounds, |_| {
+        let compaction = session.payload("PreCompact", r#","trigger":"auto""#);
+        let theirs = user.fed(&mut peer(&["hook", "pre-compact", "--harness", "claude"]), &compaction)?;
+        Ok([theirs.seconds, user.hook("PostToolUse", &session.tool_payload())?.seconds])
+    })?;
+    let captured = user.home.join(".basic-memory/inbox").read_dir().map_or(0, Iterator::count);
+    ensure!(captured >= rounds, "Basic Memory captured {captured} of {rounds} events");
+    Ok((format!("Basic Memory {version}"), times))
+}
+
+pub(super) fn session(rig: &Rig, report: &mut Report) -> Result<()> {
+    let sessions = rig.scaled(10_000);
+    let (user, mut history) = (rig.user_with(sessions)?, History::new(&rig.corpus, 3));
+    let [floor, start, stop] = medians(rig.scaled(100), |_| {
+        let mut session = history.session(&user);
+        let payload = session.payload("SessionStart", r#","source":"startup""#);
+        let floor = user.floor(&payload)?;
+        let start = user.hook("SessionStart", &payload)?.expect("additionalContext")?;
+        session.add_turns(1)?;
+        let stop = user.hook("Stop", &session.payload("Stop", r#","last_assistant_message":"The tests pass.""#))?;
+        timed(&mut user.hooktrail(["flush"]))?.expect("The notes are up to date")?;
+        Ok([floor, start, stop.seconds])
+    })?;
+    report.beside_floor(&format!("`hook session-start` with its briefing, at {sessions} sessions"), 4.0, start, floor);
+    report.beside_floor(&format!("`hook stop`, at {sessions} sessions"), 4.0, stop, floor);
+    Ok(())
+}

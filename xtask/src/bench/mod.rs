@@ -1,0 +1,69 @@
+//! Times whole processes against yardsticks from the same run. `docs/performance.md` gives the method.
+
+mod chart;
+mod embedded;
+mod flush;
+mod history;
+mod hook;
+mod import;
+mod report;
+mod rig;
+mod text;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::ValueEnum;
+
+use self::report::Report;
+use self::rig::Rig;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The benchmarks to run [default: all]. Set HOOKTRAIL_BIN to skip the release build
+    names: Vec<Name>,
+    /// A tenth of the data and of the rounds
+    #[arg(long)]
+    quick: bool,
+    /// Put the results in docs/performance.md and its chart
+    #[arg(long, conflicts_with_all = ["names", "quick"])]
+    write: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Name {
+    /// A hook on a tool event, beside the floor and the Basic Memory that BASIC_MEMORY_BIN names
+    Hook,
+    /// The hooks that begin a session and end a turn, in a large store
+    Session,
+    /// An import, a second one, and the size of the store
+    Import,
+    /// A flush after one turn, in a large store and in a long session
+    Flush,
+    /// Batches from a Rust program
+    Embedded,
+}
+
+/// Fails if something could not be measured. A missed target is only reported, since load alone can cause one.
+pub(crate) fn run(args: &Args) -> Result<ExitCode> {
+    let rig = Rig::new(args.quick)?;
+    let (mut report, mut failed) = (Report::new()?, false);
+    for name in Name::value_variants().iter().filter(|name| args.names.is_empty() || args.names.contains(name)) {
+        let measured = match name {
+            Name::Hook => hook::tool_event(&rig, &mut report),
+            Name::Session => hook::session(&rig, &mut report),
+            Name::Import => import::run(&rig, &mut report),
+            Name::Flush => flush::run(&rig, &mut report),
+            Name::Embedded => embedded::run(&rig, &mut report),
+        };
+        if let Err(error) = measured {
+            eprintln!("error: {error:#}");
+            failed = true;
+        }
+    }
+    println!("{report}");
+    if args.write && !failed {
+        report.publish()?;
+    }
+    Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
