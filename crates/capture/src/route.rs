@@ -1,10 +1,9 @@
 //! Which store a session goes to, and on what terms. Its first folder decides.
 
 use std::collections::HashMap;
-use std::ops::ControlFlow;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use inbox::{Control, Inbox, LogId, Rule};
+use inbox::{Control, LogId, Rule};
 use redact::Level;
 
 use crate::terms::{Bar, Terms};
@@ -26,8 +25,8 @@ impl Route {
     pub fn find(capture: &Capture, source: &str, session: &str, folder: Option<&Utf8Path>) -> Result<Self, Error> {
         let id = capture.log_id(source, session);
         for store in capture.scopes()? {
-            if let Some(line) = first_line(store.inbox(), &id)? {
-                return Ok(Self::new(id, store, line.cwd));
+            if let Some(opening) = store.inbox().opening(&id)? {
+                return Ok(Self::new(id, store, opening.cwd));
             }
         }
         let store = folder.map_or_else(|| Ok(capture.clone()), |folder| capture.in_scope_of(folder))?;
@@ -71,18 +70,4 @@ impl Route {
     pub(crate) fn level(&mut self, folder: Option<&Utf8Path>) -> Option<Level> {
         self.terms(folder).level.as_ref().ok().copied()
     }
-}
-
-#[derive(serde::Deserialize)]
-struct FirstLine {
-    cwd: Option<Utf8PathBuf>,
-}
-
-fn first_line(inbox: &Inbox, id: &LogId) -> Result<Option<FirstLine>, inbox::Error> {
-    let mut first = None;
-    inbox.scan(id, u64::MAX, |line| {
-        first = serde_json::from_slice(line).ok();
-        if first.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    })?;
-    Ok(first)
 }

@@ -20,6 +20,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod archive;
 mod brief;
 mod demo;
 mod error;
@@ -36,6 +37,7 @@ mod sessions;
 mod status;
 mod transcripts;
 
+pub use archive::Archived;
 pub use demo::{Demo, demo};
 pub use error::Error;
 pub use faults::{Fault, Faults};

@@ -49,11 +49,11 @@ impl Inbox {
         let mut generation = 0;
         loop {
             let log = LockedFile::open(self.log_path(machine, id, generation))?;
-            generation += 1;
-            if !self.log_path(machine, id, generation).exists() {
+            if !self.log_path(machine, id, generation + 1).exists() {
                 return Ok(log);
             }
-            crate::rewrite::empty(&log.path)?;
+            self.clear_superseded(machine, id, generation)?;
+            generation += 1;
         }
     }
 }
@@ -76,6 +76,10 @@ impl LockedFile {
         let file = files::create(&path, OpenOptions::new().read(true).write(true), Durability::Synced)?;
         file.lock().at("lock", &path)?;
         Ok(Self { file, path })
+    }
+
+    pub(crate) fn empty(self) -> Result<(), Error> {
+        self.file.set_len(0).and_then(|()| self.file.sync_data()).at("empty", &self.path)
     }
 
     pub(crate) fn append(mut self, lines: &[u8]) -> Result<(), Error> {

@@ -26,6 +26,15 @@ pub enum Error {
         /// The `format` file.
         path: Utf8PathBuf,
     },
+    /// An archived log fails its checksum, or is cut short.
+    #[error(
+        "{path} is damaged; restore it from a backup, or delete it and run `hooktrail flush --rebuild` and `hooktrail import`"
+    )]
+    #[non_exhaustive]
+    DamagedArchive {
+        /// The archive.
+        path: Utf8PathBuf,
+    },
     /// A control record cannot be read, so nobody can tell what it keeps out.
     #[error("{path} holds a control record that this hooktrail does not know; upgrade hooktrail")]
     #[non_exhaustive]

@@ -4,6 +4,8 @@
 //! is one write under a lock, then one sync; a line torn by a crash costs only itself. Most programs want the
 //! `capture` crate, which adds the user's config and the gate.
 //!
+//! Idle logs are compressed. Reading one takes the `archive` feature, and is an error without it.
+//!
 //! ```
 //! use envelope::{Draft, Event, Prompt};
 //! use inbox::{Inbox, LogId};
@@ -22,6 +24,8 @@
 //! ```
 
 mod append;
+mod archive;
+mod archive_file;
 mod control;
 mod error;
 #[doc(hidden)]
@@ -40,6 +44,8 @@ pub use control::{Control, Rule};
 pub use error::Error;
 pub use log_id::LogId;
 pub use pauses::Pauses;
+#[doc(hidden)]
+pub use read::Opening;
 pub use read::{Extent, Reading};
 pub use record_limits::RecordLimits;
 pub use store::{FORMAT, Inbox};

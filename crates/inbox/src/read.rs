@@ -2,18 +2,23 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{BufReader, Seek, SeekFrom};
+use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::ops::ControlFlow;
 use std::time::SystemTime;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use envelope::Envelope;
+use serde::{Deserialize, Serialize};
 
+use crate::archive_file::Archive;
 use crate::files::{self, At};
 use crate::lines::Lines;
 use crate::{Error, Inbox, LogId};
 
-/// A number that changes whenever a session's log does.
+/// An extent keeps the length below this bit, and the generation above.
+pub(crate) const LENGTH_BITS: u32 = 40;
+
+/// A number that changes whenever a session's log does. Archiving leaves it as it is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Extent(i64);
 
@@ -31,12 +36,90 @@ pub struct Reading {
     pub extent: Extent,
     /// Lines that were passed over, because a crash tore them or a later version wrote them.
     pub unreadable_lines: usize,
+    /// Whether part of an archive was passed over, because it is damaged.
+    pub damaged_archive: bool,
+}
+
+/// What the first event of a log says of its session.
+#[derive(Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Opening {
+    /// The folder in which it began.
+    pub cwd: Option<Utf8PathBuf>,
+}
+
+impl Opening {
+    pub(crate) fn of(line: &[u8]) -> Option<Self> {
+        serde_json::from_slice(line).ok()
+    }
 }
 
 /// The newest generation of one machine's log of a session.
 struct Part {
     path: Utf8PathBuf,
+    archive: Utf8PathBuf,
     generation: u32,
+}
+
+impl Part {
+    fn archived_bytes(&self) -> Result<u64, Error> {
+        Ok(Archive::open(&self.archive)?.map_or(0, |archive| archive.log_bytes()))
+    }
+
+    /// Says whether the archive is damaged, unless `each` breaks.
+    fn scan(
+        &self,
+        bytes: u64,
+        each: &mut impl FnMut(&[u8]) -> ControlFlow<()>,
+    ) -> Result<ControlFlow<(), bool>, Error> {
+        loop {
+            let archive = Archive::open(&self.archive)?;
+            let (archived, mut is_damaged) = (archive.as_ref().map_or(0, Archive::log_bytes), false);
+            if let Some(mut archive) = archive.filter(|_| archived + files::len(&self.path) <= bytes) {
+                if scan_lines(Lines::new(&mut archive), each).at("read", &self.archive)?.is_break() {
+                    return Ok(ControlFlow::Break(()));
+                }
+                is_damaged = archive.is_damaged();
+            }
+            if self.scan_unarchived(bytes, each)?.is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+            // Otherwise lines have moved to the archive meanwhile, and some may have been missed.
+            if self.archived_bytes()? == archived {
+                return Ok(ControlFlow::Continue(is_damaged));
+            }
+        }
+    }
+
+    fn scan_unarchived(
+        &self,
+        bytes: u64,
+        each: &mut impl FnMut(&[u8]) -> ControlFlow<()>,
+    ) -> Result<ControlFlow<()>, Error> {
+        let path = &self.path;
+        let Some(mut file) = File::open(path).if_present("open", path)? else { return Ok(ControlFlow::Continue(())) };
+        // One byte early, so that the piece which is dropped is never a whole line.
+        let start = files::len(path).checked_sub(bytes.saturating_add(1));
+        file.seek(SeekFrom::Start(start.unwrap_or(0))).at("read", path)?;
+        let mut lines = Lines::new(BufReader::with_capacity(16 << 10, file));
+        if start.is_some() {
+            lines.next_line().at("read", path)?;
+        }
+        scan_lines(lines, each).at("read", path)
+    }
+}
+
+fn scan_lines(
+    mut lines: Lines<impl BufRead>,
+    each: &mut impl FnMut(&[u8]) -> ControlFlow<()>,
+) -> std::io::Result<ControlFlow<()>> {
+    while let Some(line) = lines.next_line()? {
+        // An unterminated line is still being written.
+        if line.text.filter(|text| line.terminated && !text.is_empty()).is_some_and(|text| each(text).is_break()) {
+            return Ok(ControlFlow::Break(()));
+        }
+    }
+    Ok(ControlFlow::Continue(()))
 }
 
 impl Inbox {
@@ -70,7 +153,9 @@ impl Inbox {
         let own = self.existing_machine()?;
         let folders = self.source_folders()?;
         let foreign = folders.iter().filter(|(_, folder)| folder.parent().and_then(Utf8Path::file_name) != own);
-        Ok(foreign.filter_map(|(_, folder)| files::modified(folder)).max())
+        let archives = |folder: &Utf8Path| Some(self.archives().join(folder.strip_prefix(self.logs()).ok()?));
+        let both = foreign.flat_map(|(_, folder)| archives(folder).into_iter().chain([folder.clone()]));
+        Ok(both.filter_map(|folder| files::modified(&folder)).max())
     }
 
     /// Calls `each` with every envelope of a session, in the order written, repeats included.
@@ -82,14 +167,15 @@ impl Inbox {
         self.read_tail(id, u64::MAX, each)
     }
 
-    /// Like [`read`](Self::read), but only the last `bytes` of each machine's log.
+    /// Like [`read`](Self::read), but only the last `bytes` of each machine's log. An archive counts only if all
+    /// of it is within those.
     ///
     /// # Errors
     ///
     /// If a file cannot be read.
     pub fn read_tail(&self, id: &LogId, bytes: u64, mut each: impl FnMut(Envelope)) -> Result<Reading, Error> {
-        let mut reading = Reading { extent: self.extent(id)?, unreadable_lines: 0 };
-        self.scan(id, bytes, |line| {
+        let mut reading = Reading { extent: self.extent(id)?, ..Reading::default() };
+        reading.damaged_archive = self.scan(id, bytes, |line| {
             match std::str::from_utf8(line).ok().and_then(|line| serde_json::from_str(line).ok()) {
                 Some(envelope) => each(envelope),
                 None => reading.unreadable_lines += 1,
@@ -99,28 +185,39 @@ impl Inbox {
         Ok(reading)
     }
 
-    /// Calls `each` with the unparsed lines in the last `bytes` of each machine's log, until it breaks.
+    /// Calls `each` with the unparsed lines in the last `bytes` of each machine's log, until it breaks. Says whether
+    /// it met a damaged archive.
     #[doc(hidden)]
-    pub fn scan(&self, id: &LogId, bytes: u64, mut each: impl FnMut(&[u8]) -> ControlFlow<()>) -> Result<(), Error> {
-        for Part { path, .. } in self.parts(id)? {
-            let Some(mut file) = File::open(&path).if_present("open", &path)? else { continue };
-            // One byte early, so that the piece which is dropped is never a whole line.
-            let start = files::len(&path).checked_sub(bytes.saturating_add(1));
-            file.seek(SeekFrom::Start(start.unwrap_or(0))).at("read", &path)?;
-            let mut lines = Lines::new(BufReader::with_capacity(16 << 10, file));
-            if start.is_some() {
-                lines.next_line().at("read", &path)?;
-            }
-            while let Some(line) = lines.next_line().at("read", &path)? {
-                // An unterminated line is still being written.
-                if let Some(text) = line.text.filter(|text| line.terminated && !text.is_empty())
-                    && each(text).is_break()
-                {
-                    return Ok(());
-                }
+    pub fn scan(&self, id: &LogId, bytes: u64, mut each: impl FnMut(&[u8]) -> ControlFlow<()>) -> Result<bool, Error> {
+        let mut any_damaged = false;
+        for part in self.parts(id)? {
+            let ControlFlow::Continue(is_damaged) = part.scan(bytes, &mut each)? else { break };
+            any_damaged |= is_damaged;
+        }
+        Ok(any_damaged)
+    }
+
+    /// Fails, naming the file, if an archive of a session is damaged.
+    #[doc(hidden)]
+    pub fn check_archives(&self, id: &LogId) -> Result<(), Error> {
+        self.parts(id)?.iter().try_for_each(|part| crate::rewrite::each_archived_line(&part.archive, |_| Ok(())))
+    }
+
+    /// How a session's log begins, if it has one. Nothing is decompressed.
+    #[doc(hidden)]
+    pub fn opening(&self, id: &LogId) -> Result<Option<Opening>, Error> {
+        for part in self.parts(id)? {
+            // The log first: a line that is gone from it is in the archive by then.
+            let mut unarchived = None;
+            let _ = part.scan_unarchived(u64::MAX, &mut |line| {
+                unarchived = Opening::of(line);
+                if unarchived.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            })?;
+            if let Some(opening) = Archive::open(&part.archive)?.and_then(Archive::into_opening).or(unarchived) {
+                return Ok(Some(opening));
             }
         }
-        Ok(())
+        Ok(None)
     }
 
     /// How far a session's log reaches now.
@@ -129,8 +226,11 @@ impl Inbox {
     ///
     /// If the log's folder cannot be listed.
     pub fn extent(&self, id: &LogId) -> Result<Extent, Error> {
-        let parts = self.parts(id)?;
-        Ok(Extent(parts.iter().map(|part| (i64::from(part.generation) << 40) + files::len(&part.path) as i64).sum()))
+        let reach = |part: &Part| {
+            let bytes = part.archived_bytes()? + files::len(&part.path);
+            Ok((i64::from(part.generation) << LENGTH_BITS) + bytes as i64)
+        };
+        self.parts(id)?.iter().map(reach).sum::<Result<_, _>>().map(Extent)
     }
 
     /// When a session's log was last written, if it has one.
@@ -145,7 +245,11 @@ impl Inbox {
     fn parts(&self, id: &LogId) -> Result<Vec<Part>, Error> {
         let part = |machine: String| {
             let generation = self.generation(&machine, id);
-            Part { path: self.log_path(&machine, id, generation), generation }
+            Part {
+                path: self.log_path(&machine, id, generation),
+                archive: self.archive_path(&machine, id, generation),
+                generation,
+            }
         };
         Ok(self.machines()?.into_iter().map(part).collect())
     }

@@ -89,6 +89,20 @@ fn awkward_session_ids_get_logs_of_their_own() {
 }
 
 #[test]
+#[cfg(feature = "archive")]
+fn a_read_that_archiving_overtakes_misses_nothing() {
+    let (_folder, inbox) = scratch();
+    let id = LogId::new("test", "s");
+    inbox.append(&Vec::from_iter((0..200).map(|n| prompt("s", &n.to_string())))).unwrap();
+    let mut seen = std::collections::HashSet::new();
+    let reading = inbox.read(&id, |envelope| {
+        inbox.archive(&id).unwrap();
+        seen.insert(envelope.key());
+    });
+    assert_eq!((seen.len(), reading.unwrap().extent), (200, inbox.extent(&id).unwrap()));
+}
+
+#[test]
 fn a_newer_format_is_refused() {
     let (_folder, inbox) = scratch();
     inbox.machine().unwrap();

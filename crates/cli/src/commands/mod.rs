@@ -1,5 +1,6 @@
 //! The command line, with one module for each family of commands.
 
+mod archive;
 mod history;
 mod ingest;
 mod install;
@@ -53,6 +54,8 @@ enum Command {
     Scrub(removal::Scrub),
     /// Delete sessions for good
     Forget(removal::Forget),
+    /// Compress the logs of idle sessions; nothing is lost
+    Archive(archive::Archive),
     /// Delete old events to free disk space; the notes stay
     Prune(removal::Prune),
     /// Take a recorded session through hooktrail in a scratch store
@@ -87,6 +90,7 @@ impl Cli {
             Command::Redact(command) => command.run(),
             Command::Scrub(command) => command.run(),
             Command::Forget(command) => command.run(),
+            Command::Archive(command) => command.run(),
             Command::Prune(command) => command.run(),
             Command::Demo => ingest::demo(),
             Command::Hook { event, harness } => {

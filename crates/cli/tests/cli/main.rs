@@ -1,6 +1,7 @@
 //! The real binary, each test in a home of its own with a cleared environment.
 #![allow(clippy::unwrap_used)]
 
+mod archive;
 mod briefing;
 mod controls;
 mod hook;

@@ -128,6 +128,7 @@ impl Engine {
             .project(rebuild)
             .or_else(|error| if error.is_index_damage() { self.project(true) } else { Err(error) })?;
         self.apply_retention()?;
+        self.archive_some()?;
         Ok(flushed)
     }
 

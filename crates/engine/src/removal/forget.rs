@@ -241,7 +241,7 @@ impl Engine {
             files::remove(&self.remains_file(&log))?;
         }
         for fork in parse(&plan.forks) {
-            inbox.retain(&fork, |event| event.is_none_or(|event| !plan.keys.contains(&event.key())))?;
+            self.past_damage(inbox.retain(&fork, |event| event.is_none_or(|event| !plan.keys.contains(&event.key()))))?;
         }
         Ok(())
     }

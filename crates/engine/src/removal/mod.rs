@@ -24,7 +24,8 @@ impl Engine {
         for log in logs {
             if self.inbox().controls(log)?.iter().any(|control| control.rule == Rule::Forgotten) {
                 let mut is_left = self.remains_file(log).exists();
-                is_left |= self.inbox().read(log, |_| is_left = true)?.unreadable_lines > 0;
+                let reading = self.inbox().read(log, |_| is_left = true)?;
+                is_left |= reading.unreadable_lines > 0 || reading.damaged_archive;
                 forgotten.extend(is_left.then(|| log.clone()));
             } else {
                 self.drop_pruned_events(log)?;

@@ -101,8 +101,8 @@ impl Engine {
                 through = through.max(Some(event.ts()));
                 records.extend((event.origin() == Origin::Transcript).then(|| event.key()));
             })?;
-            if reading.extent != extent {
-                // It has just been resumed.
+            if reading.extent != extent || reading.damaged_archive {
+                // It has just been resumed, or its note cannot be kept whole.
                 return Ok(());
             }
             let whole = self.with_remains(&log, live)?.zip(through);

@@ -41,13 +41,17 @@ impl Engine {
     /// Reads a log under today's rules. One that this engine wrote whole, as in an import, is under them already.
     pub(crate) fn read_log(&self, log: &LogId, mut each: impl FnMut(Envelope)) -> Result<Reading, Error> {
         let is_current = self.inbox().wrote_all_of(log)?;
-        Ok(self.inbox().read(log, |stored| {
+        let reading = self.inbox().read(log, |stored| {
             if is_current {
                 each(stored);
             } else if let Ok(clean) = self.rules().rescan(stored) {
                 each(clean.into_envelope());
             }
-        })?)
+        })?;
+        if reading.damaged_archive {
+            self.past_damage(self.inbox().check_archives(log))?;
+        }
+        Ok(reading)
     }
 
     /// Something made from events earlier, under today's rules.

@@ -62,8 +62,12 @@ impl Engine {
             if !request.dry_run {
                 self.discard_index()?;
             }
+            let mut damage = None;
             for log in self.inbox().sessions()? {
-                self.scrub_session(&log, &redactor, request, &mut scrubbed)?;
+                match self.scrub_session(&log, &redactor, request, &mut scrubbed) {
+                    Err(error @ Error::Store(inbox::Error::DamagedArchive { .. })) => damage = Some(error),
+                    other => other?,
+                }
             }
             if !request.dry_run {
                 if let Some(failure) = self.flush_locked(true)?.failures.first() {
@@ -81,7 +85,7 @@ impl Engine {
                 }
                 Ok(())
             })?;
-            Ok(scrubbed)
+            damage.map_or(Ok(scrubbed), |error| Err(Error::Refused(format!("{error}. All but that file is scrubbed"))))
         })
     }
 
@@ -106,7 +110,7 @@ impl Engine {
             inbox.keep_out_records(&Vec::from_iter(lines.into_iter().flatten()))?;
             inbox.add_control(log, &Control::new(self.capture().now(), Rule::KnownValuesRemoved))?;
         }
-        inbox.scrub(log, redactor)?;
-        remains.map_or(Ok(()), |remains| self.save_remains(log, &remains))
+        remains.map_or(Ok(()), |remains| self.save_remains(log, &remains))?;
+        Ok(inbox.scrub(log, redactor).map(drop)?)
     }
 }

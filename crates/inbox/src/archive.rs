@@ -1,0 +1,62 @@
+//! Compressing idle logs. A generation is its archive, followed by what its log file has taken since.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use envelope::Key;
+
+use crate::files::{self, At};
+use crate::rewrite::{each_archived_line, each_line};
+use crate::{Error, Inbox, LogId, archive_file};
+
+#[doc(hidden)]
+impl Inbox {
+    /// How long this machine's log of a session has lain unwritten, if any of it is not archived.
+    pub fn unarchived_for(&self, id: &LogId) -> Result<Option<Duration>, Error> {
+        let machine = self.machine()?;
+        let log = self.log_path(machine, id, self.generation(machine, id));
+        Ok((files::len(&log) > 0).then(|| files::age(&log)).flatten())
+    }
+
+    /// Moves this machine's log of a session into its archive. Returns the bytes that both took before and after.
+    pub fn archive(&self, id: &LogId) -> Result<(u64, u64), Error> {
+        let (machine, locked) = (self.machine()?, self.lock_log(id)?);
+        let generation = self.generation(machine, id);
+        let (log, archive) = (self.log_path(machine, id, generation), self.archive_path(machine, id, generation));
+        let before = files::len(&log) + files::len(&archive);
+        if files::len(&log) > 0 {
+            archive_file::replace(&archive, |writer| {
+                // A kill before the log was emptied leaves its lines in both.
+                let mut archived = HashSet::new();
+                each_archived_line(&archive, |line| {
+                    archived.insert(Key::of([line]));
+                    writer.line(line).at("write", &archive)
+                })?;
+                each_line(&log, |line| match !archived.is_empty() && archived.contains(&Key::of([line])) {
+                    true => Ok(()),
+                    false => writer.line(line).at("write", &archive),
+                })
+            })?;
+            locked.empty()?;
+        }
+        Ok((before, files::len(&archive)))
+    }
+
+    pub(crate) fn archives(&self) -> Utf8PathBuf {
+        self.root().join("inbox").join("archive")
+    }
+
+    pub(crate) fn archive_path(&self, machine: &str, id: &LogId, generation: u32) -> Utf8PathBuf {
+        self.archives().join(machine).join(&id.source).join(format!("{}.{generation}.jsonl.zst", id.session))
+    }
+}
+
+/// Durably removes an archive, and what a killed write of it left.
+pub(crate) fn remove(archive: &Utf8Path) -> Result<(), Error> {
+    for path in [&files::temporary(archive), archive].into_iter().filter(|path| path.exists()) {
+        files::remove(path)?;
+        files::sync_parent(path)?;
+    }
+    Ok(())
+}
