@@ -3,6 +3,8 @@
 #[cfg(target_os = "linux")]
 mod bench;
 mod e2e;
+#[cfg(target_os = "linux")]
+mod stress;
 mod workspace;
 
 use std::process::ExitCode;
@@ -18,6 +20,9 @@ enum Task {
     Bench(bench::Args),
     /// Run hooktrail under the real harnesses, against mock models
     E2e(e2e::Args),
+    /// Crowd, kill and starve hooktrail, and check that nothing is lost
+    #[cfg(target_os = "linux")]
+    Stress(stress::Args),
 }
 
 fn main() -> anyhow::Result<ExitCode> {
@@ -25,5 +30,7 @@ fn main() -> anyhow::Result<ExitCode> {
         #[cfg(target_os = "linux")]
         Task::Bench(args) => bench::run(&args),
         Task::E2e(args) => e2e::run(&args),
+        #[cfg(target_os = "linux")]
+        Task::Stress(args) => stress::run(&args),
     }
 }

@@ -1,0 +1,77 @@
+//! A store on a tiny file system that fills up or turns read-only, and is then mended.
+
+use std::fs;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use camino::Utf8Path;
+use clap::ValueEnum;
+
+use super::home::{Home, Invocation};
+use super::session::Session;
+use crate::workspace;
+
+const DISK_BYTES: usize = 2 << 20;
+/// Enough calls to outgrow the log's last block.
+const TURNS: usize = 12;
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub(super) enum Trouble {
+    Full,
+    ReadOnly,
+}
+
+/// Runs the check in a mount namespace of its own, which takes its mounts with it.
+pub(super) fn check(binary: &Utf8Path, trouble: Trouble) -> Result<()> {
+    let name = trouble.to_possible_value().context("the check has no name")?;
+    let scratch = tempfile::tempdir()?;
+    let mut command = Command::new("unshare");
+    command.args(["--map-root-user", "--mount"]).arg(std::env::current_exe()?);
+    command.args(["stress", "--in-namespace", name.get_name()]);
+    workspace::run(command.env("HOOKTRAIL_BIN", binary).env("TMPDIR", scratch.path()))
+}
+
+pub(super) fn check_in_namespace(binary: &Utf8Path, trouble: Trouble) -> Result<()> {
+    let home = Home::new(binary)?;
+    let mount = |options: &str| {
+        workspace::run(Command::new("mount").args(["-t", "tmpfs", "-o", options, "tmpfs"]).arg(&home.store))
+    };
+    mount(&format!("size={DISK_BYTES}"))?;
+    home.turn_capture_on()?;
+    let session = Session::new(&home, 0);
+    session.write_transcript(0..1)?;
+    home.succeed(&session.stop(0))?;
+
+    let filler = home.store.join("filler");
+    let cause = match trouble {
+        Trouble::Full => {
+            ensure!(fs::write(&filler, vec![1; DISK_BYTES]).is_err(), "the disk did not fill");
+            "free some disk space"
+        }
+        Trouble::ReadOnly => mount("remount,ro").map(|()| "make the disk writable")?,
+    };
+    session.write_transcript(0..TURNS)?;
+    for hook in (1..TURNS).map(|turn| session.call(turn)).chain([session.stop(TURNS - 1)]) {
+        ensure!(home.succeed(&hook)?.is_empty(), "a hook printed something");
+    }
+    let status = home.run("status")?;
+    let explains = |line: &str| line.contains("event was lost") && line.contains(cause);
+    ensure!(status.lines().any(explains), "status does not say what was lost and why:\n{status}");
+    for read in ["sessions", "show", "show --json", "events", "brief --project project-0"] {
+        ensure!(home.run(read)?.contains("part 0"), "`{read}` does not show what was stored");
+    }
+    let flush = home.run_under(&[], &Invocation::of("flush"))?;
+    let complaint = String::from_utf8_lossy(&flush.stderr);
+    ensure!(flush.status.code() == Some(1) && complaint.contains(cause), "flush said: {complaint}");
+
+    match trouble {
+        Trouble::Full => fs::remove_file(filler)?,
+        Trouble::ReadOnly => mount("remount,rw")?,
+    }
+    home.succeed(&session.stop(TURNS - 1))?;
+    home.ensure_notes_are_current()?;
+    let facts: serde_json::Value = serde_json::from_str(&home.run("show --json")?)?;
+    ensure!(facts["tool_calls"].as_array().map(Vec::len) == Some(TURNS), "calls are missing: {facts}");
+    ensure!(home.run("status")?.lines().any(explains), "status has forgotten the loss");
+    Ok(())
+}
