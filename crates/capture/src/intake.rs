@@ -264,5 +264,9 @@ fn logged_keys(inbox: &Inbox, id: &LogId) -> Result<HashSet<Key>, inbox::Error> 
         keys.extend(serde_json::from_slice(line).ok().map(|line: Keyed| line.idempotency_key));
         ControlFlow::Continue(())
     })?;
+    // A cursor is about to move past these events on the strength of their being here.
+    if !keys.is_empty() {
+        inbox.sync(id)?;
+    }
     Ok(keys)
 }

@@ -42,7 +42,7 @@ impl Watch {
 
     pub(crate) fn add(&self, inbox: &Inbox) -> Result<(), Error> {
         let path = self.path(inbox);
-        if path.exists() {
+        if !files::is_lost(&path) {
             return Ok(());
         }
         let written = files::replace(&path, &serde_json::to_vec(self).unwrap_or_default(), Durability::Rebuildable);

@@ -13,12 +13,8 @@ impl Engine {
         if self.capture().pauses()?.since().is_some() {
             return Ok(false);
         }
-        // A hook in the pause shuts out all of its transcript that is still unread. A failure must not stop the pause.
-        if let Err(error) = self.each_scope(Self::flush) {
-            crate::Faults::of(self.capture().home())
-                .record("the notes were not brought up to date", &error.to_string());
-        }
-        self.capture().set_paused(true)?;
+        // A hook in the pause shuts out all of its transcript that is still unread.
+        self.flush_and_set_paused(true)?;
         Ok(true)
     }
 
@@ -30,8 +26,18 @@ impl Engine {
     pub fn unpause(&self) -> Result<bool, Error> {
         let paused = self.capture().pauses()?.since().is_some();
         if paused {
-            self.capture().set_paused(false)?;
+            // If the clock was set back in the pause, the times of its records will no longer show them to be in it.
+            self.flush_and_set_paused(false)?;
         }
         Ok(paused)
+    }
+
+    /// A flush that fails must not stop the switch.
+    fn flush_and_set_paused(&self, paused: bool) -> Result<(), Error> {
+        if let Err(error) = self.each_scope(Self::flush) {
+            crate::Faults::of(self.capture().home())
+                .record("the notes were not brought up to date", &error.to_string());
+        }
+        Ok(self.capture().set_paused(paused)?)
     }
 }

@@ -129,7 +129,7 @@ impl Engine {
     pub fn note(&self, name: &str) -> Result<String, Error> {
         let entry = self.read(|catalog| find(catalog, name))?;
         let path = self.vault_folder().join(entry.note());
-        if files::len(&path) == 0 {
+        if files::is_lost(&path) {
             self.inbox().mark_pending(&entry.log)?;
             self.flush()?;
         }

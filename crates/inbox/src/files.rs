@@ -1,7 +1,7 @@
 //! Private files and folders, with errors that name the path. Shared by hooktrail's crates; not public API.
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::time::{Duration, SystemTime};
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -145,6 +145,14 @@ pub fn walk(folder: &Utf8Path) -> Result<Vec<Utf8PathBuf>, Error> {
 /// A file's length; 0 if it is missing.
 pub fn len(path: &Utf8Path) -> u64 {
     path.metadata().map_or(0, |metadata| metadata.len())
+}
+
+/// Whether a text file is missing, empty or ends in zeros, as one that was not synced may after a power cut.
+pub fn is_lost(path: &Utf8Path) -> bool {
+    let mut end = [0; 2];
+    let read =
+        File::open(path).and_then(|mut file| file.seek(SeekFrom::End(-2)).and_then(|_| file.read_exact(&mut end)));
+    read.is_err() || end == [0; 2]
 }
 
 /// When a file was last written.

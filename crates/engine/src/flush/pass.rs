@@ -58,8 +58,11 @@ impl<'a> Pass<'a> {
             }
             let day = |file: &String| file.strip_prefix("daily/")?.strip_suffix(".md")?.parse::<Date>().ok();
             shared.days.extend(found.get(DAILY).into_iter().flatten().filter_map(day));
-            shared.project_names.extend(shared.catalog.projects()?.into_keys());
             shelf.clear()?;
+        }
+        // Whatever took the list of places may have taken the briefings beside it.
+        if shared.places_changed {
+            shared.project_names.extend(shared.catalog.projects()?.into_keys());
         }
         Ok(Self { engine, vault, shelf, zone: engine.zone()?, found: distrust.then_some(found), shared: shared.into() })
     }

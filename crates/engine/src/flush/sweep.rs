@@ -35,7 +35,7 @@ impl Engine {
             let days = entry.digest.days.iter();
             let ledger = days.clone().any(|day| day.calls > 0).then(|| entry.ledger());
             let mut pages = days.map(|day| format!("daily/{}.md", day.date)).chain(ledger).chain([entry.note()]);
-            if pages.any(|page| files::len(&vault.join(page)) == 0) {
+            if pages.any(|page| files::is_lost(&vault.join(page))) {
                 inbox.mark_pending(&entry.log)?;
             }
         }
