@@ -88,6 +88,7 @@ impl Ending {
         }
         for (path, bytes) in home::files(&home.store)? {
             ensure!(!path.as_str().ends_with(".tmp") && !path.as_str().ends_with("-journal"), "{path} was left");
+            let bytes = if path.extension() == Some("zst") { zstd::decode_all(&bytes[..])? } else { bytes };
             let is_leak = operation == Operation::Scrub && String::from_utf8_lossy(&bytes).contains(SECRET);
             ensure!(!is_leak, "{path} still holds the secret");
         }

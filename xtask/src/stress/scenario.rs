@@ -49,6 +49,12 @@ impl Scenario {
             sessions.iter().try_for_each(|session| home.succeed(&session.call(0)).map(drop))?;
             home.run("flush")?;
         }
+        if matches!(operation, Operation::Archive | Operation::Scrub) {
+            // One session that is archived and has resumed, beside one that was never archived.
+            home.run("archive --older-than 0")?;
+            home.succeed(&sessions[0].call(turns))?;
+            home.succeed(&Session::new(&home, count + 1).call(0))?;
+        }
         if matches!(operation, Operation::StopHook | Operation::Flush) {
             sessions.iter().try_for_each(|session| session.write_transcript(0..turns + 1))?;
         }
