@@ -1,7 +1,8 @@
 //! The handle that a program holds.
 
+use std::collections::HashMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use adapters::{Adapter, Detail, Moment};
 use camino::Utf8PathBuf;
@@ -29,6 +30,8 @@ pub struct Capture {
     secret_variables: Vec<(String, String)>,
     /// The default scope's log, which holds what concerns every scope.
     pub(crate) main_inbox: Arc<Inbox>,
+    /// The other scopes' logs by name, each opened once, since it keeps what it has read.
+    pub(crate) scope_inboxes: Arc<Mutex<HashMap<String, Arc<Inbox>>>>,
 }
 
 /// What a hook's payload said about its session.
@@ -95,6 +98,7 @@ impl Capture {
             environment: Arc::default(),
             secret_variables: Vec::new(),
             main_inbox: Arc::clone(&inbox),
+            scope_inboxes: Arc::default(),
             inbox,
             clock: Arc::new(Timestamp::now),
         })

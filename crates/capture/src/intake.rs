@@ -182,7 +182,10 @@ impl<'a> Intake<'a> {
     ) -> Result<Vec<Redacted>, Error> {
         let store = route.capture.clone();
         let (capture, inbox, id, now) = (self.capture, store.inbox(), &controls.id, self.capture.now());
-        let (pauses, limits) = (capture.pauses()?, Some(inbox.record_limits()?).filter(|limits| !limits.is_empty()));
+        // A fork may begin in another scope than its parent.
+        let (pauses, stores) = (capture.pauses()?, capture.scopes()?);
+        let mut limits = stores.iter().map(|store| store.inbox().record_limits()).collect::<Result<Vec<_>, _>>()?;
+        limits.retain(|limits| !limits.is_empty());
         let (forgotten, blind) = (controls.has(&Rule::Forgotten), controls.knew_more_than(capture.secret_variables()));
         let hook_texts = match blind || controls.has(&Rule::KnownValuesRemoved) {
             true => HookTexts::load(inbox, id)?,
@@ -199,8 +202,11 @@ impl<'a> Intake<'a> {
                 .at(ts)
                 .min(route.level(draft.cwd.as_deref()))
                 .filter(|_| !forgotten && !pauses.cover(ts));
-            let inherited =
-                limits.and_then(|limits| Some(limits.ceiling(&draft.key()?, id))).unwrap_or(Some(Level::Full));
+            let inherited = limits
+                .iter()
+                .filter_map(|limits| Some(limits.ceiling(&draft.key()?, id)))
+                .min()
+                .unwrap_or(Some(Level::Full));
             let Some(level) = own.min(inherited) else {
                 withheld.extend(inherited.and_then(|_| draft.key()));
                 receipt.withheld += 1;

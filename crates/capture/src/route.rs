@@ -24,9 +24,16 @@ impl Route {
     /// The route of a session that is now in `folder`. If it begins where it is excluded, that is put on record.
     pub fn find(capture: &Capture, source: &str, session: &str, folder: Option<&Utf8Path>) -> Result<Self, Error> {
         let id = capture.log_id(source, session);
-        for store in capture.scopes()? {
+        let stores = capture.scopes()?;
+        for store in &stores {
             if let Some(opening) = store.inbox().opening(&id)? {
-                return Ok(Self::new(id, store, opening.cwd));
+                return Ok(Self::new(id, store.clone(), opening.cwd));
+            }
+        }
+        // Every scope obeys the default store's control records, but not each other's.
+        for store in stores.into_iter().filter(|store| store.scope.is_some()) {
+            if store.inbox().controls(&id)?.iter().any(|control| control.rule == Rule::Forgotten) {
+                return Ok(Self::new(id, store, folder.map(Utf8Path::to_owned)));
             }
         }
         let store = folder.map_or_else(|| Ok(capture.clone()), |folder| capture.in_scope_of(folder))?;

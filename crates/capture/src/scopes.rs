@@ -1,6 +1,7 @@
 //! From one store's handle to another's.
 
-use std::sync::Arc;
+use std::collections::hash_map::Entry;
+use std::sync::{Arc, PoisonError};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use inbox::{Control, Inbox, LogId};
@@ -64,11 +65,28 @@ impl Capture {
         let mut other = self.clone();
         if scope != self.scope.as_ref() {
             other.home = self.home().with_store(Scope::store_of(scope, self.home()));
-            other.inbox =
-                if scope.is_some() { Arc::new(Inbox::open(other.home.store())?) } else { Arc::clone(&self.main_inbox) };
+            other.inbox = match scope {
+                None => Arc::clone(&self.main_inbox),
+                Some(scope) => {
+                    let mut opened = self.scope_inboxes.lock().unwrap_or_else(PoisonError::into_inner);
+                    Arc::clone(match opened.entry(scope.name.clone()) {
+                        Entry::Occupied(known) => known.into_mut(),
+                        Entry::Vacant(new) => new.insert(Arc::new(Inbox::open(other.home.store())?)),
+                    })
+                }
+            };
             other.scope = scope.cloned();
         }
         Ok(other)
+    }
+
+    /// The stores in `scopes/` that the config no longer names, and which no command therefore visits.
+    #[doc(hidden)]
+    pub fn unnamed_stores(&self) -> Result<Vec<Utf8PathBuf>, Error> {
+        let (folder, named) = (self.main_inbox.root().join("scopes"), self.scopes()?);
+        let stores = inbox::files::names(&folder)?.into_iter().map(|name| folder.join(name));
+        let is_named = |store: &Utf8Path| named.iter().any(|scope| scope.home().store() == store);
+        Ok(stores.filter(|store| store.is_dir() && !is_named(store)).collect())
     }
 
     /// A session's control records. Those made while its scope was unknown are in the default store.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use envelope::{Draft, Visibility};
-use redact::{Level, Redactor};
+use redact::{Level, Policy, Redactor};
 
 use crate::config::is_path;
 use crate::folder::Folder;
@@ -114,6 +114,13 @@ impl Terms {
             self.redactor = Arc::new(redactor.with_environment(capture.environment.iter().cloned()));
         }
         Ok(())
+    }
+
+    /// `policy` with the rules of the repository's own files, if they have any.
+    pub fn with_denials(&self, policy: &Policy) -> Option<Policy> {
+        let mut policy = (!self.denials.is_empty()).then(|| policy.clone())?;
+        self.denials.iter().for_each(|denials| denials.add_to(&mut policy));
+        Some(policy)
     }
 
     /// An event's own visibility can only narrow the folder's. The default is left unwritten.

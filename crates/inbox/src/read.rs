@@ -41,7 +41,7 @@ pub struct Reading {
 }
 
 /// What the first event of a log says of its session.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Opening {
     /// The folder in which it began.
@@ -203,9 +203,16 @@ impl Inbox {
         self.parts(id)?.iter().try_for_each(|part| crate::rewrite::each_archived_line(&part.archive, |_| Ok(())))
     }
 
-    /// How a session's log begins, if it has one. Nothing is decompressed.
+    /// How a session began, if it has a log or was pruned. Nothing is decompressed.
     #[doc(hidden)]
     pub fn opening(&self, id: &LogId) -> Result<Option<Opening>, Error> {
+        let pruned = self.pruned_path(id);
+        if let Some(file) = File::open(&pruned).if_present("open", &pruned)?
+            && let Some(line) = Lines::new(BufReader::new(file)).next_line().at("read", &pruned)?
+            && let Some(opening) = line.text.and_then(Opening::of)
+        {
+            return Ok(Some(opening));
+        }
         for part in self.parts(id)? {
             // The log first: a line that is gone from it is in the archive by then.
             let mut unarchived = None;

@@ -24,7 +24,7 @@ struct Entry {
     keys: Vec<Key>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 struct Limit {
     ceiling: Option<Level>,
     except: Option<LogId>,
@@ -75,7 +75,7 @@ impl Inbox {
     ///
     /// If the disk refuses.
     pub fn keep_out_records(&self, keys: &[Key]) -> Result<(), Error> {
-        self.add_limit(&Entry { ceiling: None, except: None, keys: keys.to_vec() })
+        self.add_limit(keys, &Limit { ceiling: None, except: None })
     }
 
     /// Durably holds other sessions' copies of these records of `owner` to `ceiling`; `None` is nothing.
@@ -84,7 +84,7 @@ impl Inbox {
     ///
     /// If the disk refuses.
     pub fn limit_copies(&self, owner: &LogId, keys: &[Key], ceiling: Option<Level>) -> Result<(), Error> {
-        self.add_limit(&Entry { ceiling, except: Some(owner.to_string()), keys: keys.to_vec() })
+        self.add_limit(keys, &Limit { ceiling, except: Some(owner.clone()) })
     }
 
     /// The limits on single records. Only what was added since the last call is read.
@@ -113,7 +113,18 @@ impl Inbox {
         Ok(limits)
     }
 
-    fn add_limit(&self, entry: &Entry) -> Result<(), Error> {
-        if entry.keys.is_empty() { Ok(()) } else { append_record(self.control_path(self.machine()?, FILE), entry) }
+    /// A file that is read again adds nothing.
+    fn add_limit(&self, keys: &[Key], limit: &Limit) -> Result<(), Error> {
+        let mut keys = keys.to_vec();
+        if !keys.is_empty() {
+            let known = self.record_limits()?;
+            let cache = known.cache();
+            keys.retain(|key| cache.limits.get(key).is_none_or(|limits| !limits.contains(limit)));
+        }
+        if keys.is_empty() {
+            return Ok(());
+        }
+        let entry = Entry { ceiling: limit.ceiling, except: limit.except.as_ref().map(LogId::to_string), keys };
+        append_record(self.control_path(self.machine()?, FILE), &entry)
     }
 }

@@ -96,6 +96,12 @@ impl Inbox {
         self.root.join("state").join(name)
     }
 
+    /// The file that stands for a session's pruned events. Its first line is their [`Opening`](crate::Opening).
+    #[doc(hidden)]
+    pub fn pruned_path(&self, id: &LogId) -> Utf8PathBuf {
+        self.root.join("inbox").join("pruned").join(format!("{id}.jsonl"))
+    }
+
     pub(crate) fn logs(&self) -> Utf8PathBuf {
         self.root.join("inbox").join("log")
     }

@@ -33,7 +33,7 @@ impl Scrub {
         request.value = self.value.map(|value| if value == "-" { read_value() } else { Ok(value) }).transpose()?;
         (request.personal, request.dry_run) = (self.my_notes, self.dry_run);
         let (mut sessions, mut events, mut personal) = (0, 0, Vec::new());
-        for engine in context::engines()? {
+        for engine in every_store()? {
             let scrubbed = engine.scrub(&request)?;
             (sessions, events) = (sessions + scrubbed.sessions, events + scrubbed.events);
             personal.extend(scrubbed.personal);
@@ -48,6 +48,13 @@ impl Scrub {
             false => list("Your own text in these still holds a secret; edit them, or add --my-notes:", &personal),
         }
     }
+}
+
+/// The engines to remove something from, after naming the stores in which it may stay.
+fn every_store() -> Result<Vec<engine::Engine>, Failure> {
+    let unnamed = context::engine()?.capture().unnamed_stores()?;
+    list("These are left out, as the config no longer has their scopes; add those again, or delete them:", &unnamed)?;
+    context::engines()
 }
 
 fn read_value() -> io::Result<String> {
@@ -120,7 +127,7 @@ impl Forget {
         selection.since = self.date.or(self.since);
         selection.before = self.date.map_or(self.before, |day| day.tomorrow().ok());
         let (mut plans, mut not_found) = (Vec::new(), None);
-        for engine in context::engines()? {
+        for engine in every_store()? {
             match engine.plan_forgetting(&selection) {
                 Ok(forgetting) if forgetting.count() == 0 => {}
                 Ok(forgetting) => plans.push((engine, forgetting)),

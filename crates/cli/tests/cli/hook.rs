@@ -97,7 +97,7 @@ fn the_next_session_start_tells_the_user_of_a_store_that_could_not_be_written() 
     let sandbox = Sandbox::new();
     let obstacles = [sandbox.write("store/inbox", ""), sandbox.write("store/state", "")];
     assert_eq!(sandbox.hook(&Claude::new("a").prompt(1, "lost")), "");
-    assert!(sandbox.screen(&["status"]).contains("a claude-code hook's event was lost: cannot list ~/store/inbox"));
+    assert!(sandbox.screen(&["status"]).contains("a claude-code hook's event was lost: cannot open ~/store/inbox"));
     obstacles.iter().for_each(|path| std::fs::remove_file(path).unwrap());
     assert!(
         sandbox.hook(&Claude::new("b").start("startup")).contains("\"systemMessage\":\"hooktrail: a claude-code hook")

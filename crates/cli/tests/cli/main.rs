@@ -12,5 +12,6 @@ mod notes;
 mod projects;
 mod recordings;
 mod removal;
+mod removal_in_scopes;
 mod sandbox;
 mod scopes;

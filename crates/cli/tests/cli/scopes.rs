@@ -164,3 +164,27 @@ fn settings_that_could_not_keep_their_promise_close_the_gate() {
         assert!(configured(settings).run(&["status"]).contains(cause), "{settings}");
     }
 }
+
+#[test]
+fn a_session_that_moves_into_an_excluded_folder_leaves_no_trace_of_it() {
+    let sandbox = configured("exclude = ['~/diary']");
+    session(&sandbox, "moves", "shop", "Hello");
+    sandbox.append(
+        "history/moves.jsonl",
+        Claude::in_folder("moves", sandbox.home.join("diary/zebra")).turn(2, "Dear", "Yes"),
+    );
+    sandbox.run(&["import", "history"]);
+    assert_eq!(sandbox.files_holding("zebra"), NOWHERE);
+    assert_eq!(sandbox.show("moves")["prompts"], json!(["Hello"]));
+}
+
+#[test]
+fn importing_an_excluded_session_again_adds_nothing() {
+    let sandbox = configured("exclude = ['~/diary']");
+    session(&sandbox, "dear", "diary", "Hello");
+    let [first, second] = [(); 2].map(|()| {
+        sandbox.run(&["import", "history"]);
+        crate::sandbox::files(&sandbox.store.join("inbox"))
+    });
+    assert_eq!(first, second);
+}

@@ -237,8 +237,8 @@ impl Engine {
         inbox.keep_out_records(&Vec::from_iter(plan.keys.iter().copied()))?;
         for log in parse(&plan.logs) {
             inbox.retain(&log, |_| false)?;
-            files::remove(&files::temporary(&self.remains_file(&log)))?;
-            files::remove(&self.remains_file(&log))?;
+            files::remove(&files::temporary(&self.inbox().pruned_path(&log)))?;
+            files::remove(&self.inbox().pruned_path(&log))?;
         }
         for fork in parse(&plan.forks) {
             self.past_damage(inbox.retain(&fork, |event| event.is_none_or(|event| !plan.keys.contains(&event.key()))))?;

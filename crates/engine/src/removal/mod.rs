@@ -23,7 +23,7 @@ impl Engine {
         let mut forgotten = Vec::new();
         for log in logs {
             if self.inbox().controls(log)?.iter().any(|control| control.rule == Rule::Forgotten) {
-                let mut is_left = self.remains_file(log).exists();
+                let mut is_left = self.inbox().pruned_path(log).exists();
                 let reading = self.inbox().read(log, |_| is_left = true)?;
                 is_left |= reading.unreadable_lines > 0 || reading.damaged_archive;
                 forgotten.extend(is_left.then(|| log.clone()));

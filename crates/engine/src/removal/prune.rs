@@ -106,7 +106,8 @@ impl Engine {
                 return Ok(());
             }
             let whole = self.with_remains(&log, live)?.zip(through);
-            kept.extend(whole.map(|(session, through)| (log, Remains::of(session, through, &zone))));
+            let opening = inbox.opening(&log)?.unwrap_or_default();
+            kept.extend(whole.map(|(session, through)| (log, Remains::of(opening, session, through, &zone))));
         }
         for (log, remains) in &kept {
             // So that the next flush drops the events, if this one is killed first.

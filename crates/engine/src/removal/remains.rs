@@ -1,9 +1,8 @@
 //! What stays of a pruned session: enough to write its note, its ledger and its lines in daily logs and briefings.
 
-use camino::Utf8PathBuf;
 use envelope::Timestamp;
-use inbox::LogId;
 use inbox::files::{self, Durability};
+use inbox::{LogId, Opening};
 use jiff::tz::TimeZone;
 use projector::{Call, Page, Session};
 use serde::{Deserialize, Serialize};
@@ -15,13 +14,15 @@ const TEXT_BYTES: usize = 4 << 10;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Remains {
+    /// It fixes the scope and the level if the session resumes.
+    opening: Opening,
     /// The time of the last event that it stands for.
     pub through: Timestamp,
     pub session: Session,
 }
 
 impl Remains {
-    pub(super) fn of(mut session: Session, through: Timestamp, zone: &TimeZone) -> Self {
+    pub(super) fn of(opening: Opening, mut session: Session, through: Timestamp, zone: &TimeZone) -> Self {
         let shown = |session: &Session| {
             let page = Page::new("project", zone, None);
             (projector::render_note(session, &page), projector::render_ledger(session, &page), session.digest(zone))
@@ -43,7 +44,7 @@ impl Remains {
                 session = smaller;
             }
         }
-        Self { through, session }
+        Self { opening, through, session }
     }
 }
 
@@ -56,13 +57,11 @@ fn cut(text: &mut String) {
 }
 
 impl Engine {
-    pub(super) fn remains_file(&self, log: &LogId) -> Utf8PathBuf {
-        self.inbox().root().join("inbox").join("pruned").join(format!("{log}.json"))
-    }
-
     pub(super) fn remains(&self, log: &LogId) -> Result<Option<Remains>, Error> {
-        let path = self.remains_file(log);
-        let parsed = files::read(&path)?.map(|bytes| serde_json::from_slice(&bytes)).transpose();
+        let path = self.inbox().pruned_path(log);
+        let Some(bytes) = files::read(&path)? else { return Ok(None) };
+        let last_line = bytes.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+        let parsed = serde_json::from_slice(last_line).map(Some);
         parsed.map_err(|_| Error::Unreadable {
             path,
             reason: "this record of a pruned session is damaged; restore it, or copy its note and delete it".into(),
@@ -70,8 +69,11 @@ impl Engine {
     }
 
     pub(super) fn save_remains(&self, log: &LogId, remains: &Remains) -> Result<(), Error> {
-        let bytes = serde_json::to_vec(remains).map_err(|error| Error::Refused(error.to_string()))?;
-        Ok(files::replace(&self.remains_file(log), &bytes, Durability::Synced)?)
+        // The opening has a line to itself, so that a hook need read no further.
+        let lines = serde_json::to_string(&remains.opening)
+            .and_then(|opening| Ok(format!("{opening}\n{}\n", serde_json::to_string(remains)?)))
+            .map_err(|error| Error::Refused(error.to_string()))?;
+        Ok(files::replace(&self.inbox().pruned_path(log), lines.as_bytes(), Durability::Synced)?)
     }
 
     /// The time up to which a session's events were pruned.

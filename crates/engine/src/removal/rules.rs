@@ -35,7 +35,7 @@ impl Engine {
     /// Changes whenever the built-in rules or the user's may have.
     pub(crate) fn rules_fingerprint(&self) -> String {
         let policy = serde_json::to_string(&self.capture().config().redact).unwrap_or_default();
-        Key::of([env!("CARGO_PKG_VERSION"), &policy]).citation()
+        Key::of([redact::RULES_FINGERPRINT, &policy]).citation()
     }
 
     /// Reads a log under today's rules. One that this engine wrote whole, as in an import, is under them already.

@@ -1,6 +1,7 @@
 //! Applies today's rules, and given values, to all that is stored.
 
 use camino::Utf8PathBuf;
+use capture::internal::Terms;
 use inbox::{Control, LogId, Rule};
 use redact::Redactor;
 
@@ -97,6 +98,13 @@ impl Engine {
         tally: &mut Scrubbed,
     ) -> Result<(), Error> {
         let inbox = self.inbox();
+        let folder = inbox.opening(log)?.and_then(|opening| opening.cwd);
+        let policy = folder
+            .and_then(|folder| Terms::in_folder(self.capture(), &folder).with_denials(&self.capture().config().redact));
+        // `status` names a repository's pattern that does not compile. It must not hold up the user's own rules.
+        let own = policy.and_then(|policy| Redactor::new(&policy).ok());
+        let own = own.map(|own| own.with_values(redactor.values().to_vec()));
+        let redactor = own.as_ref().unwrap_or(redactor);
         let lines = inbox.scrubbable(log, redactor)?;
         let remains = self.remains(log)?.map(|remains| redacted(redactor, &remains)).transpose()?.flatten();
         tally.events += lines.len();

@@ -199,8 +199,8 @@ impl Run<'_> {
         if !self.keeps_cursor {
             return Ok(());
         }
-        // The reader's state names the folder and branch, which a session that is kept out must not leave behind.
-        let mut checkpoint = self.reader.checkpoint().filter(|_| receipt.stored > 0);
+        // The reader's state names the folder and branch, which records that are kept out must not leave behind.
+        let mut checkpoint = self.reader.checkpoint().filter(|_| receipt.stored > 0 && receipt.withheld == 0);
         checkpoint.iter_mut().for_each(|state| self.engine.capture().redactor().json(state));
         self.cursor.advance(self.path, self.at, checkpoint, finished);
         Ok(self.cursor.save(self.engine.inbox(), self.path)?)

@@ -1,0 +1,88 @@
+//! Where `scrub`, `forget` and `prune` meet scopes, levels and a repository's own rules.
+
+use capture::{Capture, Home};
+use envelope::{Draft, Event, Prompt};
+use serde_json::json;
+
+use crate::sandbox::{Claude, Sandbox};
+
+const NOWHERE: [&str; 0] = [];
+const WORK: &str = "capture_events = true\n[[scopes]]\nname = 'work'\npaths = ['/work']\n";
+
+/// Imports the session `job`, which says `nightjar` in `/work/shop`, and returns its transcript.
+fn job(config: &str) -> (Sandbox, String) {
+    let (sandbox, history) = (Sandbox::bare(), Claude::in_folder("job", "/work/shop").turn(1, "nightjar", "Yes"));
+    sandbox.configure(config);
+    sandbox.write("job.jsonl", &history);
+    sandbox.run(&["import", "job.jsonl"]);
+    (sandbox, history)
+}
+
+fn produced(text: &str) -> Draft {
+    Draft::new("claude-code", "job", Event::PromptSubmitted(Prompt::new(text)))
+}
+
+#[test]
+fn a_forgotten_session_stays_out_by_every_door_and_in_every_scope() {
+    for config in [WORK, "capture_events = true"] {
+        let (sandbox, history) = job(config);
+        sandbox.run(&["forget", "--session", "job", "--yes"]);
+        let elsewhere = Claude { transcript: Some(sandbox.home.join("job.jsonl")), ..Claude::new("job") };
+        sandbox.append("job.jsonl", elsewhere.turn(2, "nightjar again", "Yes"));
+        sandbox.hook(&elsewhere.prompt(2, "nightjar again"));
+        let receipt = Capture::open(Home::at(&sandbox.store)).unwrap().record(produced("nightjar")).unwrap();
+        assert_eq!((receipt.withheld, sandbox.files_holding("nightjar")), (1, vec![]));
+        let copy = history.replace(r#""sessionId":"job""#, r#""sessionId":"fork""#).replace("/work/", "/home/dev/");
+        sandbox.write("fork.jsonl", copy + &Claude::new("fork").turn(3, "Carry on", "Yes"));
+        sandbox.run(&["import", "job.jsonl", "fork.jsonl"]);
+        assert_eq!(sandbox.files_holding("nightjar"), NOWHERE);
+        assert_eq!(sandbox.show("fork")["prompts"], json!(["Carry on"]));
+    }
+}
+
+#[test]
+fn a_disabled_producer_stores_nothing() {
+    let sandbox = Sandbox::new();
+    let capture = Capture::open(Home::at(&sandbox.store)).unwrap();
+    let disabled = capture.clone().with_environment([("HOOKTRAIL_DISABLE".into(), "1".into())]);
+    assert_eq!(disabled.record(produced("nightjar")).unwrap().withheld, 1);
+    assert_eq!(capture.record(produced("quokka")).unwrap().stored, 1);
+    assert_eq!(sandbox.files_holding("nightjar"), NOWHERE);
+}
+
+#[test]
+fn a_pruned_session_that_resumes_elsewhere_keeps_its_scope_and_level() {
+    let (sandbox, _) = job(&format!("{WORK}[projects.'/work']\nlevel = 'pointer'"));
+    for turn in [2, 3] {
+        sandbox.run(&["prune", "--older-than", "0", "--yes"]);
+        sandbox.hook(&Claude::new("job").prompt(turn, "quokka"));
+        assert_eq!(sandbox.files_holding("quokka"), NOWHERE);
+        assert_eq!([sandbox.rows(&["events"]).len(), sandbox.rows(&["events", "--scope", "work"]).len()], [0, 1]);
+    }
+    sandbox.run(&["scrub", "--value", "work/shop"]);
+    assert_eq!(sandbox.files_holding("work/shop"), NOWHERE);
+}
+
+#[test]
+fn a_scrub_applies_a_repositorys_new_pattern_to_its_sessions() {
+    let sandbox = Sandbox::new();
+    sandbox.hook(&Claude::in_folder("in", sandbox.home.join("shop")).prompt(1, "Refund CUST-1234"));
+    sandbox.hook(&Claude::new("out").prompt(1, "Refund CUST-5678"));
+    sandbox.write("shop/.hooktrail.toml", "[redact]\npatterns = ['CUST-[0-9]+']");
+    sandbox.run(&["scrub"]);
+    assert_eq!(sandbox.files_holding("CUST-1234"), NOWHERE);
+    assert_eq!(sandbox.show("out")["prompts"], json!(["Refund CUST-5678"]));
+    sandbox.write("shop/.hooktrail.toml", "[redact]\npatterns = ['(']");
+    sandbox.run(&["scrub", "--value", "Refund"]);
+    assert_eq!(sandbox.files_holding("Refund"), NOWHERE);
+}
+
+#[test]
+fn a_store_whose_scope_has_left_the_config_is_named() {
+    let (sandbox, _) = job(WORK);
+    assert!(!sandbox.run(&["scrub"]).contains("left out"));
+    sandbox.configure("capture_events = true");
+    for command in [["scrub", "--value", "nightjar"], ["forget", "--session", "job"]] {
+        assert!(sandbox.screen(&command).contains("~/store/scopes/work"));
+    }
+}
