@@ -12,7 +12,7 @@ use crate::{
 };
 
 macro_rules! draft {
-    ($($(#[$meta:meta])* $field:ident / $setter:ident: $type:ty,)*) => {
+    ($($(#[$meta:meta])* $field:ident / $setter:ident: $type:ty $(as $json:tt)?,)*) => {
         /// An event as its producer gives it. [`seal`](Self::seal) checks it and fills in the rest.
         ///
         /// ```
@@ -47,24 +47,28 @@ macro_rules! draft {
         }
 
         /// The JSON form, with the payload left unparsed until its kind is known.
-        #[derive(Deserialize)]
+        #[derive(Deserialize, schemars::JsonSchema)]
         #[serde(expecting = "an envelope object")]
-        struct Wire {
+        pub(crate) struct Wire {
             envelope_version: Option<u32>,
+            /// The harness or producer, such as `my-agent`.
             source: String,
+            /// The source's own id for the session.
             source_session_id: String,
+            #[schemars(skip)]
             event: String,
+            #[schemars(skip)]
             payload: Option<Box<RawValue>>,
-            $($field: Option<$type>,)*
+            $($(#[$meta])* $(#[schemars(with = $json)])? $field: Option<$type>,)*
             #[serde(flatten)]
             extra: Extra,
         }
 
         impl Wire {
-            fn into_draft(self) -> serde_json::Result<Draft> {
+            pub(crate) fn into_draft(self, parse: fn(&str, &str) -> serde_json::Result<Event>) -> serde_json::Result<Draft> {
                 Ok(Draft {
                     envelope_version: self.envelope_version.unwrap_or(VERSION),
-                    event: Event::parse(&self.event, self.payload.as_deref().map_or("{}", RawValue::get))?,
+                    event: parse(&self.event, self.payload.as_deref().map_or("{}", RawValue::get))?,
                     source: self.source,
                     source_session_id: self.source_session_id,
                     $($field: self.$field,)*
@@ -102,9 +106,9 @@ macro_rules! draft {
 
 draft! {
     /// A time-ordered id for this envelope.
-    id / with_id: Uuid,
+    id / with_id: Uuid as "Option<String>",
     /// When it happened.
-    ts / with_ts: Timestamp,
+    ts / with_ts: Timestamp as "Option<String>",
     /// Names this observation: a retry with the same key counts once.
     idempotency_key / with_idempotency_key: String,
     /// Joins the observations of one thing, such as a tool call's id.
@@ -120,11 +124,11 @@ draft! {
     /// The id or key of the event that led to this one.
     caused_by / with_caused_by: String,
     /// The working folder.
-    cwd / with_cwd: Utf8PathBuf,
+    cwd / with_cwd: Utf8PathBuf as "Option<String>",
     /// A name for the project.
     project_hint / with_project_hint: String,
     /// The project's folder, where that exists but is in no repository.
-    project_folder / with_project_folder: Utf8PathBuf,
+    project_folder / with_project_folder: Utf8PathBuf as "Option<String>",
     /// The repository.
     git / with_git: Git,
     /// A random id for the machine that stored it.
@@ -148,7 +152,7 @@ impl Draft {
 
 impl<'de> Deserialize<'de> for Draft {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let draft = Wire::deserialize(deserializer)?.into_draft();
+        let draft = Wire::deserialize(deserializer)?.into_draft(Event::parse);
         draft.map_err(|error| serde::de::Error::custom(format_args!("in `payload`: {error}")))
     }
 }

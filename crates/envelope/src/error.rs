@@ -20,6 +20,10 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn invalid(field: &str, problem: impl Into<String>) -> Self {
-        Self::Invalid { path: format!("$.{field}"), problem: problem.into() }
+        Self::at(format!("$.{field}"), problem)
+    }
+
+    pub(crate) fn at(path: impl Into<String>, problem: impl Into<String>) -> Self {
+        Self::Invalid { path: path.into(), problem: problem.into() }
     }
 }

@@ -1,5 +1,6 @@
 //! The kinds of event, each with its payload.
 
+use schemars::{Schema, SchemaGenerator};
 use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
 
@@ -11,12 +12,12 @@ use crate::visit::HasText;
 use crate::{Extra, TextVisitor};
 
 macro_rules! events {
-    ($($(#[$meta:meta])* $variant:ident($payload:ty) = $kind:literal,)*) => {
+    ($(#[doc = $doc:literal] $variant:ident($payload:ty) = $kind:literal,)*) => {
         /// What happened. In JSON it is two fields: `event` names the kind, and `payload` holds its facts.
         #[derive(Clone, Debug, PartialEq, Eq)]
         #[non_exhaustive]
         pub enum Event {
-            $($(#[$meta])* $variant($payload),)*
+            $(#[doc = $doc] $variant($payload),)*
             /// A kind that this version does not know.
             Unknown(UnknownEvent),
         }
@@ -28,6 +29,15 @@ macro_rules! events {
                     $(Self::$variant(_) => $kind,)*
                     Self::Unknown(unknown) => &unknown.kind,
                 }
+            }
+
+            pub(crate) fn kinds(generator: &mut SchemaGenerator) -> Vec<Kind> {
+                vec![$(Kind {
+                    name: stringify!($variant),
+                    tag: $kind,
+                    description: $doc,
+                    payload: generator.subschema_for::<$payload>(),
+                },)*]
             }
 
             pub(crate) fn parse(kind: &str, payload: &str) -> serde_json::Result<Self> {
@@ -99,6 +109,22 @@ events! {
     Elicitation(Elicitation) = "elicitation",
     /// A memory was proposed.
     MemoryProposed(MemoryProposal) = "memory_proposed",
+}
+
+impl Event {
+    /// Another version may have stored a payload that this one cannot read, such as a new outcome. It is kept whole.
+    pub(crate) fn parse_stored(kind: &str, payload: &str) -> serde_json::Result<Self> {
+        Self::parse(kind, payload)
+            .or_else(|_| Ok(Self::Unknown(UnknownEvent { kind: kind.into(), payload: serde_json::from_str(payload)? })))
+    }
+}
+
+/// A known kind, as the schema describes it.
+pub(crate) struct Kind {
+    pub(crate) name: &'static str,
+    pub(crate) tag: &'static str,
+    pub(crate) description: &'static str,
+    pub(crate) payload: Schema,
 }
 
 /// An event of a kind that this version does not know. It is redacted and stored like any other.

@@ -25,7 +25,10 @@ mod error;
 mod event;
 mod key;
 mod payload;
+mod producer;
+pub mod schema;
 mod sealed;
+mod validate;
 mod visit;
 
 pub use context::{Git, Origin, PromotionStatus, Provenance, RedactionStatus, Visibility};

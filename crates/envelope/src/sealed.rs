@@ -5,9 +5,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use uuid::Uuid;
 
+use crate::draft::Wire;
 use crate::{Draft, Error, Event, Git, Key, Origin, PromotionStatus, Provenance, RedactionStatus, VERSION, Visibility};
 
-const MAX_NAME_CHARS: usize = 256;
+pub(crate) const MAX_NAME_CHARS: usize = 256;
 
 /// A checked event with an id, a time and a key. It cannot be changed, except by making a [`Draft`] of it again.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -196,7 +197,7 @@ impl<'de> Deserialize<'de> for Envelope {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         use serde::de::Error as _;
 
-        let fields = Draft::deserialize(deserializer)?;
+        let fields = Wire::deserialize(deserializer)?.into_draft(Event::parse_stored).map_err(D::Error::custom)?;
         fields.check().map_err(D::Error::custom)?;
         let key = fields.idempotency_key.as_deref().ok_or_else(|| D::Error::missing_field("idempotency_key"))?;
         Ok(Self {

@@ -1,0 +1,4 @@
+//! The envelope as its users meet it.
+#![allow(clippy::unwrap_used)]
+
+mod wire;
