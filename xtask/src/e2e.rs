@@ -11,7 +11,10 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 use crate::workspace;
 
 /// Each suite's module in `e2e/suites`, and what it shows.
-const SUITES: &[(&str, &str)] = &[("briefing", "A session becomes a note, and the other harness is told of it")];
+const SUITES: &[(&str, &str)] = &[
+    ("briefing", "A session becomes a note, and the other harness is told of it"),
+    ("packages", "The crates install and embed from outside the checkout"),
+];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

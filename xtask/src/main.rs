@@ -4,6 +4,8 @@
 mod bench;
 mod e2e;
 #[cfg(target_os = "linux")]
+mod guard;
+#[cfg(target_os = "linux")]
 mod stress;
 mod workspace;
 
@@ -20,6 +22,9 @@ enum Task {
     Bench(bench::Args),
     /// Run hooktrail under the real harnesses, against mock models
     E2e(e2e::Args),
+    /// Hold the hook to its budget of instructions, system calls, syncs and processes
+    #[cfg(target_os = "linux")]
+    Guard,
     /// Crowd, kill and starve hooktrail, and check that nothing is lost
     #[cfg(target_os = "linux")]
     Stress(stress::Args),
@@ -30,6 +35,8 @@ fn main() -> anyhow::Result<ExitCode> {
         #[cfg(target_os = "linux")]
         Task::Bench(args) => bench::run(&args),
         Task::E2e(args) => e2e::run(&args),
+        #[cfg(target_os = "linux")]
+        Task::Guard => guard::run(),
         #[cfg(target_os = "linux")]
         Task::Stress(args) => stress::run(&args),
     }

@@ -52,6 +52,7 @@ fn mend(error: &io::Error) -> &'static str {
         ErrorKind::NotADirectory | ErrorKind::IsADirectory | ErrorKind::AlreadyExists => {
             "; move aside the file or folder that is in the way"
         }
+        ErrorKind::Interrupted => "; the store did not answer in time, so look for a stopped hooktrail process",
         _ => "",
     }
 }

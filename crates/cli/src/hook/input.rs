@@ -10,7 +10,9 @@ pub(super) fn read_value(mut input: impl BufRead, progress: impl Fn(u64)) -> Res
     loop {
         let piece = match input.fill_buf() {
             Ok(piece) => piece,
-            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+            Err(error) if error.kind() == ErrorKind::Interrupted => {
+                return Err("the harness sent no complete JSON value in time".into());
+            }
             Err(error) => return Err(format!("cannot read standard input: {error}")),
         };
         let end = piece.iter().position(|&byte| nesting.closes(byte));

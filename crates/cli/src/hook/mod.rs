@@ -1,12 +1,11 @@
 //! `hooktrail hook`: exits 0 in time whatever happens, and prints only what the harness accepts.
 
+mod deadline;
 mod detach;
 mod input;
 
 use std::io::Write;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use capture::Home;
 use engine::Faults;
@@ -15,10 +14,10 @@ pub(crate) use self::detach::{DETACHED_FLUSH, run_detached_flush};
 use crate::context;
 
 /// How long the harness may send nothing. A payload that comes in pieces starts the wait again with each.
-const PATIENCE: Duration = Duration::from_millis(2500);
-/// The whole deadline, in spells of patience.
-const SPELLS: u32 = 3;
-const INPUT_COMPLETE: u64 = u64::MAX;
+const SILENCE_SECONDS: u32 = 3;
+/// After this, further pieces no longer extend the wait.
+const INPUT_TIME: Duration = Duration::from_secs(5);
+const STORE_SECONDS: u32 = 6;
 
 pub(crate) fn run(args: &[String]) {
     let Ok(home) = Home::from_env() else { return };
@@ -31,11 +30,15 @@ pub(crate) fn run(args: &[String]) {
 }
 
 fn handle(home: &Home, args: &[String]) -> Result<(), String> {
-    let received = Arc::new(AtomicU64::new(0));
-    start_watchdog(home.clone(), Arc::clone(&received));
+    let began = Instant::now();
+    deadline::set(SILENCE_SECONDS);
     // Read first, so that even after a usage error the harness does not write into a closed pipe.
-    let payload = input::read_value(std::io::stdin().lock(), |bytes| received.store(bytes, Ordering::Relaxed))?;
-    received.store(INPUT_COMPLETE, Ordering::Relaxed);
+    let payload = input::read_value(std::io::stdin().lock(), |_| {
+        if began.elapsed() < INPUT_TIME {
+            deadline::set(SILENCE_SECONDS);
+        }
+    })?;
+    deadline::set(STORE_SECONDS);
     let (event, harness) =
         parse(args).ok_or("wrong usage, which is `hook EVENT --harness NAME`; run `hooktrail install`")?;
     let adapter = adapters::named(harness).ok_or("the hook names an unknown harness; run `hooktrail install`")?;
@@ -56,29 +59,6 @@ fn parse(args: &[String]) -> Option<(&str, &str)> {
         [event, "--harness", harness] | ["--harness", harness, event] => Some((event, harness)),
         _ => None,
     }
-}
-
-fn start_watchdog(home: Home, received: Arc<AtomicU64>) {
-    let watch = move || {
-        let mut last = 0;
-        let silent = (0..SPELLS).any(|_| {
-            std::thread::sleep(PATIENCE);
-            let now = received.load(Ordering::Relaxed);
-            now != INPUT_COMPLETE && std::mem::replace(&mut last, now) == now
-        });
-        // The store may be what hangs, so noting the fault gets a deadline too.
-        let _ = std::thread::Builder::new().spawn(|| {
-            std::thread::sleep(PATIENCE / 5);
-            std::process::exit(0)
-        });
-        lost(
-            &home,
-            if silent { "the harness sent no complete JSON value in time" } else { "the store did not answer in time" },
-        );
-        std::process::exit(0)
-    };
-    // With no thread to spare, the harness's own time-out is the deadline.
-    let _ = std::thread::Builder::new().spawn(watch);
 }
 
 /// Someone who never turned capture on gets no files.

@@ -142,3 +142,17 @@ fn the_store_is_for_its_owner_only() {
         assert_eq!((mode(&path), mode(path.parent().unwrap())), (0o600, 0o700), "{path}");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_log_that_stays_locked_is_given_up_on() {
+    let (sandbox, session) = (Sandbox::new(), Claude::new("s"));
+    sandbox.hook(&session.prompt(1, "first"));
+    let logs = sandbox.store.join("inbox/log");
+    let log = files(&logs).into_keys().find(|path| path.ends_with("s.0.jsonl")).unwrap();
+    let held = std::fs::File::open(logs.join(log)).unwrap();
+    held.lock().unwrap();
+    assert_eq!(sandbox.hook(&session.prompt(2, "second")), "");
+    drop(held);
+    assert!(causes(&sandbox)[0].contains("the store did not answer in time"));
+}
