@@ -1,0 +1,97 @@
+"""The crates as others get them: from packages, from a git URL, and embedded in a program of their own."""
+
+import json
+import os
+import subprocess
+import tarfile
+import tempfile
+from pathlib import Path
+
+from e2e.machine import scratch_machine
+from e2e.tally import Tally, require
+
+ROOT = Path(__file__).resolve().parents[2]
+EMBEDDER = """
+use envelope::{Draft, Event, Prompt};
+
+fn main() -> Result<(), capture::Error> {
+    let prompt = Event::PromptSubmitted(Prompt::new("Hello from outside"));
+    capture::Capture::from_env()?.record(Draft::new("outsider", "run-1", prompt)).map(drop)
+}
+"""
+
+
+def cargo(folder: Path, target: Path, *args: str | Path) -> None:
+    """Builds are unoptimised and share one target folder, so that dependencies are compiled once."""
+    environment = {**os.environ, "CARGO_TARGET_DIR": str(target), "CARGO_PROFILE_DEV_DEBUG": "false"}
+    done = subprocess.run(["cargo", *args], cwd=folder, env=environment, capture_output=True, text=True, check=False)
+    require(done.returncode == 0, f"cargo {args[0]} failed: {done.stderr[-1500:]}")
+
+
+def require_demo(root: Path) -> None:
+    with scratch_machine() as machine:
+        require("## Where it stands" in machine.run(str(root / "bin/hooktrail"), "demo"), "the demo shows no note")
+
+
+def require_note(program: Path, *wanted: str) -> None:
+    with scratch_machine() as machine:
+        machine.run("hooktrail", "install", "--harness", "codex")
+        machine.run(str(program))
+        note = machine.run("hooktrail", "show", "last")
+        require(all(text in note for text in wanted), f"the note lacks one of {wanted}")
+
+
+def installs_from_packages(outside: Path, target: Path) -> None:
+    cargo(ROOT, target, "package", "--workspace", "--locked", "--allow-dirty")
+    for crate in (target / "package").glob("hooktrail-*.crate"):
+        with tarfile.open(crate) as archive:
+            archive.extractall(outside / "crates", filter="data")
+    folders = {folder.name.rsplit("-", 1)[0]: folder for folder in (outside / "crates").iterdir()}
+    cli = folders.pop("hooktrail-cli")
+    patches = [f"--config=patch.crates-io.{name}.path={json.dumps(str(path))}" for name, path in folders.items()]
+    cargo(outside, target, "install", "--debug", "--path", cli, "--root", outside / "packaged", *patches)
+    require_demo(outside / "packaged")
+
+
+def installs_from_git(outside: Path, target: Path) -> None:
+    source = ["--git", ROOT.as_uri(), "hooktrail-cli"]
+    cargo(outside, target, "install", "--debug", "--locked", *source, "--root", outside / "cloned")
+    require_demo(outside / "cloned")
+
+
+def embeds_by_git_url(outside: Path, target: Path) -> None:
+    crate = outside / "outsider"
+    (crate / "src").mkdir(parents=True)
+    (crate / "src/main.rs").write_text(EMBEDDER)
+    dependencies = "".join(f'hooktrail-{name} = {{ git = "{ROOT.as_uri()}" }}\n' for name in ("capture", "envelope"))
+    (crate / "Cargo.toml").write_text(f'[package]\nname = "outsider"\nedition = "2024"\n[dependencies]\n{dependencies}')
+    cargo(crate, target, "build")
+    heavy = [name for name in ("rusqlite", "tokio") if f'name = "{name}"' in (crate / "Cargo.lock").read_text()]
+    require(not heavy, f"embedding capture pulls in {heavy}")
+    require_note(target / "debug/outsider", "Hello from outside")
+
+
+def examples_leave_notes(target: Path) -> None:
+    cargo(ROOT, target, "build", "--locked", "--package", "hooktrail-examples", "--examples")
+    require_note(target / "debug/examples/embed", "Which tools are installed here?", "I looked for rustc and git.")
+    require_note(target / "debug/examples/adapter", "Fix the typo in the title", "posts/hello.md")
+
+
+def main() -> None:
+    tally = Tally()
+    # A new target folder each time, since cargo would take an earlier package of the same version from its cache.
+    with tempfile.TemporaryDirectory() as folder:
+        outside, target = Path(folder), Path(folder) / "target"
+        with tally.case("the binary installs from the packages, and runs the demo"):
+            installs_from_packages(outside, target)
+        with tally.case("the binary installs from a git URL, and runs the demo"):
+            installs_from_git(outside, target)
+        with tally.case("a new crate that depends on the git URL captures an event"):
+            embeds_by_git_url(outside, target)
+        with tally.case("the Rust examples leave their notes"):
+            examples_leave_notes(target)
+    tally.finish()
+
+
+if __name__ == "__main__":
+    main()
