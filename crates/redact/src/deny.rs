@@ -152,11 +152,19 @@ impl Deny {
 
     /// Replaces the lines that a search printed from denied files, as `path:text`. Returns whether there were any.
     pub(crate) fn matches_in(&self, output: &mut String, cwd: Option<&Utf8Path>, marker: &str) -> bool {
-        let kept = |line: &str| {
+        // A search prints many lines of one file in a row.
+        let mut last = (String::new(), false);
+        let mut is_denied = |path: &str| {
+            if last.0 != path {
+                last = (path.to_owned(), self.path(path, cwd));
+            }
+            last.1
+        };
+        let mut kept = |line: &str| {
             let colon = line.bytes().take(256).skip(2).position(|byte| byte == b':' || byte == b' ')? + 2;
             let (path, rest) = line.split_at(colon);
             let is_match = rest.starts_with(':') && !rest.starts_with(": ") && !rest[1..].starts_with(marker);
-            (is_match && rest.trim_end().len() > 1 && self.path(path, cwd)).then_some(colon + 1)
+            (is_match && rest.trim_end().len() > 1 && is_denied(path)).then_some(colon + 1)
         };
         let found = output.lines().any(|line| kept(line).is_some());
         if found {
