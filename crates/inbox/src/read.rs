@@ -174,10 +174,21 @@ impl Inbox {
     ///
     /// If a file cannot be read.
     pub fn read_tail(&self, id: &LogId, bytes: u64, mut each: impl FnMut(Envelope)) -> Result<Reading, Error> {
+        self.read_with_lines(id, bytes, |envelope, _| each(envelope))
+    }
+
+    /// Like [`read_tail`](Self::read_tail), with the line that each envelope was parsed from.
+    #[doc(hidden)]
+    pub fn read_with_lines(
+        &self,
+        id: &LogId,
+        bytes: u64,
+        mut each: impl FnMut(Envelope, &[u8]),
+    ) -> Result<Reading, Error> {
         let mut reading = Reading { extent: self.extent(id)?, ..Reading::default() };
         reading.damaged_archive = self.scan(id, bytes, |line| {
             match std::str::from_utf8(line).ok().and_then(|line| serde_json::from_str(line).ok()) {
-                Some(envelope) => each(envelope),
+                Some(envelope) => each(envelope, line),
                 None => reading.unreadable_lines += 1,
             }
             ControlFlow::Continue(())

@@ -10,6 +10,7 @@ use inbox::files::{self, At};
 use recall::Catalog;
 
 use self::pass::Pass;
+use crate::removal::CleanLines;
 use crate::{Engine, Error, Faults, FlushRequest, Progress};
 
 /// Set by a flush that found the lock taken, for the holder to see after unlocking.
@@ -158,7 +159,10 @@ impl Engine {
         self.distrust_state()?;
         let catalog = match current {
             Some(catalog) => catalog,
-            None => Catalog::discard(&index).and_then(|()| Catalog::open(&index))?,
+            None => {
+                CleanLines::forget_all(inbox)?;
+                Catalog::discard(&index).and_then(|()| Catalog::open(&index))?
+            }
         };
         catalog.begin(from_scratch.then_some(&stamp))?;
         let flushed = Pass::new(self, catalog, from_scratch || interrupted)?.run(&stale)?;

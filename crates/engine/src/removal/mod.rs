@@ -1,5 +1,6 @@
 //! Taking things out of a store: `scrub`, `forget` and `prune`, and today's rules on the way out.
 
+mod clean_lines;
 mod forget;
 mod forks;
 mod prune;
@@ -11,6 +12,7 @@ use capture::internal::Watch;
 use inbox::files::{self, At};
 use inbox::{LogId, Rule};
 
+pub(crate) use self::clean_lines::CleanLines;
 pub use self::forget::{Forgetting, Selection};
 pub use self::prune::Pruned;
 pub use self::scrub::{Scrub, Scrubbed};

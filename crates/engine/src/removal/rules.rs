@@ -2,11 +2,12 @@
 
 use envelope::{Envelope, Key};
 use inbox::{LogId, Reading};
-use redact::Redactor;
+use redact::{Redacted, Redactor};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::CleanLines;
 use crate::{Engine, Error};
 
 /// Fields of digests and sessions that hold no captured text, and would not parse with a marker in them.
@@ -39,18 +40,28 @@ impl Engine {
     }
 
     /// Reads a log under today's rules. One that this engine wrote whole, as in an import, is under them already.
-    pub(crate) fn read_log(&self, log: &LogId, mut each: impl FnMut(Envelope)) -> Result<Reading, Error> {
+    pub(crate) fn read_log(&self, log: &LogId, each: impl FnMut(Envelope)) -> Result<Reading, Error> {
         let is_current = self.inbox().wrote_all_of(log)?;
-        let reading = self.inbox().read(log, |stored| {
-            if is_current {
-                each(stored);
-            } else if let Ok(clean) = self.rules().rescan(stored) {
-                each(clean.into_envelope());
-            }
-        })?;
+        let reading = if is_current { self.inbox().read(log, each)? } else { self.read_rescanning(log, each)? };
         if reading.damaged_archive {
             self.past_damage(self.inbox().check_archives(log))?;
         }
+        Ok(reading)
+    }
+
+    fn read_rescanning(&self, log: &LogId, mut each: impl FnMut(Envelope)) -> Result<Reading, Error> {
+        let mut clean_lines = CleanLines::load(self.inbox(), log, self.rules_fingerprint());
+        let reading = self.inbox().read_with_lines(log, u64::MAX, |stored, line| {
+            let mut rescanned = None;
+            let is_clean = clean_lines.check(line, || {
+                rescanned = self.rules().rescan(stored.clone()).ok().map(Redacted::into_envelope);
+                rescanned.as_ref() == Some(&stored)
+            });
+            if let Some(envelope) = if is_clean { Some(stored) } else { rescanned } {
+                each(envelope);
+            }
+        })?;
+        clean_lines.save();
         Ok(reading)
     }
 

@@ -1,0 +1,73 @@
+//! Remembers which lines of a long log the rules leave as they are, so that a flush scans only the new ones.
+
+use std::collections::HashSet;
+
+use camino::Utf8PathBuf;
+use envelope::Key;
+use inbox::files::{self, Durability};
+use inbox::{Inbox, LogId};
+
+const FOLDER: &str = "clean";
+/// A shorter log is scanned in a few milliseconds.
+const FEWEST_LINES: usize = 1000;
+
+/// A hash of the rules and of a line. After a change to either, or damage to the file, a line is scanned again.
+type Digest = [u8; 16];
+
+pub(crate) struct CleanLines {
+    file: Utf8PathBuf,
+    rules: String,
+    earlier: HashSet<Digest>,
+    found: Vec<Digest>,
+}
+
+impl CleanLines {
+    pub(super) fn load(inbox: &Inbox, log: &LogId, rules: String) -> Self {
+        let file = inbox.state(FOLDER).join(format!("{:.24}", Key::of([log.to_string()])));
+        let earlier = std::fs::read(&file).unwrap_or_default().as_chunks().0.iter().copied().collect();
+        Self { file, rules, earlier, found: Vec::new() }
+    }
+
+    pub(crate) fn forget_all(inbox: &Inbox) -> Result<(), inbox::Error> {
+        files::walk(&inbox.state(FOLDER))?.iter().try_for_each(|file| files::remove(file))
+    }
+
+    /// Whether a line is clean. Only for one that is not known to be, `scan` is asked.
+    pub(super) fn check(&mut self, line: &[u8], scan: impl FnOnce() -> bool) -> bool {
+        let key = Key::of([self.rules.as_bytes(), line]);
+        let digest = std::array::from_fn(|at| key.as_bytes()[at]);
+        let is_clean = self.earlier.contains(&digest) || scan();
+        self.found.extend(is_clean.then_some(digest));
+        is_clean
+    }
+
+    /// A failure costs only time, and must not stop a read of a full disk.
+    pub(super) fn save(self) {
+        if self.found.len() >= FEWEST_LINES {
+            let _ = files::replace(&self.file, self.found.as_flattened(), Durability::Rebuildable);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_is_trusted_only_if_the_same_rules_found_the_same_bytes_clean() {
+        let folder = tempfile::tempdir().unwrap();
+        let inbox = Inbox::open(camino::Utf8Path::from_path(folder.path()).unwrap()).unwrap();
+        let load = |rules: &str| CleanLines::load(&inbox, &LogId::new("agent", "run-1"), rules.into());
+        let mut first = load("today's");
+        for line in 0..=FEWEST_LINES {
+            first.check(line.to_string().as_bytes(), || line != 7);
+        }
+        first.save();
+
+        let is_trusted = |rules, line: &str| load(rules).check(line.as_bytes(), || false);
+        assert!(is_trusted("today's", "6"));
+        assert!(!is_trusted("today's", "7") && !is_trusted("today's", "new") && !is_trusted("tomorrow's", "6"));
+        CleanLines::forget_all(&inbox).unwrap();
+        assert!(!is_trusted("today's", "6"));
+    }
+}
