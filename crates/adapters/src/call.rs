@@ -136,7 +136,7 @@ impl Call {
     pub(crate) fn takes(&mut self, arguments: Raw) {
         let is_described = self.action != Action::Other || arguments.0.contains(patch::BEGIN);
         if arguments.is_given() && (self.detail == Detail::Full || !is_described) {
-            self.input = serde_json::from_str(arguments.0).ok();
+            self.input = arguments.value();
             self.input.iter_mut().for_each(remove_briefings);
         }
     }

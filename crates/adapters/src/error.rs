@@ -21,6 +21,9 @@ pub enum Error {
         /// Where reading stopped, from 1.
         column: usize,
     },
+    /// The JSON holds so many values that reading them would take far more memory than its text.
+    #[error("the JSON holds more than {} values", crate::json::MAX_VALUES)]
+    TooManyValues,
     /// Something that every event needs is not there.
     #[error("no {0} is given")]
     Missing(&'static str),

@@ -12,6 +12,9 @@ use serde_json::value::RawValue;
 
 use crate::Error;
 
+/// A value of two bytes can take hundreds once it is read.
+pub(crate) const MAX_VALUES: usize = 250_000;
+
 /// A string field. Empty if absent.
 pub(crate) type Text<'a> = Cow<'a, str>;
 
@@ -72,6 +75,9 @@ macro_rules! wire {
 
 /// Reads a whole payload or line, which must be an object.
 pub(crate) fn parse<'a, T: Wire<'a>>(json: &'a str) -> Result<T, Error> {
+    if has_too_many_values(json) {
+        return Err(Error::TooManyValues);
+    }
     let Lenient(value) = serde_json::from_str(json)?;
     if json.trim_start().starts_with('{') { Ok(value) } else { Err(Error::Shape { column: 1 }) }
 }
@@ -98,10 +104,13 @@ wire! {
 
 impl<'a> Raw<'a> {
     pub(crate) fn get<T: Wire<'a>>(self) -> T {
-        if self.0.is_empty() {
-            return T::default();
-        }
-        serde_json::from_str(self.0).map(|Lenient(value)| value).unwrap_or_default()
+        self.value().map(|Lenient(value)| value).unwrap_or_default()
+    }
+
+    /// `None` if it is absent or is not a `T`.
+    pub(crate) fn value<T: Deserialize<'a>>(self) -> Option<T> {
+        // Some values arrive as JSON inside a string, where `parse` has not counted them.
+        if self.0.is_empty() || has_too_many_values(self.0) { None } else { serde_json::from_str(self.0).ok() }
     }
 
     /// Whether it is there and not null.
@@ -201,6 +210,22 @@ impl<'a, T: Wire<'a>> Wire<'a> for Entries<'a, T> {
         }
         Ok(Self(entries))
     }
+}
+
+/// Counts the commas and opening brackets outside strings, since each brings a value.
+pub fn has_too_many_values(json: &str) -> bool {
+    let (mut in_string, mut escaped) = (false, false);
+    let brings_value = |byte: &u8| {
+        match byte {
+            _ if escaped => escaped = false,
+            b'\\' => escaped = true,
+            b'"' => in_string = !in_string,
+            b',' | b'[' | b'{' => return !in_string,
+            _ => {}
+        }
+        false
+    };
+    json.len() > MAX_VALUES && !json.starts_with('"') && json.bytes().filter(brings_value).nth(MAX_VALUES).is_some()
 }
 
 /// Lets serde read a [`Wire`] type.

@@ -69,6 +69,8 @@ mod text;
 
 pub use adapter::{Adapter, Detail, Hook, Moment, Record, Reply, SideFiles, Start, TranscriptReader};
 pub use error::Error;
+#[doc(hidden)]
+pub use json::has_too_many_values;
 pub use repair::repair_json;
 
 /// The element that a briefing is wrapped in. The built-in adapters remove it from every text, so that memory is

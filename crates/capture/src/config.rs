@@ -17,6 +17,7 @@ use crate::{Error, Home};
 
 /// The scope of every folder outside those that the config lists.
 pub(crate) const DEFAULT_SCOPE: &str = "default";
+pub(crate) const MAX_CONFIG_BYTES: u64 = 1 << 20;
 
 /// The user's `config.toml`. An unknown key is an error, since a misspelt privacy setting must not be passed over.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -174,9 +175,9 @@ impl fmt::Display for Gate {
     }
 }
 
-/// Reads a TOML file as people save it. `None` if it is missing.
-pub(crate) fn read_toml<T: DeserializeOwned>(path: &Utf8Path) -> Result<Option<T>, Error> {
-    let Some(bytes) = files::read(path)? else { return Ok(None) };
+/// Reads a TOML file of at most `limit` bytes as people save it. `None` if it is missing.
+pub(crate) fn read_toml<T: DeserializeOwned>(path: &Utf8Path, limit: u64) -> Result<Option<T>, Error> {
+    let Some(bytes) = files::read_at_most(path, limit)? else { return Ok(None) };
     let invalid = |problem: String| Error::Config { path: path.to_owned(), problem };
     let text = std::str::from_utf8(&bytes).map_err(|_| invalid("the file is not UTF-8; save it as UTF-8".into()))?;
     let text = text.trim_start_matches('\u{feff}');

@@ -1,11 +1,15 @@
 //! The repository that a folder is in, read from git's own files: spawning git would cost more than the whole hook.
 
 use std::collections::HashMap;
-use std::fs;
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 use envelope::{Draft, Event, Git, SessionStart};
 use projector::Place;
+
+/// A larger file is passed over, so that a hook's cost stays constant.
+const MAX_FILE_BYTES: u64 = 64 << 10;
+/// The config gets more room, since it grows with every branch and the project's identity is in it.
+const MAX_CONFIG_BYTES: u64 = 4 << 20;
 
 /// Where a session that began in `folder` now would be filed.
 pub fn place_of(folder: &Utf8Path) -> Place {
@@ -67,7 +71,7 @@ pub(crate) fn discover(folder: &Utf8Path) -> Option<Git> {
     })?;
     let common = first_line(&git_dir.join("commondir")).map_or(git_dir.clone(), |path| join(&git_dir, &path));
     let mut git = Git::new().with_root(root);
-    git.remote = fs::read(common.join("config")).ok().and_then(|config| remote(&String::from_utf8_lossy(&config)));
+    git.remote = read(&common.join("config"), MAX_CONFIG_BYTES).and_then(|config| remote(&config));
     match head.strip_prefix("ref: refs/heads/") {
         // A repository that keeps its refs in a reftable has only this placeholder in HEAD.
         Some(".invalid") => {}
@@ -90,8 +94,13 @@ fn git_dir(root: &Utf8Path) -> Option<Utf8PathBuf> {
     Some(join(root, first_line(&path)?.strip_prefix("gitdir:")?.trim()))
 }
 
+fn read(path: &Utf8Path, limit: u64) -> Option<String> {
+    let bytes = inbox::files::read_at_most(path, limit).ok()??;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
 fn first_line(path: &Utf8Path) -> Option<String> {
-    Some(fs::read_to_string(path).ok()?.lines().next()?.trim().to_owned())
+    Some(read(path, MAX_FILE_BYTES)?.lines().next()?.trim().to_owned())
 }
 
 fn join(base: &Utf8Path, path: &str) -> Utf8PathBuf {
@@ -106,15 +115,12 @@ fn join(base: &Utf8Path, path: &str) -> Utf8PathBuf {
 }
 
 fn commit(common: &Utf8Path, branch: &str) -> Option<String> {
-    /// Past this size a hook leaves the commit unknown, so that its cost stays constant.
-    const MAX_PACKED_REFS_BYTES: u64 = 64 << 10;
-
     let name = format!("refs/heads/{branch}");
     if let Some(loose) = first_line(&common.join(&name)) {
         return short_hash(&loose);
     }
-    let packed = Some(common.join("packed-refs")).filter(|path| inbox::files::len(path) <= MAX_PACKED_REFS_BYTES)?;
-    fs::read_to_string(packed).ok()?.lines().find_map(|line| short_hash(line.strip_suffix(&name)?.strip_suffix(' ')?))
+    let packed = read(&common.join("packed-refs"), MAX_FILE_BYTES)?;
+    packed.lines().find_map(|line| short_hash(line.strip_suffix(&name)?.strip_suffix(' ')?))
 }
 
 fn short_hash(hash: &str) -> Option<String> {

@@ -10,7 +10,7 @@ use envelope::{Draft, Timestamp};
 use inbox::{Inbox, LogId};
 use redact::{Level, Redactor};
 
-use crate::config::{Scope, read_toml};
+use crate::config::{MAX_CONFIG_BYTES, Scope, read_toml};
 use crate::intake::{Door, Intake};
 use crate::watch::Watch;
 use crate::{Config, Error, Gate, Home, Receipt, environment};
@@ -73,7 +73,7 @@ impl Capture {
     ///
     /// If the config cannot be used, or a later version wrote the store.
     pub fn open(home: Home) -> Result<Self, Error> {
-        let config = read_toml::<Config>(home.config_file())?;
+        let config = read_toml::<Config>(home.config_file(), MAX_CONFIG_BYTES)?;
         let gate = config.as_ref().map_or(Gate::NoConfig, |c| if c.capture_events { Gate::Open } else { Gate::Closed });
         Self::new(&home, config.unwrap_or_default(), gate)
     }

@@ -33,13 +33,7 @@ pub(crate) struct Denials {
 
 impl RepositoryFile {
     pub(crate) fn read(path: &Utf8Path) -> Result<Option<Self>, Error> {
-        let Ok(file) = path.metadata() else { return Ok(None) };
-        // It may be a link to a device or a pipe, which would never end.
-        if !file.is_file() || file.len() > MAX_BYTES {
-            let problem = format!("it must be a plain file of at most {} KiB", MAX_BYTES >> 10);
-            return Err(Error::Config { path: path.to_owned(), problem });
-        }
-        read_toml(path)
+        if path.exists() { read_toml(path, MAX_BYTES) } else { Ok(None) }
     }
 }
 

@@ -22,7 +22,9 @@ pub struct Imported {
     pub withheld: usize,
     /// How many records were of a type that hooktrail does not know, and passed over.
     pub unknown_records: usize,
-    /// Lines that could not be used.
+    /// How many lines could not be used.
+    pub skipped_lines: usize,
+    /// The first hundred of them in each file.
     pub skipped: Vec<Skipped>,
     /// Last lines that are not complete yet.
     pub unfinished: Vec<Skipped>,
@@ -38,6 +40,7 @@ impl Imported {
         self.events += other.events;
         self.withheld += other.withheld;
         self.unknown_records += other.unknown_records;
+        self.skipped_lines += other.skipped_lines;
         self.skipped.append(&mut other.skipped);
         self.unfinished.append(&mut other.unfinished);
         self.failures.append(&mut other.failures);

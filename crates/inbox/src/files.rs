@@ -8,6 +8,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::Error;
 
+/// The most memory that a file's stated length may claim before it is read.
+const READ_AHEAD_BYTES: u64 = 1 << 20;
+
 /// Adds the action and the path to an I/O error.
 pub trait At<T> {
     /// `action` is a verb, as in "cannot read".
@@ -111,7 +114,30 @@ pub fn sync_parent(path: &Utf8Path) -> Result<(), Error> {
 
 /// A file's bytes, or `None` if it is missing.
 pub fn read(path: &Utf8Path) -> Result<Option<Vec<u8>>, Error> {
-    fs::read(path).if_present("read", path)
+    read_at_most(path, u64::MAX)
+}
+
+/// The same, but a file of more than `limit` bytes is refused.
+pub fn read_at_most(path: &Utf8Path, limit: u64) -> Result<Option<Vec<u8>>, Error> {
+    let read = || {
+        let mut bytes = Vec::with_capacity(plain(path)?.len().min(READ_AHEAD_BYTES) as usize);
+        match File::open(path)?.take(limit.saturating_add(1)).read_to_end(&mut bytes)? as u64 > limit {
+            true => Err(io::Error::other(format!("it is larger than {} KiB", limit >> 10))),
+            false => Ok(bytes),
+        }
+    };
+    read().if_present("read", path)
+}
+
+/// A file's metadata, unless it is a pipe or a device, which might never open or never end.
+pub fn plain(path: &Utf8Path) -> io::Result<fs::Metadata> {
+    let metadata = path.metadata()?;
+    // A folder is left for the system to refuse, in its own words.
+    if metadata.is_file() || metadata.is_dir() {
+        Ok(metadata)
+    } else {
+        Err(io::Error::other("it is not a regular file"))
+    }
 }
 
 /// Removes a file if it is there.

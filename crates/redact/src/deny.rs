@@ -109,6 +109,10 @@ impl Deny {
     }
 
     fn command(&self, line: &str, cwd: Option<&Utf8Path>) -> bool {
+        // What is not split could name anything.
+        if line.len() > shell::MAX_BYTES {
+            return true;
+        }
         let mut cwd = cwd.map(Utf8Path::to_path_buf);
         shell::parse(line).iter().any(|command| {
             let (program, arguments) = (command.program(), command.words.get(1..).unwrap_or_default());

@@ -166,6 +166,9 @@ fn without_contents(line: &str) -> String {
     let marker = marker::of(DENIED_PATH);
     let mut line = line.to_owned();
     heredoc::edit_bodies(&mut line, |_, body| marker.clone_into(body));
+    if line.len() > shell::MAX_BYTES {
+        return marker;
+    }
     let commands = shell::parse(&line);
     let printed = commands.iter().filter(|command| {
         matches!(command.program(), "echo" | "printf")

@@ -19,6 +19,9 @@ const MAX_TEXT_BYTES: usize = 64 << 20;
 const MAX_DEPTH: usize = 64;
 /// A marker can bring a rule into reach of more text, so text is scanned until it is clean, but only this often.
 const MAX_ROUNDS: usize = 8;
+/// Patterns share this equally, since a repository may bring thousands that each compile to megabytes.
+const MAX_COMPILED_BYTES: usize = 64 << 20;
+const MIN_SHARES: usize = 8;
 /// The shortest value of a denied variable that is removed.
 const SHORTEST_DENIED: usize = 4;
 const PATTERN_RULE: &str = "pattern";
@@ -55,6 +58,8 @@ impl Redactor {
     ///
     /// Names the first pattern or glob that does not compile.
     pub fn new(policy: &Policy) -> Result<Self, PolicyError> {
+        let room = MAX_COMPILED_BYTES / (policy.patterns.len() + policy.allow.len()).max(MIN_SHARES);
+        let compile = |list, entry: &str, pattern: &str| compile(list, entry, pattern, room);
         let whole =
             |entry: &String| compile("allow", entry, entry).and(compile("allow", entry, &format!("^(?:{entry})$")));
         Ok(Self {
@@ -238,8 +243,8 @@ impl Redactor {
 }
 
 /// Compiles in ASCII mode if the pattern allows it: a Unicode `\w{40}` takes tens of milliseconds, in every hook.
-fn compile(list: &'static str, entry: &str, pattern: &str) -> Result<Regex, PolicyError> {
-    let build = |unicode| RegexBuilder::new(pattern).unicode(unicode).build();
+fn compile(list: &'static str, entry: &str, pattern: &str, room: usize) -> Result<Regex, PolicyError> {
+    let build = |unicode| RegexBuilder::new(pattern).unicode(unicode).size_limit(room).build();
     build(!pattern.is_ascii()).or_else(|_| build(true)).map_err(|error| PolicyError::new(list, entry, error))
 }
 

@@ -15,6 +15,8 @@ use std::iter::Peekable;
 use std::mem::take;
 use std::str::Chars;
 
+/// How much of a line is split. A command of two bytes takes hundreds once it is.
+pub const MAX_BYTES: usize = 1 << 20;
 /// How deep `sh -c` scripts are followed.
 const MAX_DEPTH: usize = 4;
 const KEYWORDS: [&str; 12] = ["if", "then", "elif", "else", "fi", "while", "until", "do", "done", "{", "}", "time"];
@@ -71,9 +73,9 @@ pub fn program_name(word: &str) -> &str {
     name.strip_suffix(".exe").unwrap_or(name)
 }
 
-/// The simple commands of `line`, in the order written, with `sh -c` scripts opened.
+/// The simple commands in the first [`MAX_BYTES`] of `line`, in the order written, with `sh -c` scripts opened.
 pub fn parse(line: &str) -> Vec<Command> {
-    parse_at(line, 0)
+    parse_at(&line[..line.floor_char_boundary(MAX_BYTES)], 0)
 }
 
 fn parse_at(line: &str, depth: usize) -> Vec<Command> {

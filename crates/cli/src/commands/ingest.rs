@@ -27,7 +27,7 @@ impl Import {
 
         let mut summary = format!("Read {}: {}", count(imported.files, "file"), count(imported.events, "new event"));
         let asides = [
-            (imported.skipped.len(), "line", "skipped"),
+            (imported.skipped_lines, "line", "skipped"),
             (imported.unknown_records, "unknown record", "passed over"),
             (imported.withheld, "event", "kept out by your settings"),
         ];

@@ -92,6 +92,10 @@ fn json(redactor: &Redactor, lines: &Lines, out: &mut dyn Write) -> Outcome {
         let line = adapters::repair_json(line);
         match line.trim_start_matches('\u{feff}').trim() {
             "" => {}
+            line if adapters::has_too_many_values(line) => {
+                refused += 1;
+                output::aside(format_args!("warning: line {number}: {}", adapters::Error::TooManyValues));
+            }
             line => match serde_json::from_str(line) {
                 Ok(mut value) => {
                     redactor.json(&mut value);

@@ -8,6 +8,7 @@ mod durability;
 mod hook;
 mod import;
 mod install;
+mod limits;
 mod notes;
 mod projects;
 mod recordings;

@@ -41,7 +41,7 @@ pub(super) struct Version {
 
 impl Version {
     pub(super) fn of(path: &Utf8Path) -> Result<Self, Error> {
-        let metadata = path.metadata().at("read", path)?;
+        let metadata = files::plain(path).at("read", path)?;
         Ok(Self {
             len: metadata.len(),
             modified: metadata.modified().ok().filter(|time| *time >= SystemTime::UNIX_EPOCH),

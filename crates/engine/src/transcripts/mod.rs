@@ -4,6 +4,7 @@ mod catch_up;
 mod cursor;
 mod restricted;
 mod side_files;
+mod unpack;
 
 use std::fmt;
 use std::fs::File;
@@ -18,12 +19,15 @@ use inbox::lines::{Line, Lines, MAX_LINE_BYTES};
 
 use self::cursor::{Cursor, Place, Version};
 use self::side_files::Beside;
+use self::unpack::Unpacked;
 use crate::{Engine, Error, Imported, Progress};
 
 /// How much of a file goes to the log with one sync.
 const BATCH_BYTES: u64 = 4 << 20;
 /// How many lines are looked at to tell a file's format.
 const LINES_SNIFFED: usize = 64;
+/// A file's further broken lines are only counted.
+const MAX_SKIPPED_LISTED: usize = 100;
 
 /// A line that could not be used.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -178,7 +182,7 @@ impl Run<'_> {
         self.lines.resize(self.drafts.len(), number);
         match read {
             Ok(record) => self.tally.unknown_records += usize::from(record != Record::Known),
-            Err(reason) => self.tally.skipped.push(self.skipped(number, &reason)),
+            Err(reason) => self.skip(number, &reason),
         }
         true
     }
@@ -193,7 +197,7 @@ impl Run<'_> {
         self.tally.events += receipt.stored;
         self.tally.withheld += receipt.withheld;
         for refusal in receipt.refused {
-            self.tally.skipped.push(self.skipped(self.lines[refusal.index], &refusal.error.to_string()));
+            self.skip(self.lines[refusal.index], &refusal.error.to_string());
         }
         self.lines.clear();
         if !self.keeps_cursor {
@@ -204,6 +208,13 @@ impl Run<'_> {
         checkpoint.iter_mut().for_each(|state| self.engine.capture().redactor().json(state));
         self.cursor.advance(self.path, self.at, checkpoint, finished);
         Ok(self.cursor.save(self.engine.inbox(), self.path)?)
+    }
+
+    fn skip(&mut self, line: u64, reason: &str) {
+        self.tally.skipped_lines += 1;
+        if self.tally.skipped.len() < MAX_SKIPPED_LISTED {
+            self.tally.skipped.push(self.skipped(line, reason));
+        }
     }
 
     fn skipped(&self, line: u64, reason: &str) -> Skipped {
@@ -220,9 +231,9 @@ fn is_compressed(path: &Utf8Path) -> bool {
 }
 
 fn open(path: &Utf8Path, offset: u64) -> Result<impl BufRead + use<>, Error> {
-    let mut file = File::open(path).at("open", path)?;
+    let mut file = files::plain(path).and_then(|_| File::open(path)).at("open", path)?;
     file.seek(SeekFrom::Start(offset)).at("read", path)?;
     let input: Box<dyn Read> =
-        if is_compressed(path) { Box::new(zstd::Decoder::new(file).at("read", path)?) } else { Box::new(file) };
+        if is_compressed(path) { Box::new(Unpacked::new(file).at("read", path)?) } else { Box::new(file) };
     Ok(BufReader::with_capacity(64 << 10, input))
 }
