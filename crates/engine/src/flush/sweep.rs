@@ -1,5 +1,6 @@
 //! Finds the sessions whose notes are behind their logs.
 
+use std::fs::File;
 use std::time::Duration;
 
 use inbox::LogId;
@@ -24,7 +25,8 @@ impl Engine {
             return Ok(inbox.pending()?);
         }
 
-        files::replace(&last_sweep, b"", Durability::Rebuildable)?;
+        // In place, since no flush would clear away a temporary file before the next sweep.
+        files::create(&last_sweep, File::options().write(true).truncate(true), Durability::Rebuildable)?;
         let extents = catalog.map(Catalog::extents).transpose()?.unwrap_or_default();
         for log in inbox.sessions()? {
             if extents.get(&log) != Some(&inbox.extent(&log)?.into()) {
