@@ -1,0 +1,30 @@
+//! A harness's settings: an install is refused, or a removal undoes it. The input's first byte says which file.
+#![no_main]
+
+use std::fs;
+
+use hooktrail_fuzz::Scratch;
+use setup::{Host, Scope};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    let (harness, file, original) = match data {
+        [b'c', rest @ ..] => ("claude", ".claude/settings.json", rest),
+        [b'j', rest @ ..] => ("codex", ".codex/hooks.json", rest),
+        [b't', rest @ ..] => ("codex", ".codex/config.toml", rest),
+        _ => return,
+    };
+    let (scratch, harness) = (Scratch::default(), setup::named(harness).unwrap());
+    let (path, backups) = (scratch.write(file, original), scratch.root().join("backups"));
+    let host = Host::new(scratch.root().to_owned(), []);
+    let install = || harness.install(&host, &Scope::User, "/opt/bin/hooktrail".as_ref());
+
+    let Ok(plan) = install() else { return };
+    plan.apply(&backups).unwrap();
+    assert!(install().unwrap().is_empty(), "a second install changed something");
+    harness.inspect(&host, &Scope::User).unwrap();
+    harness.remove(&host, &Scope::User).unwrap().apply(&backups).unwrap();
+    // A removal also takes out hooktrail's entries that were there before.
+    if !String::from_utf8_lossy(original).contains("hooktrail") {
+        assert_eq!(fs::read_to_string(path).unwrap(), str::from_utf8(original).unwrap());
+    }
+});
