@@ -209,6 +209,10 @@ impl Engine {
                 .unwrap_or(folder.into());
             return Ok(Projects::new(catalog.places()?).name(&place_of(&folder), self.capture().now()));
         }
+        // A project may have memories before it has sessions.
+        if self.vault_folder().join(given).join("knowledge").is_dir() {
+            return Ok(given.to_owned());
+        }
         let names = known.into_keys().collect::<Vec<_>>().join(", ");
         let hint =
             if names.is_empty() { "nothing has been captured yet".into() } else { format!("the projects are {names}") };

@@ -4,8 +4,11 @@
 //! alone tells whether a person has edited it, and their words outlive any rebuild.
 
 mod document;
+mod front_matter;
 mod generated;
+mod knowledge;
 mod trailer;
 
 pub use document::Document;
 pub use generated::Vault;
+pub use knowledge::{Memory, MemoryFile};

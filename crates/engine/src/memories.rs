@@ -1,0 +1,56 @@
+//! Reads the memories in the vault.
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use projector::neutralise;
+use serde::Serialize;
+use vault::Memory;
+
+use crate::{Engine, Error};
+
+/// A memory: a Markdown file under `knowledge`, which a person accepted or wrote.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Article {
+    /// The `id` of its front matter, or else one made from its path.
+    pub id: String,
+    /// Its project's name, or `None` if it is for all projects.
+    pub project: Option<String>,
+    /// Its file, relative to the vault, with forward slashes.
+    pub path: String,
+    /// Its title.
+    pub title: String,
+    /// Its Markdown, without front matter and title. Only the first 256 KiB of a file are read.
+    pub text: String,
+    /// The day that its front matter gives, or else that on which its file was last written.
+    pub updated: Option<Date>,
+}
+
+impl Engine {
+    /// The memories of one project, given by name or folder, with those for all projects; or else every memory.
+    /// They are read from their files, and redacted by today's rules.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such project, or the vault cannot be listed.
+    pub fn memories(&self, project: Option<&str>) -> Result<Vec<Article>, Error> {
+        let project = project.map(|given| self.read(|catalog| self.project_named(catalog, given))).transpose()?;
+        let zone = self.zone()?;
+        Ok(self.vault().memories(project.as_deref())?.into_iter().map(|memory| self.article(memory, &zone)).collect())
+    }
+
+    /// A memory as it may be shown.
+    pub(crate) fn article(&self, memory: Memory, zone: &TimeZone) -> Article {
+        let clean = |text: &str| self.rules().text(&neutralise(text)).into_owned();
+        let written = Timestamp::try_from(memory.modified).ok().map(|time| zone.to_datetime(time).date());
+        Article {
+            id: clean(&memory.id),
+            project: memory.project,
+            path: clean(&memory.file),
+            title: clean(&memory.title),
+            text: clean(&memory.body),
+            updated: memory.updated.or(written),
+        }
+    }
+}
