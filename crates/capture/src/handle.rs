@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use adapters::{Adapter, Detail, Moment};
 use camino::Utf8PathBuf;
@@ -13,7 +14,7 @@ use redact::{Level, Redactor};
 use crate::config::{MAX_CONFIG_BYTES, Scope, read_toml};
 use crate::intake::{Door, Intake};
 use crate::watch::Watch;
-use crate::{Config, Error, Gate, Home, Receipt, environment};
+use crate::{Config, Error, Gate, Home, Receipt, Refusal, environment};
 
 /// Records events into one user's stores, each event into its scope's. Share it freely between threads.
 #[derive(Clone)]
@@ -142,13 +143,26 @@ impl Capture {
         receipt.refused.pop().map_or(Ok(receipt), |refusal| Err(refusal.error.into()))
     }
 
-    /// Records a batch, with one sync for each session in it. Events that are not valid are listed in the receipt.
+    /// Records a batch, with one sync for each session in it. Events that are not valid, or that claim what
+    /// [no producer may](Draft::check_producer), are listed in the receipt.
     ///
     /// # Errors
     ///
     /// If the disk refuses. Sending the batch again is harmless if its events have keys or subjects.
     pub fn record_all(&self, drafts: impl IntoIterator<Item = Draft>) -> Result<Receipt, Error> {
-        Intake::new(self).ingest(Door::Live, drafts)
+        let (now, mut refused, mut places) = (self.now(), Vec::new(), Vec::new());
+        let allowed = drafts.into_iter().enumerate().filter_map(|(index, mut draft)| {
+            draft.check_producer().map_err(|error| refused.push(Refusal { index, error })).ok()?;
+            // A nanosecond apart, so that they keep their order.
+            draft.ts.get_or_insert(now.checked_add(Duration::from_nanos(index as u64)).unwrap_or(now));
+            places.push(index);
+            Some(draft)
+        });
+        let mut receipt = Intake::new(self).ingest(Door::Live, allowed)?;
+        receipt.refused.iter_mut().for_each(|refusal| refusal.index = places[refusal.index]);
+        receipt.refused.append(&mut refused);
+        receipt.refused.sort_by_key(|refusal| refusal.index);
+        Ok(receipt)
     }
 
     /// Records the payload of a harness's hook, and has later flushes read the transcript that it names.

@@ -240,7 +240,9 @@ impl<'a> Intake<'a> {
     ) -> Result<Result<Redacted, envelope::Error>, Error> {
         draft.machine = Some(route.capture.inbox().machine()?.to_owned());
         self.repositories.locate(&mut draft, door == Door::Live);
-        if let (Level::Pointer, Event::PromptSubmitted(prompt)) = (level, &mut draft.event) {
+        if let (Level::Pointer, Event::PromptSubmitted(prompt)) = (level, &mut draft.event)
+            && !prompt.text.is_empty()
+        {
             prompt.correction_keyword = projector::correction_keyword(&prompt.text).map(str::to_owned);
         }
         let terms = route.terms(draft.cwd.as_deref());

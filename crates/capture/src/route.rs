@@ -12,7 +12,8 @@ use crate::{Capture, Error, Gate};
 /// Where one session's events go.
 #[derive(Debug)]
 pub struct Route {
-    pub(crate) id: LogId,
+    /// Its log.
+    pub id: LogId,
     /// The handle on its store.
     pub capture: Capture,
     first_folder: Option<Utf8PathBuf>,
@@ -65,7 +66,7 @@ impl Route {
     }
 
     /// The terms for an event in `folder`: never wider than where the session began.
-    pub(crate) fn terms(&mut self, folder: Option<&Utf8Path>) -> &Terms {
+    pub fn terms(&mut self, folder: Option<&Utf8Path>) -> &Terms {
         let Some(folder) = folder.filter(|folder| Some(*folder) != self.first_folder.as_deref()) else {
             return &self.first;
         };

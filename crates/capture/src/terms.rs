@@ -38,7 +38,7 @@ pub struct Terms {
 
 impl Terms {
     /// The user's own, for an event with no folder.
-    pub(crate) fn general(capture: &Capture) -> Self {
+    pub fn general(capture: &Capture) -> Self {
         let (config, redactor) = (capture.config(), Arc::clone(&capture.redactor));
         Self { level: Ok(config.level), visibility: config.visibility, denials: Vec::new(), redactor }
     }
@@ -58,9 +58,19 @@ impl Terms {
         terms
     }
 
+    /// The user's rules, with those that repositories add.
+    pub fn redactor(&self) -> &Redactor {
+        &self.redactor
+    }
+
+    /// Whether the user's config sets any folder or project apart.
+    pub fn depend_on_folder(capture: &Capture) -> bool {
+        !(capture.config().projects.is_empty() && capture.config().exclude.is_empty())
+    }
+
     fn apply_config(&mut self, capture: &Capture, folder: &Utf8Path) {
         let config = capture.config();
-        if config.projects.is_empty() && config.exclude.is_empty() {
+        if !Self::depend_on_folder(capture) {
             return;
         }
         let folder = Folder::working(folder);

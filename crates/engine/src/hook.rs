@@ -25,6 +25,10 @@ pub struct FlushRequest {
 }
 
 impl FlushRequest {
+    pub(crate) fn new(capture: &Capture, transcripts: Vec<Utf8PathBuf>) -> Self {
+        Self { variables: capture.secret_variables().to_vec(), transcripts }
+    }
+
     /// The variables whose values the hook removed, for [`Capture::with_environment`].
     pub fn secret_variables(&self) -> &[(String, String)] {
         &self.variables
@@ -89,10 +93,7 @@ impl Engine {
             return Ok(false);
         }
         let Some(scope) = &hooked.scope else { return Ok(false) };
-        *flush = Some(FlushRequest {
-            variables: self.capture().secret_variables().to_vec(),
-            transcripts: hooked.transcripts,
-        });
+        *flush = Some(FlushRequest::new(self.capture(), hooked.transcripts));
         let Moment::Start(start) = hooked.moment else { return Ok(false) };
         let store = self.over(self.capture().in_scope(scope)?);
         // A resumed or forked conversation already holds its briefing.

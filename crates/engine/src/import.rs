@@ -26,6 +26,8 @@ pub struct Imported {
     pub skipped_lines: usize,
     /// The first hundred of them in each file.
     pub skipped: Vec<Skipped>,
+    /// Envelopes of a newer version, which are kept for a later hooktrail.
+    pub later: Vec<Skipped>,
     /// Last lines that are not complete yet.
     pub unfinished: Vec<Skipped>,
     /// Files that could not be read. The others were not held up by them.
@@ -42,6 +44,7 @@ impl Imported {
         self.unknown_records += other.unknown_records;
         self.skipped_lines += other.skipped_lines;
         self.skipped.append(&mut other.skipped);
+        self.later.append(&mut other.later);
         self.unfinished.append(&mut other.unfinished);
         self.failures.append(&mut other.failures);
     }

@@ -87,6 +87,7 @@ pub fn install(home: &Home, machine: &Machine, program: &Utf8Path, what: &Setup)
         }
         // Fixes the time zone while the user's own environment is at hand.
         engine.flush()?;
+        engine.create_spool()?;
     }
     Ok(wired)
 }

@@ -23,6 +23,7 @@
 mod archive;
 mod brief;
 mod demo;
+mod doors;
 mod error;
 mod faults;
 mod flush;
@@ -40,6 +41,7 @@ mod transcripts;
 
 pub use archive::Archived;
 pub use demo::{Demo, demo};
+pub use doors::Emitted;
 pub use error::Error;
 pub use faults::{Fault, Faults};
 pub use flush::Flushed;

@@ -29,6 +29,11 @@ impl<R: BufRead> Lines<R> {
         Self { input, buffer: Vec::new() }
     }
 
+    /// The reader.
+    pub fn input(&self) -> &R {
+        &self.input
+    }
+
     /// The next line, blank ones included.
     pub fn next_line(&mut self) -> io::Result<Option<Line<'_>>> {
         let (mut len, mut pieces) = (0, 0);

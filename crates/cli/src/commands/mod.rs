@@ -1,6 +1,7 @@
 //! The command line, with one module for each family of commands.
 
 mod archive;
+mod emit;
 mod history;
 mod ingest;
 mod install;
@@ -46,6 +47,8 @@ enum Command {
     Events(history::Events),
     /// Read transcripts that are already on disk
     Import(ingest::Import),
+    /// Store envelopes from any program
+    Emit(emit::Emit),
     /// Bring the notes up to date
     Flush(ingest::Flush),
     /// Copy standard input to standard output without its secrets
@@ -86,6 +89,7 @@ impl Cli {
             Command::Brief(command) => command.run(),
             Command::Events(command) => command.run(),
             Command::Import(command) => command.run(),
+            Command::Emit(command) => command.run(),
             Command::Flush(command) => command.run(),
             Command::Redact(command) => command.run(),
             Command::Scrub(command) => command.run(),

@@ -32,16 +32,20 @@ impl Scrub {
         let mut request = engine::Scrub::default();
         request.value = self.value.map(|value| if value == "-" { read_value() } else { Ok(value) }).transpose()?;
         (request.personal, request.dry_run) = (self.my_notes, self.dry_run);
-        let (mut sessions, mut events, mut personal) = (0, 0, Vec::new());
+        let (mut sessions, mut events, mut set_aside, mut personal) = (0, 0, 0, Vec::new());
         for engine in every_store()? {
             let scrubbed = engine.scrub(&request)?;
             (sessions, events) = (sessions + scrubbed.sessions, events + scrubbed.events);
+            set_aside += scrubbed.set_aside;
             personal.extend(scrubbed.personal);
         }
         let verb = if self.dry_run { "Would scrub" } else { "Scrubbed" };
         match sessions {
             0 => output::line("Found nothing to scrub in the log.")?,
             _ => output::line(format_args!("{verb} {}, with {}.", count(sessions, "session"), count(events, "event")))?,
+        }
+        if set_aside > 0 {
+            output::line(format_args!("{verb} {} in inbox/rejected and inbox/later.", count(set_aside, "envelope")))?;
         }
         match self.my_notes {
             true => list(&format!("{verb} your own text in:"), &personal),

@@ -25,7 +25,7 @@ const INHERITED: [&str; 12] = [
     "TEMP",
 ];
 
-pub(super) fn spawn(home: &Home, request: &FlushRequest) -> io::Result<()> {
+pub(crate) fn start_flush(home: &Home, request: &FlushRequest) -> io::Result<()> {
     let mut command = Command::new(std::env::current_exe()?);
     command.arg(DETACHED_FLUSH).env_clear().current_dir(home.store().ancestors().last().unwrap_or(home.store()));
     command.envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));

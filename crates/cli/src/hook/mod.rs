@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use capture::Home;
 use engine::Faults;
 
-pub(crate) use self::detach::{DETACHED_FLUSH, run_detached_flush};
+pub(crate) use self::detach::{DETACHED_FLUSH, run_detached_flush, start_flush};
 use crate::context;
 
 /// How long the harness may send nothing. A payload that comes in pieces starts the wait again with each.
@@ -47,7 +47,7 @@ fn handle(home: &Home, args: &[String]) -> Result<(), String> {
     if let Some(text) = outcome.stdout {
         let _ = writeln!(std::io::stdout(), "{text}");
     }
-    if let Some(Err(error)) = outcome.flush.map(|request| detach::spawn(home, &request)) {
+    if let Some(Err(error)) = outcome.flush.map(|request| start_flush(home, &request)) {
         Faults::of(home).record("the notes were not brought up to date", &format!("cannot start a flush: {error}"));
     }
     Ok(())

@@ -4,6 +4,7 @@
 mod archive;
 mod briefing;
 mod controls;
+mod doors;
 mod durability;
 mod hook;
 mod import;

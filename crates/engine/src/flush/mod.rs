@@ -124,6 +124,8 @@ impl Engine {
         files::remove(&self.inbox().state(WANTED))?;
         Faults::of(self.capture().home()).reserve();
         self.finish_forgetting()?;
+        self.drain_spools()?;
+        self.retry_later()?;
         self.catch_up(|_| true)?;
         let flushed = self
             .project(rebuild)

@@ -144,7 +144,8 @@ impl Engine {
     }
 
     fn select(&self, catalog: &Catalog, selection: &Selection) -> Result<Vec<(LogId, Option<Entry>)>, Error> {
-        let mut logs = Vec::from_iter(self.inbox().sessions()?);
+        let held = self.held_sessions()?;
+        let mut logs = Vec::from_iter(&self.inbox().sessions()? | &held);
         if let Some(name) = &selection.session {
             logs.retain(|log| log.is_session(name));
             if logs.is_empty() {
@@ -168,7 +169,8 @@ impl Engine {
             let Selection { since, before, .. } = selection;
             let in_range = |day: &Date| since.is_none_or(|since| *day >= since) && before.is_none_or(|end| *day < end);
             let is_dated = since.is_some() || before.is_some();
-            if filed.is_some() && (project.is_none() || project == filed) && (!is_dated || days.iter().any(in_range)) {
+            let exists = filed.is_some() || held.contains(&log);
+            if exists && (project.is_none() || project == filed) && (!is_dated || days.iter().any(in_range)) {
                 selected.push((log, entry));
             }
         }
@@ -240,6 +242,7 @@ impl Engine {
             files::remove(&files::temporary(&self.inbox().pruned_path(&log)))?;
             files::remove(&self.inbox().pruned_path(&log))?;
         }
+        self.forget_held(&plan.logs, |text| plan.is_named_in(text))?;
         for fork in parse(&plan.forks) {
             self.past_damage(inbox.retain(&fork, |event| event.is_none_or(|event| !plan.keys.contains(&event.key()))))?;
         }

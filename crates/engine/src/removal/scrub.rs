@@ -40,6 +40,8 @@ pub struct Scrubbed {
     pub sessions: usize,
     /// How many of their events did. A pruned session has none.
     pub events: usize,
+    /// How many envelopes in `inbox/rejected` and `inbox/later` did.
+    pub set_aside: usize,
     /// The files in which a person's own text holds something. They are rewritten only on request.
     pub personal: Vec<Utf8PathBuf>,
 }
@@ -59,7 +61,9 @@ impl Engine {
         self.exclusively(|| {
             // A transcript that is read afterwards would bring the value in again.
             self.catch_up(|_| true)?;
-            let mut scrubbed = Scrubbed::default();
+            self.drain_spools()?;
+            let mut scrubbed =
+                Scrubbed { set_aside: self.scrub_held(&redactor, request.dry_run)?, ..Scrubbed::default() };
             if !request.dry_run {
                 self.discard_index()?;
             }

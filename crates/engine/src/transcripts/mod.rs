@@ -20,6 +20,7 @@ use inbox::lines::{Line, Lines, MAX_LINE_BYTES};
 use self::cursor::{Cursor, Place, Version};
 use self::side_files::Beside;
 use self::unpack::Unpacked;
+use crate::doors::split::{UTF16, is_utf16};
 use crate::{Engine, Error, Imported, Progress};
 
 /// How much of a file goes to the log with one sync.
@@ -99,11 +100,8 @@ impl Engine {
         for _ in 0..LINES_SNIFFED {
             let Some(line) = lines.next_line().at("read", path)? else { break };
             let text = line.text.unwrap_or_default();
-            if text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff") {
-                return Err(Error::Unreadable {
-                    path: path.to_owned(),
-                    reason: "it is UTF-16; save it as UTF-8".into(),
-                });
+            if is_utf16(text) {
+                return Err(Error::Unreadable { path: path.to_owned(), reason: UTF16.into() });
             }
             let text = adapters::repair_json(text);
             if let Some(adapter) = self.adapters().find(|adapter| adapter.recognises(&text)) {

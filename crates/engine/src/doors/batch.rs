@@ -1,0 +1,192 @@
+//! Envelopes as text on their way to the log: each is parsed, completed, and then stored or set aside.
+
+use std::collections::HashMap;
+use std::mem::take;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use capture::internal::{Door, Intake};
+use envelope::{Draft, Key, Timestamp};
+use inbox::lines::MAX_LINE_BYTES;
+use jiff::SignedDuration;
+
+use super::held::{self, Refused};
+use super::split::Item;
+use crate::{Engine, Error, Imported, Skipped};
+
+/// How much goes to the log with one sync for each session.
+const BATCH_BYTES: usize = 4 << 20;
+
+/// The way by which envelopes come, which decides what is filled in.
+#[derive(Clone, Copy)]
+pub(crate) enum Way<'a> {
+    /// From a producer that runs in this folder.
+    Emit(&'a Utf8Path),
+    /// From a file in the spool.
+    Spool,
+    /// From a file that a person named, which may hold what another store recorded.
+    Import,
+}
+
+pub(crate) struct Batch<'a> {
+    engine: &'a Engine,
+    intake: Intake<'a>,
+    way: Way<'a>,
+    input: Utf8PathBuf,
+    written: Timestamp,
+    /// The last time that was given to an event with none.
+    stamped: Timestamp,
+    /// How often each text without a key has come from this input.
+    seen: HashMap<Key, u64>,
+    drafts: Vec<(Draft, Utf8PathBuf, u64)>,
+    refused: Vec<Refused>,
+    bytes: usize,
+    /// How many more refused envelopes are worth writing, since only the newest stay.
+    room: usize,
+    pub tally: Imported,
+}
+
+impl<'a> Batch<'a> {
+    pub(crate) fn new(engine: &'a Engine, way: Way<'a>) -> Self {
+        Self {
+            engine,
+            intake: Intake::new(engine.capture()),
+            way,
+            input: Utf8PathBuf::new(),
+            written: Timestamp::MIN,
+            stamped: Timestamp::MIN,
+            seen: HashMap::new(),
+            drafts: Vec::new(),
+            refused: Vec::new(),
+            bytes: 0,
+            room: held::MOST_REJECTED,
+            tally: Imported::default(),
+        }
+    }
+
+    /// Names what follows, and says when it was written.
+    pub(crate) fn begin(&mut self, input: &Utf8Path, written: Timestamp) {
+        if written < self.written {
+            self.stamped = Timestamp::MIN;
+        }
+        (self.input, self.written) = (input.to_owned(), written);
+        self.seen.clear();
+    }
+
+    /// Adds an envelope, or what was meant for one.
+    pub(crate) fn add(&mut self, item: Item) -> Result<(), Error> {
+        let Some(text) = item.text else {
+            self.refuse(item.line, format!("$: it is larger than {} MiB", MAX_LINE_BYTES >> 20));
+            return Ok(());
+        };
+        let ts = self.stamp();
+        self.bytes += text.len();
+        match Draft::from_json(&text) {
+            Ok(draft) => {
+                let draft = self.complete(draft, &text, ts);
+                self.add_draft(item.line, draft);
+            }
+            Err(error) => {
+                let newer = if let envelope::Error::NewerVersion(version) = error { Some(version) } else { None };
+                let at = self.at(item.line, &error.to_string());
+                self.refused.push(Refused { at, text: Some(text), newer, ts });
+            }
+        }
+        if self.bytes > BATCH_BYTES { self.commit() } else { Ok(()) }
+    }
+
+    /// Adds an event that was made from another format.
+    pub(crate) fn add_draft(&mut self, line: u64, draft: Draft) {
+        self.drafts.push((draft, self.input.clone(), line));
+    }
+
+    /// Refuses something of which only the reason is kept.
+    pub(crate) fn refuse(&mut self, line: u64, reason: String) {
+        self.refused.push(Refused { at: self.at(line, &reason), text: None, newer: None, ts: self.written });
+    }
+
+    /// Reports a line that is no envelope and cannot be used.
+    pub(crate) fn skip(&mut self, line: u64, reason: &str) {
+        self.tally.skipped.push(self.at(line, reason));
+    }
+
+    /// When it returns, all that was added survives a crash.
+    pub(crate) fn commit(&mut self) -> Result<(), Error> {
+        let (door, folder) = match self.way {
+            Way::Emit(folder) => (Door::Live, Some(folder)),
+            Way::Spool => (Door::Live, None),
+            Way::Import => (Door::WholeFile, None),
+        };
+        let (drafts, places): (Vec<_>, Vec<_>) =
+            take(&mut self.drafts).into_iter().map(|(draft, path, line)| (draft, (path, line))).unzip();
+        let receipt = self.intake.ingest(door, drafts)?;
+        self.tally.events += receipt.stored;
+        self.tally.withheld += receipt.withheld;
+        for refusal in receipt.refused {
+            let (path, line) = places[refusal.index].clone();
+            let at = Skipped { path, line, reason: refusal.error.to_string() };
+            self.refused.push(Refused { at, text: None, newer: None, ts: self.written });
+        }
+        // After the good ones, which may tell where a refused one's session began.
+        let keeps = door != Door::Live || self.engine.why_not_capturing()?.is_none();
+        for refused in take(&mut self.refused) {
+            if keeps && self.engine.keep_for_later(&refused, folder)? {
+                self.tally.later.push(refused.at);
+                continue;
+            }
+            if keeps && self.room > 0 {
+                self.engine.keep_rejected(&refused, folder)?;
+                self.room -= 1;
+            }
+            self.tally.skipped.push(refused.at);
+        }
+        self.bytes = 0;
+        Ok(())
+    }
+
+    fn at(&self, line: u64, reason: &str) -> Skipped {
+        // A JSON path is made of the input's own keys.
+        Skipped { path: self.input.clone(), line, reason: self.engine.capture().redactor().text(reason).into_owned() }
+    }
+
+    /// No two are the same, so that events with no time of their own keep their order.
+    fn stamp(&mut self) -> Timestamp {
+        let time = if matches!(self.way, Way::Emit(_)) { self.engine.capture().now() } else { self.written };
+        self.stamped = time.max(self.stamped.checked_add(SignedDuration::from_nanos(1)).unwrap_or(time));
+        self.stamped
+    }
+
+    fn complete(&mut self, mut draft: Draft, text: &str, ts: Timestamp) -> Draft {
+        draft.ts.get_or_insert(ts);
+        match self.way {
+            Way::Emit(folder) => {
+                if draft.cwd.is_none() && draft.project_hint.as_deref().is_none_or(str::is_empty) {
+                    draft.cwd = Some(folder.to_owned());
+                }
+            }
+            // A file may be read twice, so what it holds needs the same key each time.
+            Way::Spool | Way::Import if draft.key().is_none() => {
+                draft.idempotency_key = self.repeatable_key(&draft, text).map(|key| key.to_string());
+            }
+            Way::Spool | Way::Import => {}
+        }
+        draft
+    }
+
+    fn repeatable_key(&mut self, draft: &Draft, text: &str) -> Option<Key> {
+        if draft.id.is_some() {
+            return draft.clone().seal(self.written).ok().map(|sealed| sealed.key());
+        }
+        let what = match self.way {
+            Way::Spool => Key::of(["spool", self.input.file_name()?, &self.written.to_string()]),
+            // Without its secrets, which the key must not give away, and without its layout.
+            _ => {
+                let mut value = serde_json::from_str(text).ok()?;
+                self.engine.capture().redactor().json(&mut value);
+                Key::of(["import", &value.to_string()])
+            }
+        };
+        let occurrence = self.seen.entry(what).or_default();
+        *occurrence += 1;
+        Some(Key::of([what.to_string(), occurrence.to_string()]))
+    }
+}
