@@ -11,6 +11,46 @@ const MAX_FILE_BYTES: u64 = 64 << 10;
 /// The config gets more room, since it grows with every branch and the project's identity is in it.
 const MAX_CONFIG_BYTES: u64 = 4 << 20;
 
+/// Past this size a hook leaves a packed branch unknown, so that its cost stays constant.
+const MAX_PACKED_REFS_BYTES: u64 = 64 << 10;
+
+/// A work tree as it is now.
+#[derive(Debug)]
+pub struct Checkout {
+    root: Utf8PathBuf,
+    common: Utf8PathBuf,
+    branch: Option<String>,
+}
+
+impl Checkout {
+    /// The work tree that `path` is in.
+    pub fn around(path: &Utf8Path) -> Option<Self> {
+        let git = discover(path)?;
+        let root = git.root?;
+        Some(Self { common: git.common_dir.or_else(|| git_dir(&root))?, root, branch: git.branch })
+    }
+
+    /// Its top folder.
+    pub fn root(&self) -> &Utf8Path {
+        &self.root
+    }
+
+    /// The branch that is checked out.
+    pub fn branch(&self) -> Option<&str> {
+        self.branch.as_deref()
+    }
+
+    /// Whether the repository surely has no such branch.
+    pub fn lacks_branch(&self, branch: &str) -> bool {
+        // Claude Code writes `HEAD` for no branch.
+        branch != "HEAD"
+            && self.branch() != Some(branch)
+            && commit(&self.common, branch).is_none()
+            && inbox::files::len(&self.common.join("packed-refs")) <= MAX_PACKED_REFS_BYTES
+            && !self.common.join("reftable").exists()
+    }
+}
+
 /// Where a session that began in `folder` now would be filed.
 pub fn place_of(folder: &Utf8Path) -> Place {
     let mut draft = Draft::new("", "", Event::SessionStarted(SessionStart::new())).with_cwd(folder);

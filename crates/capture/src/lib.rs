@@ -44,7 +44,7 @@ pub use intake::{Receipt, Refusal};
 /// What `engine` needs beyond the public API. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::git::place_of;
+    pub use crate::git::{Checkout, place_of};
     pub use crate::intake::{Door, Intake};
     pub use crate::projects::Projects;
     pub use crate::route::Route;

@@ -51,6 +51,7 @@ pub(crate) fn assemble(header: Header, mut all: Vec<Observation>) -> Session {
         turns,
         uncommitted: uncommitted.into_iter().collect(),
         edited_since_test,
+        heads: header.heads,
         key,
     };
     session.title = named.unwrap_or_else(|| derive::title(&session));

@@ -5,7 +5,7 @@ use envelope::{Key, Timestamp};
 
 use crate::observe::{Body, Context, Observation};
 use crate::text::neutralised;
-use crate::{Place, path};
+use crate::{Commit, Place, path};
 
 /// What is known of a session before its observations are merged.
 pub(crate) struct Header {
@@ -19,6 +19,7 @@ pub(crate) struct Header {
     pub cwd: Option<Utf8PathBuf>,
     work_tree: Option<String>,
     pub branch: Option<String>,
+    pub heads: Vec<Commit>,
 }
 
 impl Header {
@@ -52,6 +53,7 @@ impl Header {
                 .or_in(first.and_then(|first| first.plain_folder.as_deref())),
             work_tree: git.root.as_ref().or(cwd.as_ref()).map(|folder| path::resolve(None, folder.as_str())),
             branch: branches.max_by_key(|(at, _)| *at).map(|(_, branch)| neutralised(branch.clone())),
+            heads: heads(all),
             cwd,
         }
     }
@@ -67,4 +69,20 @@ impl Header {
         let inside = other.iter().chain(&self.work_tree).find_map(|tree| path::below(tree, &file));
         neutralised(inside.unwrap_or(&file).into())
     }
+}
+
+fn heads(all: &[Observation]) -> Vec<Commit> {
+    let hooks = all.iter().filter(|seen| seen.is_hook() && seen.is_main());
+    let states = hooks.filter_map(|seen| Some((seen, seen.context.git.as_ref().filter(|git| git.commit.is_some())?)));
+    let moves = states.clone().zip(states.skip(1)).filter(|((_, old), (_, new))| {
+        old.commit != new.commit && old.root == new.root && old.branch.is_some() && old.branch == new.branch
+    });
+    moves
+        .map(|((before, _), (after, git))| Commit {
+            sha: git.commit.clone().map(neutralised),
+            subject: String::new(),
+            key: after.key,
+            ts: before.ts,
+        })
+        .collect()
 }

@@ -49,6 +49,12 @@ pub use place::Place;
 pub use render::{Page, file_stem, render_daily, render_ledger, render_note};
 pub use session::{Answer, Call, Commit, Correction, Edit, Ending, Prompt, Question, Session, Subagent, TestRun, Turn};
 pub use text::neutralise;
+#[doc(hidden)]
+pub use {
+    derive::is_substantial,
+    path::{is_absolute, resolve},
+    text::shorten,
+};
 
 /// Changes whenever the same events would give different notes or digests.
 pub const RENDERER_VERSION: u32 = 1;

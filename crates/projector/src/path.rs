@@ -1,7 +1,7 @@
 //! Paths as text, since an event may come from another system than the one that reads it.
 
 /// `path`, taken from `base` if it is relative, with forward slashes and no `.` or `..`.
-pub(crate) fn resolve(base: Option<&str>, path: &str) -> String {
+pub fn resolve(base: Option<&str>, path: &str) -> String {
     let mut whole = match base {
         Some(base) if !is_absolute(path) => format!("{base}/{path}"),
         _ => path.into(),
@@ -32,7 +32,7 @@ pub(crate) fn below<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
 }
 
 /// Whether `path` starts at a root, on any system.
-pub(crate) fn is_absolute(path: &str) -> bool {
+pub fn is_absolute(path: &str) -> bool {
     path.starts_with(['/', '\\']) || has_drive(path)
 }
 

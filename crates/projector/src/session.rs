@@ -34,6 +34,10 @@ pub struct Session {
     pub uncommitted: Vec<String>,
     /// Whether a file other than documentation changed after its last test run.
     pub edited_since_test: bool,
+    /// The commits that hooks saw `HEAD` move to on one branch, whoever made them. Each has no subject, and the time
+    /// of the last hook before the move.
+    #[serde(default)]
+    pub heads: Vec<Commit>,
     /// The key of its first event.
     pub key: Key,
 }

@@ -65,7 +65,7 @@ fn skip_control_sequence(chars: &mut Peekable<Chars>) {
 }
 
 /// `text` on one line of at most `limit` characters, cut between words where it can be.
-pub(crate) fn shorten(text: &str, limit: usize) -> String {
+pub fn shorten(text: &str, limit: usize) -> String {
     let mut line = String::new();
     for word in text.split_whitespace() {
         if !line.is_empty() {

@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 use crate::Error;
 
 /// Part of every stamp, so that a change to the tables rebuilds them.
-const SCHEMA_VERSION: u32 = 1;
+const SCHEMA_VERSION: u32 = 2;
 const SCHEMA: &str = "
     CREATE TABLE stamp (value TEXT NOT NULL);
     CREATE TABLE logs (log TEXT PRIMARY KEY, extent INTEGER NOT NULL) WITHOUT ROWID;
@@ -98,6 +98,7 @@ impl Catalog {
         self.db.execute_batch("BEGIN IMMEDIATE")?;
         if let Some(stamp) = new_stamp {
             self.db.execute_batch(SCHEMA)?;
+            self.db.execute_batch(crate::ledger::SCHEMA)?;
             self.run("INSERT INTO stamp VALUES (?)", [format!("{SCHEMA_VERSION} {stamp}")])?;
         }
         Ok(())
@@ -216,11 +217,11 @@ impl Catalog {
         self.rows("SELECT project, count(*) FROM sessions GROUP BY project", [], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
-    fn run(&self, sql: &str, values: impl Params) -> Result<(), Error> {
+    pub(crate) fn run(&self, sql: &str, values: impl Params) -> Result<(), Error> {
         Ok(self.db.prepare_cached(sql)?.execute(values).map(drop)?)
     }
 
-    fn rows<T, C: FromIterator<T>>(
+    pub(crate) fn rows<T, C: FromIterator<T>>(
         &self,
         sql: &str,
         values: impl Params,
@@ -240,7 +241,7 @@ fn entry(row: &Row<'_>) -> rusqlite::Result<Entry> {
     })
 }
 
-fn log(row: &Row<'_>) -> rusqlite::Result<LogId> {
+pub(crate) fn log(row: &Row<'_>) -> rusqlite::Result<LogId> {
     LogId::parse(row.get_ref(0)?.as_str()?).ok_or_else(|| damaged("not a log's name"))
 }
 
@@ -252,6 +253,6 @@ fn from_json<T: DeserializeOwned>(row: &Row<'_>, column: usize) -> rusqlite::Res
     serde_json::from_str(row.get_ref(column)?.as_str()?).map_err(damaged)
 }
 
-fn damaged(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> rusqlite::Error {
+pub(crate) fn damaged(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> rusqlite::Error {
     rusqlite::Error::FromSqlConversionFailure(0, Type::Text, cause.into())
 }

@@ -6,9 +6,11 @@
 mod briefing;
 mod catalog;
 mod error;
+mod ledger;
 mod shelf;
 
 pub use briefing::{Occasion, briefing};
 pub use catalog::{Catalog, Entry};
 pub use error::Error;
+pub use ledger::{Finding, Marks, Subject, Tally, findings};
 pub use shelf::{Recent, Shelf};

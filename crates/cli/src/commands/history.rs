@@ -7,7 +7,7 @@ use crate::failure::Outcome;
 use crate::{context, output};
 
 /// Enough to tell apart time-ordered ids from the same minute.
-const ID_CHARS: usize = 13;
+pub(super) const ID_CHARS: usize = 13;
 const GIST_CHARS: usize = 80;
 
 #[derive(Debug, Args)]

@@ -5,6 +5,7 @@ mod emit;
 mod history;
 mod ingest;
 mod install;
+mod ledger;
 mod pause;
 mod redact;
 mod removal;
@@ -43,6 +44,10 @@ enum Command {
     Show(history::Show),
     /// Print what a new session would be told
     Brief(history::Brief),
+    /// Show who changed a file, who made a commit, or what was done after an error
+    Log(ledger::Log),
+    /// Count sessions, calls, edits, test runs and commits
+    Stats(ledger::Stats),
     /// Print the stored events
     Events(history::Events),
     /// Read transcripts that are already on disk
@@ -87,6 +92,8 @@ impl Cli {
             Command::Sessions(command) => command.run(),
             Command::Show(command) => command.run(),
             Command::Brief(command) => command.run(),
+            Command::Log(command) => command.run(),
+            Command::Stats(command) => command.run(),
             Command::Events(command) => command.run(),
             Command::Import(command) => command.run(),
             Command::Emit(command) => command.run(),

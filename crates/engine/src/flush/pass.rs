@@ -159,6 +159,8 @@ impl<'a> Pass<'a> {
             Entry { log: log.clone(), project, stem, place: session.place.clone(), digest: session.digest(&self.zone) }
         });
         let old = lock(&self.shared).list(log, extent, new.as_ref())?;
+        let marks = session.as_ref().map(recall::Marks::of);
+        lock(&self.shared).catalog.set_marks(log, marks.as_ref())?;
 
         let owner = log.to_string();
         let mut previous: Vec<String> = old.iter().flat_map(|old| [old.note(), old.ledger()]).collect();

@@ -98,6 +98,7 @@ impl Engine {
             session.uncommitted.dedup();
             session.branch = later.branch.or(session.branch);
             session.last_active = later.last_active;
+            session.heads.extend(later.heads);
             session.turns.extend(later.turns);
         }
         Ok(Some(session))

@@ -11,7 +11,8 @@ use envelope::{Action, Key, Outcome};
 use shell::{Command, Joint};
 
 pub use self::correction::correction_keyword;
-pub(crate) use self::title::{gist, is_substantial, title};
+pub use self::title::is_substantial;
+pub(crate) use self::title::{gist, title};
 use crate::{Call, Commit, TestRun, Turn};
 
 /// How far back in its turn the cause of a stated fact is looked for, which keeps a huge turn linear.

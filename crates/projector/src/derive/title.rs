@@ -85,7 +85,7 @@ pub(crate) fn title(session: &Session) -> String {
 }
 
 /// Whether a prompt says what the work is.
-pub(crate) fn is_substantial(text: &str) -> bool {
+pub fn is_substantial(text: &str) -> bool {
     let first = text.split_whitespace().next().unwrap_or_default();
     let is_command = first.strip_prefix('/').is_some_and(|name| !name.contains(['/', '.']));
     !is_command && typed_lines(text).any(|line| !is_small_talk(&line))

@@ -1,0 +1,135 @@
+//! `log` and `stats`.
+
+use camino::Utf8Path;
+use clap::Args;
+use engine::{Counts, LedgerQuery, LedgerRow};
+
+use super::history::ID_CHARS;
+use crate::failure::Outcome;
+use crate::{context, output};
+
+#[derive(Debug, Args)]
+pub(super) struct Log {
+    /// The changes to this file or folder, and what had been asked
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["commit", "failed", "error"])]
+    file: Option<String>,
+    /// The session behind this commit, in any project
+    #[arg(long, value_name = "SHA", conflicts_with_all = ["failed", "error"])]
+    commit: Option<String>,
+    /// The calls and test runs that failed, and what was done next
+    #[arg(long)]
+    failed: bool,
+    /// The failures whose output holds this text, and what was done next
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    error: Option<String>,
+    /// The project, by name or folder [default: the current folder's]
+    #[arg(long)]
+    project: Option<String>,
+    /// Look in every project
+    #[arg(long, conflicts_with = "project")]
+    all: bool,
+    /// The most entries to print, or 0 for all
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    limit: usize,
+    /// Print one JSON object a line
+    #[arg(long)]
+    json: bool,
+}
+
+impl Log {
+    pub(super) fn run(self) -> Outcome {
+        // A hash or a whole path says by itself where to look.
+        let is_placed = self.commit.is_some() || self.file.as_ref().is_some_and(|file| Utf8Path::new(file).has_root());
+        let mut query = LedgerQuery::default();
+        query.project = self.project.or_else(|| (!self.all && !is_placed).then(|| ".".into()));
+        (query.file, query.commit, query.error, query.failed) = (self.file, self.commit, self.error, self.failed);
+        query.limit = if self.limit == 0 { 0 } else { self.limit.saturating_add(1) };
+        let mut rows = context::engine()?.ledger(&query)?;
+        let has_more = self.limit > 0 && rows.len() > self.limit;
+        rows.truncate(rows.len() - usize::from(has_more));
+        if self.json {
+            rows.iter().try_for_each(output::json)?;
+        } else if rows.is_empty() {
+            output::aside(nothing_found(&query));
+        } else {
+            output::line(rows.iter().map(entry).collect::<Vec<_>>().join("\n\n"))?;
+        }
+        if has_more {
+            output::aside(format_args!("These are the latest {}. `--limit 0` prints all.", self.limit));
+        }
+        Ok(())
+    }
+}
+
+fn entry(row: &LedgerRow) -> String {
+    let LedgerRow { source, project, turn, .. } = row;
+    let mut lines =
+        vec![format!("{}  {:.ID_CHARS$}  {source}  {project}  turn {turn}", output::minute(&row.ts), row.session)];
+    lines.extend((!row.asked.is_empty()).then(|| format!("  asked: {}", row.asked)));
+    lines.push(format!("  {}", row.what));
+    lines.extend(row.then.iter().map(|step| format!("    → {step}")));
+    lines.iter().map(|line| line.replace('\n', " ")).collect::<Vec<_>>().join("\n")
+}
+
+fn nothing_found(query: &LedgerQuery) -> String {
+    let (what, hint) = match (&query.file, &query.commit, &query.error) {
+        (Some(file), ..) => (format!("No edit of {file}"), " What a shell command changes is not recorded."),
+        (_, Some(sha), _) => (format!("No commit {sha}"), " A rebase or an amend gives a commit a new hash."),
+        (.., Some(text)) => (format!("No failure with {text:?}"), " Try a shorter part of the message."),
+        _ if query.failed => ("No failure".into(), ""),
+        _ => ("No request".into(), ""),
+    };
+    match query.project.as_deref() {
+        None => format!("{what} in any project.{hint}"),
+        Some(".") => format!("{what} in this folder's project; `--all` looks in every one.{hint}"),
+        Some(project) => format!("{what} in the project {project}; `--all` looks in every one.{hint}"),
+    }
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Stats {
+    /// Only this project, by name or folder
+    #[arg(long)]
+    project: Option<String>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Stats {
+    pub(super) fn run(self) -> Outcome {
+        let stats = context::engine()?.stats(self.project.as_deref())?;
+        if self.json {
+            return Ok(output::json(&stats)?);
+        }
+        let memories = format!("{} {}", stats.memories, if stats.memories == 1 { "memory" } else { "memories" });
+        let Some((first, last)) = stats.first_day.zip(stats.last_day) else {
+            return Ok(output::line(format_args!("No sessions, and {memories}."))?);
+        };
+        output::line(format_args!("From {first} to {last}, with {memories}.\n"))?;
+        let heading = |name| {
+            [name, "sessions", "prompts", "corrections", "calls (failed)", "edits", "tests (failed)", "commits"]
+                .map(String::from)
+        };
+        let mut rows = Vec::new();
+        for (name, group) in [("project", &stats.projects), ("harness", &stats.sources)] {
+            rows.push(heading(name));
+            rows.extend(group.iter().map(|(name, counts)| row(name, counts)).chain([Default::default()]));
+        }
+        rows.push(row("total", &stats.total));
+        Ok(output::table(&rows)?)
+    }
+}
+
+fn row(name: &str, counts: &Counts) -> [String; 8] {
+    [
+        name.to_owned(),
+        counts.sessions.to_string(),
+        counts.prompts.to_string(),
+        counts.corrections.to_string(),
+        format!("{} ({})", counts.tool_calls, counts.failed_calls),
+        counts.edits.to_string(),
+        format!("{} ({})", counts.test_runs, counts.failed_test_runs),
+        counts.commits.to_string(),
+    ]
+}

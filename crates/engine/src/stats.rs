@@ -1,0 +1,98 @@
+//! How much the store holds.
+
+use std::collections::BTreeMap;
+
+use jiff::civil::Date;
+use serde::Serialize;
+
+use crate::{Engine, Error};
+
+/// How much was done, in all and by project and source.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The sums over everything.
+    #[serde(flatten)]
+    pub total: Counts,
+    /// How many memories the vault holds.
+    pub memories: usize,
+    /// The day on which the first session began.
+    pub first_day: Option<Date>,
+    /// The day on which a session was last active.
+    pub last_day: Option<Date>,
+    /// The sums for each project.
+    pub projects: BTreeMap<String, Counts>,
+    /// The sums for each harness or producer.
+    pub sources: BTreeMap<String, Counts>,
+}
+
+/// Sums over some sessions. What a fork shares with its parent counts once.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Counts {
+    /// The sessions in which something happened.
+    pub sessions: u64,
+    /// What the user typed.
+    pub prompts: u64,
+    /// Tool calls.
+    pub tool_calls: u64,
+    /// The calls that failed, or were denied, invalid or interrupted.
+    pub failed_calls: u64,
+    /// Changes to files, one for each file of each call.
+    pub edits: u64,
+    /// Test runs.
+    pub test_runs: u64,
+    /// The test runs that did not pass.
+    pub failed_test_runs: u64,
+    /// Commits.
+    pub commits: u64,
+    /// The prompts that corrected the agent.
+    pub corrections: u64,
+}
+
+impl Counts {
+    fn add(&mut self, counts: [u32; 9]) {
+        let Self {
+            sessions,
+            prompts,
+            tool_calls,
+            failed_calls,
+            edits,
+            test_runs,
+            failed_test_runs,
+            commits,
+            corrections,
+        } = self;
+        let sums =
+            [sessions, prompts, tool_calls, failed_calls, edits, test_runs, failed_test_runs, commits, corrections];
+        sums.into_iter().zip(counts).for_each(|(sum, count)| *sum += u64::from(count));
+    }
+}
+
+impl Engine {
+    /// How much was done in one project, given by name or folder, or in all.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such project, or the store cannot be brought up to date.
+    pub fn stats(&self, project: Option<&str>) -> Result<Stats, Error> {
+        let (project, tallies) = self.read(|catalog| {
+            let project = project.map(|given| self.project_named(catalog, given)).transpose()?;
+            let tallies = catalog.tallies(project.as_deref())?;
+            Ok((project, tallies))
+        })?;
+        let zone = self.zone()?;
+        let mut stats = Stats {
+            memories: self.vault().memory_files(project.as_deref())?.len(),
+            first_day: tallies.iter().map(|tally| zone.to_datetime(tally.first).date()).min(),
+            last_day: tallies.iter().map(|tally| zone.to_datetime(tally.last).date()).max(),
+            ..Stats::default()
+        };
+        for tally in tallies {
+            stats.total.add(tally.counts);
+            stats.projects.entry(tally.project).or_default().add(tally.counts);
+            stats.sources.entry(tally.source).or_default().add(tally.counts);
+        }
+        Ok(stats)
+    }
+}

@@ -1,0 +1,146 @@
+//! Finds in one session what a question is about, and what was done next.
+
+use envelope::{Key, Timestamp};
+use projector::{Commit, Edit, Session, Turn, shorten};
+
+use super::steps::{Deed, Step, steps};
+use super::{Subject, folded};
+
+const TEXT_CHARS: usize = 300;
+const STEPS_TOLD: usize = 6;
+/// How far past a failure its mending is looked for, which keeps a huge session linear.
+const STEPS_READ: usize = 200;
+
+/// One thing that happened.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    /// The number of its turn, from 1.
+    pub turn: usize,
+    /// When it happened.
+    pub ts: Timestamp,
+    /// The request that led to it, on one line.
+    pub asked: String,
+    /// It, in a few words.
+    pub what: String,
+    /// What was done after it.
+    pub then: Vec<String>,
+    /// Its evidence.
+    pub key: Key,
+}
+
+/// What `session` holds about `subject`, in order.
+pub fn findings(session: &Session, subject: &Subject) -> Vec<Finding> {
+    let all = steps(session);
+    let finding =
+        |turn: usize, ts, key, what, then| Finding { turn: turn + 1, ts, asked: asked(session, turn), what, then, key };
+    let in_turn =
+        |turn| &all[all.partition_point(|step| step.turn < turn)..all.partition_point(|step| step.turn <= turn)];
+    let turns = 0..session.turns.len();
+    match subject {
+        Subject::Requests => {
+            let request = |index: usize| {
+                let turn = &session.turns[index];
+                let key = turn.prompts.first().map_or(session.key, |prompt| prompt.key);
+                let what = answer(turn).unwrap_or_else(|| "no answer".into());
+                let results = in_turn(index).iter().filter(|step| !matches!(step.deed, Deed::Call(_)));
+                finding(index, turn.started, key, what, told(results))
+            };
+            turns.map(request).collect()
+        }
+        Subject::Files(names) => {
+            let is_asked = |edit: &Edit| {
+                let mut paths = [&edit.path].into_iter().chain(&edit.moved_to);
+                paths.any(|path| names.get(path).is_some_and(|until| edit.ts <= *until))
+            };
+            let is_change = |step: &Step| matches!(step.deed, Deed::Edit(edit) if is_asked(edit));
+            let change = |index: usize| {
+                let steps = in_turn(index);
+                let at = steps.iter().rposition(is_change)?;
+                let what = told(steps.iter().filter(|step| is_change(step))).join(", ");
+                let results = steps[at..].iter().filter(|step| matches!(step.deed, Deed::Test(..) | Deed::Commit(_)));
+                Some(finding(index, steps[at].ts, steps[at].key, what, told(results)))
+            };
+            turns.filter_map(change).collect()
+        }
+        Subject::Commit(sha) => {
+            let is_it = |step: &Step| matches!(step.deed, Deed::Commit(commit) if has_hash(commit, sha));
+            let commit = |(at, step): (usize, &Step)| {
+                let before = all[..at].rsplit(|step| matches!(step.deed, Deed::Commit(_))).next().unwrap_or_default();
+                let edits = told(before.iter().filter(|step| matches!(step.deed, Deed::Edit(_))));
+                let mut what = step.deed.describe(None);
+                if !edits.is_empty() {
+                    what = format!("{what} (after it {})", edits.join(", "));
+                }
+                let later = all[at + 1..].iter().take_while(|next| next.turn == step.turn);
+                finding(step.turn, step.ts, step.key, what, told(later.filter(|next| next.deed.is_work())))
+            };
+            all.iter().enumerate().filter(|(_, step)| is_it(step)).map(commit).collect()
+        }
+        Subject::Head(sha) => {
+            let moved = |head: &Commit| {
+                let turn = session.turns.iter().rposition(|turn| turn.started <= head.ts)?;
+                let what = format!("HEAD moved to {} during or after this request", head.sha.as_ref()?);
+                Some(finding(turn, head.ts, head.key, what, Vec::new()))
+            };
+            session.heads.iter().filter(|head| has_hash(head, sha)).filter_map(moved).collect()
+        }
+        Subject::Failures(text) => {
+            let text = folded(text);
+            let holds = |said: &str| folded(said).contains(&text);
+            let failure = |(at, step): (usize, &Step)| {
+                let said = step.deed.texts().find(|said| holds(said));
+                if said.is_none() && !text.is_empty() {
+                    return None;
+                }
+                let cause = said.filter(|said| !text.is_empty() && Some(*said) != step.deed.attempt());
+                let what = step.deed.describe(cause.and_then(|said| said.lines().find(|line| holds(line))));
+                Some(finding(step.turn, step.ts, step.key, what, aftermath(session, step, &all[at + 1..])))
+            };
+            all.iter().enumerate().filter(|(_, step)| step.deed.ok() == Some(false)).filter_map(failure).collect()
+        }
+    }
+}
+
+/// The work up to the attempt that succeeded, in this turn or the next; or else the rest of the turn and its answer.
+fn aftermath(session: &Session, failure: &Step, later: &[Step]) -> Vec<String> {
+    let near = &later[..later.partition_point(|step| step.turn <= failure.turn + 1).min(STEPS_READ)];
+    let attempt = failure.deed.attempt();
+    let mends = |step: &Step| attempt.is_some() && step.deed.attempt() == attempt && step.deed.ok() == Some(true);
+    let (work, last) = match near.iter().position(mends) {
+        Some(at) => (&near[..at], Some(near[at].deed.describe(None))),
+        None => (&near[..near.partition_point(|step| step.turn == failure.turn)], answer(&session.turns[failure.turn])),
+    };
+    told(work.iter().filter(|step| step.deed.is_work())).into_iter().chain(last).collect()
+}
+
+/// Each step once. Of too many, the first and the last are told.
+fn told<'a>(steps: impl Iterator<Item = &'a Step<'a>>) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    let mut lines: Vec<_> =
+        steps.map(|step| step.deed.describe(None)).filter(|line| seen.insert(line.clone())).collect();
+    if lines.len() > STEPS_TOLD + 1 {
+        let skipped = STEPS_TOLD / 2..lines.len() - STEPS_TOLD / 2;
+        lines.splice(skipped.clone(), [format!("({} more)", skipped.len())]);
+    }
+    lines
+}
+
+/// A bare "yes" or "go on" is told with the request that it goes on from.
+fn asked(session: &Session, turn: usize) -> String {
+    let mut requests =
+        session.turns[..=turn].iter().rev().filter_map(|turn| turn.prompts.first()).map(|said| &said.text);
+    let Some(own) = requests.clone().next() else { return String::new() };
+    match requests.find(|text| projector::is_substantial(text)).filter(|text| *text != own) {
+        Some(earlier) => format!("{} → {}", shorten(earlier, TEXT_CHARS), shorten(own, TEXT_CHARS)),
+        None => shorten(own, TEXT_CHARS),
+    }
+}
+
+fn answer(turn: &Turn) -> Option<String> {
+    let text = shorten(&turn.answers.last()?.text, TEXT_CHARS);
+    Some(if text.is_empty() { "answered".into() } else { format!("answered: {text}") })
+}
+
+fn has_hash(commit: &Commit, sha: &str) -> bool {
+    commit.sha.as_deref().map(str::to_lowercase).is_some_and(|own| own.starts_with(sha) || sha.starts_with(&own))
+}

@@ -1,0 +1,200 @@
+//! The catalog's tables that say which sessions touched a file, a commit or an error, and how much each did.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use envelope::Timestamp;
+use inbox::LogId;
+use projector::{Commit, Session};
+use rusqlite::params;
+
+use super::steps::steps;
+use super::{Subject, folded};
+use crate::catalog::{damaged, log};
+use crate::{Catalog, Error};
+
+/// The mark of a move is the new path, a line break and the old path.
+pub(crate) const SCHEMA: &str = "
+    CREATE TABLE marks (kind TEXT, mark TEXT, log TEXT, ts INTEGER NOT NULL, PRIMARY KEY (kind, mark, log)) WITHOUT ROWID;
+    CREATE INDEX marks_by_log ON marks (log);
+    CREATE TABLE failures (log TEXT PRIMARY KEY, text TEXT NOT NULL);
+    CREATE TABLE tallies (
+        log TEXT PRIMARY KEY, source TEXT NOT NULL, prompts INTEGER, calls INTEGER, failed_calls INTEGER, edits INTEGER,
+        test_runs INTEGER, failed_test_runs INTEGER, commits INTEGER, corrections INTEGER
+    ) WITHOUT ROWID;
+";
+const IN_PROJECT: &str = "(?1 IS NULL OR project = ?1)";
+const FILE: &str = "file";
+const MOVE: &str = "move";
+const COMMIT: &str = "commit";
+const HEAD: &str = "head";
+/// The fewest digits by which git names a commit.
+const SHORTEST_HASH: usize = 4;
+
+/// What the tables keep of one session.
+#[derive(Debug)]
+pub struct Marks {
+    source: String,
+    marks: BTreeMap<(&'static str, String), Timestamp>,
+    failures: Option<String>,
+    counts: [u32; 8],
+}
+
+/// How much the sessions of one source did in one project.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tally {
+    /// The project's name.
+    pub project: String,
+    /// The harness or producer.
+    pub source: String,
+    /// When the first began.
+    pub first: Timestamp,
+    /// When the last was active.
+    pub last: Timestamp,
+    /// Sessions, prompts, calls, failed calls, edits, test runs, failed test runs, commits and corrections.
+    pub counts: [u32; 9],
+}
+
+impl Marks {
+    /// The marks that `session` left.
+    pub fn of(session: &Session) -> Self {
+        let edits = || session.turns.iter().flat_map(|turn| &turn.edits);
+        let mut marks = BTreeMap::new();
+        for edit in edits() {
+            marks.insert((FILE, edit.path.clone()), edit.ts);
+            if let Some(to) = &edit.moved_to {
+                marks.extend([((FILE, to.clone()), edit.ts), ((MOVE, format!("{to}\n{}", edit.path)), edit.ts)]);
+            }
+        }
+        let hash = |kind, commit: &Commit| Some(((kind, commit.sha.as_ref()?.to_lowercase()), commit.ts));
+        marks.extend(session.commits().filter_map(|commit| hash(COMMIT, commit)));
+        marks.extend(session.heads.iter().filter_map(|commit| hash(HEAD, commit)));
+
+        let mut failed = steps(session);
+        failed.retain(|step| step.deed.ok() == Some(false));
+        let texts: BTreeSet<&str> = failed.iter().flat_map(|step| step.deed.texts()).collect();
+        let counts = [
+            session.prompts().count(),
+            session.calls().count(),
+            session.calls().filter(|call| call.outcome.ok() == Some(false)).count(),
+            edits().count(),
+            session.test_runs().count(),
+            session.test_runs().filter(|run| run.outcome.ok() == Some(false)).count(),
+            session.commits().count(),
+            session.corrections().count(),
+        ];
+        Self {
+            source: session.source.clone(),
+            marks,
+            failures: (!failed.is_empty()).then(|| texts.into_iter().map(|text| folded(text) + "\n").collect()),
+            counts: counts.map(|count| u32::try_from(count).unwrap_or(u32::MAX)),
+        }
+    }
+}
+
+impl Catalog {
+    /// Replaces a session's marks, or removes them.
+    pub fn set_marks(&self, log: &LogId, new: Option<&Marks>) -> Result<(), Error> {
+        let log = log.to_string();
+        for table in ["marks", "failures", "tallies"] {
+            self.run(&format!("DELETE FROM {table} WHERE log = ?"), [&log])?;
+        }
+        let Some(Marks { source, marks, failures, counts: n }) = new else { return Ok(()) };
+        for ((kind, mark), ts) in marks {
+            self.run("INSERT INTO marks VALUES (?, ?, ?, ?)", params![kind, mark, log, ts.as_microsecond()])?;
+        }
+        failures.iter().try_for_each(|text| self.run("INSERT INTO failures VALUES (?, ?)", [&log, text]))?;
+        let values = params![log, source, n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7]];
+        self.run("INSERT INTO tallies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+    }
+
+    /// The changed files that are `path` or lie below it. An empty path is the whole work tree.
+    pub fn files_at(&self, project: Option<&str>, path: &str) -> Result<Vec<String>, Error> {
+        let below = "mark >= ?2 AND mark < ?2 || '0' AND instr(mark || '/', ?2 || '/') = 1";
+        self.changed_files(project, if path.is_empty() { "?2 = ''" } else { below }, path)
+    }
+
+    /// The changed files whose last components are `path`.
+    pub fn files_ending(&self, project: Option<&str>, path: &str) -> Result<Vec<String>, Error> {
+        self.changed_files(project, "substr(mark, -length(?2) - 1) = '/' || ?2", path)
+    }
+
+    fn changed_files(&self, project: Option<&str>, test: &str, path: &str) -> Result<Vec<String>, Error> {
+        let sql = format!(
+            "SELECT DISTINCT mark FROM marks CROSS JOIN sessions USING (log) WHERE kind = '{FILE}' AND {test} AND {IN_PROJECT}"
+        );
+        self.rows(&sql, params![project, path], |row| row.get(0))
+    }
+
+    /// `files` and the names that they had before, each with the time at which it was given up.
+    pub fn with_former_names(
+        &self,
+        project: Option<&str>,
+        files: Vec<String>,
+    ) -> Result<BTreeMap<String, Timestamp>, Error> {
+        let sql = format!(
+            "SELECT substr(mark, length(?2) + 2), ts FROM marks CROSS JOIN sessions USING (log)
+             WHERE kind = '{MOVE}' AND mark > ?2 || char(10) AND mark < ?2 || char(11) AND {IN_PROJECT} ORDER BY ts DESC"
+        );
+        let mut names: BTreeMap<_, _> = files.iter().map(|file| (file.clone(), Timestamp::MAX)).collect();
+        let mut unfollowed = files;
+        while let Some(name) = unfollowed.pop() {
+            let moves: Vec<(String, Timestamp)> =
+                self.rows(&sql, params![project, name], |row| Ok((row.get(0)?, time(row.get(1)?)?)))?;
+            for (former, moved) in moves {
+                if moved <= names[&name] && !names.contains_key(&former) {
+                    // The column drops what is finer than a microsecond.
+                    names.insert(
+                        former.clone(),
+                        moved.checked_add(jiff::SignedDuration::from_nanos(999)).unwrap_or(moved),
+                    );
+                    unfollowed.push(former);
+                }
+            }
+        }
+        Ok(names)
+    }
+
+    /// The sessions that may hold something about `subject`, each with its last activity, the latest first.
+    pub fn witnesses(&self, project: Option<&str>, subject: &Subject) -> Result<Vec<(Timestamp, LogId)>, Error> {
+        let marked = |kind, test: &str| format!("log IN (SELECT log FROM marks WHERE kind = '{kind}' AND {test})");
+        let hash = format!(
+            "mark >= substr(?2, 1, {SHORTEST_HASH}) AND mark < ?2 || 'g' AND (instr(mark, ?2) = 1 OR instr(?2, mark) = 1)"
+        );
+        let (test, value) = match subject {
+            Subject::Requests => ("?2 = ''".into(), String::new()),
+            Subject::Files(names) => (
+                marked(FILE, "mark IN (SELECT value FROM json_each(?2))"),
+                serde_json::to_string(&Vec::from_iter(names.keys())).unwrap_or_default(),
+            ),
+            Subject::Commit(sha) => (marked(COMMIT, &hash), sha.clone()),
+            Subject::Head(sha) => (marked(HEAD, &hash), sha.clone()),
+            Subject::Failures(text) => {
+                let test = "EXISTS (SELECT 1 FROM failures WHERE failures.log = sessions.log AND (?2 = '' OR instr(text, ?2)))";
+                (test.into(), folded(text))
+            }
+        };
+        let sql = format!(
+            "SELECT log, last_active FROM sessions WHERE {IN_PROJECT} AND {test} ORDER BY last_active DESC, log"
+        );
+        self.rows(&sql, params![project, value], |row| Ok((time(row.get(1)?)?, log(row)?)))
+    }
+
+    /// How much was done in one project or in each, by source.
+    pub fn tallies(&self, project: Option<&str>) -> Result<Vec<Tally>, Error> {
+        let sql = format!(
+            "SELECT count(*), sum(prompts), sum(calls), sum(failed_calls), sum(edits), sum(test_runs), sum(failed_test_runs),
+                    sum(commits), sum(corrections), project, source, min(started), max(last_active)
+             FROM sessions JOIN tallies USING (log) WHERE {IN_PROJECT} GROUP BY project, source"
+        );
+        self.rows(&sql, [project], |row| {
+            let mut counts = [0; 9];
+            counts.iter_mut().enumerate().try_for_each(|(at, count)| row.get(at).map(|sum| *count = sum))?;
+            let (first, last) = (time(row.get(11)?)?, time(row.get(12)?)?);
+            Ok(Tally { project: row.get(9)?, source: row.get(10)?, first, last, counts })
+        })
+    }
+}
+
+fn time(microseconds: i64) -> rusqlite::Result<Timestamp> {
+    Timestamp::from_microsecond(microseconds).map_err(damaged)
+}
