@@ -1,6 +1,5 @@
 //! Runs the suites in `e2e/suites` and adds up their results.
 
-use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Command, ExitCode, Stdio};
 
@@ -8,12 +7,13 @@ use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 use clap::builder::{PossibleValue, PossibleValuesParser};
 
-use crate::workspace;
+use crate::{codegen, workspace};
 
 /// Each suite's module in `e2e/suites`, and what it shows.
 const SUITES: &[(&str, &str)] = &[
     ("briefing", "A session becomes a note, and the other harness is told of it"),
     ("packages", "The crates install and embed from outside the checkout"),
+    ("producers", "The TypeScript and Python packages leave notes, and three languages agree on the schema"),
 ];
 
 #[derive(clap::Args)]
@@ -46,16 +46,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
 /// Installs the pinned harnesses, unless they are there already, and returns their `node_modules`.
 fn install_harnesses() -> Result<Utf8PathBuf> {
     let folder = workspace::target().join("e2e");
-    let pins = fs::read(workspace::root().join("e2e/package.json")).context("cannot read e2e/package.json")?;
-    let installed = folder.join("installed.json");
-    if fs::read(&installed).ok().as_ref() != Some(&pins) {
-        fs::create_dir_all(&folder)?;
-        fs::write(folder.join("package.json"), &pins)?;
-        // With scripts off, no harness code ever runs with the developer's own home and environment.
-        let options = ["install", "--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock"];
-        workspace::run(Command::new("npm").args(options).current_dir(&folder))?;
-        fs::write(installed, pins)?;
-    }
+    workspace::install_npm(&workspace::root().join("e2e/package.json"), &folder)?;
     Ok(folder.join("node_modules"))
 }
 
@@ -65,6 +56,7 @@ fn run_suite(name: &str, binary: &Utf8Path, node_modules: &Utf8Path) -> Result<T
         .current_dir(workspace::root())
         .env("HOOKTRAIL_BIN", binary)
         .env("E2E_NODE_MODULES", node_modules)
+        .env("E2E_TOOLS", codegen::install_tools()?)
         .stdout(Stdio::piped())
         .spawn()
         .context("cannot start python3; is it installed?")?;

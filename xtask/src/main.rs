@@ -2,6 +2,7 @@
 
 #[cfg(target_os = "linux")]
 mod bench;
+mod codegen;
 mod e2e;
 #[cfg(target_os = "linux")]
 mod guard;
@@ -20,6 +21,8 @@ enum Task {
     /// Measure the speed, memory and size targets
     #[cfg(target_os = "linux")]
     Bench(bench::Args),
+    /// Write the JSON Schemas and the TypeScript and Python types
+    Codegen(codegen::Args),
     /// Run hooktrail under the real harnesses, against mock models
     E2e(e2e::Args),
     /// Hold the hook to its budget of instructions, system calls, syncs and processes
@@ -34,6 +37,7 @@ fn main() -> anyhow::Result<ExitCode> {
     match Task::parse() {
         #[cfg(target_os = "linux")]
         Task::Bench(args) => bench::run(&args),
+        Task::Codegen(args) => codegen::run(&args),
         Task::E2e(args) => e2e::run(&args),
         #[cfg(target_os = "linux")]
         Task::Guard => guard::run(),

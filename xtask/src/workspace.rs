@@ -1,7 +1,7 @@
 //! The workspace's folders, its binary, and running other programs.
 
-use std::env;
 use std::process::Command;
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -22,6 +22,21 @@ pub(crate) fn binary() -> Result<Utf8PathBuf> {
     }
     run(Command::new(env!("CARGO")).args(["build", "--release"]).current_dir(root()))?;
     Ok(target().join(format!("release/hooktrail{}", env::consts::EXE_SUFFIX)))
+}
+
+/// Installs into `folder` what a `package.json` pins, unless it is there already.
+pub(crate) fn install_npm(manifest: &Utf8Path, folder: &Utf8Path) -> Result<()> {
+    let pins = fs::read(manifest).with_context(|| format!("cannot read {manifest}"))?;
+    let installed = folder.join("installed.json");
+    if fs::read(&installed).ok().as_ref() != Some(&pins) {
+        fs::create_dir_all(folder)?;
+        fs::write(folder.join("package.json"), &pins)?;
+        // With scripts off, no harness code ever runs with the developer's own home and environment.
+        let options = ["install", "--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock"];
+        run(Command::new("npm").args(options).current_dir(folder))?;
+        fs::write(installed, pins)?;
+    }
+    Ok(())
 }
 
 /// Runs a command that must succeed.

@@ -8,7 +8,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use envelope::Visibility;
 use inbox::files;
 use redact::{Level, Policy};
-use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -85,6 +87,18 @@ impl Scope {
 }
 
 impl Config {
+    /// The JSON Schema of `config.toml`, for editors.
+    pub fn schema() -> serde_json::Value {
+        // Strict validators refuse the formats by which schemars names Rust's integer widths.
+        let portable = RecursiveTransform(|schema: &mut Schema| drop(schema.remove("format")));
+        let generator = SchemaSettings::draft2020_12().with_transform(portable).into_generator();
+        let mut schema = generator.into_root_schema_for::<Self>().to_value();
+        schema["properties"]["captureEvents"] = schema["properties"]["capture_events"].clone();
+        schema["examples"] = serde_json::json!([{"capture_events": true, "level": "summary", "exclude": ["~/diary"]}]);
+        schema.sort_all_objects();
+        schema
+    }
+
     pub(crate) fn vault_of(&self, scope: Option<&Scope>, home: &Home) -> Utf8PathBuf {
         let vault = scope.map_or(&self.vault, |scope| &scope.vault).as_ref();
         vault.map_or_else(|| Scope::store_of(scope, home).join("vault"), |vault| home.resolve(vault))

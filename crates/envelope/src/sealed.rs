@@ -50,7 +50,8 @@ impl Draft {
             return Some(given.parse().unwrap_or_else(|_| Key::of(["key", source, session, given])));
         }
         // The session is left out so that a fork's copy of a record has the same key.
-        if let Some(record) = self.provenance_ref.as_ref().and_then(|provenance| provenance.record.as_deref()) {
+        let record = self.provenance_ref.as_ref().and_then(|provenance| provenance.record.as_deref());
+        if let Some(record) = record.filter(|record| !record.is_empty()) {
             return Some(Key::of(["record", source, kind, record]));
         }
         if let Some(subject) = self.subject.as_deref().filter(|subject| !subject.is_empty()) {

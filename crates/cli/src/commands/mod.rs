@@ -9,6 +9,7 @@ mod ledger;
 mod pause;
 mod redact;
 mod removal;
+mod schema;
 mod status;
 
 use clap::{Parser, Subcommand};
@@ -66,6 +67,8 @@ enum Command {
     Archive(archive::Archive),
     /// Delete old events to free disk space; the notes stay
     Prune(removal::Prune),
+    /// Print the JSON Schema of an event or of the config
+    Schema(schema::Schema),
     /// Take a recorded session through hooktrail in a scratch store
     Demo,
     /// Capture the event on standard input; agents run this, and it always exits 0
@@ -103,6 +106,7 @@ impl Cli {
             Command::Forget(command) => command.run(),
             Command::Archive(command) => command.run(),
             Command::Prune(command) => command.run(),
+            Command::Schema(command) => command.run(),
             Command::Demo => ingest::demo(),
             Command::Hook { event, harness } => {
                 crate::hook::run(&[event, "--harness".into(), harness]);

@@ -1,4 +1,5 @@
 //! The envelope as its users meet it.
 #![allow(clippy::unwrap_used)]
 
+mod conformance;
 mod wire;

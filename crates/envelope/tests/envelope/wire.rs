@@ -76,3 +76,12 @@ proptest! {
         prop_assert_eq!(sealed.clone().into_draft().seal(at(0)).unwrap(), sealed);
     }
 }
+
+#[test]
+fn a_stored_payload_that_does_not_parse_reads_as_unknown() {
+    let mut stored = json!(prompt("s", "a").seal(at(0)).unwrap());
+    stored["payload"] = json!({"text": ["in", "parts"]});
+    let read: Envelope = serde_json::from_str(&stored.to_string()).unwrap();
+    assert!(matches!(read.event(), Event::Unknown(_)));
+    assert_eq!(json!(read), stored);
+}

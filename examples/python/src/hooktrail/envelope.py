@@ -1,0 +1,676 @@
+# Generated from schema/input.schema.json by `cargo xtask codegen`. Do not edit.
+
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+
+Action: TypeAlias = Literal["read", "edit", "command", "search", "web", "agent", "other"]
+"""
+What a tool call does, in the same words for every harness.
+"""
+
+
+Change: TypeAlias = Literal["modified", "created", "deleted"]
+"""
+What happened to a file.
+"""
+
+
+class Commit(TypedDict):
+    """
+    A commit.
+    """
+
+    branch: NotRequired[str | None]
+    """
+    The branch that it is on.
+    """
+    sha: NotRequired[str | None]
+    """
+    Its hash, whole or shortened.
+    """
+    subject: str
+    """
+    The first line of its message.
+    """
+
+
+class Compaction(TypedDict):
+    """
+    The conversation is being replaced by a summary.
+    """
+
+    trigger: NotRequired[str | None]
+    """
+    Why: `manual` or `auto`.
+    """
+
+
+class Correction(TypedDict):
+    """
+    The user told the agent that it had done something wrong.
+    """
+
+    keyword: NotRequired[str | None]
+    """
+    The word that marks it as a correction.
+    """
+    text: str
+    """
+    What they said. Empty at the `pointer` level.
+    """
+
+
+class Elicitation(TypedDict):
+    """
+    A tool or server asked the user something. The question and its answer share a `subject`.
+    """
+
+    answer: NotRequired[str | None]
+    """
+    What the user chose. Values typed into a form are not kept.
+    """
+    question: NotRequired[str | None]
+    """
+    What was asked.
+    """
+    server: NotRequired[str | None]
+    """
+    Who asked.
+    """
+    status: NotRequired[str | None]
+    """
+    What the user did: `accept`, `decline` or `cancel`.
+    """
+
+
+class FileChange(TypedDict):
+    """
+    A change to one file.
+    """
+
+    added: NotRequired[int | None]
+    """
+    Lines added.
+    """
+    change: NotRequired[Change]
+    """
+    What happened to it.
+    """
+    moved_to: NotRequired[str | None]
+    """
+    Its new name, if it was moved.
+    """
+    path: str
+    """
+    The file, absolute or relative to the envelope's `cwd`.
+    """
+    removed: NotRequired[int | None]
+    """
+    Lines removed.
+    """
+
+
+class Git(TypedDict):
+    """
+    The repository that an event happened in.
+    """
+
+    branch: NotRequired[str | None]
+    """
+    The branch that was checked out.
+    """
+    commit: NotRequired[str | None]
+    """
+    The commit that was checked out.
+    """
+    common_dir: NotRequired[str | None]
+    """
+    The git folder that all the repository's work trees share, if it is not `.git` in `root`.
+    """
+    remote: NotRequired[str | None]
+    """
+    The remote as host and path, with no scheme, credentials or `.git`.
+    """
+    root: NotRequired[str | None]
+    """
+    The top folder of the work tree.
+    """
+
+
+class MemoryProposal(TypedDict):
+    """
+    Something that may be worth remembering. Only a person can accept it.
+    """
+
+    evidence: NotRequired[list[str]]
+    """
+    The idempotency keys, whole or shortened, of the events that support it.
+    """
+    kind: NotRequired[str | None]
+    """
+    What sort of memory it is, such as `fact`, `decision`, `preference` or `fix`.
+    """
+    text: str
+    """
+    The fact, decision, preference or fix.
+    """
+    title: NotRequired[str | None]
+    """
+    A short name for it.
+    """
+
+
+Origin: TypeAlias = Literal["hook", "transcript", "producer"]
+"""
+The way by which an observation came in.
+"""
+
+
+Outcome: TypeAlias = Literal["unknown", "succeeded", "failed", "denied", "invalid", "interrupted"]
+"""
+How a tool call or a test run ended.
+"""
+
+
+Phase: TypeAlias = Literal["commentary", "answer"]
+"""
+Where a response stands in its turn.
+"""
+
+
+class Prompt(TypedDict):
+    """
+    Something that the user asked or said.
+    """
+
+    correction_keyword: NotRequired[str | None]
+    """
+    The word that marks the prompt as a correction, kept where its text is not.
+    """
+    mid_turn: NotRequired[bool]
+    """
+    Whether it was typed while the agent was working.
+    """
+    text: str
+    """
+    What they typed. Empty at the `pointer` level.
+    """
+
+
+class Provenance(TypedDict):
+    """
+    What made an observation, and where it can be found there.
+    """
+
+    origin: Origin
+    """
+    The way in.
+    """
+    position: NotRequired[int | None]
+    """
+    The record's place in its file, which decides order there.
+    """
+    record: NotRequired[str | None]
+    """
+    The record's own identity: unique within the source, and the same in every copy of the record.
+    """
+    revision: NotRequired[int | None]
+    """
+    Where a source rewrites a record, the highest revision wins.
+    """
+    stream: NotRequired[str | None]
+    """
+    Tells apart the files of a session that has several. Not a path.
+    """
+
+
+class Response(TypedDict):
+    """
+    Something that the agent said to the user. Never its reasoning.
+    """
+
+    phase: NotRequired[Phase | None]
+    """
+    Where it stands in the turn. If absent, it is an answer unless a tool call follows it.
+    """
+    text: str
+    """
+    What it said. Empty at the `pointer` level.
+    """
+
+
+class SessionEnd(TypedDict):
+    """
+    A session ended. It may still be resumed.
+    """
+
+    reason: NotRequired[str | None]
+    """
+    Why, in the source's own word.
+    """
+
+
+class SessionStart(TypedDict):
+    """
+    A session began, or was taken up again.
+    """
+
+    forked_from: NotRequired[str | None]
+    """
+    The session, of the same source, whose history this one goes on from.
+    """
+    model: NotRequired[str | None]
+    """
+    The model that the session uses.
+    """
+    trigger: NotRequired[str | None]
+    """
+    Why: `startup`, `resume`, `fork`, `clear` or `compact`.
+    """
+
+
+class SessionTitle(TypedDict):
+    """
+    A session was given a name, by its user or its harness. The last one holds.
+    """
+
+    title: str
+    """
+    The name.
+    """
+
+
+class Subagent(TypedDict):
+    """
+    A subagent, whose id is the envelope's `agent`.
+    """
+
+    report: NotRequired[str | None]
+    """
+    What it reported.
+    """
+    role: NotRequired[str | None]
+    """
+    Its type or name.
+    """
+    task: NotRequired[str | None]
+    """
+    What it was asked to do.
+    """
+
+
+class TestRun(TypedDict):
+    """
+    A run of a test suite.
+    """
+
+    command: str
+    """
+    The command line.
+    """
+    outcome: Outcome
+    """
+    How it ended.
+    """
+    summary: NotRequired[str | None]
+    """
+    The runner's own summary, or its first error.
+    """
+
+
+class ToolUse(TypedDict):
+    """
+    A tool call. The tool's name is the envelope's `source_tool`, and the call's id is its `subject`.
+
+    A `tool_finished` event describes the call again, so that it can stand alone.
+    """
+
+    action: Action
+    """
+    What the call does, whatever the tool is called.
+    """
+    changes: NotRequired[list[FileChange]]
+    """
+    The files that an edit changes if it succeeds.
+    """
+    duration_ms: NotRequired[int | None]
+    """
+    How long it ran.
+    """
+    exit_code: NotRequired[int | None]
+    """
+    A command's exit status.
+    """
+    input: NotRequired[Any]
+    """
+    The arguments, where `target` does not say enough.
+    """
+    outcome: NotRequired[Outcome]
+    """
+    How it ended.
+    """
+    output: NotRequired[str | None]
+    """
+    What the tool printed or returned, or why it failed.
+    """
+    reason: NotRequired[str | None]
+    """
+    Why the agent said that it made the call.
+    """
+    target: NotRequired[str | None]
+    """
+    The path, command line, pattern, URL or task that the action is applied to.
+    """
+
+
+TurnEndReason: TypeAlias = Literal["answered", "interrupted", "failed", "rewound"]
+"""
+Why a turn ended.
+"""
+
+
+Visibility: TypeAlias = Literal["private", "project", "public"]
+"""
+Who may see an event.
+"""
+
+
+class Common(TypedDict):
+    """
+    The fields that every kind of event has.
+    """
+
+    actor: NotRequired[str | None]
+    """
+    Who acted: `user`, `agent`, `runtime` or a routine's name. If absent, it follows from the kind.
+    """
+    agent: NotRequired[str | None]
+    """
+    The id of the subagent that acted, if one did.
+    """
+    caused_by: NotRequired[str | None]
+    """
+    The id or key of the event that led to this one.
+    """
+    cwd: NotRequired[str | None]
+    """
+    The working folder.
+    """
+    envelope_version: NotRequired[Literal[1] | None]
+    """
+    The version of the envelope's shape.
+    """
+    git: NotRequired[Git | None]
+    """
+    The repository.
+    """
+    id: NotRequired[str | None]
+    """
+    A time-ordered id for this envelope.
+    """
+    idempotency_key: NotRequired[str | None]
+    """
+    Names this observation: a retry with the same key counts once.
+    """
+    machine: NotRequired[str | None]
+    """
+    A random id for the machine that stored it.
+    """
+    project_folder: NotRequired[str | None]
+    """
+    The project's folder, where that exists but is in no repository.
+    """
+    project_hint: NotRequired[str | None]
+    """
+    A name for the project.
+    """
+    promotion_status: NotRequired[Literal["raw", "candidate"] | None]
+    """
+    How far it has come towards being a memory. Only a person can take it further.
+    """
+    provenance_ref: NotRequired[Provenance | None]
+    """
+    Where the observation came from. If absent, a producer.
+    """
+    redaction_status: NotRequired[Any]
+    """
+    Ignored: only redaction sets it.
+    """
+    source: str
+    """
+    The harness or producer, such as `my-agent`.
+    """
+    source_session_id: str
+    """
+    The source's own id for the session.
+    """
+    source_tool: NotRequired[str | None]
+    """
+    The source's own name for the tool.
+    """
+    source_turn_id: NotRequired[str | None]
+    """
+    The source's own id for the turn.
+    """
+    subject: NotRequired[str | None]
+    """
+    Joins the observations of one thing, such as a tool call's id.
+    """
+    ts: NotRequired[str | None]
+    """
+    When it happened.
+    """
+    visibility: NotRequired[Visibility | None]
+    """
+    Who may see it. If absent, `project`.
+    """
+
+
+class CompactionImminentEvent(Common):
+    """
+    The conversation is being compacted.
+    """
+
+    event: Literal["compaction_imminent"]
+    payload: NotRequired[Compaction | None]
+
+
+class CorrectionGivenEvent(Common):
+    """
+    The user corrected the agent. For a harness this is derived from its prompts.
+    """
+
+    event: Literal["correction_given"]
+    payload: Correction
+
+
+class ElicitationEvent(Common):
+    """
+    The user was asked something, or answered.
+    """
+
+    event: Literal["elicitation"]
+    payload: NotRequired[Elicitation | None]
+
+
+class FileChangedEvent(Common):
+    """
+    A file changed. For a harness this is derived from its calls.
+    """
+
+    event: Literal["file_changed"]
+    payload: FileChange
+
+
+class MemoryProposedEvent(Common):
+    """
+    A memory was proposed.
+    """
+
+    event: Literal["memory_proposed"]
+    payload: MemoryProposal
+
+
+class PromptSubmittedEvent(Common):
+    """
+    The user sent a prompt.
+    """
+
+    event: Literal["prompt_submitted"]
+    payload: Prompt
+
+
+class ResponseCompletedEvent(Common):
+    """
+    The agent said something.
+    """
+
+    event: Literal["response_completed"]
+    payload: Response
+
+
+class SessionEndedEvent(Common):
+    """
+    A session ended.
+    """
+
+    event: Literal["session_ended"]
+    payload: NotRequired[SessionEnd | None]
+
+
+class SessionStartedEvent(Common):
+    """
+    A session began or was resumed.
+    """
+
+    event: Literal["session_started"]
+    payload: NotRequired[SessionStart | None]
+
+
+class SessionTitledEvent(Common):
+    """
+    A session was named.
+    """
+
+    event: Literal["session_titled"]
+    payload: SessionTitle
+
+
+class SubagentFinishedEvent(Common):
+    """
+    A subagent reported back.
+    """
+
+    event: Literal["subagent_finished"]
+    payload: NotRequired[Subagent | None]
+
+
+class SubagentStartedEvent(Common):
+    """
+    A subagent began.
+    """
+
+    event: Literal["subagent_started"]
+    payload: NotRequired[Subagent | None]
+
+
+class TestRanEvent(Common):
+    """
+    Tests ran. For a harness this is derived from its calls.
+    """
+
+    event: Literal["test_ran"]
+    payload: TestRun
+
+
+class ToolCalledEvent(Common):
+    """
+    The agent asked for a tool call.
+    """
+
+    event: Literal["tool_called"]
+    payload: ToolUse
+
+
+class ToolFinishedEvent(Common):
+    """
+    A tool call ended.
+    """
+
+    event: Literal["tool_finished"]
+    payload: ToolUse
+
+
+class TurnEnd(TypedDict):
+    """
+    The agent stopped working on a request.
+    """
+
+    detail: NotRequired[str | None]
+    """
+    The error, when the turn failed.
+    """
+    reason: TurnEndReason
+    """
+    Why.
+    """
+    rewound_to: NotRequired[int | None]
+    """
+    For a rewind: earlier records at or past this `provenance_ref.position` were undone.
+    """
+
+
+class TurnEndedEvent(Common):
+    """
+    A turn ended.
+    """
+
+    event: Literal["turn_ended"]
+    payload: TurnEnd
+
+
+class UnknownEvent(Common):
+    """
+    A kind that this version does not know. It is kept like any other.
+    """
+
+    event: str
+    payload: NotRequired[dict[str, Any] | None]
+
+
+class CommitMadeEvent(Common):
+    """
+    A commit was made. For a harness this is derived from its calls.
+    """
+
+    event: Literal["commit_made"]
+    payload: Commit
+
+
+KnownEvent: TypeAlias = (
+    SessionStartedEvent
+    | SessionTitledEvent
+    | SessionEndedEvent
+    | PromptSubmittedEvent
+    | ResponseCompletedEvent
+    | ToolCalledEvent
+    | ToolFinishedEvent
+    | FileChangedEvent
+    | TestRanEvent
+    | CommitMadeEvent
+    | CorrectionGivenEvent
+    | CompactionImminentEvent
+    | TurnEndedEvent
+    | SubagentStartedEvent
+    | SubagentFinishedEvent
+    | ElicitationEvent
+    | MemoryProposedEvent
+)
+"""
+An event of a kind that hooktrail knows.
+"""
+
+
+Draft: TypeAlias = KnownEvent | UnknownEvent
+"""
+An event as a producer sends it to hooktrail.
+"""
