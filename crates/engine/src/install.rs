@@ -67,7 +67,7 @@ pub struct Wired {
     pub error: Option<Error>,
 }
 
-/// Adds hooks that run `program` to each harness's settings, and opens the gate.
+/// Adds hooks and an MCP server that run `program` to each harness's settings, and opens the gate.
 ///
 /// # Errors
 ///
@@ -92,7 +92,7 @@ pub fn install(home: &Home, machine: &Machine, program: &Utf8Path, what: &Setup)
     Ok(wired)
 }
 
-/// Takes hooktrail's hooks out of each harness's settings. The store and the gate stay as they are.
+/// Takes hooktrail's hooks and MCP server out of each harness's settings. The store and the gate stay as they are.
 ///
 /// # Errors
 ///

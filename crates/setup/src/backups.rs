@@ -35,13 +35,15 @@ impl Backups<'_> {
         disk::write(&self.0.join(copy_name(file, text)), text)
     }
 
-    /// Notes that `text`, already kept, is the original, and that taking the hooks out again would leave `rest`.
-    pub(crate) fn mark_original(&self, file: &Utf8Path, text: Option<&str>, rest: &str) -> Result<(), Error> {
-        let receipt = Receipt {
-            copy: text.map(|text| copy_name(file, text)),
-            had_folder: file.parent().is_some_and(Utf8Path::exists),
-            rest: sha256(rest),
-        };
+    /// Notes that `text`, already kept, is the original, and that taking hooktrail's entries out again would leave `rest`.
+    pub(crate) fn mark_original(
+        &self,
+        file: &Utf8Path,
+        text: Option<&str>,
+        had_folder: bool,
+        rest: &str,
+    ) -> Result<(), Error> {
+        let receipt = Receipt { copy: text.map(|text| copy_name(file, text)), had_folder, rest: sha256(rest) };
         let path = self.receipt(file);
         let json = serde_json::to_string(&receipt).map_err(|error| Error::io("write", &path)(error.into()))?;
         disk::write(&path, &json)

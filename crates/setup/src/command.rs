@@ -26,6 +26,7 @@ pub(crate) fn own_program(command: &str, harness: &str) -> Option<Utf8PathBuf> {
     (named == harness && is_hooktrail(program.into())).then(|| program.into())
 }
 
-fn is_hooktrail(program: &Utf8Path) -> bool {
+/// Whether the file's name marks it as hooktrail.
+pub(crate) fn is_hooktrail(program: &Utf8Path) -> bool {
     program.file_name().is_some_and(|name| name.starts_with("hooktrail"))
 }

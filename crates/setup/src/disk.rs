@@ -7,12 +7,15 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::Error;
 
-const MAX_MIB: u64 = 4;
+/// The limit for a file that holds only settings.
+pub(crate) const SETTINGS_MIB: u64 = 4;
+/// The limit for one in which a harness also keeps its state, such as the history of every project.
+pub(crate) const STATE_MIB: u64 = 64;
 const MAX_LINKS: usize = 40;
 
 /// The file's text, or `None` if there is no such file.
-pub(crate) fn read(file: &Utf8Path) -> Result<Option<String>, Error> {
-    let bytes = match read_bounded(file) {
+pub(crate) fn read(file: &Utf8Path, max_mib: u64) -> Result<Option<String>, Error> {
+    let bytes = match read_bounded(file, max_mib) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         other => other.map_err(Error::io("read", file))?,
     };
@@ -21,13 +24,13 @@ pub(crate) fn read(file: &Utf8Path) -> Result<Option<String>, Error> {
     })
 }
 
-fn read_bounded(file: &Utf8Path) -> io::Result<Vec<u8>> {
+fn read_bounded(file: &Utf8Path, max_mib: u64) -> io::Result<Vec<u8>> {
     let metadata = file.metadata()?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    if metadata.len() > MAX_MIB << 20 {
-        return Err(io::Error::other(format!("it is larger than {MAX_MIB} MiB")));
+    if metadata.len() > max_mib << 20 {
+        return Err(io::Error::other(format!("it is larger than {max_mib} MiB")));
     }
     fs::read(file)
 }

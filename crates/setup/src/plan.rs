@@ -27,7 +27,7 @@ pub(crate) struct Change {
 /// `rest` is the wired text without hooktrail's entries.
 #[derive(Debug)]
 pub(crate) enum Kind {
-    FirstInstall { rest: String },
+    FirstInstall { rest: String, had_folder: bool },
     Update,
     Removal { rest: String },
 }
@@ -56,8 +56,9 @@ impl Plan {
     /// Makes the changes, each file in one step, after keeping a private copy of it in `backups`.
     ///
     /// If nothing else changed since the install, a removal restores the original from `backups`. That differs from the
-    /// [`diff`](Self::diff) only where the original had an empty list of hooks or was empty itself.
+    /// [`diff`](Self::diff) only where the original had an empty list of hooks or servers, or was empty itself.
     pub fn apply(&self, backups: &Utf8Path) -> Result<(), Error> {
+        self.changes.iter().try_for_each(Change::check_unchanged)?;
         self.changes.iter().try_for_each(|change| change.apply(&Backups(backups)))
     }
 }
@@ -73,21 +74,25 @@ impl Change {
             .to_string()
     }
 
+    fn check_unchanged(&self) -> Result<(), Error> {
+        let is_same = disk::read(&self.file, disk::STATE_MIB)? == self.before;
+        if is_same { Ok(()) } else { Err(Error::Changed(self.file.clone())) }
+    }
+
     fn apply(&self, backups: &Backups) -> Result<(), Error> {
         let file = &self.file;
-        if disk::read(file)? != self.before {
-            return Err(Error::Changed(file.clone()));
-        }
         if let Some(before) = &self.before {
             backups.keep(file, before)?;
         }
-        if let Kind::FirstInstall { rest } = &self.kind {
-            backups.mark_original(file, self.before.as_deref(), rest)?;
+        if let Kind::FirstInstall { rest, had_folder } = &self.kind {
+            backups.mark_original(file, self.before.as_deref(), *had_folder, rest)?;
         }
         let original = match &self.kind {
             Kind::Removal { rest } => backups.original(file, rest),
             Kind::FirstInstall { .. } | Kind::Update => None,
         };
+        // Again, as late as can be: a running harness writes its files often.
+        self.check_unchanged()?;
         match original.as_ref().map_or(&self.after, |original| &original.text) {
             Some(text) => disk::write(file, text)?,
             None => disk::delete(file)?,

@@ -10,11 +10,11 @@ pub struct Wiring {
     pub file: Utf8PathBuf,
     /// Whether any of them is there.
     pub installed: bool,
-    /// What keeps installed hooks from running. Empty when none is installed.
+    /// What keeps the hooks or the MCP server from running. Empty when no hook is installed.
     pub problems: Vec<Problem>,
 }
 
-/// Something that keeps hooks from running.
+/// Something that keeps hooks or the MCP server from running.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Problem {

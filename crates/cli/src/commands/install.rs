@@ -28,7 +28,7 @@ impl From<Selection> for Setup {
 pub(super) fn install(selection: Selection) -> Outcome {
     let (setup, home, machine) = (Setup::from(selection), Home::from_env()?, context::machine()?);
     let wired = engine::install(&home, &machine, &context::program()?, &setup)?;
-    let outcome = report(&wired, setup.dry_run, "hooks added to", "already installed");
+    let outcome = report(&wired, setup.dry_run, "installed in", "already installed");
     if !setup.dry_run && wired.iter().any(|wired| wired.error.is_none()) {
         let engine = context::engine()?;
         output::line(format_args!(
@@ -49,7 +49,7 @@ pub(super) fn install(selection: Selection) -> Outcome {
 pub(super) fn remove(selection: Selection) -> Outcome {
     let (setup, home) = (Setup::from(selection), Home::from_env()?);
     let wired = engine::remove(&home, &context::machine()?, &setup)?;
-    report(&wired, setup.dry_run, "hooks removed from", "not installed")?;
+    report(&wired, setup.dry_run, "removed from", "not installed")?;
     if !setup.dry_run && home.store().exists() {
         output::line(format_args!("\nWhat was captured is still in {}.", home.store()))?;
     }

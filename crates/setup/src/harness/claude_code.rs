@@ -35,6 +35,7 @@ pub(super) const HARNESS: Harness = Harness {
         obstacles,
         trusts_by_position: false,
     },
+    servers: |host| host.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json"),
 };
 
 fn folder(host: &Host) -> Utf8PathBuf {
@@ -51,7 +52,7 @@ fn files(host: &Host, scope: &Scope) -> (Utf8PathBuf, Vec<Utf8PathBuf>) {
 
 fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
     // The first layer that sets the switch decides.
-    let mut layers = site.files.clone();
+    let mut layers = site.files().to_vec();
     if let Scope::Project(root) = site.scope {
         layers.push(Settings::read(root.join(".claude").join("settings.json"))?);
         layers.push(Settings::read(files(site.host, &Scope::User).0)?);
@@ -61,7 +62,7 @@ fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
         Some((settings.file(), root.get_boolean("disableAllHooks")?.value))
     });
     let mut problems = Vec::new();
-    for settings in &site.files {
+    for settings in site.files() {
         let what = format!("Claude Code cannot read {}, so it skips every hook there", settings.file());
         problems.extend(json::plain_json_mend(settings.body()).map(|mend| Problem::new(what, mend)));
     }

@@ -36,6 +36,7 @@ pub(super) const HARNESS: Harness = Harness {
         obstacles,
         trusts_by_position: true,
     },
+    servers: user_config,
 };
 
 /// The most seconds that a hurried event may ask for without a warning on every run.
@@ -49,6 +50,10 @@ fn folder(host: &Host) -> Utf8PathBuf {
     host.folder("CODEX_HOME", ".codex")
 }
 
+fn user_config(host: &Host) -> Utf8PathBuf {
+    folder(host).join("config.toml")
+}
+
 fn files(host: &Host, scope: &Scope) -> (Utf8PathBuf, Vec<Utf8PathBuf>) {
     let folder = match scope {
         Scope::User => folder(host),
@@ -58,7 +63,7 @@ fn files(host: &Host, scope: &Scope) -> (Utf8PathBuf, Vec<Utf8PathBuf>) {
 }
 
 fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
-    let user = Settings::read(folder(site.host).join("config.toml"))?;
+    let user = Settings::read(user_config(site.host))?;
     // `Settings::read` has refused a file that does not parse.
     let config: DocumentMut = user.body().parse().unwrap_or_default();
     let config = config.as_item();
@@ -76,9 +81,9 @@ fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
             problems.push(Problem::new(what, "start `codex` in that folder and trust it"));
         }
     }
-    let wired = site.files.iter().filter(|settings| site.own(settings).next().is_some());
+    let wired = site.files().iter().filter(|settings| site.own(settings).next().is_some());
     problems.extend(wired.filter(|settings| settings.file().extension() == Some("json")).filter_map(unreadable));
-    if let [json, toml] = &site.files[..]
+    if let [json, toml] = site.files()
         && !json.hooks().is_empty()
         && !toml.hooks().is_empty()
     {
@@ -103,7 +108,7 @@ fn unreadable(settings: &Settings) -> Option<Problem> {
 /// One problem for each reason that Codex has to skip some of hooktrail's hooks.
 fn distrust(site: &Site, config: &Item) -> Vec<Problem> {
     let mut skipped: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for settings in &site.files {
+    for settings in site.files() {
         for hook in site.own(settings) {
             if let Some(reason) = reason_to_skip(config, settings.file(), hook) {
                 skipped.entry(reason).or_default().push(&hook.event);

@@ -1,13 +1,13 @@
-//! Wiring by command hooks that are listed in a settings file.
+//! Wiring by command hooks that are listed in a settings file, and by an MCP server.
 
 use std::collections::BTreeSet;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::Harness;
+use super::{Harness, server};
 use crate::plan::{Change, Kind};
 use crate::settings::{Handler, Hook, Settings};
-use crate::{Error, Host, Plan, Problem, Scope, Wiring, command};
+use crate::{Error, Host, Plan, Problem, Scope, Wiring, command, disk};
 
 /// What differs between harnesses that list their hooks in settings.
 #[derive(Debug)]
@@ -23,19 +23,37 @@ pub(super) struct Hooks {
     pub trusts_by_position: bool,
 }
 
-/// One harness's hook files in one scope, the usual one first.
+/// One harness's settings in one scope.
 pub(super) struct Site<'a> {
     harness: &'a Harness,
     pub host: &'a Host,
     pub scope: &'a Scope,
-    pub files: Vec<Settings>,
+    /// The files for hooks, the usual one first, and then the one for MCP servers if it is none of them.
+    files: Vec<Settings>,
+    hook_files: usize,
+    /// Which file lists MCP servers. A project has none: there it would be a file that the team shares.
+    registry: Option<Result<usize, Error>>,
 }
 
 impl<'a> Site<'a> {
     pub(super) fn read(harness: &'a Harness, host: &'a Host, scope: &'a Scope) -> Result<Self, Error> {
         let (usual, others) = (harness.hooks.files)(host, scope);
-        let files = [usual].into_iter().chain(others).map(Settings::read).collect::<Result<_, _>>()?;
-        Ok(Self { harness, host, scope, files })
+        let mut files: Vec<_> = [usual].into_iter().chain(others).map(Settings::read).collect::<Result<_, _>>()?;
+        let hook_files = files.len();
+        let registry = (*scope == Scope::User).then(|| {
+            let file = (harness.servers)(host);
+            if let Some(index) = files.iter().position(|settings| settings.file() == file) {
+                return Ok(index);
+            }
+            files.push(Settings::read_up_to(file, disk::STATE_MIB)?);
+            Ok(hook_files)
+        });
+        Ok(Self { harness, host, scope, files, hook_files, registry })
+    }
+
+    /// The files for hooks.
+    pub(super) fn files(&self) -> &[Settings] {
+        &self.files[..self.hook_files]
     }
 
     pub(super) fn install(mut self, program: &Utf8Path) -> Result<Plan, Error> {
@@ -48,23 +66,29 @@ impl<'a> Site<'a> {
             Ok(settings) => self.files[preferred] = settings,
             Err(_) => self.files[0] = self.with_events(0, &missing, program)?,
         }
+        let unregistered = self.register(program).err();
 
         let mut plan = Plan::default();
         for (old, new) in found.iter().zip(&self.files).filter(|(old, new)| old.body() != new.body()) {
-            let kind = match self.own(old).next() {
-                Some(_) => Kind::Update,
-                None => Kind::FirstInstall { rest: self.without_own(new)?.text() },
+            let kind = if self.is_wired(old) {
+                Kind::Update
+            } else {
+                let had_folder = old.file().parent().is_some_and(Utf8Path::exists);
+                Kind::FirstInstall { rest: self.without_own(new)?.text(), had_folder }
             };
             plan.changes.push(change(old, Some(new.text()), kind));
         }
         let obstacles = (self.harness.hooks.obstacles)(&self)?;
-        plan.next_steps = obstacles.iter().map(|problem| format!("{}: {}.", problem.what, problem.mend)).collect();
+        plan.next_steps = obstacles.iter().chain(&unregistered).map(next_step).collect();
         Ok(plan)
     }
 
     pub(super) fn remove(self) -> Result<Plan, Error> {
         let mut plan = Plan::default();
-        for old in self.files.iter().filter(|settings| self.own(settings).next().is_some()) {
+        if let Some(Err(error)) = &self.registry {
+            plan.next_steps.push(next_step(&server::hindrance(error)));
+        }
+        for old in self.files.iter().filter(|settings| self.is_wired(settings)) {
             let new = self.without_own(old)?;
             let goes_away = new.is_blank() && !old.file().is_symlink();
             plan.changes.push(change(old, (!goes_away).then(|| new.text()), Kind::Removal { rest: new.text() }));
@@ -84,13 +108,13 @@ impl<'a> Site<'a> {
         Ok(plan)
     }
 
-    pub(super) fn inspect(self) -> Result<Wiring, Error> {
+    pub(super) fn inspect(mut self) -> Result<Wiring, Error> {
         let file = self.files[self.preferred_file()].file().to_owned();
-        let hooks = self.files.iter().flat_map(Settings::hooks);
+        let hooks = self.files().iter().flat_map(Settings::hooks);
         let programs: BTreeSet<Utf8PathBuf> = hooks.filter_map(|hook| self.program_of(hook)).collect();
-        if programs.is_empty() {
+        let Some(first_program) = programs.first() else {
             return Ok(Wiring { file, installed: false, problems: Vec::new() });
-        }
+        };
         let reinstall = format!("run `hooktrail install --harness {}`", self.harness.name);
         let mut problems = Vec::new();
         let missing = self.missing_events();
@@ -101,6 +125,14 @@ impl<'a> Site<'a> {
             problems.push(Problem::new(format!("{program}, which the hooks run, is missing"), &reinstall));
         }
         problems.extend((self.harness.hooks.obstacles)(&self)?);
+        match self.registry().and_then(server::own_program) {
+            Some(program) if programs.contains(&program) || self.host.can_run(&program) => {}
+            Some(program) => problems.push(Problem::new(format!("{program}, the MCP server, is missing"), reinstall)),
+            // A trial, never written, shows whether another install would mend it.
+            None => problems.extend(self.register(first_program).err().or_else(|| {
+                Some(Problem::new(format!("{} does not list the MCP server", self.registry()?.file()), reinstall))
+            })),
+        }
         Ok(Wiring { file, installed: true, problems })
     }
 
@@ -109,18 +141,38 @@ impl<'a> Site<'a> {
         settings.hooks().iter().filter(|hook| self.program_of(hook).is_some())
     }
 
+    fn is_wired(&self, settings: &Settings) -> bool {
+        self.own(settings).next().is_some() || self.lists_server(settings)
+    }
+
+    fn lists_server(&self, settings: &Settings) -> bool {
+        self.registry().map(Settings::file) == Some(settings.file()) && server::own_program(settings).is_some()
+    }
+
+    fn registry(&self) -> Option<&Settings> {
+        Some(&self.files[*self.registry.as_ref()?.as_ref().ok()?])
+    }
+
+    fn register(&mut self, program: &Utf8Path) -> Result<(), Problem> {
+        match &self.registry {
+            Some(Ok(index)) => server::register(&mut self.files[*index], program),
+            Some(Err(error)) => Err(server::hindrance(error)),
+            None => Ok(()),
+        }
+    }
+
     fn program_of(&self, hook: &Hook) -> Option<Utf8PathBuf> {
         command::own_program(&hook.command, self.harness.name)
     }
 
     /// The file with hooktrail's hooks, else the one with other hooks: Codex warns on every run if they are split.
     fn preferred_file(&self) -> usize {
-        let with_own = self.files.iter().position(|settings| self.own(settings).next().is_some());
-        with_own.or_else(|| self.files.iter().position(|settings| !settings.hooks().is_empty())).unwrap_or(0)
+        let with_own = self.files().iter().position(|settings| self.own(settings).next().is_some());
+        with_own.or_else(|| self.files().iter().position(|settings| !settings.hooks().is_empty())).unwrap_or(0)
     }
 
     fn missing_events(&self) -> Vec<&'static str> {
-        let hooks = self.files.iter().flat_map(|settings| self.own(settings));
+        let hooks = self.files().iter().flat_map(|settings| self.own(settings));
         let wired: BTreeSet<&str> = hooks.map(|hook| hook.event.as_str()).collect();
         self.harness.hooks.events.iter().copied().filter(|event| !wired.contains(event)).collect()
     }
@@ -128,7 +180,7 @@ impl<'a> Site<'a> {
     /// Has the hooks that are already there run `program`.
     fn point_at(&mut self, program: &Utf8Path) -> Result<(), Error> {
         let name = self.harness.name;
-        for settings in &mut self.files {
+        for settings in &mut self.files[..self.hook_files] {
             for (index, hook) in settings.hooks().to_vec().iter().enumerate() {
                 let wanted = command::spell(program, &hook.event, name)?;
                 if hook.command != wanted && command::own_program(&hook.command, name).is_some() {
@@ -150,11 +202,18 @@ impl<'a> Site<'a> {
 
     fn without_own(&self, settings: &Settings) -> Result<Settings, Error> {
         let mut settings = settings.clone();
+        if self.lists_server(&settings) {
+            settings.remove_server()?;
+        }
         while let Some(index) = settings.hooks().iter().rposition(|hook| self.program_of(hook).is_some()) {
             settings.remove(index)?;
         }
         Ok(settings)
     }
+}
+
+fn next_step(problem: &Problem) -> String {
+    format!("{}: {}.", problem.what, problem.mend)
 }
 
 fn change(old: &Settings, after: Option<String>, kind: Kind) -> Change {

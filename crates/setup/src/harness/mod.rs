@@ -1,8 +1,9 @@
-//! The harnesses. Each has a module with its [`Harness`] entry; `hooks` is the way of wiring that they share.
+//! The harnesses. Each has a module with its [`Harness`] entry; `hooks` and `server` are what they share.
 
 mod claude_code;
 mod codex;
 mod hooks;
+mod server;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -22,6 +23,8 @@ pub struct Harness {
     /// Where in that folder it keeps transcripts.
     history: &'static [&'static str],
     hooks: hooks::Hooks,
+    /// The file that lists the user's MCP servers.
+    servers: fn(&Host) -> Utf8PathBuf,
 }
 
 /// Every harness that can be set up.
@@ -57,16 +60,18 @@ impl Harness {
     }
 
     /// Plans to have each event run `program`. Hooks that are there keep their place, and new ones go last.
+    ///
+    /// For [`Scope::User`] it also registers `program` as an MCP server.
     pub fn install(&self, host: &Host, scope: &Scope, program: &Utf8Path) -> Result<Plan, Error> {
         hooks::Site::read(self, host, scope)?.install(program)
     }
 
-    /// Plans to take hooktrail's hooks out.
+    /// Plans to take hooktrail's hooks and MCP server out.
     pub fn remove(&self, host: &Host, scope: &Scope) -> Result<Plan, Error> {
         hooks::Site::read(self, host, scope)?.remove()
     }
 
-    /// Finds whether the hooks are there and would run.
+    /// Finds whether the hooks and the MCP server are there and would run.
     pub fn inspect(&self, host: &Host, scope: &Scope) -> Result<Wiring, Error> {
         hooks::Site::read(self, host, scope)?.inspect()
     }

@@ -1,16 +1,19 @@
-//! Hooks in JSON, which may have comments and trailing commas.
+//! Hooks and MCP servers in JSON, which may have comments and trailing commas.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use jsonc_parser::ast::{Array, Object, Value};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
+use serde::Serialize;
 use serde::de::IgnoredAny;
 
 use super::splice::{Container, Layout};
-use super::{Fault, Handler, Hook, Parsed, Syntax, is_event, newline, quoted};
+use super::{Fault, Handler, Hook, Parsed, SERVE, SERVER, Server, Syntax, is_event, newline, quoted};
 
-pub(super) static SYNTAX: Syntax = Syntax { hooks, append, remove };
+pub(super) static SYNTAX: Syntax = Syntax { hooks, append, remove, server, add_server, remove_server };
+
+const SERVERS: &str = "mcpServers";
 
 const JSON_WITH_COMMENTS: ParseOptions = ParseOptions {
     allow_comments: true,
@@ -36,6 +39,25 @@ pub(crate) fn root(text: &str) -> Parsed<Option<Object<'_>>> {
     }
 }
 
+/// The text with the same offsets, but no half of a surrogate pair, which the parser refuses. JavaScript writes one
+/// wherever it has cut a string inside an emoji.
+fn readable(text: &str) -> String {
+    let unit = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let (mut readable, mut next) = (text.to_owned(), 0);
+    for (at, _) in text.match_indices('\\') {
+        if at < next {
+            continue;
+        }
+        next = at + 2;
+        match (unit(at), unit(at + 6)) {
+            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => next = at + 12,
+            (Some(0xd800..=0xdfff), _) => readable.replace_range(at..at + 6, "\\ufffd"),
+            _ => {}
+        }
+    }
+    readable
+}
+
 /// For a harness that reads only plain JSON: what the user must take out of this text, if anything.
 pub(crate) fn plain_json_mend(text: &str) -> Option<String> {
     let error = serde_json::from_str::<IgnoredAny>(text).err()?;
@@ -44,8 +66,9 @@ pub(crate) fn plain_json_mend(text: &str) -> Option<String> {
 
 fn hooks(text: &str) -> Parsed<Vec<Hook>> {
     let mut hooks = Vec::new();
-    let Some(root) = root(text)? else { return Ok(hooks) };
-    let Some(events) = events(&root)? else { return Ok(hooks) };
+    let readable = readable(text);
+    let Some(root) = root(&readable)? else { return Ok(hooks) };
+    let Some(events) = section(&root, "hooks")? else { return Ok(hooks) };
     for event in events.properties.iter().map(|property| property.name.as_str()).filter(|key| is_event(key)) {
         for (group_index, group) in elements(list(events, event)?).iter().enumerate() {
             let group = object(group, &format!("each entry of `{event}`"))?;
@@ -70,13 +93,10 @@ fn hooks(text: &str) -> Parsed<Vec<Hook>> {
 
 /// Adds the outermost part that is missing, and starts again until that is the group itself.
 fn append(text: &str, event: &str, handler: &Handler) -> Parsed<String> {
-    let Some(root) = root(text)? else {
-        let end = newline(text);
-        let gap = if text.is_empty() || text.ends_with('\n') { "" } else { end };
-        return append(&format!("{text}{gap}{{}}{end}"), event, handler);
-    };
+    let readable = readable(text);
+    let Some(root) = root(&readable)? else { return append(&with_root(text), event, handler) };
     let layout = Layout::of(text, &Container::from(&root));
-    let Some(events) = events(&root)? else {
+    let Some(events) = section(&root, "hooks")? else {
         return append(&Container::from(&root).push(text, &layout, "\"hooks\": {}", "\"hooks\":{}"), event, handler);
     };
     let Some(groups) = list(events, event)? else {
@@ -84,41 +104,104 @@ fn append(text: &str, event: &str, handler: &Handler) -> Parsed<String> {
         let grown = Container::from(events).push(text, &layout, &format!("{key}: []"), &format!("{key}:[]"));
         return append(&grown, event, handler);
     };
-    let group = BTreeMap::from([("hooks", [handler])]);
-    let unwritable = |error: serde_json::Error| Fault { at: groups.start(), what: error.to_string() };
-    let spread = serde_json::to_string_pretty(&group).map_err(unwritable)?;
-    let compact = serde_json::to_string(&group).map_err(unwritable)?;
+    let (spread, compact) = spellings(&BTreeMap::from([("hooks", [handler])]))?;
     Ok(Container::from(groups).push(text, &layout, &spread, &compact))
 }
 
 fn remove(text: &str, hook: &Hook) -> Parsed<String> {
     let missing = || Fault { at: hook.command_span.start, what: "the hook cannot be taken out".into() };
-    let root = root(text)?.ok_or_else(missing)?;
-    let events = events(&root)?.ok_or_else(missing)?;
+    let readable = readable(text);
+    let root = root(&readable)?.ok_or_else(missing)?;
+    let events = section(&root, "hooks")?.ok_or_else(missing)?;
     let groups = list(events, &hook.event)?.ok_or_else(missing)?;
     let group = groups.elements.get(hook.group).and_then(Value::as_object).ok_or_else(missing)?;
     let handlers = Container::from(list(group, "hooks")?.ok_or_else(missing)?);
 
-    // Climb for as long as the container would be left empty and no comment would go with it.
-    let mut container = handlers;
-    for outer in [Container::from(groups), Container::from(events), Container::from(&root)] {
+    let outers = [Container::from(groups), Container::from(events), Container::from(&root)];
+    cut(text, hook.command_span.start, handlers, outers).ok_or_else(missing)
+}
+
+fn server(text: &str) -> Parsed<Option<Server>> {
+    let readable = readable(text);
+    let Some(root) = root(&readable)? else { return Ok(None) };
+    let Some(entry) = section(&root, SERVERS)?.and_then(|servers| servers.get(SERVER)) else { return Ok(None) };
+    let entry = entry.value.as_object();
+    let command = entry.and_then(|entry| entry.get_string("command"));
+    let arguments = elements(entry.and_then(|entry| entry.get_array("args")));
+    Ok(Some(Server {
+        command: command.map(|command| command.value.to_string()).unwrap_or_default(),
+        has_own_arguments: matches!(arguments, [Value::StringLit(only)] if only.value == SERVE),
+        command_span: command.map(|command| command.start()..command.end()).unwrap_or_default(),
+    }))
+}
+
+fn add_server(text: &str, command: &str) -> Parsed<String> {
+    #[derive(Serialize)]
+    #[serde(tag = "type", rename = "stdio")]
+    struct Entry<'a> {
+        command: &'a str,
+        args: [&'a str; 1],
+    }
+
+    let readable = readable(text);
+    let Some(root) = root(&readable)? else { return add_server(&with_root(text), command) };
+    let entry = Entry { command, args: [SERVE] };
+    let (container, key, (spread, compact)) = match section(&root, SERVERS)? {
+        Some(servers) => (servers, SERVER, spellings(&entry)?),
+        None => (&root, SERVERS, spellings(&BTreeMap::from([(SERVER, entry)]))?),
+    };
+    let (layout, key) = (Layout::of(text, &Container::from(&root)), quoted(key));
+    Ok(Container::from(container).push(text, &layout, &format!("{key}: {spread}"), &format!("{key}:{compact}")))
+}
+
+fn remove_server(text: &str) -> Parsed<String> {
+    let missing = || Fault { at: 0, what: "the MCP server cannot be taken out".into() };
+    let readable = readable(text);
+    let root = root(&readable)?.ok_or_else(missing)?;
+    let servers = section(&root, SERVERS)?.ok_or_else(missing)?;
+    let entry = servers.get(SERVER).ok_or_else(missing)?;
+    cut(text, entry.start(), Container::from(servers), [Container::from(&root)]).ok_or_else(missing)
+}
+
+/// A text of only blanks and comments, with an empty object after them.
+fn with_root(text: &str) -> String {
+    let end = newline(text);
+    let gap = if text.is_empty() || text.ends_with('\n') { "" } else { end };
+    format!("{text}{gap}{{}}{end}")
+}
+
+/// A value spread over lines, and on one.
+fn spellings(value: &impl Serialize) -> Parsed<(String, String)> {
+    let both = serde_json::to_string_pretty(value).and_then(|spread| Ok((spread, serde_json::to_string(value)?)));
+    both.map_err(|error| Fault { at: 0, what: error.to_string() })
+}
+
+/// Cuts the item at `offset`, climbing for as long as its container would be left empty and no comment would go too.
+fn cut(
+    text: &str,
+    offset: usize,
+    mut container: Container,
+    outers: impl IntoIterator<Item = Container>,
+) -> Option<String> {
+    for outer in outers {
         if !container.holds_only_one_item(text) || outer.has_comment_beside(text, &container) {
             break;
         }
         container = outer;
     }
-    container.cut(text, hook.command_span.start).ok_or_else(missing)
+    container.cut(text, offset)
 }
 
-fn events<'a>(root: &'a Object<'a>) -> Parsed<Option<&'a Object<'a>>> {
-    let mut found = root.properties.iter().filter(|property| property.name.as_str() == "hooks");
+/// The object under a top-level key.
+fn section<'a>(root: &'a Object<'a>, key: &str) -> Parsed<Option<&'a Object<'a>>> {
+    let mut found = root.properties.iter().filter(|property| property.name.as_str() == key);
     let Some(first) = found.next() else { return Ok(None) };
-    let events = object(&first.value, "`hooks`")?;
+    let section = object(&first.value, &format!("`{key}`"))?;
     // Readers disagree on which of two equal keys counts, so no edit would be sure to take effect.
     let mut seen = BTreeSet::new();
-    match found.chain(events.properties.iter().filter(|property| !seen.insert(property.name.as_str()))).next() {
+    match found.chain(section.properties.iter().filter(|property| !seen.insert(property.name.as_str()))).next() {
         Some(twin) => Err(Fault { at: twin.start(), what: format!("{:?} is given twice", twin.name.as_str()) }),
-        None => Ok(Some(events)),
+        None => Ok(Some(section)),
     }
 }
 

@@ -1,4 +1,4 @@
-//! A settings file that lists hooks as events, each with groups, each with handlers.
+//! A settings file that lists hooks as events, each with groups, each with handlers, or MCP servers by name.
 
 pub(crate) mod json;
 mod splice;
@@ -12,6 +12,10 @@ use serde::Serialize;
 use crate::{Error, disk};
 
 const BOM: &str = "\u{feff}";
+/// The name of hooktrail's MCP server. Capture knows its tools by it, and leaves out what they return.
+pub(crate) const SERVER: &str = "hooktrail";
+/// The one argument that starts the server.
+const SERVE: &str = "mcp";
 
 /// A settings file that parses, with the edits made to it so far.
 #[derive(Clone)]
@@ -46,11 +50,22 @@ pub(crate) struct Handler {
     pub timeout: u64,
 }
 
+/// The MCP server that has the name [`SERVER`], whoever's it is.
+pub(crate) struct Server {
+    /// Empty for a server that runs no command.
+    pub command: String,
+    pub has_own_arguments: bool,
+    command_span: Range<usize>,
+}
+
 /// The edits that a file format offers. Each gives a new text and leaves all other bytes alone.
 struct Syntax {
     hooks: fn(&str) -> Parsed<Vec<Hook>>,
     append: fn(&str, &str, &Handler) -> Parsed<String>,
     remove: fn(&str, &Hook) -> Parsed<String>,
+    server: fn(&str) -> Parsed<Option<Server>>,
+    add_server: fn(&str, &str) -> Parsed<String>,
+    remove_server: fn(&str) -> Parsed<String>,
 }
 
 /// What is wrong at a byte offset.
@@ -64,7 +79,12 @@ type Parsed<T> = Result<T, Fault>;
 impl Settings {
     /// Reads TOML or JSON with comments, by the file's extension. A missing file holds no hooks.
     pub(crate) fn read(file: Utf8PathBuf) -> Result<Self, Error> {
-        let found = disk::read(&file)?;
+        Self::read_up_to(file, disk::SETTINGS_MIB)
+    }
+
+    /// As [`Self::read`], with another limit of size.
+    pub(crate) fn read_up_to(file: Utf8PathBuf, max_mib: u64) -> Result<Self, Error> {
+        let found = disk::read(&file, max_mib)?;
         let text = found.as_deref().unwrap_or_default();
         let bom = if text.starts_with(BOM) { BOM } else { "" };
         let body = text[bom.len()..].to_owned();
@@ -115,8 +135,31 @@ impl Settings {
 
     /// Changes the command of the hook at an index of [`Self::hooks`].
     pub(crate) fn set_command(&mut self, index: usize, command: &str) -> Result<(), Error> {
+        self.set_string(self.hooks[index].command_span.clone(), command)
+    }
+
+    pub(crate) fn server(&self) -> Result<Option<Server>, Error> {
+        (self.syntax.server)(&self.body).map_err(|fault| self.error(fault))
+    }
+
+    /// Adds an entry that starts `program` as the server, after the last.
+    pub(crate) fn add_server(&mut self, program: &str) -> Result<(), Error> {
+        self.accept((self.syntax.add_server)(&self.body, program))
+    }
+
+    /// Takes out the server's whole entry, and whatever held nothing else.
+    pub(crate) fn remove_server(&mut self) -> Result<(), Error> {
+        self.accept((self.syntax.remove_server)(&self.body))
+    }
+
+    /// Changes the command of the entry that [`Self::server`] gave.
+    pub(crate) fn set_server_command(&mut self, server: &Server, command: &str) -> Result<(), Error> {
+        self.set_string(server.command_span.clone(), command)
+    }
+
+    fn set_string(&mut self, span: Range<usize>, text: &str) -> Result<(), Error> {
         let mut body = self.body.clone();
-        body.replace_range(self.hooks[index].command_span.clone(), &quoted(command));
+        body.replace_range(span, &quoted(text));
         self.accept(Ok(body))
     }
 

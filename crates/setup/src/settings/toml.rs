@@ -1,12 +1,16 @@
-//! Hooks in TOML. The text is edited by spans, since printing a parsed document would change its line ends.
+//! Hooks and MCP servers in TOML. The text is edited by spans, since printing a parsed document would change its line ends.
 
 use std::ops::Range;
 
-use toml_edit::{Document, Item, TableLike};
+use toml_edit::{Document, Item, Table, TableLike, Value};
 
-use super::{Fault, Handler, Hook, Parsed, Syntax, is_event, line_start, newline, quoted};
+use super::{Fault, Handler, Hook, Parsed, SERVE, SERVER, Server, Syntax, is_event, line_start, newline, quoted};
 
-pub(super) static SYNTAX: Syntax = Syntax { hooks, append, remove };
+pub(super) static SYNTAX: Syntax = Syntax { hooks, append, remove, server, add_server, remove_server };
+
+const SERVERS: &str = "mcp_servers";
+/// Codex gives a server only the variables that it names. These say where the store is.
+const VARIABLES: [&str; 3] = ["HOOKTRAIL_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"];
 
 fn parse(text: &str) -> Parsed<Document<&str>> {
     Document::parse(text).map_err(|error| fault(error.span(), format!("not valid TOML ({})", error.message())))
@@ -38,11 +42,9 @@ fn hooks(text: &str) -> Parsed<Vec<Hook>> {
 
 /// The result does not parse if the event's list, or `hooks` itself, is written inline.
 fn append(text: &str, event: &str, handler: &Handler) -> Parsed<String> {
-    let gap = if text.ends_with('\n') { "" } else { "\n" };
     let (command, timeout) = (quoted(&handler.command), handler.timeout);
     let headers = format!("[[hooks.{event}]]\n[[hooks.{event}.hooks]]");
-    let group = format!("{gap}\n{headers}\ntype = \"command\"\ncommand = {command}\ntimeout = {timeout}\n");
-    Ok(format!("{text}{}", group.replace('\n', newline(text))))
+    Ok(followed_by(text, &format!("{headers}\ntype = \"command\"\ncommand = {command}\ntimeout = {timeout}\n")))
 }
 
 fn remove(text: &str, hook: &Hook) -> Parsed<String> {
@@ -62,6 +64,66 @@ fn remove(text: &str, hook: &Hook) -> Parsed<String> {
         edited.replace_range(whole_lines(&edited, header.start..end), "");
     }
     Ok(edited)
+}
+
+fn server(text: &str) -> Parsed<Option<Server>> {
+    let document = parse(text)?;
+    let Some(entry) = document.get(SERVERS).and_then(|servers| servers.get(SERVER)) else { return Ok(None) };
+    let (command, arguments) = (entry.get("command"), entry.get("args").and_then(Item::as_array));
+    Ok(Some(Server {
+        command: command.and_then(Item::as_str).unwrap_or_default().to_owned(),
+        has_own_arguments: arguments.is_some_and(|list| list.iter().map(Value::as_str).eq([Some(SERVE)])),
+        command_span: command.and_then(Item::span).unwrap_or_default(),
+    }))
+}
+
+fn add_server(text: &str, command: &str) -> Parsed<String> {
+    editable_servers(&parse(text)?)?;
+    let (command, variables) = (quoted(command), VARIABLES.map(quoted).join(", "));
+    let entry = format!("[{SERVERS}.{SERVER}]\ncommand = {command}\nargs = [\"{SERVE}\"]\nenv_vars = [{variables}]\n");
+    Ok(followed_by(text, &entry))
+}
+
+/// Tables below the entry go too, wherever they stand: left without a command, they would keep Codex from starting.
+fn remove_server(text: &str) -> Parsed<String> {
+    let document = parse(text)?;
+    let mut spans = editable_servers(&document)?.and_then(|servers| servers.get(SERVER)).map(parts).unwrap_or_default();
+    spans.sort_by_key(|span| span.start);
+    let mut edited = text.to_owned();
+    for span in spans.into_iter().rev() {
+        edited.replace_range(whole_lines(&edited, span), "");
+    }
+    Ok(edited)
+}
+
+/// The servers, unless they share one inline table.
+fn editable_servers<'a>(document: &'a Document<&str>) -> Parsed<Option<&'a Table>> {
+    let Some(servers) = document.get(SERVERS) else { return Ok(None) };
+    let what = || format!("each server must have its own `[{SERVERS}.NAME]` table");
+    servers.as_table().map(Some).ok_or_else(|| fault(servers.span(), what()))
+}
+
+/// Where each header and value of an item stands.
+fn parts(item: &Item) -> Vec<Range<usize>> {
+    let of_table = |table: &Table| {
+        let header = table.span().filter(|_| !table.is_implicit() && !table.is_dotted());
+        header.into_iter().chain(table.iter().flat_map(|(_, item)| parts(item))).collect::<Vec<_>>()
+    };
+    match item {
+        Item::Table(table) => of_table(table),
+        Item::ArrayOfTables(tables) => tables.iter().flat_map(of_table).collect(),
+        _ => item.span().into_iter().collect(),
+    }
+}
+
+/// The text, an empty line and a table, with the text's line ends.
+fn followed_by(text: &str, table: &str) -> String {
+    let gap = match text.chars().next_back() {
+        None => "",
+        Some('\n') => "\n",
+        Some(_) => "\n\n",
+    };
+    format!("{text}{}", format!("{gap}{table}").replace('\n', newline(text)))
 }
 
 /// The lines that a span touches, and the empty line before them if there is one.

@@ -19,14 +19,15 @@ fn trust_is_read_and_left_to_the_user() {
         home.install(PROGRAM).next_steps().join("\n"),
         @"Codex skips hooktrail's hooks, as they are not trusted yet: start `codex`, type `/hooks` and trust them."
     );
-    assert!(!home.root.join(CODEX_CONFIG).exists());
+    assert!(!home.read(CODEX_CONFIG).contains("trust"));
 
     let key = format!("{}:session_end:0:0", home.root.join(".codex").join("hooks.json"));
     let config = format!("[hooks.state.'{key}']\ntrusted_hash = '{SESSION_END_HASH}'\n");
     home.write(CODEX_CONFIG, &config);
     assert!(matches!(&skipped(&home)[..], [others] if others.contains("Stop") && !others.contains("SessionEnd")));
 
-    assert_eq!(home.install("/usr/bin/hooktrail").files(), [home.root.join(CODEX)]);
+    home.install("/usr/bin/hooktrail");
+    assert!(home.read(CODEX_CONFIG).starts_with(&config));
     assert!(skipped(&home)[1].contains("for SessionEnd, as they have changed since they were trusted"));
 
     home.write(CODEX_CONFIG, format!("{config}enabled = false"));
@@ -61,7 +62,8 @@ fn what_codex_adds_to_the_config_file_survives_a_removal() {
 fn inline_hooks_in_the_config_file_are_left_with_a_warning() {
     let home = Home::with("codex", CODEX_CONFIG, "[hooks]\nStop = [{ hooks = [{ command = 'say done' }] }]\n");
     let plan = home.install(PROGRAM);
-    assert_eq!(plan.files(), [home.root.join(CODEX)]);
+    assert_eq!(plan.files()[0], home.root.join(CODEX));
+    assert!(!home.read(CODEX_CONFIG).contains("--harness"));
     assert!(plan.next_steps()[0].contains("both hold hooks"));
 }
 

@@ -6,6 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use setup::{Harness, Host, Plan, Scope};
 
 pub(crate) const CLAUDE: &str = ".claude/settings.json";
+pub(crate) const CLAUDE_STATE: &str = ".claude.json";
 pub(crate) const CODEX: &str = ".codex/hooks.json";
 pub(crate) const CODEX_CONFIG: &str = ".codex/config.toml";
 pub(crate) const PROGRAM: &str = "/opt/bin/hooktrail";

@@ -4,15 +4,15 @@ use crate::home::{Home, PROGRAM};
 
 #[test]
 fn a_folder_variable_moves_settings_and_history_unless_it_is_empty() {
-    for (harness, variable, file, history) in [
-        ("claude-code", "CLAUDE_CONFIG_DIR", "settings.json", "projects"),
-        ("codex", "CODEX_HOME", "hooks.json", "archived_sessions"),
+    for (harness, variable, files, history) in [
+        ("claude-code", "CLAUDE_CONFIG_DIR", ["settings.json", ".claude.json"], "projects"),
+        ("codex", "CODEX_HOME", ["hooks.json", "config.toml"], "archived_sessions"),
     ] {
         let mut home = Home::with(harness, &format!("elsewhere/{history}/a.jsonl"), "");
         let folder = home.root.join("elsewhere");
         home.set_var(variable, &folder);
         assert!(home.harness.is_present(&home.host));
-        assert_eq!(home.install(PROGRAM).files(), [folder.join(file)]);
+        assert_eq!(home.install(PROGRAM).files(), files.map(|file| folder.join(file)));
         assert_eq!(home.harness.history(&home.host), [folder.join(history)]);
 
         home.set_var(variable, "");

@@ -8,3 +8,4 @@ mod host;
 mod layouts;
 mod ownership;
 mod refusals;
+mod server;
