@@ -9,8 +9,6 @@ mod progress;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 fn main() -> ExitCode {
     // Before clap, whose exit status 2 on a usage error would block the agent.
     let args: Vec<_> = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
@@ -19,7 +17,9 @@ fn main() -> ExitCode {
             hook::run(rest)
         }
         [command] if command == hook::DETACHED_FLUSH => hook::run_detached_flush(),
-        _ => return commands::Cli::parse().run().map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS),
+        _ => {
+            return commands::Cli::from_arguments().run().map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS);
+        }
     }
     ExitCode::SUCCESS
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::{Display, Write as _};
 use std::io::{self, Write};
+use std::ops::Range;
 
 use projector::neutralise;
 use serde::Serialize;
@@ -9,6 +10,18 @@ use serde::Serialize;
 /// Prints a line on standard output.
 pub(crate) fn line(text: impl Display) -> io::Result<()> {
     writeln!(io::stdout().lock(), "{}", neutralise(&text.to_string()))
+}
+
+/// Prints a line with some byte ranges of `text` in bold, if standard output is a terminal.
+pub(crate) fn highlighted(indent: &str, text: &str, ranges: &[Range<usize>]) -> io::Result<()> {
+    let (mut out, mut done) = (io::stdout().lock(), 0);
+    write!(out, "{indent}")?;
+    for range in ranges {
+        let bold = console::style(neutralise(&text[range.clone()])).bold();
+        write!(out, "{}{bold}", neutralise(&text[done..range.start]))?;
+        done = range.end;
+    }
+    writeln!(out, "{}", neutralise(&text[done..]))
 }
 
 /// Prints a line on standard error, where a failure to print has nowhere to go.

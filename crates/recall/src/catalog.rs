@@ -9,13 +9,13 @@ use inbox::{Extent, LogId, files};
 use jiff::civil::Date;
 use projector::{Digest, Place};
 use rusqlite::types::Type;
-use rusqlite::{Connection, OptionalExtension, Params, Row, params};
+use rusqlite::{CachedStatement, Connection, OptionalExtension, Params, Row, params};
 use serde::de::DeserializeOwned;
 
 use crate::Error;
 
 /// Part of every stamp, so that a change to the tables rebuilds them.
-const SCHEMA_VERSION: u32 = 2;
+const SCHEMA_VERSION: u32 = 3;
 const SCHEMA: &str = "
     CREATE TABLE stamp (value TEXT NOT NULL);
     CREATE TABLE logs (log TEXT PRIMARY KEY, extent INTEGER NOT NULL) WITHOUT ROWID;
@@ -76,7 +76,7 @@ impl Catalog {
         }
         let db = Connection::open(path)?;
         db.busy_timeout(Duration::from_secs(120))?;
-        db.set_prepared_statement_cache_capacity(32);
+        db.set_prepared_statement_cache_capacity(64);
         db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY")?;
         Ok(Self { db })
     }
@@ -99,6 +99,7 @@ impl Catalog {
         if let Some(stamp) = new_stamp {
             self.db.execute_batch(SCHEMA)?;
             self.db.execute_batch(crate::ledger::SCHEMA)?;
+            self.db.execute_batch(crate::search::SCHEMA)?;
             self.run("INSERT INTO stamp VALUES (?)", [format!("{SCHEMA_VERSION} {stamp}")])?;
         }
         Ok(())
@@ -221,6 +222,20 @@ impl Catalog {
         Ok(self.db.prepare_cached(sql)?.execute(values).map(drop)?)
     }
 
+    pub(crate) fn statement(&self, sql: &str) -> Result<CachedStatement<'_>, Error> {
+        Ok(self.db.prepare_cached(sql)?)
+    }
+
+    /// A row that must be there.
+    pub(crate) fn row<T>(
+        &self,
+        sql: &str,
+        values: impl Params,
+        read: impl FnOnce(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<T, Error> {
+        Ok(self.statement(sql)?.query_row(values, read)?)
+    }
+
     pub(crate) fn rows<T, C: FromIterator<T>>(
         &self,
         sql: &str,
@@ -245,11 +260,11 @@ pub(crate) fn log(row: &Row<'_>) -> rusqlite::Result<LogId> {
     LogId::parse(row.get_ref(0)?.as_str()?).ok_or_else(|| damaged("not a log's name"))
 }
 
-fn to_json(value: &impl serde::Serialize) -> String {
+pub(crate) fn to_json(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).unwrap_or_default()
 }
 
-fn from_json<T: DeserializeOwned>(row: &Row<'_>, column: usize) -> rusqlite::Result<T> {
+pub(crate) fn from_json<T: DeserializeOwned>(row: &Row<'_>, column: usize) -> rusqlite::Result<T> {
     serde_json::from_str(row.get_ref(column)?.as_str()?).map_err(damaged)
 }
 

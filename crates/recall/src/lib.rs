@@ -1,16 +1,18 @@
 //! The index and the briefing of a hooktrail store. Internal: use it through `engine`.
 //!
-//! Everything that this crate keeps can be rebuilt from the log. The [`Catalog`] is an SQLite file that only a flush
-//! writes. A hook never opens it: it reads the small [`Shelf`] files that each flush leaves ready.
+//! Everything that this crate keeps can be rebuilt from the log. The [`Catalog`] is an SQLite file that is written only
+//! under the flush's lock. A hook never opens it: it reads the small [`Shelf`] files that each flush leaves ready.
 
 mod briefing;
 mod catalog;
 mod error;
 mod ledger;
+mod search;
 mod shelf;
 
 pub use briefing::{Occasion, briefing};
 pub use catalog::{Catalog, Entry};
 pub use error::Error;
 pub use ledger::{Finding, Marks, Subject, Tally, findings};
+pub use search::{Document, Filter, Indexer, Kind, Match, Period, Request, Standing};
 pub use shelf::{Recent, Shelf};

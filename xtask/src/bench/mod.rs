@@ -8,6 +8,7 @@ mod hook;
 mod import;
 mod report;
 mod rig;
+mod search;
 mod text;
 
 use std::process::ExitCode;
@@ -40,6 +41,8 @@ enum Name {
     Import,
     /// A flush after one turn, in a large store and in a long session
     Flush,
+    /// A search for common words, in a small store and in a large one
+    Search,
     /// Batches from a Rust program
     Embedded,
 }
@@ -54,6 +57,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
             Name::Session => hook::session(&rig, &mut report),
             Name::Import => import::run(&rig, &mut report),
             Name::Flush => flush::run(&rig, &mut report),
+            Name::Search => search::run(&rig, &mut report),
             Name::Embedded => embedded::run(&rig, &mut report),
         };
         if let Err(error) = measured {

@@ -10,6 +10,7 @@ mod pause;
 mod redact;
 mod removal;
 mod schema;
+mod search;
 mod status;
 
 use clap::{Parser, Subcommand};
@@ -39,6 +40,8 @@ enum Command {
     Pause,
     /// End a pause; what happened during it stays out
     Unpause,
+    /// Find sessions and memories
+    Search(search::Search),
     /// List sessions
     Sessions(history::Sessions),
     /// Print a session's note
@@ -82,6 +85,10 @@ enum Command {
 }
 
 impl Cli {
+    pub(crate) fn from_arguments() -> Self {
+        Self::parse_from(search::set_query_apart(std::env::args_os().collect()))
+    }
+
     pub(crate) fn run(self) -> Outcome {
         if let Some(scope) = self.scope {
             crate::context::SCOPE.get_or_init(|| scope);
@@ -92,6 +99,7 @@ impl Cli {
             Command::Status(command) => command.run(),
             Command::Pause => pause::pause(),
             Command::Unpause => pause::unpause(),
+            Command::Search(command) => command.run(),
             Command::Sessions(command) => command.run(),
             Command::Show(command) => command.run(),
             Command::Brief(command) => command.run(),

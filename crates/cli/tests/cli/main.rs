@@ -17,3 +17,4 @@ mod removal;
 mod removal_in_scopes;
 mod sandbox;
 mod scopes;
+mod search;

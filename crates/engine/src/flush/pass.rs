@@ -9,7 +9,7 @@ use inbox::{Extent, LogId};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use projector::{Observations, Page, Session};
-use recall::{Catalog, Entry, Shelf};
+use recall::{Catalog, Document, Entry, Indexer, Shelf};
 use vault::Vault;
 
 use crate::parallel::{self, lock};
@@ -29,6 +29,7 @@ pub(super) struct Pass<'a> {
 
 struct Shared {
     catalog: Catalog,
+    indexer: Indexer,
     projects: Projects,
     places_changed: bool,
     projected: BTreeMap<LogId, Extent>,
@@ -45,6 +46,7 @@ impl<'a> Pass<'a> {
         let mut shared = Shared {
             places_changed: places.is_none(),
             projects: Projects::new(places.map_or_else(|| catalog.places(), Ok)?),
+            indexer: Indexer::default(),
             projected: BTreeMap::new(),
             days: BTreeSet::new(),
             project_names: BTreeSet::new(),
@@ -82,7 +84,8 @@ impl<'a> Pass<'a> {
         self.refile()?;
         self.write_summaries()?;
 
-        let shared = lock(&self.shared);
+        let shared = &mut *lock(&self.shared);
+        shared.indexer.finish(&shared.catalog)?;
         shared.catalog.commit()?;
         for (log, extent) in &shared.projected {
             self.engine.inbox().settle(log, *extent)?;
@@ -163,6 +166,7 @@ impl<'a> Pass<'a> {
         lock(&self.shared).catalog.set_marks(log, marks.as_ref())?;
 
         let owner = log.to_string();
+        self.index(&owner, session.as_ref().zip(new.as_ref()))?;
         let mut previous: Vec<String> = old.iter().flat_map(|old| [old.note(), old.ledger()]).collect();
         previous.extend(self.found.iter().filter_map(|found| found.get(&owner)).flatten().cloned());
         let (notes, ledgers): (Vec<_>, Vec<_>) =
@@ -176,6 +180,14 @@ impl<'a> Pass<'a> {
         self.put(&owner, &notes, Some((entry.note(), projector::render_note(&session, &page))));
         self.put(&owner, &ledgers, projector::render_ledger(&session, &page).map(|ledger| (entry.ledger(), ledger)));
         Ok(())
+    }
+
+    /// Splitting text into terms is most of the work, and is done outside the lock.
+    fn index(&self, owner: &str, session: Option<(&Session, &Entry)>) -> Result<(), Error> {
+        let indexed = lock(&self.shared).catalog.fingerprints(owner)?;
+        let document = session.map(|(session, entry)| Document::of_session(session, entry, &self.zone, &indexed));
+        let shared = &mut *lock(&self.shared);
+        Ok(shared.indexer.set(&shared.catalog, owner, document)?)
     }
 
     /// Writes a generated file, taking over from the `previous` places of it; or with no new file, removes those.

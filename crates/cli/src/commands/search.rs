@@ -1,0 +1,140 @@
+//! `search`.
+
+use std::ffi::OsString;
+
+use clap::builder::RangedU64ValueParser;
+use clap::{Args, Command, ValueEnum};
+use engine::{Hit, HitKind, Query, SessionOutcome};
+
+use super::history::ID_CHARS;
+use crate::failure::Outcome;
+use crate::{context, output};
+
+#[derive(Debug, Args)]
+pub(super) struct Search {
+    /// Words, a question, an error message or a path; it may name a time, as in "last Tuesday"
+    #[arg(required_unless_present_any = ["harness", "branch", "file", "since", "until", "outcome", "only"])]
+    query: Vec<OsString>,
+    /// The project, by name or folder
+    #[arg(long, default_value = ".")]
+    project: String,
+    /// Search every project
+    #[arg(long, conflicts_with = "project")]
+    all: bool,
+    /// Only sessions of this harness
+    #[arg(long)]
+    harness: Option<String>,
+    /// Only sessions that were last on this branch
+    #[arg(long)]
+    branch: Option<String>,
+    /// Only sessions that changed this file, or one in this folder
+    #[arg(long, value_name = "PATH")]
+    file: Option<String>,
+    /// Only from this day on: 2026-03-02, yesterday, "last week", May
+    #[arg(long, value_name = "DATE")]
+    since: Option<String>,
+    /// Only up to and on this day
+    #[arg(long, value_name = "DATE")]
+    until: Option<String>,
+    /// Only sessions whose work stands so
+    #[arg(long)]
+    outcome: Option<Standing>,
+    /// Only hits of this kind
+    #[arg(long, value_name = "KIND")]
+    only: Option<Kind>,
+    /// How many hits at most
+    #[arg(long, default_value_t = 10, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
+    limit: usize,
+    /// Print one JSON object a line
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Standing {
+    Passed,
+    Failed,
+    Committed,
+    Unfinished,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Kind {
+    Sessions,
+    Memories,
+    Days,
+}
+
+impl Search {
+    pub(super) fn run(self) -> Outcome {
+        let mut query = Query::default();
+        query.text = self.query.join(" ".as_ref()).to_string_lossy().into_owned();
+        (query.project, query.limit) = ((!self.all).then_some(self.project), self.limit);
+        (query.harness, query.branch, query.file) = (self.harness, self.branch, self.file);
+        (query.since, query.until) = (self.since, self.until);
+        query.outcome = self.outcome.map(|standing| match standing {
+            Standing::Passed => SessionOutcome::Passed,
+            Standing::Failed => SessionOutcome::Failed,
+            Standing::Committed => SessionOutcome::Committed,
+            Standing::Unfinished => SessionOutcome::Unfinished,
+        });
+        query.only = self.only.map(|kind| match kind {
+            Kind::Sessions => HitKind::Session,
+            Kind::Memories => HitKind::Memory,
+            Kind::Days => HitKind::Day,
+        });
+        let found = context::engine()?.search(&query)?;
+        if found.hits.is_empty() {
+            let flag = if self.all { "" } else { " `--all` searches every project." };
+            output::aside(format_args!("Nothing found. {}{flag}", found.searched));
+        }
+        if self.json {
+            return Ok(found.hits.iter().try_for_each(output::json)?);
+        }
+        for (index, hit) in found.hits.iter().enumerate() {
+            output::line(format_args!("{}{}", if index == 0 { "" } else { "\n" }, heading(hit)))?;
+            output::highlighted("  ", &hit.snippet, &hit.highlights)?;
+            output::line(format_args!("  {}", hit.note))?;
+        }
+        Ok(())
+    }
+}
+
+fn heading(hit: &Hit) -> String {
+    let source = match hit.session.as_ref().zip(hit.turn) {
+        Some((session, turn)) => format!("session {session:.ID_CHARS$}, turn {turn}"),
+        None => "memory".to_owned(),
+    };
+    let project = if hit.project.is_empty() { "all projects" } else { &hit.project };
+    format!("{}  {project}  {}  ({source})", hit.date, hit.title.replace('\n', " "))
+}
+
+/// Moves the query of a `search` behind `--`, so that `search rm -rf --json` is two words and an option. Clap would
+/// either refuse `-rf` or take `--json` for a word.
+pub(super) fn set_query_apart(mut args: Vec<OsString>) -> Vec<OsString> {
+    let start = match args.get(1).and_then(|first| first.to_str()) {
+        Some("--scope") => 4,
+        Some(first) if first.starts_with("--scope=") => 3,
+        _ => 2,
+    };
+    if args.get(start - 1).is_none_or(|command| command != "search") || args.get(start).is_some_and(|arg| arg == "-h") {
+        return args;
+    }
+    let command = Search::augment_args(Command::new("search"));
+    let own = command.get_arguments().filter_map(|arg| Some((arg.get_long()?, arg.get_action().takes_values())));
+    let options: Vec<_> = own.chain([("scope", true), ("help", false)]).collect();
+    let (mut rest, mut words) = (args.split_off(start).into_iter(), Vec::new());
+    while let Some(arg) = rest.next() {
+        let long = arg.to_str().and_then(|arg| arg.strip_prefix("--"));
+        let name = long.and_then(|long| long.split('=').next());
+        match options.iter().find(|(known, _)| Some(*known) == name) {
+            Some(&(_, takes_value)) => {
+                let value = if takes_value && name == long { rest.next() } else { None };
+                args.extend([arg].into_iter().chain(value));
+            }
+            None if arg == "--" => words.extend(&mut rest),
+            None => words.push(arg),
+        }
+    }
+    args.into_iter().chain(["--".into()]).chain(words).collect()
+}

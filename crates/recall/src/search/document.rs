@@ -1,0 +1,156 @@
+//! What is indexed of a session or a memory: passages, in chunks that stay the same as a session grows.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Write;
+
+use envelope::Key;
+use jiff::tz::TimeZone;
+use projector::{Session, Turn};
+
+use super::filter::Facets;
+use super::layout::{self, Day, Passage};
+use super::tokens;
+use crate::Entry;
+
+const PASSAGE_BYTES: usize = 600;
+const CHUNK_BYTES: usize = 8 << 10;
+/// How much is indexed of one command and of one error.
+const CALL_BYTES: usize = 2 << 10;
+/// A title that begins as a prompt does, for so long, was made from it.
+const TITLE_BYTES: usize = 16;
+
+/// A session or a memory, ready for the [`Indexer`](super::Indexer). Making one needs no access to the index.
+#[derive(Debug)]
+pub struct Document {
+    pub(super) project: Option<String>,
+    pub(super) facets: Option<Facets>,
+    /// By fingerprint. A chunk that the index has already is `None`.
+    pub(super) chunks: Vec<(i64, Option<Chunk>)>,
+}
+
+#[derive(Debug)]
+pub(super) struct Chunk {
+    pub day: Day,
+    /// Each term once, between spaces.
+    pub terms: String,
+    pub codes: Vec<u8>,
+    pub text: Vec<u8>,
+}
+
+impl Document {
+    /// A session. `indexed` holds the [fingerprints](crate::Catalog::fingerprints) of the chunks to leave out.
+    pub fn of_session(session: &Session, entry: &Entry, zone: &TimeZone, indexed: &HashMap<i64, i64>) -> Self {
+        let mut chunker = Chunker::default();
+        for (number, turn) in (1..).zip(&session.turns) {
+            let date = zone.to_datetime(turn.started).date();
+            if number == 1 && has_own_title(session) {
+                chunker.add(date.into(), number, &session.title);
+            }
+            texts(turn).for_each(|text| chunker.add(date.into(), number, text));
+        }
+        chunker.finish(Some(&entry.project), Some(Facets::of(session, &entry.digest)), indexed)
+    }
+
+    /// A memory of one project, or of all.
+    pub fn of_memory(project: Option<&str>, title: &str, body: &str) -> Self {
+        let mut chunker = Chunker::default();
+        let title = Some(title).filter(|title| !body.contains(title));
+        title.into_iter().chain([body]).for_each(|text| chunker.add(Day::MEMORIES, 0, text));
+        chunker.finish(project, None, &HashMap::new())
+    }
+}
+
+fn has_own_title(session: &Session) -> bool {
+    let start = head(&session.title, TITLE_BYTES).to_lowercase();
+    !session.prompts().any(|prompt| head(&prompt.text, CALL_BYTES).to_lowercase().contains(&start))
+}
+
+/// The output of a call that worked is left out: it is most of a history, and seldom what someone looks for.
+fn texts(turn: &Turn) -> impl Iterator<Item = &str> {
+    let calls = turn.calls.iter().flat_map(|call| {
+        [call.reason.as_ref(), call.target.as_ref(), call.output.as_ref().filter(|_| call.outcome.ok() == Some(false))]
+    });
+    let work = calls
+        .chain(turn.edits.iter().flat_map(|edit| [Some(&edit.path), edit.moved_to.as_ref()]))
+        .chain(turn.test_runs.iter().map(|run| run.error.as_ref()))
+        .chain(turn.commits.iter().flat_map(|commit| [commit.sha.as_ref(), Some(&commit.subject)]))
+        .chain(turn.questions.iter().flat_map(|asked| [asked.text.as_ref(), asked.reply.as_ref()]))
+        .chain(turn.subagents.iter().flat_map(|agent| [agent.task.as_ref(), agent.report.as_ref()]))
+        .chain([turn.error.as_ref()]);
+    // An error's cause is as often at its end as at its start.
+    let ends = work.flatten().flat_map(|text| {
+        let start = head(text, CALL_BYTES / 2);
+        let end = text.ceil_char_boundary(text.len().saturating_sub(CALL_BYTES / 2));
+        if text.len() <= CALL_BYTES { [text.as_str(), ""] } else { [start, &text[end..]] }
+    });
+    let prompts = turn.prompts.iter().map(|prompt| prompt.text.as_str());
+    prompts.chain(ends).chain(turn.answers.iter().map(|answer| answer.text.as_str()))
+}
+
+fn head(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+#[derive(Default)]
+struct Chunker<'a> {
+    chunks: Vec<(Day, Vec<Passage<&'a str>>)>,
+    /// The texts of the last chunk, and their size.
+    seen: HashSet<&'a str>,
+    bytes: usize,
+}
+
+impl<'a> Chunker<'a> {
+    fn add(&mut self, day: Day, turn: u32, mut rest: &'a str) {
+        while !rest.is_empty() {
+            let text;
+            (text, rest) = rest.split_at(passage_length(rest));
+            if self.bytes >= CHUNK_BYTES || self.chunks.last().is_none_or(|(last, _)| *last != day) {
+                self.chunks.push((day, Vec::new()));
+                self.seen.clear();
+                self.bytes = 0;
+            }
+            if let Some((_, passages)) = self.chunks.last_mut().filter(|_| self.seen.insert(text)) {
+                passages.push(Passage { turn, text });
+                self.bytes += text.len();
+            }
+        }
+    }
+
+    fn finish(self, project: Option<&str>, facets: Option<Facets>, indexed: &HashMap<i64, i64>) -> Document {
+        let mut distinct = HashSet::new();
+        let chunks = self.chunks.into_iter().filter_map(|(day, passages)| {
+            let json = serde_json::to_vec(&passages).unwrap_or_default();
+            let key = Key::of([project.unwrap_or_default().as_bytes(), &day.0.to_le_bytes(), &json]);
+            let fingerprint = i64::from_le_bytes(std::array::from_fn(|at| key.as_bytes()[at]));
+            let chunk = (!indexed.contains_key(&fingerprint)).then(|| Chunk::new(project, day, &passages, &json));
+            distinct.insert(fingerprint).then_some((fingerprint, chunk))
+        });
+        Document { project: project.map(str::to_owned), facets, chunks: chunks.collect() }
+    }
+}
+
+/// Up to a line's end, or else a sentence's, or else a word's.
+fn passage_length(text: &str) -> usize {
+    if text.len() <= PASSAGE_BYTES {
+        return text.len();
+    }
+    let most = head(text, PASSAGE_BYTES);
+    let end = |mark: &&str| most.rfind(mark).map(|at| at + mark.len()).filter(|at| *at > PASSAGE_BYTES / 3);
+    ["\n", ". ", "。", " ", "，", ",", "/"].iter().find_map(end).unwrap_or(most.len())
+}
+
+impl Chunk {
+    fn new(project: Option<&str>, day: Day, passages: &[Passage<&str>], json: &[u8]) -> Self {
+        let (mut terms, mut codes, mut seen) = (layout::project_term(project), Vec::new(), HashSet::new());
+        for passage in passages {
+            tokens::scan(passage.text, |term, _| {
+                codes.extend(term.code.0.to_le_bytes());
+                if seen.insert(term.code) {
+                    let _ = write!(terms, " {}", term.text);
+                }
+            });
+            codes.extend(layout::END_OF_PASSAGE.0.to_le_bytes());
+        }
+        Self { day, terms, codes, text: layout::compress(json) }
+    }
+}

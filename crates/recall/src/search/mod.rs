@@ -1,0 +1,100 @@
+//! Finds sessions and memories by their words. `docs/search.md` says how.
+
+mod dates;
+mod document;
+mod english;
+mod filter;
+mod indexer;
+mod layout;
+mod question;
+mod rank;
+mod shortlist;
+mod snippet;
+mod tokens;
+
+use std::ops::Range;
+
+use jiff::civil::Date;
+
+pub use self::dates::Period;
+pub use self::document::Document;
+pub use self::filter::{Filter, Standing};
+pub use self::indexer::Indexer;
+use self::layout::Day;
+pub(crate) use self::layout::SCHEMA;
+use self::question::Question;
+use crate::catalog::damaged;
+use crate::{Catalog, Error};
+
+/// What a hit is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A session.
+    Session,
+    /// A memory.
+    Memory,
+    /// A day, by its best session.
+    Day,
+}
+
+/// What to look for, and where.
+#[derive(Clone, Debug)]
+pub struct Request<'a> {
+    /// Any text. A blank one matches everything.
+    pub text: &'a str,
+    /// The day from which `yesterday` is counted.
+    pub today: Date,
+    /// One project's name. The memories of all projects belong to each.
+    pub project: Option<&'a str>,
+    /// Any filter leaves memories out, as `since` and `until` do.
+    pub filter: Filter<'a>,
+    /// The first day.
+    pub since: Option<Date>,
+    /// The last day.
+    pub until: Option<Date>,
+    /// By default, sessions and memories.
+    pub only: Option<Kind>,
+    /// Which of the hits, counting from the best.
+    pub hits: Range<usize>,
+}
+
+impl Request<'_> {
+    /// Whether its text holds anything that is indexed.
+    pub fn has_words(&self) -> bool {
+        self.text.trim().is_empty() || !Question::new(self.text, self.today).terms.is_empty()
+    }
+}
+
+/// A passage that matched.
+#[derive(Clone, Debug)]
+pub struct Match {
+    /// The session's log, or the memory's file.
+    pub owner: String,
+    /// Its day and turn, unless it is of a memory.
+    pub turn: Option<(Date, u32)>,
+    /// One line of it.
+    pub snippet: String,
+    /// Where the query's words are in that line, in bytes.
+    pub highlights: Vec<Range<usize>>,
+    /// Higher is better.
+    pub score: f64,
+}
+
+impl Catalog {
+    /// The best passage of each hit, best first.
+    pub fn search(&self, request: &Request<'_>) -> Result<Vec<Match>, Error> {
+        let question = Question::new(request.text, request.today);
+        let shortlist = shortlist::shortlist(self, request, &question)?;
+        let ranked = rank::rank(&shortlist, &question).into_iter().take(request.hits.end).skip(request.hits.start);
+        let describe = |hit: rank::Ranked<'_>| {
+            let passage = self.row("SELECT text FROM passages WHERE id = ?", [hit.chunk.id], |row| {
+                let passages = layout::passages(row.get_ref(0)?.as_blob()?)?;
+                passages.into_iter().nth(hit.passage).ok_or_else(|| damaged("a passage is missing"))
+            })?;
+            let (snippet, highlights) = snippet::snippet(&passage.text, &question);
+            let turn = Day::of_chunk(hit.chunk.id).date().map(|date| (date, passage.turn));
+            Ok(Match { owner: hit.chunk.owner.clone(), turn, snippet, highlights, score: hit.score })
+        };
+        ranked.map(describe).collect()
+    }
+}
