@@ -40,6 +40,8 @@ pub struct Config {
     pub retention_days: Option<NonZeroU32>,
     /// What is removed before anything is written.
     pub redact: Policy,
+    /// What a new session is told.
+    pub recall: Recall,
     /// Folders in which nothing is captured, and whose files' contents are never stored.
     #[schemars(with = "Vec<String>")]
     pub(crate) exclude: Vec<Utf8PathBuf>,
@@ -47,6 +49,23 @@ pub struct Config {
     pub(crate) projects: BTreeMap<String, Project>,
     /// Groups of folders that each have a store of their own.
     pub(crate) scopes: Vec<Scope>,
+}
+
+/// The `[recall]` table.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Recall {
+    /// Whether a session is briefed when it starts. Capture does not depend on it.
+    pub enabled: bool,
+    /// The most tokens that a briefing takes, by estimate. Each harness's own cap holds too.
+    pub budget: usize,
+}
+
+impl Default for Recall {
+    fn default() -> Self {
+        Self { enabled: true, budget: 1500 }
+    }
 }
 
 /// What one project sets differently.

@@ -11,9 +11,6 @@ const MAX_FILE_BYTES: u64 = 64 << 10;
 /// The config gets more room, since it grows with every branch and the project's identity is in it.
 const MAX_CONFIG_BYTES: u64 = 4 << 20;
 
-/// Past this size a hook leaves a packed branch unknown, so that its cost stays constant.
-const MAX_PACKED_REFS_BYTES: u64 = 64 << 10;
-
 /// A work tree as it is now.
 #[derive(Debug)]
 pub struct Checkout {
@@ -46,7 +43,7 @@ impl Checkout {
         branch != "HEAD"
             && self.branch() != Some(branch)
             && commit(&self.common, branch).is_none()
-            && inbox::files::len(&self.common.join("packed-refs")) <= MAX_PACKED_REFS_BYTES
+            && inbox::files::len(&self.common.join("packed-refs")) <= MAX_FILE_BYTES
             && !self.common.join("reftable").exists()
     }
 }

@@ -35,7 +35,7 @@ mod scopes;
 mod terms;
 mod watch;
 
-pub use config::{Config, Gate};
+pub use config::{Config, Gate, Recall};
 pub use error::Error;
 pub use handle::{Capture, Hooked};
 pub use home::Home;

@@ -7,9 +7,11 @@ use camino::Utf8Path;
 use capture::internal::{Projects, place_of};
 use envelope::Envelope;
 use inbox::LogId;
+use jiff::tz::TimeZone;
 use projector::{Digest, Observations, Place};
-use recall::{Occasion, Recent, Shelf};
+use recall::{Material, Memo, Occasion, Recent, Shelf};
 
+use crate::present::Here;
 use crate::{Engine, Error};
 
 /// The bounds that keep a session start quick while a flush is behind.
@@ -20,26 +22,33 @@ const HEAD_EVENTS: usize = 8;
 /// Read again before what is new, since the request that it belongs to is usually there.
 const OVERLAP_BYTES: u64 = 8 << 10;
 
-/// What fits every harness.
-const BRIEFING_BYTES: usize = 6000;
+/// More than fit the usual budget.
+const MEMORIES_READ: usize = 32;
+const OWN_REQUESTS: usize = 16;
 
 impl Engine {
-    /// What a new session would be told, or `None` if there is nothing to say. `project` is a name or a folder.
+    /// What a new session would be told with recall on, or `None` if there is nothing to say. `project` is a name or a folder.
     ///
     /// # Errors
     ///
     /// If there is no such project, or the store cannot be brought up to date.
     pub fn brief(&self, project: &str) -> Result<Option<String>, Error> {
         let shelf = Shelf::of(self.inbox());
-        let project = self.read(|catalog| {
-            let project = self.project_named(catalog, project)?;
-            if shelf.recent(&project).is_none() {
-                shelf.restock(catalog, &project)?;
+        let (project, folder) = self.read(|catalog| {
+            let name = self.project_named(catalog, project)?;
+            if shelf.recent(&name).is_none() {
+                shelf.restock(catalog, &name)?;
             }
-            Ok(project)
+            let folder = if name.to_lowercase() == project.to_lowercase() {
+                catalog.latest(Some(&name), 1)?.pop().and_then(|last| last.place.root)
+            } else {
+                camino::absolute_utf8(project).ok()
+            };
+            Ok((name, folder))
         })?;
         let recent: Vec<_> = shelf.recent(&project).into_iter().flatten().map(|recent| recent.digest).collect();
-        self.render_briefing(&project, &recent, None, BRIEFING_BYTES)
+        let fits_all = self.adapters().map(|adapter| adapter.context_limit()).min().unwrap_or_default();
+        self.render_briefing(&project, folder.as_deref(), &recent, None, fits_all)
     }
 
     /// Lays what no flush has seen yet over the ready-made digests.
@@ -49,10 +58,13 @@ impl Engine {
         compacted: Option<&str>,
         limit: usize,
     ) -> Result<Option<String>, Error> {
+        if !self.capture().config().recall.enabled {
+            return Ok(None);
+        }
         let shelf = Shelf::of(self.inbox());
         let mut projects = Projects::new(shelf.places().unwrap_or_default());
         let has_notes: Vec<String> = projects.names().map(|(_, name)| name.to_owned()).collect();
-        let mut here = place_of(folder);
+        let (mut here, mut has_left) = (place_of(folder), false);
         let mut unprojected = Vec::new();
         for log in self.latest_pending()? {
             let head = self.head(&log)?;
@@ -60,6 +72,7 @@ impl Engine {
             let place = Place::of(first.as_ref());
             // A session keeps the project of its first folder, wherever it has gone since.
             if compacted == Some(first.source_session_id()) {
+                has_left = here != place;
                 here.clone_from(&place);
             }
             unprojected.push((projects.name(&place, first.ts()), log, head));
@@ -78,7 +91,7 @@ impl Engine {
         }
         digests.extend(recent.into_iter().map(|recent| recent.digest));
         digests.sort_by_key(|digest| Reverse(digest.last_active));
-        self.render_briefing(&project, &digests, compacted, limit.min(BRIEFING_BYTES))
+        self.render_briefing(&project, Some(folder).filter(|_| !has_left), &digests, compacted, limit)
     }
 
     fn latest_pending(&self) -> Result<Vec<LogId>, Error> {
@@ -114,17 +127,65 @@ impl Engine {
         Ok(Some(digest))
     }
 
+    /// A digest keeps a line of a few requests. After a compaction the agent needs more of its own.
+    fn own_requests(&self, own: &Digest) -> Result<Vec<String>, Error> {
+        let (log, mut seen) = (LogId::new(&own.source, &own.id), Observations::default());
+        self.head(&log)?.into_iter().for_each(|envelope| seen.add(envelope));
+        self.inbox().scan(&log, TAIL_BYTES, |line| {
+            let is_needed = |line: &&str| line.contains(r#""prompt_submitted""#) || line.contains(r#""turn_ended""#);
+            let envelope = str::from_utf8(line).ok().filter(is_needed).and_then(|line| serde_json::from_str(line).ok());
+            envelope.into_iter().for_each(|envelope| seen.add(envelope));
+            ControlFlow::Continue(())
+        })?;
+        let session = projector::project(vec![seen]).pop();
+        let prompts = session.iter().flat_map(|session| session.prompts()).filter(|prompt| !prompt.reverted);
+        let mut requests = Vec::from_iter(prompts.map(|prompt| prompt.text.clone()).filter(|text| !text.is_empty()));
+        if requests.len() < own.requests.len() {
+            return Ok(Vec::new());
+        }
+        if requests.len() > OWN_REQUESTS {
+            requests.drain(1..=requests.len() - OWN_REQUESTS);
+        }
+        Ok(requests)
+    }
+
+    /// The newest memories, read from their files so that an edit counts at once, and how many there are.
+    fn newest_memories(&self, project: &str, zone: &TimeZone) -> Result<(Vec<Memo>, usize), Error> {
+        let vault = self.vault();
+        let mut files = vault.memory_files(Some(project))?;
+        files.retain(|listed| listed.size > 0);
+        files.sort_by_key(|listed| Reverse(listed.modified));
+        let read = files.iter().take(MEMORIES_READ).filter_map(|listed| vault.read_memory(listed).ok()?);
+        let mut memos = Vec::from_iter(read.map(|memory| Memo {
+            updated: memory.day(zone),
+            file: memory.file,
+            title: memory.title,
+            text: memory.body,
+        }));
+        memos.sort_by_key(|memo| Reverse(memo.updated));
+        Ok((memos, files.len()))
+    }
+
     fn render_briefing(
         &self,
         project: &str,
-        recent: &[Digest],
+        folder: Option<&Utf8Path>,
+        sessions: &[Digest],
         compacted: Option<&str>,
-        limit: usize,
+        bytes: usize,
     ) -> Result<Option<String>, Error> {
-        if recent.is_empty() {
+        let zone = self.zone()?;
+        let (memories, memory_count) = self.newest_memories(project, &zone)?;
+        if sessions.is_empty() && memories.is_empty() {
             return Ok(None);
         }
-        let recent = self.under_rules(recent.to_vec())?;
-        Ok(recall::briefing(&recent, &Occasion { project, compacted, zone: &self.zone()?, limit }))
+        let own = sessions.iter().find(|digest| compacted == Some(&digest.id));
+        let own_requests = own.map(|own| self.own_requests(own)).transpose()?.unwrap_or_default();
+        let (here, vault) = (Here::new(self.rules(), folder), self.vault_folder());
+        let material =
+            Material { sessions, own_requests: &own_requests, memories: &memories, memory_count, vault: &vault };
+        let tokens = self.capture().config().recall.budget;
+        let occasion = Occasion { project, branch: here.branch(), compacted, zone: &zone, tokens, bytes };
+        Ok(recall::briefing(&material, &occasion, &here))
     }
 }

@@ -3,10 +3,10 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use capture::internal::Watch;
 use capture::{Capture, Gate, Home};
-use inbox::files::{self, At, Durability};
+use inbox::files::{self, Durability};
 use setup::{Harness, Host, Plan, Scope};
 
-use crate::{Engine, Error};
+use crate::{Engine, Error, settings};
 
 const NEW_CONFIG: &str = "\
 # hooktrail captures nothing unless this is true.
@@ -156,21 +156,11 @@ fn names() -> String {
 
 /// Sets `capture_events = true`, keeping the rest of the config as the user wrote it.
 fn open_gate(path: &Utf8Path) -> Result<(), Error> {
-    let Some(bytes) = files::read(path)? else {
+    if !path.exists() {
         return Ok(files::replace(path, NEW_CONFIG.as_bytes(), Durability::Synced)?);
-    };
-    let old = String::from_utf8_lossy(&bytes);
-    let unreadable =
-        |error: toml_edit::TomlError| Error::Unreadable { path: path.to_owned(), reason: error.message().into() };
-    let mut config: toml_edit::DocumentMut = old.trim_start_matches('\u{feff}').parse().map_err(unreadable)?;
-    let key = if config.contains_key("captureEvents") { "captureEvents" } else { "capture_events" };
-    let decor = config.get(key).and_then(toml_edit::Item::as_value).map(|value| value.decor().clone());
-    let mut open = toml_edit::Value::from(true);
-    *open.decor_mut() = decor.unwrap_or_default();
-    config[key] = open.into();
-    let mut new = config.to_string();
-    if old.contains("\r\n") {
-        new = new.replace("\r\n", "\n").replace('\n', "\r\n");
     }
-    Ok(files::replace(&path.canonicalize_utf8().at("read", path)?, new.as_bytes(), Durability::Synced)?)
+    settings::edit(path, |config| {
+        let key = if config.contains_key("captureEvents") { "captureEvents" } else { "capture_events" };
+        settings::set(config.as_table_mut(), key, true);
+    })
 }

@@ -1,6 +1,5 @@
 //! Reads the memories in the vault.
 
-use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use projector::neutralise;
@@ -43,14 +42,13 @@ impl Engine {
     /// A memory as it may be shown.
     pub(crate) fn article(&self, memory: Memory, zone: &TimeZone) -> Article {
         let clean = |text: &str| self.rules().text(&neutralise(text)).into_owned();
-        let written = Timestamp::try_from(memory.modified).ok().map(|time| zone.to_datetime(time).date());
         Article {
+            updated: memory.day(zone),
             id: clean(&memory.id),
             project: memory.project,
             path: clean(&memory.file),
             title: clean(&memory.title),
             text: clean(&memory.body),
-            updated: memory.updated.or(written),
         }
     }
 }

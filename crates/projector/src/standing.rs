@@ -11,16 +11,20 @@ const SHA_CHARS: usize = 10;
 
 /// How captured text is set among our own words.
 #[derive(Clone, Copy)]
-pub(crate) enum Style {
+pub(crate) enum Style<'a> {
     Plain,
     Markdown,
+    Custom { code: Setter<'a>, quote: Setter<'a> },
 }
 
-impl Style {
+type Setter<'a> = &'a dyn Fn(&str) -> String;
+
+impl Style<'_> {
     fn code(self, text: &str) -> String {
         match self {
             Self::Plain => text.into(),
             Self::Markdown => markdown::code(text),
+            Self::Custom { code, .. } => code(text),
         }
     }
 
@@ -28,6 +32,7 @@ impl Style {
         match self {
             Self::Plain => format!("“{text}”"),
             Self::Markdown => format!("“{}”", markdown::inline(text)),
+            Self::Custom { quote, .. } => quote(text),
         }
     }
 
@@ -43,6 +48,23 @@ impl Digest {
     /// One or two plain sentences on where the work stands, what is still open first.
     pub fn standing(&self) -> String {
         self.standing_in(Style::Plain)
+    }
+
+    /// The open request, the tests and the changes, a sentence each, with captured text set by `code` and `quote`.
+    #[doc(hidden)]
+    pub fn standing_with(&self, code: Setter<'_>, quote: Setter<'_>) -> [Option<String>; 3] {
+        let style = Style::Custom { code, quote };
+        [self.open_request(style), self.tests(style), self.changes(style)].map(|clause| clause.as_deref().map(sentence))
+    }
+
+    /// How many of the first `files` the standing names.
+    #[doc(hidden)]
+    pub fn files_in_standing(&self) -> usize {
+        FILES_NAMED.min(if self.uncommitted == 0 && self.commits.is_empty() {
+            self.files.len()
+        } else {
+            self.uncommitted
+        })
     }
 
     pub(crate) fn standing_in(&self, style: Style) -> String {

@@ -1,5 +1,7 @@
 //! Small files that each flush leaves ready, so that a session start costs the same however large the store is.
 
+use std::collections::HashSet;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use envelope::Timestamp;
 use inbox::Inbox;
@@ -10,8 +12,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Catalog, Entry, Error};
 
-/// How many of a project's sessions a briefing can draw on.
-const RECENT_SESSIONS: u32 = 8;
+/// A briefing can draw on this many of a project's last sessions, and on the last one of as many other branches.
+const RECENT_SESSIONS: usize = 8;
+/// How many sessions back those branches are looked for.
+const BRANCH_REACH: u32 = 64;
 
 /// One of a project's last sessions.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -52,7 +56,10 @@ impl Shelf {
     /// Brings a project's file up to date with the catalog.
     pub fn restock(&self, catalog: &Catalog, project: &str) -> Result<(), Error> {
         let with_extent = |entry: Entry| Ok(Recent { extent: catalog.extent(&entry.log)?, digest: entry.digest });
-        let recent = catalog.latest(Some(project), RECENT_SESSIONS)?.into_iter().map(with_extent);
+        let mut branches = HashSet::new();
+        let latest = catalog.latest(Some(project), BRANCH_REACH)?.into_iter().enumerate();
+        let recent = latest.filter(|(at, entry)| branches.insert(entry.digest.branch.clone()) || *at < RECENT_SESSIONS);
+        let recent = recent.take(2 * RECENT_SESSIONS).map(|(_, entry)| with_extent(entry));
         let recent = recent.collect::<Result<Vec<_>, Error>>()?;
         let path = self.project_file(project);
         if recent.is_empty() { Ok(files::remove(&path)?) } else { write(&path, &recent) }

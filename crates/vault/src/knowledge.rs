@@ -9,6 +9,7 @@ use envelope::Key;
 use inbox::Error;
 use inbox::files::{self, At};
 use jiff::civil::Date;
+use jiff::tz::TimeZone;
 
 use crate::Vault;
 use crate::front_matter::FrontMatter;
@@ -50,11 +51,24 @@ pub struct MemoryFile {
     pub modified: SystemTime,
 }
 
+impl MemoryFile {
+    fn new(file: String, metadata: &Metadata) -> Self {
+        Self { file, size: metadata.len(), modified: metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH) }
+    }
+}
+
+impl Memory {
+    /// The day that its front matter gives, or else that on which its file was last written.
+    pub fn day(&self, zone: &TimeZone) -> Option<Date> {
+        self.updated.or_else(|| Some(zone.to_datetime(self.modified.try_into().ok()?).date()))
+    }
+}
+
 impl Vault {
     /// The memories of one project and those for all projects, or else every memory, in the order of their paths.
     /// A file that cannot be read is passed over.
     pub fn memories(&self, project: Option<&str>) -> Result<Vec<Memory>, Error> {
-        Ok(self.memory_files(project)?.iter().filter_map(|found| self.memory(&found.file).ok()?).collect())
+        Ok(self.memory_files(project)?.iter().filter_map(|found| self.read_memory(found).ok()?).collect())
     }
 
     /// The files of [`memories`](Self::memories), none of which is opened.
@@ -73,21 +87,21 @@ impl Vault {
 
     /// The memory in `file`, or `None` if there is none. Any text is safe as `file`: nothing else is ever read.
     pub fn memory(&self, file: &str) -> Result<Option<Memory>, Error> {
-        let parts: Vec<&str> = file.split('/').collect();
-        let project = match parts[..] {
-            _ if !parts.iter().all(|part| is_plain(part)) || !is_memory(file) => return Ok(None),
-            [KNOWLEDGE, _, ..] => None,
-            [project, KNOWLEDGE, _, ..] => Some(project.to_owned()),
-            _ => return Ok(None),
-        };
-        let Some(metadata) = self.inside(file).filter(Metadata::is_file) else { return Ok(None) };
-        let (path, mut bytes) = (self.root().join(file), Vec::new());
+        let is_memory_path = file.split('/').all(is_plain) && is_memory(file) && folder_of(file).is_some();
+        let metadata = is_memory_path.then(|| self.inside(file)).flatten().filter(Metadata::is_file);
+        metadata.map_or(Ok(None), |is| self.read_memory(&MemoryFile::new(file.to_owned(), &is)))
+    }
+
+    /// The memory in a file that [`memory_files`](Self::memory_files) has just listed, unless it is gone.
+    pub fn read_memory(&self, listed: &MemoryFile) -> Result<Option<Memory>, Error> {
+        let file = listed.file.as_str();
+        let (path, mut bytes) = (self.root().join(file), Vec::with_capacity(listed.size.min(MAX_BYTES) as usize));
         let read = File::open(&path).and_then(|opened| opened.take(MAX_BYTES).read_to_end(&mut bytes));
         if read.if_present("read", &path)?.is_none() {
             return Ok(None);
         }
         let mut text = decode(&bytes).replace("\r\n", "\n");
-        if metadata.len() > MAX_BYTES {
+        if listed.size > MAX_BYTES {
             // Half a word may be half a secret, which no rule would know.
             text.truncate(text.rfind(char::is_whitespace).unwrap_or(text.len()));
         }
@@ -98,12 +112,12 @@ impl Vault {
         let date = |key: &&str| front.get(key)?.get(..10)?.parse().ok();
         Ok(Some(Memory {
             id: front.get("id").unwrap_or_else(|| Key::of([file]).citation()),
-            project,
+            project: folder_of(file).flatten().map(str::to_owned),
             file: file.to_owned(),
             body: rest.filter(|_| heading == Some(&title)).unwrap_or(body).trim_matches('\n').trim_end().to_owned(),
             title,
             updated: ["updated", "modified", "created", "date"].iter().find_map(date),
-            modified: modified(&metadata),
+            modified: listed.modified,
         }))
     }
 
@@ -116,7 +130,7 @@ impl Vault {
                 self.list(&file, depth - 1, found);
             } else if is_memory(&file) {
                 let metadata = if own.is_symlink() { self.inside(&file) } else { Some(own) }.filter(Metadata::is_file);
-                found.extend(metadata.map(|is| MemoryFile { file, size: is.len(), modified: modified(&is) }));
+                found.extend(metadata.map(|is| MemoryFile::new(file, &is)));
             }
         }
     }
@@ -140,8 +154,13 @@ fn is_memory(file: &str) -> bool {
     (is(file.extension(), "md") || is(file.extension(), "markdown")) && !is(file.file_name(), INDEX)
 }
 
-fn modified(metadata: &Metadata) -> SystemTime {
-    metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH)
+/// If `file` is in a knowledge folder, the project whose folder that is.
+fn folder_of(file: &str) -> Option<Option<&str>> {
+    match file.splitn(3, '/').collect::<Vec<_>>()[..] {
+        [KNOWLEDGE, _, ..] => Some(None),
+        [project, KNOWLEDGE, _] => Some(Some(project)),
+        _ => None,
+    }
 }
 
 /// UTF-8, or the UTF-16 that Windows tools save, without its byte order mark.
@@ -161,4 +180,61 @@ fn opening_heading(body: &str) -> Option<(&str, &str)> {
     let text = body.trim_start().strip_prefix("# ")?;
     let (heading, rest) = text.split_once('\n').unwrap_or((text, ""));
     Some((heading.trim(), rest)).filter(|(heading, _)| !heading.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn vault_with(files: &[(&str, &[u8])]) -> (tempfile::TempDir, Vault) {
+        let folder = tempfile::tempdir().expect("a folder");
+        let vault = Vault::new(Utf8Path::from_path(folder.path()).expect("UTF-8").join("vault"));
+        for (file, bytes) in files {
+            files::replace(&vault.root().join(file), bytes, files::Durability::Rebuildable).expect("a file");
+        }
+        (folder, vault)
+    }
+
+    #[test]
+    fn a_file_is_read_however_it_was_saved() -> Result<(), Error> {
+        let wide: Vec<u8> = "\u{feff}# A: b\r\nText".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let cases: [(&[u8], &str, &str); 7] = [
+            (b"\xef\xbb\xbf---\r\ntitle: \"A: b\" # note\r\n---\r\n# A: b\r\n\r\nText\r\n", "A: b", "Text"),
+            (b"\n---\ntags: [open\ntitle: A: b\n---\nText", "A: b", "Text"),
+            (b"---\ntitle: >-\n  A:\n  b\n---\n# Other\nText", "A: b", "# Other\nText"),
+            (&wide, "A: b", "Text"),
+            (b"---\ntitle: never closed\nText", "my note", "---\ntitle: never closed\nText"),
+            (b"---\nA rule\n---\nText", "my note", "---\nA rule\n---\nText"),
+            (b"caf\xe9", "my note", "caf\u{fffd}"),
+        ];
+        for (bytes, title, body) in cases {
+            let (_folder, vault) = vault_with(&[("knowledge/my-note.md", bytes)]);
+            let memory = vault.memories(None)?.remove(0);
+            assert_eq!((memory.title.as_str(), memory.body.as_str()), (title, body));
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn only_memories_inside_the_vault_are_read() -> Result<(), Error> {
+        let others =
+            ["shop/knowledge/index.md", "shop/sessions/a.md", "knowledge/.a.md", "knowledge/a.txt", "../out/a.md"];
+        let memories = ["blog/knowledge/a.md", "knowledge/a.md", "shop/knowledge/qa/a.md"];
+        let (_folder, vault) =
+            vault_with(&Vec::from_iter(memories.iter().chain(&others).map(|file| (*file, &b"Text"[..]))));
+        #[cfg(unix)]
+        for (target, link) in [("../../out/a.md", "knowledge/link.md"), ("../../out", "knowledge/folder")] {
+            std::os::unix::fs::symlink(target, vault.root().join(link)).expect("a link");
+        }
+        let listed =
+            |project| vault.memories(project).map(|all| Vec::from_iter(all.into_iter().map(|memory| memory.file)));
+        assert_eq!(listed(None)?, memories);
+        assert_eq!(listed(Some("shop"))?, memories[1..]);
+        assert_eq!(vault.memory(memories[2])?.and_then(|memory| memory.project).as_deref(), Some("shop"));
+        for file in others.into_iter().chain(["knowledge/link.md", "knowledge/folder/a.md", "knowledge/../../out/a.md"])
+        {
+            assert_eq!(vault.memory(file)?, None, "{file}");
+        }
+        Ok(())
+    }
 }

@@ -1,4 +1,4 @@
-//! `sessions`, `show`, `brief` and `events`.
+//! `sessions`, `show` and `events`.
 
 use clap::Args;
 use envelope::{Envelope, Event};
@@ -58,19 +58,6 @@ impl Show {
         } else {
             output::line(engine.note(&self.session)?.trim_end())
         }?)
-    }
-}
-
-#[derive(Debug, Args)]
-pub(super) struct Brief {
-    /// The project, by name or folder
-    #[arg(long, default_value = ".")]
-    project: String,
-}
-
-impl Brief {
-    pub(super) fn run(self) -> Outcome {
-        Ok(context::engine()?.brief(&self.project)?.map_or(Ok(()), output::line)?)
     }
 }
 

@@ -7,6 +7,7 @@ mod ingest;
 mod install;
 mod ledger;
 mod pause;
+mod recall;
 mod redact;
 mod removal;
 mod schema;
@@ -47,7 +48,9 @@ enum Command {
     /// Print a session's note
     Show(history::Show),
     /// Print what a new session would be told
-    Brief(history::Brief),
+    Brief(recall::Brief),
+    /// Switch the briefing of new sessions on or off; capture goes on
+    Recall(recall::Recall),
     /// Show who changed a file, who made a commit, or what was done after an error
     Log(ledger::Log),
     /// Count sessions, calls, edits, test runs and commits
@@ -103,6 +106,7 @@ impl Cli {
             Command::Sessions(command) => command.run(),
             Command::Show(command) => command.run(),
             Command::Brief(command) => command.run(),
+            Command::Recall(command) => command.run(),
             Command::Log(command) => command.run(),
             Command::Stats(command) => command.run(),
             Command::Events(command) => command.run(),

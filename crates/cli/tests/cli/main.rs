@@ -9,6 +9,7 @@ mod durability;
 mod hook;
 mod import;
 mod install;
+mod ledger;
 mod limits;
 mod notes;
 mod projects;

@@ -184,6 +184,15 @@ impl Claude {
         self.event("PostToolUse", json!({"tool_name": "Bash", "tool_use_id": id, "tool_input": {"command": command}, "tool_response": response}))
     }
 
+    pub(crate) fn edited(&self, call: u32, file: &str) -> Value {
+        let input = json!({"file_path": format!("{}/{file}", self.cwd), "old_string": "a", "new_string": "b"});
+        let id = format!("toolu_{call}");
+        self.event(
+            "PostToolUse",
+            json!({"tool_name": "Edit", "tool_use_id": id, "tool_input": input, "tool_response": {}}),
+        )
+    }
+
     pub(crate) fn stop(&self, turn: u32, answer: &str) -> Value {
         self.event("Stop", json!({"prompt_id": format!("turn-{turn}"), "last_assistant_message": answer}))
     }

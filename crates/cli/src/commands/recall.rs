@@ -1,0 +1,55 @@
+//! `brief` and `recall`.
+
+use clap::{Args, ValueEnum};
+
+use crate::failure::Outcome;
+use crate::{context, output};
+
+const OFF: &str = "Recall is off: new sessions are told nothing until `hooktrail recall on`. Capture is not affected.";
+
+#[derive(Debug, Args)]
+pub(super) struct Brief {
+    /// The project, by name or folder
+    #[arg(long, default_value = ".")]
+    project: String,
+    /// Print the briefing of each project
+    #[arg(long, conflicts_with = "project")]
+    all: bool,
+}
+
+impl Brief {
+    pub(super) fn run(self) -> Outcome {
+        let engine = context::engine()?;
+        if !engine.capture().config().recall.enabled {
+            output::aside(OFF);
+            return Ok(());
+        }
+        let projects = if self.all { engine.stats(None)?.projects.into_keys().collect() } else { vec![self.project] };
+        projects.iter().try_for_each(|project| Ok(engine.brief(project)?.map_or(Ok(()), output::line)?))
+    }
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Recall {
+    /// Leave it out to see how it is set
+    switch: Option<Switch>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+enum Switch {
+    On,
+    Off,
+}
+
+impl Recall {
+    pub(super) fn run(self) -> Outcome {
+        let engine = context::engine()?;
+        let recall = &engine.capture().config().recall;
+        let enabled = self.switch.map_or(recall.enabled, |switch| switch == Switch::On);
+        if enabled != recall.enabled {
+            engine.set_recall(enabled)?;
+        }
+        let on = format!("Recall is on: each new session is briefed in up to {} tokens.", recall.budget);
+        Ok(output::line(if enabled { &on } else { OFF })?)
+    }
+}

@@ -1,0 +1,192 @@
+//! The words of each item. Nothing is said twice: not a title beside its request, nor a request beside its correction.
+
+use projector::{Digest, is_absolute, is_substantial, shorten};
+
+use super::budget::Item;
+use super::{Drift, Memo, Occasion, Present, quote};
+
+const LINE_CHARS: usize = 120;
+const REQUEST_CHARS: usize = 800;
+/// An answer to small talk is worth telling only if it is longer.
+const GREETING_BYTES: usize = 120;
+const UUID_BYTES: usize = 36;
+/// Enough to tell apart time-ordered ids from the same minute.
+const UUID_BYTES_TOLD: usize = 13;
+
+pub(super) struct Writer<'a> {
+    pub occasion: &'a Occasion<'a>,
+    pub present: &'a dyn Present,
+}
+
+/// Whether a session was more than a greeting.
+pub(super) fn says_something(digest: &Digest) -> bool {
+    digest.file_count > 0
+        || digest.last_test.is_some()
+        || !digest.commits.is_empty()
+        || digest.requests.iter().any(|request| is_substantial(request))
+        || digest.answer.as_ref().is_some_and(|answer| answer.len() > GREETING_BYTES)
+}
+
+impl Writer<'_> {
+    pub(super) fn name(&self, text: &str) -> String {
+        quote::name(&self.present.redact(text))
+    }
+
+    fn quote(&self, text: &str) -> String {
+        quote::inline(&self.present.redact(text))
+    }
+
+    /// In short it is a line of the index, which says where to read it.
+    pub(super) fn memory(&self, memo: &Memo) -> Item {
+        let date = memo.updated.map_or(String::new(), |date| format!("{date}, "));
+        let origin = format!("({date}{})", self.name(&memo.file));
+        let title = self.present.redact(&memo.title);
+        let whole = (memo.text.len() <= self.occasion.bytes).then(|| {
+            let text = self.present.redact(&memo.text);
+            let title = if repeats(&text, &title) { String::new() } else { quote::inline(&title) + " " };
+            match text.trim().lines().count() {
+                0 => format!("- {title}{origin}\n"),
+                1 if title.is_empty() => format!("- {} {origin}\n", quote::inline(&text)),
+                _ => format!("- {title}{origin}\n{}", quote::block(&text)),
+            }
+        });
+        Item { short: format!("- {} {origin}: title only\n", quote::inline(&shorten(&title, LINE_CHARS))), whole }
+    }
+
+    /// In short it is what was first asked, and what is left open.
+    pub(super) fn session(&self, digest: &Digest) -> Item {
+        let [open, tests, changes] = self.standing(digest);
+        let first = first_request(digest);
+        let is_told = |request: &&String| digest.unanswered.as_ref() != Some(request);
+        let later = digest.requests.iter().filter(|request| {
+            Some(*request) != first && is_substantial(request) && !digest.corrections.contains(request)
+        });
+        let later = later.filter(is_told).map(|request| format!("Then: {}", self.quote(request)));
+        let has_title = !digest.requests.iter().any(|request| repeats(request, &digest.title))
+            && !digest.commits.iter().any(|commit| repeats(&commit.subject, &digest.title));
+        let title = has_title.then(|| format!("Title: {}", self.quote(&digest.title)));
+        let asked = first.filter(is_told).map(|request| format!("Asked: {}", self.quote(request)));
+        let drift = self.drift(digest);
+
+        let head = format!("- {}\n", self.origin(digest));
+        let short = [asked.as_ref().or(title.as_ref()), open.as_ref(), tests.as_ref(), changes.as_ref()];
+        let short = head.clone() + &lines(short.into_iter().flatten().chain(&drift));
+        let rest = [self.answer(digest), open, tests, changes, self.other_files(digest)].into_iter().flatten();
+        Item { short, whole: Some(head + &lines(title.into_iter().chain(asked).chain(later).chain(rest).chain(drift))) }
+    }
+
+    /// The heading of a compacted session, then its requests and last its state.
+    pub(super) fn own_session(&self, digest: &Digest, requests: &[String]) -> (String, Vec<Item>) {
+        let requests = if requests.is_empty() { &digest.requests } else { requests };
+        let request = |(at, text): (usize, &String)| {
+            let is_open = digest.unanswered.is_some() && at + 1 == requests.len();
+            let label = if is_open { "Asked, and not yet answered" } else { "Asked" };
+            let text = self.present.redact(text);
+            let line = |chars| format!("- {label}: {}\n", quote::inline(&shorten(&text, chars)));
+            (is_open || is_substantial(&text))
+                .then(|| Item { short: line(LINE_CHARS), whole: Some(line(REQUEST_CHARS)) })
+        };
+        let mut items = Vec::from_iter(requests.iter().enumerate().filter_map(request));
+        let [_, tests, changes] = self.standing(digest);
+        let short: String = [tests, changes].iter().flatten().map(|line| format!("- {line}\n")).collect();
+        let more = [self.other_files(digest), self.answer(digest)].into_iter().flatten();
+        let whole = Some(more.fold(short.clone(), |text, line| format!("{text}- {line}\n")));
+        items.push(Item { short, whole });
+        (format!("This session, before it was compacted ({})", self.origin(digest)), items)
+    }
+
+    /// The latest that no other item tells and no memory holds, newest first.
+    pub(super) fn corrections(&self, sessions: &[&Digest], memories: &[Memo], most: usize) -> Vec<Item> {
+        let mut told: Vec<&str> = Vec::new();
+        let mut items = Vec::new();
+        for digest in sessions {
+            for said in digest.corrections.iter().rev().filter(|said| is_substantial(said)) {
+                let is_request = first_request(digest) == Some(said) || digest.unanswered.as_ref() == Some(said);
+                let mut elsewhere = told.iter().copied().chain(memories.iter().map(|memo| memo.text.as_str()));
+                if items.len() < most && !is_request && !elsewhere.any(|text| repeats(text, said)) {
+                    told.push(said);
+                    let date = self.occasion.zone.to_datetime(digest.last_active).date();
+                    let short = format!("- {} ({date}, {})\n", self.quote(said), self.source(digest));
+                    items.push(Item { short, whole: None });
+                }
+            }
+        }
+        items
+    }
+
+    fn source(&self, digest: &Digest) -> String {
+        let is_uuid =
+            digest.id.len() == UUID_BYTES && digest.id.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+        let id = if is_uuid { &digest.id[..UUID_BYTES_TOLD] } else { &digest.id };
+        format!("{} session {}", self.name(&digest.source), self.name(id))
+    }
+
+    fn origin(&self, digest: &Digest) -> String {
+        let branch = match digest.branch.as_deref().filter(|branch| Some(*branch) != self.occasion.branch) {
+            Some(branch) if self.present.lacks_branch(branch) => {
+                format!(", on branch {}, which is gone", self.name(branch))
+            }
+            Some(branch) => format!(", on branch {}", self.name(branch)),
+            None => String::new(),
+        };
+        let when = self.occasion.zone.to_datetime(digest.last_active).strftime("%Y-%m-%d %H:%M");
+        format!("{when}, {}{branch}", self.source(digest))
+    }
+
+    fn standing(&self, digest: &Digest) -> [Option<String>; 3] {
+        digest.standing_with(&|text| self.name(text), &|text| self.quote(text))
+    }
+
+    fn answer(&self, digest: &Digest) -> Option<String> {
+        let label = if digest.unanswered.is_some() { "Answer to an earlier request" } else { "Last answer" };
+        digest.answer.as_ref().map(|answer| format!("{label}: {}", self.quote(answer)))
+    }
+
+    /// The files that the standing does not name.
+    fn other_files(&self, digest: &Digest) -> Option<String> {
+        let named = digest.files_in_standing();
+        let files = Vec::from_iter(digest.files.iter().skip(named).map(|file| self.name(file)));
+        let label = if named == 0 { "Files" } else { "Other files" };
+        let more = if digest.file_count > digest.files.len() { ", …" } else { "" };
+        (!files.is_empty()).then(|| format!("{label}: {}{more}", files.join(", ")))
+    }
+
+    /// The files of another branch differ from those that are checked out anyway.
+    fn drift(&self, digest: &Digest) -> Vec<String> {
+        let branches = digest.branch.as_deref().zip(self.occasion.branch);
+        if branches.is_some_and(|(then, now)| then != now && !self.present.lacks_branch(then)) {
+            return Vec::new();
+        }
+        let files = digest.files.iter().filter(|file| !is_absolute(file) && !file.ends_with('…'));
+        let drifts =
+            Vec::from_iter(files.filter_map(|file| Some((self.present.drift(file, digest.last_active)?, file))));
+        let line = |(kind, label): (Drift, &str)| {
+            let files =
+                Vec::from_iter(drifts.iter().filter(|(drift, _)| *drift == kind).map(|(_, file)| self.name(file)));
+            (!files.is_empty()).then(|| format!("{label}: {}", files.join(", ")))
+        };
+        [(Drift::Changed, "Changed again since"), (Drift::Missing, "Not there now")]
+            .into_iter()
+            .filter_map(line)
+            .collect()
+    }
+}
+
+fn first_request(digest: &Digest) -> Option<&String> {
+    digest.requests.iter().find(|request| is_substantial(request)).or(digest.requests.first())
+}
+
+fn lines(lines: impl Iterator<Item = impl AsRef<str>>) -> String {
+    lines.map(|line| format!("  {}\n", line.as_ref())).collect()
+}
+
+/// Whether `text` says all that `part` does, which may have been shortened.
+fn repeats(text: &str, part: &str) -> bool {
+    /// As far as a title or a correction is looked for.
+    const REACH_CHARS: usize = 2000;
+
+    let letters = |text: &str| -> String {
+        text.chars().take(REACH_CHARS).filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    };
+    !text.is_empty() && letters(text).contains(&letters(part))
+}
