@@ -1,11 +1,13 @@
 //! Imports history that is already on disk.
 
+use std::collections::HashSet;
 use std::sync::Mutex;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use capture::internal::{Intake, Route};
 use inbox::files::{self, At};
 
+use crate::neighbours::is_neighbour_name;
 use crate::parallel::{self, lock};
 use crate::transcripts::is_transcript_name;
 use crate::{Engine, Error, Flushed, Progress, Skipped};
@@ -20,11 +22,13 @@ pub struct Imported {
     pub events: usize,
     /// How many events the user's settings kept out.
     pub withheld: usize,
+    /// How many events of a neighbouring tool were passed over, because hooktrail has its own log of their session.
+    pub recorded_already: usize,
     /// How many records were of a type that hooktrail does not know, and passed over.
     pub unknown_records: usize,
     /// How many lines could not be used.
     pub skipped_lines: usize,
-    /// The first hundred of them in each file.
+    /// Those lines; of a transcript, the first hundred.
     pub skipped: Vec<Skipped>,
     /// Envelopes of a newer version, which are kept for a later hooktrail.
     pub later: Vec<Skipped>,
@@ -37,10 +41,11 @@ pub struct Imported {
 }
 
 impl Imported {
-    fn add(&mut self, mut other: Self) {
+    pub(crate) fn add(&mut self, mut other: Self) {
         self.files += other.files;
         self.events += other.events;
         self.withheld += other.withheld;
+        self.recorded_already += other.recorded_already;
         self.unknown_records += other.unknown_records;
         self.skipped_lines += other.skipped_lines;
         self.skipped.append(&mut other.skipped);
@@ -51,8 +56,8 @@ impl Imported {
 }
 
 impl Engine {
-    /// Imports files, and the transcripts below folders, then flushes. The format of each is detected,
-    /// and each session goes to the store of its own scope.
+    /// Imports files and folders, then flushes: transcripts, envelopes, and the files of Basic Memory, memory-events
+    /// and AI Memory Compiler. The format of each is detected, and each session goes to the store of its own scope.
     ///
     /// It needs no open gate, but obeys control records. An import that was interrupted goes on where it stopped.
     ///
@@ -71,16 +76,18 @@ impl Engine {
         }
         inputs.sort();
         inputs.dedup_by(|later, earlier| later.path == earlier.path);
+        let named: HashSet<_> =
+            inputs.iter().filter(|input| !input.found_in_folder).map(|input| input.path.clone()).collect();
+        let no_transcripts = inputs.extract_if(.., |input| input.found_in_folder && !is_transcript_name(&input.path));
+        let rest = Mutex::new(no_transcripts.map(|input| input.path).collect::<Vec<_>>());
         self.report(Progress::Reading(inputs.iter().map(|input| files::len(&input.path)).sum()));
 
         let total = Mutex::new(total);
         let read = |input: &Input| {
             let mut tally = Imported::default();
             let store = self.store_for(&input.path)?;
-            if !store.import_file(&mut Intake::new(store.capture()), &input.path, &mut tally)? && !input.found_in_folder
-            {
-                let reason = "it is empty, or not a transcript of a harness that hooktrail knows".into();
-                tally.failures.push(Error::Unreadable { path: input.path.clone(), reason });
+            if !store.import_file(&mut Intake::new(store.capture()), &input.path, &mut tally)? {
+                lock(&rest).push(input.path.clone());
             }
             lock(&total).add(tally);
             Ok(())
@@ -93,6 +100,11 @@ impl Engine {
             parallel::for_each(&others, |input| read(input))?;
         }
         let mut total = std::mem::take(&mut *lock(&total));
+        let unknown = self.import_neighbours(std::mem::take(&mut *lock(&rest)), &mut total)?;
+        for path in unknown.into_iter().filter(|path| named.contains(path)) {
+            let reason = "it is empty, or not a transcript or other file that hooktrail knows".into();
+            total.failures.push(Error::Unreadable { path, reason });
+        }
         total.skipped.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
         total.flushed = self.each_scope(Self::flush)?;
         Ok(total)
@@ -166,14 +178,14 @@ fn is_companion(path: &Utf8Path) -> bool {
     path.ancestors().skip(1).any(|folder| folder.with_extension("jsonl").is_file())
 }
 
-fn is_about(error: &Error, file: &Utf8Path) -> bool {
+pub(crate) fn is_about(error: &Error, file: &Utf8Path) -> bool {
     matches!(error, Error::Unreadable { path, .. } | Error::Store(inbox::Error::Io { path, .. }) if path == file)
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Input {
     path: Utf8PathBuf,
-    /// Then it is no error that it is not a transcript.
+    /// Then it is no error that its format is unknown.
     found_in_folder: bool,
 }
 
@@ -182,6 +194,6 @@ fn expand(path: &Utf8Path) -> Result<Vec<Input>, Error> {
     if !path.is_dir() {
         return Ok(vec![Input { path, found_in_folder: false }]);
     }
-    let transcripts = files::walk(&path)?.into_iter().filter(|path| is_transcript_name(path));
-    Ok(transcripts.map(|path| Input { path, found_in_folder: true }).collect())
+    let files = files::walk(&path)?.into_iter().filter(|path| is_transcript_name(path) || is_neighbour_name(path));
+    Ok(files.map(|path| Input { path, found_in_folder: true }).collect())
 }

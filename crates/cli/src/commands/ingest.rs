@@ -12,7 +12,7 @@ const SKIPPED_LINES_NAMED: usize = 50;
 
 #[derive(Debug, Args)]
 pub(super) struct Import {
-    /// Transcripts, or folders of them; by default, the history of every harness
+    /// Files, or folders of them; by default, the history of every harness
     paths: Vec<Utf8PathBuf>,
 }
 
@@ -20,7 +20,8 @@ impl Import {
     pub(super) fn run(self) -> Outcome {
         let paths = if self.paths.is_empty() { context::machine()?.history() } else { self.paths };
         let imported = progress::with_bar(context::engine()?, |engine| engine.import(&paths))?;
-        for line in imported.skipped.iter().take(SKIPPED_LINES_NAMED).chain(&imported.unfinished) {
+        for line in imported.skipped.iter().chain(&imported.later).take(SKIPPED_LINES_NAMED).chain(&imported.unfinished)
+        {
             output::aside(format_args!("warning: {line}"));
         }
         imported.failures.iter().for_each(|failure| output::aside(format_args!("error: {failure}")));
@@ -29,6 +30,8 @@ impl Import {
         let asides = [
             (imported.skipped_lines, "line", "skipped"),
             (imported.unknown_records, "unknown record", "passed over"),
+            (imported.later.len(), "envelope", "kept for later"),
+            (imported.recorded_already, "event", "of sessions that are recorded already"),
             (imported.withheld, "event", "kept out by your settings"),
         ];
         for (number, noun, what) in asides.into_iter().filter(|(number, ..)| *number > 0) {

@@ -2,6 +2,7 @@
 
 mod archive;
 mod emit;
+mod export;
 mod history;
 mod ingest;
 mod install;
@@ -57,10 +58,12 @@ enum Command {
     Stats(ledger::Stats),
     /// Print the stored events
     Events(history::Events),
-    /// Read transcripts that are already on disk
+    /// Read transcripts, envelopes and other memory tools' files
     Import(ingest::Import),
     /// Store envelopes from any program
     Emit(emit::Emit),
+    /// Write sessions in another tool's format
+    Export(export::Export),
     /// Bring the notes up to date
     Flush(ingest::Flush),
     /// Copy standard input to standard output without its secrets
@@ -112,6 +115,7 @@ impl Cli {
             Command::Events(command) => command.run(),
             Command::Import(command) => command.run(),
             Command::Emit(command) => command.run(),
+            Command::Export(command) => command.run(),
             Command::Flush(command) => command.run(),
             Command::Redact(command) => command.run(),
             Command::Scrub(command) => command.run(),

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, feed, files};
 
-pub(crate) fn prompt(text: &str) -> Value {
+fn prompt(text: &str) -> Value {
     json!({"source": "my-agent", "source_session_id": "run-1", "event": "prompt_submitted", "payload": {"text": text}})
 }
 

@@ -11,6 +11,7 @@ mod import;
 mod install;
 mod ledger;
 mod limits;
+mod neighbours;
 mod notes;
 mod projects;
 mod recordings;

@@ -15,6 +15,7 @@ use crate::{Engine, Error, Imported, Skipped};
 
 /// How much goes to the log with one sync for each session.
 const BATCH_BYTES: usize = 4 << 20;
+const BATCH_EVENTS: usize = 10_000;
 
 /// The way by which envelopes come, which decides what is filled in.
 #[derive(Clone, Copy)]
@@ -72,6 +73,11 @@ impl<'a> Batch<'a> {
         self.seen.clear();
     }
 
+    /// When the current input was written.
+    pub(crate) fn written(&self) -> Timestamp {
+        self.written
+    }
+
     /// Adds an envelope, or what was meant for one.
     pub(crate) fn add(&mut self, item: Item) -> Result<(), Error> {
         let Some(text) = item.text else {
@@ -83,7 +89,7 @@ impl<'a> Batch<'a> {
         match Draft::from_json(&text) {
             Ok(draft) => {
                 let draft = self.complete(draft, &text, ts);
-                self.add_draft(item.line, draft);
+                self.drafts.push((draft, self.input.clone(), item.line));
             }
             Err(error) => {
                 let newer = if let envelope::Error::NewerVersion(version) = error { Some(version) } else { None };
@@ -91,12 +97,17 @@ impl<'a> Batch<'a> {
                 self.refused.push(Refused { at, text: Some(text), newer, ts });
             }
         }
-        if self.bytes > BATCH_BYTES { self.commit() } else { Ok(()) }
+        self.commit_if_full()
+    }
+
+    fn commit_if_full(&mut self) -> Result<(), Error> {
+        if self.bytes > BATCH_BYTES || self.drafts.len() >= BATCH_EVENTS { self.commit() } else { Ok(()) }
     }
 
     /// Adds an event that was made from another format.
-    pub(crate) fn add_draft(&mut self, line: u64, draft: Draft) {
+    pub(crate) fn add_draft(&mut self, line: u64, draft: Draft) -> Result<(), Error> {
         self.drafts.push((draft, self.input.clone(), line));
+        self.commit_if_full()
     }
 
     /// Refuses something of which only the reason is kept.

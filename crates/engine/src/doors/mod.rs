@@ -8,3 +8,4 @@ mod spool;
 
 pub(crate) use self::batch::{Batch, Way};
 pub use self::emit::Emitted;
+pub(crate) use self::spool::timestamp;

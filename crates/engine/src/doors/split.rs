@@ -106,7 +106,10 @@ impl Scanner {
     }
 
     fn close(&mut self) {
-        self.done.extend(self.open.take().map(|open| open.item));
+        if let Some(Open { mut item, .. }) = self.open.take() {
+            item.text.iter_mut().for_each(|text| text.truncate(text.trim_end().len()));
+            self.done.push_back(item);
+        }
     }
 }
 
