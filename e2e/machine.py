@@ -55,13 +55,13 @@ class Machine:
             **{f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in identity.items()},
         }
 
-    def run(self, *argv: str) -> str:
+    def run(self, *argv: str, stdin: str = "") -> str:
         """Run a command in the project and return its output."""
         done = subprocess.run(
             argv,
             cwd=self.project,
             env=self.env,
-            input="",
+            input=stdin,
             capture_output=True,
             text=True,
             timeout=TIMEOUT_S,

@@ -11,6 +11,7 @@ use crate::{codegen, workspace};
 
 /// Each suite's module in `e2e/suites`, and what it shows.
 const SUITES: &[(&str, &str)] = &[
+    ("basic-memory", "Basic Memory indexes the vault, and its envelopes import"),
     ("briefing", "A session becomes a note, and the other harness is told of it"),
     ("packages", "The crates install and embed from outside the checkout"),
     ("producers", "The TypeScript and Python packages leave notes, and three languages agree on the schema"),
@@ -52,7 +53,7 @@ fn install_harnesses() -> Result<Utf8PathBuf> {
 
 fn run_suite(name: &str, binary: &Utf8Path, node_modules: &Utf8Path) -> Result<Tally> {
     let mut suite = Command::new("python3")
-        .args(["-B", "-m", &format!("e2e.suites.{name}")])
+        .args(["-B", "-m", &format!("e2e.suites.{}", name.replace('-', "_"))])
         .current_dir(workspace::root())
         .env("HOOKTRAIL_BIN", binary)
         .env("E2E_NODE_MODULES", node_modules)
