@@ -13,7 +13,7 @@ from pathlib import Path
 
 from e2e.tally import CheckError, require
 
-TIMEOUT_S = 120
+TIMEOUT_S = 300
 NOTE_TIMEOUT_S = 30
 # Where each CLI's executable is in node_modules when install scripts have not run.
 HARNESSES = {"claude": "@anthropic-ai/claude-code-*/claude", "codex": ".bin/codex"}

@@ -53,7 +53,9 @@ fn sections(text: &str) -> Vec<Section<'_>> {
 
 pub(super) fn daily_log(text: &str, zone: &TimeZone) -> Vec<Entry> {
     let (mut date, mut entries, mut in_minute) = (None, Vec::new(), HashMap::<_, u32>::new());
-    for section in sections(text) {
+    // A no-break space in a heading would hide its session.
+    let text = text.replace('\u{a0}', " ");
+    for section in sections(&text) {
         if let Some(day) = section.heading.strip_prefix(DAILY_HEADING) {
             date = day.trim().parse::<Date>().ok();
         } else if let Some(heading) = section.heading.strip_prefix("### Session") {
@@ -77,7 +79,7 @@ fn start_of<'a>(heading: &'a str, date: Option<Date>, zone: &TimeZone) -> Result
         let heading = heading.trim_start().trim_start_matches("(recovered)").trim_start();
         let (time, title) = heading.strip_prefix('(')?.split_once(')')?;
         let ts = zone.to_timestamp(date.to_datetime(Time::strptime("%H:%M", time).ok()?)).ok()?;
-        Some((ts, title.trim_start_matches([' ', '-'])))
+        Some((ts, title.trim_start_matches([' ', '-', '–', '—'])))
     };
     Ok(parse().ok_or("the heading must be `### Session (HH:MM)`")?)
 }
