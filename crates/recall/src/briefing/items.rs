@@ -9,6 +9,8 @@ const LINE_CHARS: usize = 120;
 const REQUEST_CHARS: usize = 800;
 /// An answer to small talk is worth telling only if it is longer.
 const GREETING_BYTES: usize = 120;
+/// A later request that is no longer, such as "Commit that", says nothing without the conversation.
+const STEER_BYTES: usize = 20;
 const UUID_BYTES: usize = 36;
 /// Enough to tell apart time-ordered ids from the same minute.
 const UUID_BYTES_TOLD: usize = 13;
@@ -61,7 +63,10 @@ impl Writer<'_> {
         let later = digest.requests.iter().filter(|request| {
             Some(*request) != first && is_substantial(request) && !digest.corrections.contains(request)
         });
-        let later = later.filter(is_told).map(|request| format!("Then: {}", self.quote(request)));
+        let later = later
+            .filter(|request| request.len() > STEER_BYTES)
+            .filter(is_told)
+            .map(|request| format!("Then: {}", self.quote(request)));
         let has_title = !digest.requests.iter().any(|request| repeats(request, &digest.title))
             && !digest.commits.iter().any(|commit| repeats(&commit.subject, &digest.title));
         let title = has_title.then(|| format!("Title: {}", self.quote(&digest.title)));

@@ -41,9 +41,10 @@ pub fn findings(session: &Session, subject: &Subject) -> Vec<Finding> {
             let request = |index: usize| {
                 let turn = &session.turns[index];
                 let key = turn.prompts.first().map_or(session.key, |prompt| prompt.key);
-                let what = answer(turn).unwrap_or_else(|| "no answer".into());
                 let results = in_turn(index).iter().filter(|step| !matches!(step.deed, Deed::Call(_)));
-                finding(index, turn.started, key, what, told(results))
+                let mut then = told(results);
+                then.push(answer(turn).unwrap_or_else(|| "no answer".into()));
+                finding(index, turn.started, key, then.remove(0), then)
             };
             turns.map(request).collect()
         }
@@ -69,7 +70,7 @@ pub fn findings(session: &Session, subject: &Subject) -> Vec<Finding> {
                 let edits = told(before.iter().filter(|step| matches!(step.deed, Deed::Edit(_))));
                 let mut what = step.deed.describe(None);
                 if !edits.is_empty() {
-                    what = format!("{what} (after it {})", edits.join(", "));
+                    what = format!("{what} (leading up to it: {})", edits.join(", "));
                 }
                 let later = all[at + 1..].iter().take_while(|next| next.turn == step.turn);
                 finding(step.turn, step.ts, step.key, what, told(later.filter(|next| next.deed.is_work())))

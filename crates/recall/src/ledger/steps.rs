@@ -98,7 +98,8 @@ impl Deed<'_> {
                     (_, Some(target)) => format!("{} {}", call.name, code(target)),
                     (_, None) => call.name.clone(),
                 };
-                let output = call.output.as_deref().filter(|_| self.ok() == Some(false));
+                let output =
+                    call.output.as_deref().filter(|_| matches!(call.outcome, Outcome::Failed | Outcome::Invalid));
                 (format!("{what} {}", ending(call.outcome, "worked")), output.and_then(telling_line))
             }
             Self::Test(run, _) => {
