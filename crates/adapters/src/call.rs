@@ -203,7 +203,8 @@ impl Call {
 /// Whether a command prints what hooktrail remembers.
 fn recalls(command: &shell::Command) -> bool {
     let is_launched = starts_with_any(command.program(), &["env", "npx", "uvx", "timeout", "command"]);
-    let is_recall = |word: &String| matches!(word.as_str(), "brief" | "search" | "show");
+    let is_recall =
+        |word: &String| matches!(word.as_str(), "brief" | "events" | "log" | "search" | "sessions" | "show");
     let program = command.words.iter().position(|word| shell::program_name(word) == "hooktrail");
     program.is_some_and(|at| (at == 0 || is_launched) && command.words[at..].iter().any(is_recall))
 }

@@ -21,11 +21,14 @@ pub(crate) fn folder() -> Utf8PathBuf {
     camino::absolute_utf8(".").unwrap_or_default()
 }
 
-/// The engine of the scope that `--scope` names, or else of the current folder's.
-pub(crate) fn engine() -> Result<Engine, Failure> {
+/// The scope that `--scope` names, or else the current folder's.
+pub(crate) fn capture() -> Result<Capture, capture::Error> {
     let all = Capture::from_env()?;
-    let capture = SCOPE.get().map_or_else(|| all.in_scope_of(&folder()), |name| all.in_scope(name))?;
-    Ok(Engine::new(capture).with_progress(crate::progress::warn_if_behind))
+    SCOPE.get().map_or_else(|| all.in_scope_of(&folder()), |name| all.in_scope(name))
+}
+
+pub(crate) fn engine() -> Result<Engine, Failure> {
+    Ok(Engine::new(capture()?).with_progress(crate::progress::warn_if_behind))
 }
 
 /// The engine of the scope that `--scope` names, or else of every scope.

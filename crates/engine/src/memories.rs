@@ -6,6 +6,7 @@ use projector::neutralise;
 use serde::Serialize;
 use vault::Memory;
 
+use crate::sessions::MATCHES_NAMED;
 use crate::{Engine, Error};
 
 /// A memory: a Markdown file under `knowledge`, which a person accepted or wrote.
@@ -37,6 +38,32 @@ impl Engine {
         let project = project.map(|given| self.read(|catalog| self.project_named(catalog, given))).transpose()?;
         let zone = self.zone()?;
         Ok(self.vault().memories(project.as_deref())?.into_iter().map(|memory| self.article(memory, &zone)).collect())
+    }
+
+    /// The memory that `name` stands for: its id, or its path or the end of it, with or without `.md`. Where that fits
+    /// several, those of `project` and those for all projects come first. No path is opened on the caller's word.
+    ///
+    /// # Errors
+    ///
+    /// If no memory or more than one matches.
+    pub fn memory(&self, name: &str, project: Option<&str>) -> Result<Article, Error> {
+        let ending = format!("/{}.md", name.replace('\\', "/").trim_end_matches(".md"));
+        for project in project.into_iter().map(Some).chain([None]) {
+            let mut matches = self.memories(project)?;
+            if matches.iter().any(|article| article.id == name) {
+                matches.retain(|article| article.id == name);
+            } else {
+                matches.retain(|article| format!("/{}", article.path).ends_with(&ending));
+            }
+            if matches.len() > 1 {
+                let candidates = matches.into_iter().take(MATCHES_NAMED).map(|article| article.path).collect();
+                return Err(Error::Ambiguous { name: name.into(), candidates });
+            }
+            if let Some(article) = matches.pop() {
+                return Ok(article);
+            }
+        }
+        Err(Error::not_found("memory", name, "list or search the memories to find its id"))
     }
 
     /// A memory as it may be shown.

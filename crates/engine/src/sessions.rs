@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use crate::{Engine, Error};
 
-const MATCHES_NAMED: usize = 5;
+pub(crate) const MATCHES_NAMED: usize = 5;
 
 /// A session in which something happened.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

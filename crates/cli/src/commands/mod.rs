@@ -7,6 +7,7 @@ mod history;
 mod ingest;
 mod install;
 mod ledger;
+mod mcp;
 mod pause;
 mod recall;
 mod redact;
@@ -80,6 +81,8 @@ enum Command {
     Schema(schema::Schema),
     /// Take a recorded session through hooktrail in a scratch store
     Demo,
+    /// Answer an agent's questions about earlier work over MCP; `install` registers this
+    Mcp,
     /// Capture the event on standard input; agents run this, and it always exits 0
     Hook {
         /// The event, as `session-start` or as the harness spells it
@@ -123,6 +126,7 @@ impl Cli {
             Command::Archive(command) => command.run(),
             Command::Prune(command) => command.run(),
             Command::Schema(command) => command.run(),
+            Command::Mcp => mcp::serve(),
             Command::Demo => ingest::demo(),
             Command::Hook { event, harness } => {
                 crate::hook::run(&[event, "--harness".into(), harness]);

@@ -12,6 +12,7 @@ mod install;
 mod ledger;
 mod limits;
 mod neighbours;
+mod mcp;
 mod notes;
 mod projects;
 mod recordings;

@@ -1,0 +1,220 @@
+//! The tools. The doc comment of each argument is what the model reads.
+
+use engine::{Article, Engine, Hit, HitKind, LedgerQuery, LedgerRow, Query};
+use jiff::ToSpan;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::Caller;
+use super::answer::{self, PAGE_ITEMS};
+
+type Answer = Result<String, Box<dyn std::error::Error>>;
+
+pub(super) struct Entry {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub schema: Map<String, Value>,
+    pub call: fn(&Caller, Map<String, Value>) -> Answer,
+}
+
+pub(super) fn all() -> [Entry; 7] {
+    [
+        entry::<SearchSessions>("search_sessions", "Find earlier sessions by what was asked, said, run or changed."),
+        entry::<ReadSession>("read_session", "Read a session's note: where its work stands, then each turn."),
+        entry::<FileHistory>("file_history", "List the sessions that changed a file, and what had been asked."),
+        entry::<SearchKnowledge>("search_knowledge", "Find the user's own memories: decisions, preferences, fixes."),
+        entry::<ListArticles>("list_articles", "List the user's own memories."),
+        entry::<ReadArticle>("read_article", "Read one of the user's own memories."),
+        entry::<SearchDailyLogs>("search_daily_logs", "Find the recent days on which something was worked on."),
+    ]
+}
+
+/// A tool, as the type of its arguments.
+trait Tool: DeserializeOwned + JsonSchema {
+    fn answer(self, engine: &Engine, folder: &str) -> Answer;
+}
+
+fn entry<T: Tool>(name: &'static str, description: &'static str) -> Entry {
+    let mut schema = std::mem::take(schemars::schema_for!(T).ensure_object());
+    schema.retain(|key, _| !matches!(key.as_str(), "$schema" | "title" | "description"));
+    let call = |caller: &Caller, arguments| {
+        serde_json::from_value::<T>(Value::Object(arguments))?.answer(&(caller.open)()?, &caller.folder)
+    };
+    Entry { name, description, schema, call }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Listing {
+    /// Look in every project, not only the current one.
+    #[serde(default)]
+    all_projects: bool,
+    /// The page of results, from 1.
+    #[serde(default = "first_page")]
+    page: usize,
+}
+
+fn first_page() -> usize {
+    1
+}
+
+impl Listing {
+    fn project(&self, folder: &str) -> Option<String> {
+        (!self.all_projects).then(|| folder.to_owned())
+    }
+
+    fn search(&self, engine: &Engine, folder: &str, text: String, only: HitKind, mut query: Query) -> Answer {
+        (query.text, query.only, query.project) = (text, Some(only), self.project(folder));
+        (query.offset, query.limit) = (answer::offset(self.page), PAGE_ITEMS + 1);
+        let found = engine.search(&query)?;
+        let wider = if self.all_projects { "" } else { " Here, all_projects = true looks in every project." };
+        Ok(answer::list(found.hits.iter().map(describe_hit), self.page, &format!("{}{wider}", found.searched)))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct SearchSessions {
+    /// Words, a question, an error message or a path. It may name a time, such as "last Tuesday".
+    query: String,
+    /// Only sessions on this branch.
+    branch: Option<String>,
+    /// Only sessions that changed this file.
+    file: Option<String>,
+    /// Only sessions from this day on, such as 2026-03-02.
+    since: Option<String>,
+    #[serde(flatten)]
+    listing: Listing,
+}
+
+impl Tool for SearchSessions {
+    fn answer(self, engine: &Engine, folder: &str) -> Answer {
+        let mut query = Query::default();
+        (query.branch, query.file, query.since) = (self.branch, self.file, self.since);
+        self.listing.search(engine, folder, self.query, HitKind::Session, query)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct SearchKnowledge {
+    /// Words or a question.
+    query: String,
+    #[serde(flatten)]
+    listing: Listing,
+}
+
+impl Tool for SearchKnowledge {
+    fn answer(self, engine: &Engine, folder: &str) -> Answer {
+        self.listing.search(engine, folder, self.query, HitKind::Memory, Query::default())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct SearchDailyLogs {
+    /// Words or a question.
+    query: String,
+    /// How many days to look back.
+    #[serde(default = "a_week")]
+    last_n_days: u16,
+    #[serde(flatten)]
+    listing: Listing,
+}
+
+fn a_week() -> u16 {
+    7
+}
+
+impl Tool for SearchDailyLogs {
+    fn answer(self, engine: &Engine, folder: &str) -> Answer {
+        let today = engine.zone()?.to_datetime(engine.capture().now()).date();
+        let mut query = Query::default();
+        let since = today.saturating_sub(i32::from(self.last_n_days).days());
+        query.since = Some(since.max(jiff::civil::date(2000, 1, 1)).to_string());
+        self.listing.search(engine, folder, self.query, HitKind::Day, query)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ReadSession {
+    /// The session's id, or the start of it.
+    session: String,
+    /// The page, from 1.
+    #[serde(default = "first_page")]
+    page: usize,
+}
+
+impl Tool for ReadSession {
+    fn answer(self, engine: &Engine, _: &str) -> Answer {
+        Ok(answer::document(&engine.note(&self.session)?, self.page))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct FileHistory {
+    /// The file, absolute or relative to the project.
+    path: String,
+    #[serde(flatten)]
+    listing: Listing,
+}
+
+impl Tool for FileHistory {
+    fn answer(self, engine: &Engine, folder: &str) -> Answer {
+        let mut query = LedgerQuery::default();
+        (query.file, query.project) = (Some(self.path), self.listing.project(folder));
+        (query.offset, query.limit) = (answer::offset(self.listing.page), PAGE_ITEMS + 1);
+        let rows = engine.ledger(&query)?;
+        Ok(answer::list(rows.iter().map(describe_change), self.listing.page, "No recorded edit changed that file."))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ListArticles {
+    #[serde(flatten)]
+    listing: Listing,
+}
+
+impl Tool for ListArticles {
+    fn answer(self, engine: &Engine, folder: &str) -> Answer {
+        let articles = engine.memories(self.listing.project(folder).as_deref())?;
+        let items = articles.iter().skip(answer::offset(self.listing.page)).map(describe_article);
+        Ok(answer::list(items, self.listing.page, "The user keeps no memories here yet."))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ReadArticle {
+    /// The memory's path or id, as a list or a search gave it.
+    path: String,
+    /// The page, from 1.
+    #[serde(default = "first_page")]
+    page: usize,
+}
+
+impl Tool for ReadArticle {
+    fn answer(self, engine: &Engine, folder: &str) -> Answer {
+        let article = engine.memory(&self.path, Some(folder))?;
+        Ok(answer::document(&format!("{}\n\n{}", describe_article(&article), article.text), self.page))
+    }
+}
+
+fn describe_hit(hit: &Hit) -> String {
+    let read_on = match (&hit.memory, &hit.session) {
+        (Some(memory), _) => format!("read_article {memory}"),
+        (None, Some(session)) => format!("read_session {session}"),
+        (None, None) => "a daily log".to_owned(),
+    };
+    let turn = hit.turn.map_or(String::new(), |turn| format!(", turn {turn}"));
+    format!("{} · {} · {} ({read_on}{turn})\n> {}", hit.date, hit.project, hit.title, one_line(&hit.snippet))
+}
+
+fn describe_change(row: &LedgerRow) -> String {
+    format!("{} · {} (read_session {}, turn {})\n> {}", row.ts, row.what, row.session, row.turn, one_line(&row.asked))
+}
+
+fn describe_article(article: &Article) -> String {
+    format!("{} (read_article {})", article.title, article.id)
+}
+
+fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
