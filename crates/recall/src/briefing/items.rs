@@ -107,8 +107,8 @@ impl Writer<'_> {
         for digest in sessions {
             for said in digest.corrections.iter().rev().filter(|said| is_substantial(said)) {
                 let is_request = first_request(digest) == Some(said) || digest.unanswered.as_ref() == Some(said);
-                let mut elsewhere = told.iter().copied().chain(memories.iter().map(|memo| memo.text.as_str()));
-                if items.len() < most && !is_request && !elsewhere.any(|text| repeats(text, said)) {
+                let is_memory = || memories.iter().any(|memo| memo.text.contains(said.trim_end_matches(['…', '.'])));
+                if items.len() < most && !is_request && !told.iter().any(|text| repeats(text, said)) && !is_memory() {
                     told.push(said);
                     let date = self.occasion.zone.to_datetime(digest.last_active).date();
                     let short = format!("- {} ({date}, {})\n", self.quote(said), self.source(digest));
