@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,10 +21,11 @@ HARNESSES = {"claude": "@anthropic-ai/claude-code-*/claude", "codex": ".bin/code
 
 @dataclass(frozen=True)
 class Session:
-    """A session that a harness played, and the body of its first request to the model."""
+    """A session that a harness played, the body of its first request to the model, and the results in its last."""
 
     id: str
     first_request: str
+    tool_results: Sequence[str] = ()
 
 
 class Machine:

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from e2e.claude_code.mock_api import Json, MockApi, new_id
+from e2e.claude_code.mock_api import Json, MockApi, new_id, text_of
 from e2e.isolation import refusing_proxy
 from e2e.machine import TIMEOUT_S, Machine, Session
 from e2e.tally import CheckError, require
@@ -54,7 +54,10 @@ def play(machine: Machine, name: str) -> Session:
     seen = outcomes(logs / "stdout.jsonl")
     strays = [call["input"] for call in calls if call.get("ok", True) != seen.get(call["id"])]
     require(not strays, f"these calls did not end as scripted: {strays}")
-    return Session(player.sessions[0], min(logs.glob("*-main.json")).read_text(encoding="utf-8"))
+    requests = [path.read_text(encoding="utf-8") for path in sorted(logs.glob("*-main.json"))]
+    return Session(
+        player.sessions[0], requests[0], [text_of(block) for block in results_in(json.loads(requests[-1])["messages"])]
+    )
 
 
 def environment(machine: Machine, mock: MockApi) -> dict[str, str]:
@@ -72,9 +75,14 @@ def environment(machine: Machine, mock: MockApi) -> dict[str, str]:
 def outcomes(stdout: Path) -> dict[str, bool]:
     """Whether each call succeeded, by its id."""
     records = [json.loads(line) for line in stdout.read_bytes().splitlines()]
-    contents = [record["message"]["content"] for record in records if record["type"] == "user"]
+    messages = [record["message"] for record in records if record["type"] == "user"]
+    return {block["tool_use_id"]: not block.get("is_error") for block in results_in(messages)}
+
+
+def results_in(messages: list[Json]) -> list[Json]:
+    contents = [message["content"] for message in messages]
     blocks = [block for content in contents if isinstance(content, list) for block in content]
-    return {block["tool_use_id"]: not block.get("is_error") for block in blocks if block["type"] == "tool_result"}
+    return [block for block in blocks if block["type"] == "tool_result"]
 
 
 def calls_in(steps: list[Json]) -> Iterator[Json]:

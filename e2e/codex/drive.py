@@ -45,7 +45,13 @@ def play(machine: Machine, name: str) -> Session:
 
     unplayed = sum(map(len, api.steps.values()))
     require(not unplayed and not api.unscripted, f"{unplayed} steps were left, {api.unscripted} requests had none")
-    return Session(codex.thread_id, min(logs.glob("*-main.json")).read_text(encoding="utf-8"))
+    requests = [path.read_text(encoding="utf-8") for path in sorted(logs.glob("*-main.json"))]
+    return Session(codex.thread_id, requests[0], tool_results(json.loads(requests[-1])))
+
+
+def tool_results(request: Json) -> list[str]:
+    outputs = [item["output"] for item in request["input"] if "output" in item]
+    return [out if isinstance(out, str) else "\n".join(part.get("text", "") for part in out) for out in outputs]
 
 
 def overrides(machine: Machine, scenario: Json, api: MockApi) -> Json:

@@ -13,6 +13,7 @@ use crate::{codegen, workspace};
 const SUITES: &[(&str, &str)] = &[
     ("basic-memory", "Basic Memory indexes the vault, and its envelopes import"),
     ("briefing", "A session becomes a note, and the other harness is told of it"),
+    ("mcp", "The real harnesses and the official client call the MCP server"),
     ("packages", "The crates install and embed from outside the checkout"),
     ("producers", "The TypeScript and Python packages leave notes, and three languages agree on the schema"),
 ];
@@ -52,15 +53,16 @@ fn install_harnesses() -> Result<Utf8PathBuf> {
 }
 
 fn run_suite(name: &str, binary: &Utf8Path, node_modules: &Utf8Path) -> Result<Tally> {
-    let mut suite = Command::new("python3")
+    let tools = codegen::install_tools()?;
+    let mut suite = Command::new(tools.join("venv/bin/python"))
         .args(["-B", "-m", &format!("e2e.suites.{}", name.replace('-', "_"))])
         .current_dir(workspace::root())
         .env("HOOKTRAIL_BIN", binary)
         .env("E2E_NODE_MODULES", node_modules)
-        .env("E2E_TOOLS", codegen::install_tools()?)
+        .env("E2E_TOOLS", &tools)
         .stdout(Stdio::piped())
         .spawn()
-        .context("cannot start python3; is it installed?")?;
+        .with_context(|| format!("cannot start Python; delete {tools} and try again"))?;
     let mut reported = None;
     for line in BufReader::new(suite.stdout.take().context("the suite has no output")?).lines() {
         let line = line?;
