@@ -35,11 +35,17 @@ pub(super) const HARNESS: Harness = Harness {
         obstacles,
         trusts_by_position: false,
     },
-    servers: |host| host.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json"),
+    servers,
 };
 
 fn folder(host: &Host) -> Utf8PathBuf {
     host.folder("CLAUDE_CONFIG_DIR", ".claude")
+}
+
+/// Where early versions left `.config.json`, Claude Code still reads that instead.
+fn servers(host: &Host) -> Utf8PathBuf {
+    let early = folder(host).join(".config.json");
+    if early.exists() { early } else { host.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json") }
 }
 
 fn files(host: &Host, scope: &Scope) -> (Utf8PathBuf, Vec<Utf8PathBuf>) {

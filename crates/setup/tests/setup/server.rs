@@ -52,6 +52,7 @@ fn the_entry_follows_the_binary_and_every_byte_comes_back() {
         (claude, "\u{feff}{\r\n\t\"mcpServers\": {\r\n\t\t\"notes\": {}\r\n\t}\r\n}"),
         (claude, r#"{"projects": {"/shop": {"mcpServers": {"hooktrail": {}}}}}"#),
         (claude, r#"{"history": ["cut in an emoji \ud83d", "\ude00 \ud83d\ude00 \\ud83d"]}"#),
+        (("claude", ".claude/.config.json"), "{}"),
         (codex, ""),
         (codex, "model = 'x' # mine"),
         (codex, "\u{feff}[mcp_servers.notes]\r\ncommand = 'notes'\r\n\r\n[tui]\r\n"),
