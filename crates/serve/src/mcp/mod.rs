@@ -70,11 +70,11 @@ impl ServerHandler for Caller {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = tools::all().into_iter().find(|tool| tool.name == request.name);
         let tool = tool.ok_or_else(|| ErrorData::invalid_params("there is no tool of that name", None))?;
-        Ok(match (tool.call)(self, request.arguments.unwrap_or_default()) {
+        Ok(match (tool.call)(self, &context.meta.0.0, request.arguments.unwrap_or_default()) {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(answer::fenced(&text))]),
             Err(error) => CallToolResult::error(vec![ContentBlock::text(answer::defused(&error.to_string()))]),
         }

@@ -1,7 +1,8 @@
 //! The tools. The doc comment of each argument is what the model reads.
 
-use engine::{Article, Engine, Hit, HitKind, LedgerQuery, LedgerRow, Query};
+use engine::{Article, Engine, Facts, Hit, HitKind, LedgerQuery, LedgerRow, Query};
 use jiff::ToSpan;
+use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -16,7 +17,7 @@ pub(super) struct Entry {
     pub name: &'static str,
     pub description: &'static str,
     pub schema: Map<String, Value>,
-    pub call: fn(&Caller, Map<String, Value>) -> Answer,
+    pub call: fn(&Caller, &Map<String, Value>, Map<String, Value>) -> Answer,
 }
 
 pub(super) fn all() -> [Entry; 7] {
@@ -31,16 +32,36 @@ pub(super) fn all() -> [Entry; 7] {
     ]
 }
 
+/// Where a call comes from.
+struct Asker<'a> {
+    folder: &'a str,
+    /// The texts of the request's `_meta`, where a harness gives the id of its session or of this call.
+    ids: Vec<&'a str>,
+}
+
+impl Asker<'_> {
+    /// Whether a hit is the asking session, which always matches well: it holds the question.
+    fn is(&self, engine: &Engine, hit: &Hit) -> bool {
+        let made_call = |facts: Facts| {
+            facts.tool_calls.iter().filter_map(|call| call.id.as_deref()).any(|id| self.ids.contains(&id))
+        };
+        hit.session
+            .as_deref()
+            .is_some_and(|id| self.ids.contains(&id) || !self.ids.is_empty() && engine.facts(id).is_ok_and(made_call))
+    }
+}
+
 /// A tool, as the type of its arguments.
 trait Tool: DeserializeOwned + JsonSchema {
-    fn answer(self, engine: &Engine, folder: &str) -> Answer;
+    fn answer(self, engine: &Engine, asker: &Asker) -> Answer;
 }
 
 fn entry<T: Tool>(name: &'static str, description: &'static str) -> Entry {
     let mut schema = std::mem::take(schemars::schema_for!(T).ensure_object());
     schema.retain(|key, _| !matches!(key.as_str(), "$schema" | "title" | "description"));
-    let call = |caller: &Caller, arguments| {
-        serde_json::from_value::<T>(Value::Object(arguments))?.answer(&(caller.open)()?, &caller.folder)
+    let call = |caller: &Caller, meta: &Map<String, Value>, arguments| {
+        let asker = Asker { folder: &caller.folder, ids: meta.values().filter_map(Value::as_str).collect() };
+        serde_json::from_value::<T>(Value::Object(arguments))?.answer(&(caller.open)()?, &asker)
     };
     Entry { name, description, schema, call }
 }
@@ -64,12 +85,17 @@ impl Listing {
         (!self.all_projects).then(|| folder.to_owned())
     }
 
-    fn search(&self, engine: &Engine, folder: &str, text: String, only: HitKind, mut query: Query) -> Answer {
-        (query.text, query.only, query.project) = (text, Some(only), self.project(folder));
-        (query.offset, query.limit) = (answer::offset(self.page), PAGE_ITEMS + 1);
+    fn search(&self, engine: &Engine, asker: &Asker, text: String, only: HitKind, mut query: Query) -> Answer {
+        (query.text, query.only, query.project) = (text, Some(only), self.project(asker.folder));
+        // From the first hit, so that pages neither overlap nor skip when one is left out.
+        let offset = answer::offset(self.page);
+        query.limit = offset.saturating_add(PAGE_ITEMS + 2);
         let found = engine.search(&query)?;
+        let today = today(engine)?;
+        let is_echo = |hit: &Hit| only == HitKind::Session && hit.date == today && asker.is(engine, hit);
+        let hits = found.hits.iter().filter(|hit| !is_echo(hit)).skip(offset);
         let wider = if self.all_projects { "" } else { " Here, all_projects = true looks in every project." };
-        Ok(answer::list(found.hits.iter().map(describe_hit), self.page, &format!("{}{wider}", found.searched)))
+        Ok(answer::list(hits.map(describe_hit), self.page, &format!("{}{wider}", found.searched)))
     }
 }
 
@@ -88,10 +114,10 @@ struct SearchSessions {
 }
 
 impl Tool for SearchSessions {
-    fn answer(self, engine: &Engine, folder: &str) -> Answer {
+    fn answer(self, engine: &Engine, asker: &Asker) -> Answer {
         let mut query = Query::default();
         (query.branch, query.file, query.since) = (self.branch, self.file, self.since);
-        self.listing.search(engine, folder, self.query, HitKind::Session, query)
+        self.listing.search(engine, asker, self.query, HitKind::Session, query)
     }
 }
 
@@ -104,8 +130,8 @@ struct SearchKnowledge {
 }
 
 impl Tool for SearchKnowledge {
-    fn answer(self, engine: &Engine, folder: &str) -> Answer {
-        self.listing.search(engine, folder, self.query, HitKind::Memory, Query::default())
+    fn answer(self, engine: &Engine, asker: &Asker) -> Answer {
+        self.listing.search(engine, asker, self.query, HitKind::Memory, Query::default())
     }
 }
 
@@ -125,12 +151,11 @@ fn a_week() -> u16 {
 }
 
 impl Tool for SearchDailyLogs {
-    fn answer(self, engine: &Engine, folder: &str) -> Answer {
-        let today = engine.zone()?.to_datetime(engine.capture().now()).date();
+    fn answer(self, engine: &Engine, asker: &Asker) -> Answer {
         let mut query = Query::default();
-        let since = today.saturating_sub(i32::from(self.last_n_days).days());
+        let since = today(engine)?.saturating_sub(i32::from(self.last_n_days).days());
         query.since = Some(since.max(jiff::civil::date(2000, 1, 1)).to_string());
-        self.listing.search(engine, folder, self.query, HitKind::Day, query)
+        self.listing.search(engine, asker, self.query, HitKind::Day, query)
     }
 }
 
@@ -144,7 +169,7 @@ struct ReadSession {
 }
 
 impl Tool for ReadSession {
-    fn answer(self, engine: &Engine, _: &str) -> Answer {
+    fn answer(self, engine: &Engine, _: &Asker) -> Answer {
         Ok(answer::document(&engine.note(&self.session)?, self.page))
     }
 }
@@ -158,9 +183,9 @@ struct FileHistory {
 }
 
 impl Tool for FileHistory {
-    fn answer(self, engine: &Engine, folder: &str) -> Answer {
+    fn answer(self, engine: &Engine, asker: &Asker) -> Answer {
         let mut query = LedgerQuery::default();
-        (query.file, query.project) = (Some(self.path), self.listing.project(folder));
+        (query.file, query.project) = (Some(self.path), self.listing.project(asker.folder));
         (query.offset, query.limit) = (answer::offset(self.listing.page), PAGE_ITEMS + 1);
         let rows = engine.ledger(&query)?;
         Ok(answer::list(rows.iter().map(describe_change), self.listing.page, "No recorded edit changed that file."))
@@ -174,8 +199,8 @@ struct ListArticles {
 }
 
 impl Tool for ListArticles {
-    fn answer(self, engine: &Engine, folder: &str) -> Answer {
-        let articles = engine.memories(self.listing.project(folder).as_deref())?;
+    fn answer(self, engine: &Engine, asker: &Asker) -> Answer {
+        let articles = engine.memories(self.listing.project(asker.folder).as_deref())?;
         let items = articles.iter().skip(answer::offset(self.listing.page)).map(describe_article);
         Ok(answer::list(items, self.listing.page, "The user keeps no memories here yet."))
     }
@@ -191,10 +216,14 @@ struct ReadArticle {
 }
 
 impl Tool for ReadArticle {
-    fn answer(self, engine: &Engine, folder: &str) -> Answer {
-        let article = engine.memory(&self.path, Some(folder))?;
+    fn answer(self, engine: &Engine, asker: &Asker) -> Answer {
+        let article = engine.memory(&self.path, Some(asker.folder))?;
         Ok(answer::document(&format!("{}\n\n{}", describe_article(&article), article.text), self.page))
     }
+}
+
+fn today(engine: &Engine) -> Result<Date, engine::Error> {
+    Ok(engine.zone()?.to_datetime(engine.capture().now()).date())
 }
 
 fn describe_hit(hit: &Hit) -> String {
