@@ -11,13 +11,14 @@ use serde_json::{Map, Value};
 use super::Caller;
 use super::answer::{self, PAGE_ITEMS};
 
+type Object = Map<String, Value>;
 type Answer = Result<String, Box<dyn std::error::Error>>;
 
 pub(super) struct Entry {
     pub name: &'static str,
     pub description: &'static str,
-    pub schema: Map<String, Value>,
-    pub call: fn(&Caller, &Map<String, Value>, Map<String, Value>) -> Answer,
+    pub schema: Object,
+    pub call: fn(&Caller, &Object, Object) -> Answer,
 }
 
 pub(super) fn all() -> [Entry; 7] {
@@ -59,7 +60,7 @@ trait Tool: DeserializeOwned + JsonSchema {
 fn entry<T: Tool>(name: &'static str, description: &'static str) -> Entry {
     let mut schema = std::mem::take(schemars::schema_for!(T).ensure_object());
     schema.retain(|key, _| !matches!(key.as_str(), "$schema" | "title" | "description"));
-    let call = |caller: &Caller, meta: &Map<String, Value>, arguments| {
+    let call = |caller: &Caller, meta: &Object, arguments| {
         let asker = Asker { folder: &caller.folder, ids: meta.values().filter_map(Value::as_str).collect() };
         serde_json::from_value::<T>(Value::Object(arguments))?.answer(&(caller.open)()?, &asker)
     };
