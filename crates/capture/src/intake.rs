@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
+use std::time::Duration;
 
 use camino::Utf8Path;
 use envelope::{Draft, Event, Key, Origin, Timestamp};
@@ -160,6 +161,8 @@ impl<'a> Intake<'a> {
                 receipt.withheld += 1;
                 continue;
             };
+            // A nanosecond apart, so that events with no time of their own keep the batch's order.
+            let now = now.checked_add(Duration::from_nanos(index as u64)).unwrap_or(now);
             match self.redact(Door::Live, route, draft, level, now)? {
                 Ok(redacted) => accepted.push(redacted),
                 Err(error) => receipt.refused.push(Refusal { index, error }),

@@ -68,3 +68,9 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
 pub(crate) fn minute(time: &str) -> String {
     time.get(..16).unwrap_or(time).replace('T', " ")
 }
+
+/// Enough of a UUID to tell apart time-ordered ones from the same minute. Other ids may differ only at their end.
+pub(crate) fn short_id(id: &str) -> &str {
+    let is_uuid = id.len() == 36 && id.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    if is_uuid { &id[..13] } else { id }
+}

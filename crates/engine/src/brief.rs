@@ -2,10 +2,11 @@
 
 use std::cmp::Reverse;
 use std::ops::ControlFlow;
+use std::time::Duration;
 
 use camino::Utf8Path;
 use capture::internal::{Projects, place_of};
-use envelope::Envelope;
+use envelope::{Envelope, Timestamp};
 use inbox::LogId;
 use jiff::tz::TimeZone;
 use projector::{Digest, Observations, Place};
@@ -48,7 +49,7 @@ impl Engine {
         })?;
         let recent: Vec<_> = shelf.recent(&project).into_iter().flatten().map(|recent| recent.digest).collect();
         let fits_all = self.adapters().map(|adapter| adapter.context_limit()).min().unwrap_or_default();
-        self.render_briefing(&project, folder.as_deref(), &recent, None, fits_all)
+        self.render_briefing(&project, folder.as_deref(), recent, None, fits_all)
     }
 
     /// Lays what no flush has seen yet over the ready-made digests.
@@ -90,8 +91,7 @@ impl Engine {
             digests.extend(self.digest_now(&log, head, known.map(|at| recent.remove(at)))?);
         }
         digests.extend(recent.into_iter().map(|recent| recent.digest));
-        digests.sort_by_key(|digest| Reverse(digest.last_active));
-        self.render_briefing(&project, Some(folder).filter(|_| !has_left), &digests, compacted, limit)
+        self.render_briefing(&project, Some(folder).filter(|_| !has_left), digests, compacted, limit)
     }
 
     fn latest_pending(&self) -> Result<Vec<LogId>, Error> {
@@ -170,10 +170,14 @@ impl Engine {
         &self,
         project: &str,
         folder: Option<&Utf8Path>,
-        sessions: &[Digest],
+        mut sessions: Vec<Digest>,
         compacted: Option<&str>,
         bytes: usize,
     ) -> Result<Option<String>, Error> {
+        // A producer with a wrong clock must not stay first for years.
+        let tomorrow = self.capture().now().checked_add(Duration::from_hours(24)).unwrap_or(Timestamp::MAX);
+        sessions.sort_by_key(|digest| (digest.last_active > tomorrow, Reverse(digest.last_active)));
+        let sessions = sessions.as_slice();
         let zone = self.zone()?;
         let (memories, memory_count) = self.newest_memories(project, &zone)?;
         if sessions.is_empty() && memories.is_empty() {

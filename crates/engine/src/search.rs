@@ -258,5 +258,8 @@ fn describe(request: &Request<'_>) -> String {
         if filters.is_empty() { (filters, "") } else { (format!(" ({filters})"), ", or fewer filters") };
     let words = if request.has_words() { "Try other words" } else { "Punctuation is not indexed, so try words" };
     let wider = if request.project.is_some() { ", or all projects" } else { "" };
+    if text.trim().is_empty() && !filters.is_empty() {
+        return format!("Searched the {what} of {place}{filters}. Try fewer filters{wider}.");
+    }
     format!("Searched the {what} of {place}{filters} for “{text}”. {words}{fewer}{wider}.")
 }

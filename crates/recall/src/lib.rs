@@ -10,7 +10,7 @@ mod ledger;
 mod search;
 mod shelf;
 
-pub use briefing::{Drift, Material, Memo, Occasion, Present, briefing};
+pub use briefing::{Drift, Material, Memo, Occasion, Present, briefing, harmless};
 pub use catalog::{Catalog, Entry};
 pub use error::Error;
 pub use ledger::{Finding, Marks, Subject, Tally, findings};

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 /// How much of an event is kept. A lower level keeps less.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Level {
     /// No text: tools, relative paths, program names and outcomes.
     Pointer,

@@ -6,8 +6,6 @@ use envelope::{Envelope, Event};
 use crate::failure::Outcome;
 use crate::{context, output};
 
-/// Enough to tell apart time-ordered ids from the same minute.
-pub(super) const ID_CHARS: usize = 13;
 const GIST_CHARS: usize = 80;
 
 #[derive(Debug, Args)]
@@ -34,7 +32,7 @@ impl Sessions {
             );
         }
         let row = |s: engine::SessionInfo| {
-            [output::minute(&s.started), s.id.chars().take(ID_CHARS).collect(), s.source, s.project, s.title]
+            [output::minute(&s.started), output::short_id(&s.id).to_owned(), s.source, s.project, s.title]
         };
         Ok(output::table(&sessions.into_iter().map(row).collect::<Vec<_>>())?)
     }

@@ -4,7 +4,6 @@ use camino::Utf8Path;
 use clap::Args;
 use engine::{Counts, LedgerQuery, LedgerRow};
 
-use super::history::ID_CHARS;
 use crate::failure::Outcome;
 use crate::{context, output};
 
@@ -63,8 +62,11 @@ impl Log {
 
 fn entry(row: &LedgerRow) -> String {
     let LedgerRow { source, project, turn, .. } = row;
-    let mut lines =
-        vec![format!("{}  {:.ID_CHARS$}  {source}  {project}  turn {turn}", output::minute(&row.ts), row.session)];
+    let mut lines = vec![format!(
+        "{}  {}  {source}  {project}  turn {turn}",
+        output::minute(&row.ts),
+        output::short_id(&row.session)
+    )];
     lines.extend((!row.asked.is_empty()).then(|| format!("  asked: {}", row.asked)));
     lines.push(format!("  {}", row.what));
     lines.extend(row.then.iter().map(|step| format!("    → {step}")));

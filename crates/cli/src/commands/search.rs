@@ -6,7 +6,6 @@ use clap::builder::RangedU64ValueParser;
 use clap::{Args, Command, ValueEnum};
 use engine::{Hit, HitKind, Query, SessionOutcome};
 
-use super::history::ID_CHARS;
 use crate::failure::Outcome;
 use crate::{context, output};
 
@@ -83,10 +82,15 @@ impl Search {
             Kind::Memories => HitKind::Memory,
             Kind::Days => HitKind::Day,
         });
-        let found = context::engine()?.search(&query)?;
+        let engine = context::engine()?;
+        let found = engine.search(&query)?;
         if found.hits.is_empty() {
             let flag = if self.all { "" } else { " `--all` searches every project." };
             output::aside(format_args!("Nothing found. {}{flag}", found.searched));
+            if engine.scopes()?.len() > 1 {
+                let scope = engine.capture().scope();
+                output::aside(format_args!("That was in the scope {scope}; `--scope NAME --all` searches another."));
+            }
         }
         if self.json {
             return Ok(found.hits.iter().try_for_each(output::json)?);
@@ -102,11 +106,11 @@ impl Search {
 
 fn heading(hit: &Hit) -> String {
     let source = match hit.session.as_ref().zip(hit.turn) {
-        Some((session, turn)) => format!("session {session:.ID_CHARS$}, turn {turn}"),
+        Some((session, turn)) => format!("session {}, turn {turn}", output::short_id(session)),
         None => "memory".to_owned(),
     };
     let project = if hit.project.is_empty() { "all projects" } else { &hit.project };
-    format!("{}  {project}  {}  ({source})", hit.date, hit.title.replace('\n', " "))
+    format!("{}  {project}  {:.120}  ({source})", hit.date, hit.title.replace('\n', " "))
 }
 
 /// Moves the query of a `search` behind `--`, so that `search rm -rf --json` is two words and an option. Clap would

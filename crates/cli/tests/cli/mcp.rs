@@ -89,10 +89,7 @@ fn every_tool_is_read_only_and_answers_for_the_callers_project() {
     insta::assert_snapshot!("mcp_answers", answers.join("\n\n").replace(sandbox.home.as_str(), "~"));
     assert!(client.call("search_knowledge", json!({"query": "decimal"})).contains("Round totals with Decimal"));
     let note = client.call("read_session", json!({"session": "shop-1"}));
-    assert_eq!(
-        (note.contains("Round the invoice totals"), note.to_lowercase().matches("hooktrail-briefing").count()),
-        (true, 2)
-    );
+    assert_eq!((note.contains("Round the invoice totals"), note.matches('<').count()), (true, 2));
     client.finish();
 }
 
@@ -118,6 +115,9 @@ fn long_answers_come_in_pages_that_lose_nothing() {
     assert!((0..1500).all(|line| pages.concat().contains(&format!("line {line}\n"))));
     let lists = [1, 2].map(|page| client.call("list_articles", json!({"page": page})).matches("read_article").count());
     assert_eq!(lists, [8, 3]);
+    assert!(client.call("list_articles", json!({"page": 3})).contains("There is no page 3."));
+    let blanks = json!({"query": "invoice", "file": "", "since": " ", "page": null});
+    assert!(client.call("search_sessions", blanks).contains("read_session shop-1"));
     client.finish();
 }
 

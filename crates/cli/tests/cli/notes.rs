@@ -125,3 +125,14 @@ fn a_lost_log_is_mended_by_a_rebuild_and_an_import() {
     sandbox.run(&["flush", "--rebuild"]);
     assert!(sandbox.run(&["import", "s.jsonl"]).contains("2 new events"));
 }
+
+#[test]
+fn a_listed_id_opens_its_session() {
+    let sandbox = Sandbox::new();
+    for id in ["conversation-2026-12-01-a", "conversation-2026-12-01-b", "5b1d7c1e-8a52-4c0b-9d1e-2f6a7c3b9e10"] {
+        sandbox.hook(&Claude::new(id).prompt(1, "Work"));
+    }
+    let listed = sandbox.run(&["sessions"]);
+    let opened = listed.lines().map(|row| sandbox.show(row.split_whitespace().nth(2).unwrap())["id"].to_string());
+    assert_eq!(opened.collect::<std::collections::BTreeSet<_>>().len(), 3);
+}

@@ -70,3 +70,18 @@ fn the_demo_leaves_the_users_store_alone() {
     insta::assert_snapshot!(sandbox.screen(&["demo"]));
     assert!(files(&sandbox.home).is_empty());
 }
+
+#[test]
+fn the_tokens_pasted_in_the_recordings_reach_no_file() {
+    for recording in ["claude-code/messy", "codex/messy"] {
+        let sandbox = Sandbox::new();
+        lay_transcripts(&sandbox, recording);
+        fire_hooks(&sandbox, recording);
+        sandbox.run(&["flush"]);
+        let expected: Value =
+            serde_json::from_slice(&std::fs::read(fixture(recording).join("expected.json")).unwrap()).unwrap();
+        let pasted = expected["secrets"][0].as_str().unwrap();
+        assert!(expected["prompts"][0].as_str().unwrap().contains(pasted));
+        assert_eq!(sandbox.files_holding(pasted), [""; 0], "{recording}");
+    }
+}

@@ -4,6 +4,7 @@ mod budget;
 mod items;
 mod quote;
 
+pub use self::quote::harmless;
 use adapters::BRIEFING_TAG;
 use camino::Utf8Path;
 use envelope::Timestamp;

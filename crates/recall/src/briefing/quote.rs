@@ -19,7 +19,8 @@ pub(super) fn name(text: &str) -> String {
     if is_plain { text.to_owned() } else { inline(text) }
 }
 
-fn harmless(text: &str) -> String {
+/// Captured text with nothing in it that reads as a tag, and nothing that a model sees but a person does not.
+pub fn harmless(text: &str) -> String {
     let text: String = neutralise(text).chars().filter(|&c| !is_invisible(c)).collect();
     let mut safe = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {

@@ -175,6 +175,10 @@ fn offer(scan: &mut Scan<'_>, value: &Value, class: Class, is_linked: bool) -> b
         && is_random(word)
         && (has_digit(word) || word.len() >= 24 && ALNUM.spells(word))
         && !is_id(word);
+    // Not every provider's tokens look random, but no phrase is this long with this many digits.
+    let digits = word.iter().filter(|byte| byte.is_ascii_digit()).count();
+    let is_code = word.len() >= 28 && digits >= 6 && chars::has_both_cases(word) && value::is_encoded(word);
+    let is_generated = is_generated || is_linked && is_code && !is_id(word);
     let is_digest = HEX.and("-").spells(word);
     let fits = match class {
         Class::Password if is_linked => looks_like_password(word) || is_generated,

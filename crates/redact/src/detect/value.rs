@@ -13,7 +13,7 @@ pub(super) const JUDGED: usize = 256;
 
 /// Words that ask for a value to be filled in.
 static FILL_IN: Words = Words::new(
-    "your yours here example placeholder redacted changeme change replace replaceme insert todo tbd fixme dummy fake \
+    "your yours here example placeholder redacted changeme change replace replaceme insert todo tbd fixme dummy \
      sample masked hidden removed filtered omitted xxx xxxx",
 );
 /// Types, settings and the words that follow "password" in a sentence.
@@ -254,6 +254,7 @@ pub(super) fn is_placeholder(value: &[u8]) -> bool {
         || ["[REDACTED", "-----", "***", "...", "…", "••", "xxxxx", "example"].iter().any(|mark| contains(value, mark))
         || !is_random(value)
             && (contains(value, "${") || contains(value, "{{") || words_backwards(value).any(|word| FILL_IN.has(word)))
+        || (value.len() < 28 || !has_digit(value)) && !is_random(value) && contains(value, "fake")
         || chars::starts_with(value, 0, "your")
 }
 

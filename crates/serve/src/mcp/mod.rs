@@ -76,7 +76,7 @@ impl ServerHandler for Caller {
         let tool = tool.ok_or_else(|| ErrorData::invalid_params("there is no tool of that name", None))?;
         Ok(match (tool.call)(self, &context.meta.0.0, request.arguments.unwrap_or_default()) {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(answer::fenced(&text))]),
-            Err(error) => CallToolResult::error(vec![ContentBlock::text(answer::defused(&error.to_string()))]),
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(recall::harmless(&error.to_string()))]),
         }
         .into())
     }

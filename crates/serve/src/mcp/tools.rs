@@ -11,6 +11,8 @@ use serde_json::{Map, Value};
 use super::Caller;
 use super::answer::{self, PAGE_ITEMS};
 
+const TITLE_CHARS: usize = 120;
+
 type Object = Map<String, Value>;
 type Answer = Result<String, Box<dyn std::error::Error>>;
 
@@ -60,7 +62,10 @@ trait Tool: DeserializeOwned + JsonSchema {
 fn entry<T: Tool>(name: &'static str, description: &'static str) -> Entry {
     let mut schema = std::mem::take(schemars::schema_for!(T).ensure_object());
     schema.retain(|key, _| !matches!(key.as_str(), "$schema" | "title" | "description"));
-    let call = |caller: &Caller, meta: &Object, arguments| {
+    let call = |caller: &Caller, meta: &Object, mut arguments: Object| {
+        // Models fill in the arguments that they mean to leave out.
+        let is_blank = |value: &Value| value.is_null() || value.as_str().is_some_and(|text| text.trim().is_empty());
+        arguments.retain(|name, value| name == "query" || !is_blank(value));
         let asker = Asker { folder: &caller.folder, ids: meta.values().filter_map(Value::as_str).collect() };
         serde_json::from_value::<T>(Value::Object(arguments))?.answer(&(caller.open)()?, &asker)
     };
@@ -162,7 +167,7 @@ impl Tool for SearchDailyLogs {
 
 #[derive(Deserialize, JsonSchema)]
 struct ReadSession {
-    /// The session's id, or the start of it.
+    /// The session's id or the start of it, or its note's name.
     session: String,
     /// The page, from 1.
     #[serde(default = "first_page")]
@@ -234,7 +239,13 @@ fn describe_hit(hit: &Hit) -> String {
         (None, None) => "a daily log".to_owned(),
     };
     let turn = hit.turn.map_or(String::new(), |turn| format!(", turn {turn}"));
-    format!("{} · {} · {} ({read_on}{turn})\n> {}", hit.date, hit.project, hit.title, one_line(&hit.snippet))
+    format!(
+        "{} · {} · {:.TITLE_CHARS$} ({read_on}{turn})\n> {}",
+        hit.date,
+        hit.project,
+        hit.title,
+        one_line(&hit.snippet)
+    )
 }
 
 fn describe_change(row: &LedgerRow) -> String {
@@ -242,7 +253,7 @@ fn describe_change(row: &LedgerRow) -> String {
 }
 
 fn describe_article(article: &Article) -> String {
-    format!("{} (read_article {})", article.title, article.id)
+    format!("{:.TITLE_CHARS$} (read_article {})", article.title, article.id)
 }
 
 fn one_line(text: &str) -> String {
