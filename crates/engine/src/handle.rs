@@ -92,8 +92,7 @@ impl Engine {
     /// If the store's `timezone` file cannot be written or names no zone.
     pub fn zone(&self) -> Result<TimeZone, Error> {
         let name = self.zone_name()?;
-        let zone =
-            if name == "UTC" { Ok(TimeZone::UTC) } else { TimeZone::get(&name).or_else(|_| TimeZone::posix(&name)) };
+        let zone = known_zone(&name).map_or_else(|| TimeZone::get(&name).or_else(|_| TimeZone::posix(&name)), Ok);
         zone.map_err(|_| Error::Unreadable {
             path: self.inbox().root().join("timezone"),
             reason: "not a time zone that this system knows; write a name such as Europe/Berlin or UTC".into(),
@@ -131,6 +130,16 @@ impl Engine {
     pub(crate) fn report(&self, progress: Progress) {
         (self.on_progress)(progress);
     }
+}
+
+/// Spares a session start the general lookup, which first lists every zone on the system.
+fn known_zone(name: &str) -> Option<TimeZone> {
+    if matches!(name, "UTC" | "Etc/UTC") {
+        return Some(TimeZone::UTC);
+    }
+    let is_plain = name.starts_with(char::is_alphabetic) && !name.contains('.');
+    let rules = is_plain.then(|| std::fs::read(format!("/usr/share/zoneinfo/{name}")))?.ok()?;
+    TimeZone::tzif(name, &rules).ok()
 }
 
 impl fmt::Debug for Engine {

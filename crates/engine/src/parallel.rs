@@ -29,6 +29,17 @@ pub(crate) fn for_each<T: Sync>(items: &[T], work: impl Fn(&T) -> Result<(), Err
     })
 }
 
+/// Runs both, at once if there is enough to do to repay a thread.
+pub(crate) fn join<A: Send, B>(is_long: bool, a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B) -> (A, B) {
+    if !is_long {
+        return (a(), b());
+    }
+    std::thread::scope(|scope| {
+        let (a, b) = (scope.spawn(a), b());
+        (a.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), b)
+    })
+}
+
 /// A worker's panic is passed on when it is joined, so poisoning adds nothing.
 pub(crate) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)

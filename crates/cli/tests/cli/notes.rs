@@ -136,3 +136,22 @@ fn a_listed_id_opens_its_session() {
     let opened = listed.lines().map(|row| sandbox.show(row.split_whitespace().nth(2).unwrap())["id"].to_string());
     assert_eq!(opened.collect::<std::collections::BTreeSet<_>>().len(), 3);
 }
+
+#[test]
+fn a_long_session_that_grows_has_the_notes_of_a_rebuild() {
+    let sandbox = Sandbox::new();
+    let call = |number: u32| {
+        let payload = json!({"action": "command", "target": format!("make part{number}"), "outcome": "succeeded"});
+        json!({"source": "agent", "source_session_id": "long", "event": "tool_finished", "payload": payload})
+            .to_string()
+    };
+    for calls in [0..1100, 1100..1101, 1101..1102] {
+        succeed(&mut sandbox.command(&["emit"]), calls.map(call).collect::<Vec<_>>().join("\n").as_bytes());
+        sandbox.run(&["flush"]);
+    }
+    let notes = sandbox.notes();
+    assert!(notes.values().any(|page| page.contains("make part0") && page.contains("make part1101")));
+    assert_eq!(sandbox.rows(&["search", "part1101", "--all"]).len(), 1);
+    sandbox.run(&["flush", "--rebuild"]);
+    assert_eq!(sandbox.notes(), notes);
+}

@@ -15,6 +15,7 @@ use vault::Vault;
 use crate::parallel::{self, lock};
 use crate::{Engine, Error, Faults, Flushed, Progress};
 
+const LONG_SESSION_CALLS: usize = 1000;
 const DAILY: &str = "daily";
 
 pub(super) struct Pass<'a> {
@@ -162,24 +163,30 @@ impl<'a> Pass<'a> {
             Entry { log: log.clone(), project, stem, place: session.place.clone(), digest: session.digest(&self.zone) }
         });
         let old = lock(&self.shared).list(log, extent, new.as_ref())?;
-        let marks = session.as_ref().map(recall::Marks::of);
-        lock(&self.shared).catalog.set_marks(log, marks.as_ref())?;
-
         let owner = log.to_string();
-        self.index(&owner, session.as_ref().zip(new.as_ref()))?;
+        let listed = session.as_ref().zip(new.as_ref());
+        let index = || {
+            let marks = session.as_ref().map(recall::Marks::of);
+            lock(&self.shared).catalog.set_marks(log, marks.as_ref())?;
+            self.index(&owner, listed)
+        };
+        let is_long = session.as_ref().is_some_and(|session| session.calls().nth(LONG_SESSION_CALLS).is_some());
+        parallel::join(is_long, index, || self.write_pages(&owner, old.as_ref(), listed)).0
+    }
+
+    fn write_pages(&self, owner: &str, old: Option<&Entry>, new: Option<(&Session, &Entry)>) {
         let mut previous: Vec<String> = old.iter().flat_map(|old| [old.note(), old.ledger()]).collect();
-        previous.extend(self.found.iter().filter_map(|found| found.get(&owner)).flatten().cloned());
+        previous.extend(self.found.iter().filter_map(|found| found.get(owner)).flatten().cloned());
         let (notes, ledgers): (Vec<_>, Vec<_>) =
             previous.into_iter().partition(|file| file.split('/').nth(1) == Some("sessions"));
-        let Some((session, entry)) = session.zip(new) else {
-            self.put(&owner, &[notes, ledgers].concat(), None);
-            return Ok(());
+        let Some((session, entry)) = new else {
+            self.put(owner, &[notes, ledgers].concat(), None);
+            return;
         };
         let resume = self.engine.adapter(&session.source).and_then(|adapter| adapter.resume_command(&session.id));
         let page = Page::new(&entry.project, &self.zone, resume.as_deref());
-        self.put(&owner, &notes, Some((entry.note(), projector::render_note(&session, &page))));
-        self.put(&owner, &ledgers, projector::render_ledger(&session, &page).map(|ledger| (entry.ledger(), ledger)));
-        Ok(())
+        self.put(owner, &notes, Some((entry.note(), projector::render_note(session, &page))));
+        self.put(owner, &ledgers, projector::render_ledger(session, &page).map(|ledger| (entry.ledger(), ledger)));
     }
 
     /// Splitting text into terms is most of the work, and is done outside the lock.

@@ -32,6 +32,11 @@ impl CleanLines {
         files::walk(&inbox.state(FOLDER))?.iter().try_for_each(|file| files::remove(file))
     }
 
+    /// Whether the log was long enough to be remembered when it was last read.
+    pub(super) fn is_of_long_log(&self) -> bool {
+        !self.earlier.is_empty()
+    }
+
     /// Whether a line is clean. Only for one that is not known to be, `scan` is asked.
     pub(super) fn check(&mut self, line: &[u8], scan: impl FnOnce() -> bool) -> bool {
         let key = Key::of([self.rules.as_bytes(), line]);

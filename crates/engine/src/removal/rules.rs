@@ -10,6 +10,8 @@ use serde_json::Value;
 use super::CleanLines;
 use crate::{Engine, Error};
 
+const BATCH_LINES: usize = 128;
+
 /// Fields of digests and sessions that hold no captured text, and would not parse with a marker in them.
 const STRUCTURAL: [&str; 12] = [
     "key",
@@ -51,7 +53,8 @@ impl Engine {
 
     fn read_rescanning(&self, log: &LogId, mut each: impl FnMut(Envelope)) -> Result<Reading, Error> {
         let mut clean_lines = CleanLines::load(self.inbox(), log, self.rules_fingerprint());
-        let reading = self.inbox().read_with_lines(log, u64::MAX, |stored, line| {
+        let is_long = clean_lines.is_of_long_log();
+        let mut rescan = |stored: Envelope, line: &[u8]| {
             let mut rescanned = None;
             let is_clean = clean_lines.check(line, || {
                 rescanned = self.rules().rescan(stored.clone()).ok().map(Redacted::into_envelope);
@@ -60,9 +63,32 @@ impl Engine {
             if let Some(envelope) = if is_clean { Some(stored) } else { rescanned } {
                 each(envelope);
             }
-        })?;
+        };
+        let reading = if is_long {
+            self.parse_ahead(log, rescan)?
+        } else {
+            self.inbox().read_with_lines(log, u64::MAX, &mut rescan)?
+        };
         clean_lines.save();
         Ok(reading)
+    }
+
+    /// Parses a log on another thread, a few batches ahead of `each`.
+    fn parse_ahead(&self, log: &LogId, mut each: impl FnMut(Envelope, &[u8])) -> Result<Reading, Error> {
+        let (batches, parsed) = std::sync::mpsc::sync_channel(4);
+        let parse = move || {
+            let mut batch = Vec::new();
+            let reading = self.inbox().read_with_lines(log, u64::MAX, |envelope, line| {
+                batch.push((envelope, line.to_vec()));
+                if batch.len() == BATCH_LINES {
+                    let _ = batches.send(std::mem::take(&mut batch));
+                }
+            });
+            let _ = batches.send(batch);
+            reading
+        };
+        let take = || parsed.into_iter().flatten().for_each(|(envelope, line)| each(envelope, &line));
+        Ok(crate::parallel::join(true, parse, take).0?)
     }
 
     /// Something made from events earlier, under today's rules.
