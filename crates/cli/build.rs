@@ -21,6 +21,7 @@ const LIBRARIES: [(&str, &[&str]); 7] = [
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-check-cfg=cfg(static_glibc)");
     println!("cargo::rerun-if-env-changed=HOOKTRAIL_LINK");
     let var = |name| env::var(name).unwrap_or_default();
     let is_plain_native_build = var("TARGET") == var("HOST")
@@ -39,6 +40,7 @@ fn main() -> io::Result<()> {
     for (name, script) in scripts {
         fs::write(folder.join(format!("lib{name}.a")), script)?;
     }
+    println!("cargo::rustc-cfg=static_glibc");
     for argument in [&format!("-L{}", folder.display()), "-static", "-no-pie"] {
         println!("cargo::rustc-link-arg-bins={argument}");
     }
