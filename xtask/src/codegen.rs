@@ -1,4 +1,4 @@
-//! Writes the JSON Schemas, and from them the TypeScript and Python types.
+//! Writes the JSON Schemas, the TypeScript and Python types, and the reference pages.
 
 use std::fs;
 use std::process::{Command, ExitCode, Stdio};
@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::{Value, json};
 
-use crate::workspace;
+use crate::{reference, workspace};
 
 const NOTICE: &str = "Generated from schema/input.schema.json by `cargo xtask codegen`. Do not edit.";
 
@@ -21,7 +21,10 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let binary = workspace::binary()?;
     let tools = install_tools()?;
-    let schema = |name| output(Command::new(&binary).args(["schema", name]).env_clear().env("HOOKTRAIL_HOME", &tools));
+    let ask = |args: &[&str]| {
+        output(Command::new(&binary).args(args).env_clear().envs([("HOME", &tools), ("HOOKTRAIL_HOME", &tools)]))
+    };
+    let schema = |name| ask(&["schema", name]);
     let input = schema("input")?;
     let for_types = tools.join("types.schema.json");
     fs::write(&for_types, with_known_event(&input)?.to_string())?;
@@ -31,6 +34,8 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         ("schema/input.schema.json", input),
         ("schema/stored.schema.json", schema("stored")?),
         ("schema/config.schema.json", schema("config")?),
+        ("docs/commands.md", reference::commands(&|words| ask(&[words, &["--help"]].concat()))?),
+        ("docs/settings.md", reference::settings(&schema("config")?)?),
         ("examples/typescript/src/envelope.ts", typescript(&tools, &for_types)?),
         ("examples/python/src/hooktrail/envelope.py", python(&tools, &for_types)?),
     ] {

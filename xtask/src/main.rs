@@ -6,6 +6,7 @@ mod codegen;
 mod e2e;
 #[cfg(target_os = "linux")]
 mod guard;
+mod reference;
 #[cfg(target_os = "linux")]
 mod stress;
 mod workspace;

@@ -39,6 +39,7 @@ impl fmt::Display for Level {
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[schemars(description = "The `[redact]` table. The deny lists add to the built-in ones.")]
 #[non_exhaustive]
 pub struct Policy {
     /// Globs for files and folders whose contents are never stored, such as `*.sqlite` or `customers/**`.
