@@ -42,7 +42,8 @@ def require_note(program: Path, *wanted: str) -> None:
 
 
 def installs_from_packages(outside: Path, target: Path) -> None:
-    cargo(ROOT, target, "package", "--workspace", "--locked", "--allow-dirty")
+    # Installing builds every package, so verifying each by itself would only repeat that with other features.
+    cargo(ROOT, target, "package", "--workspace", "--locked", "--allow-dirty", "--no-verify")
     for crate in (target / "package").glob("hooktrail-*.crate"):
         with tarfile.open(crate) as archive:
             archive.extractall(outside / "crates", filter="data")
@@ -66,13 +67,14 @@ def embeds_by_git_url(outside: Path, target: Path) -> None:
     dependencies = "".join(f'hooktrail-{name} = {{ git = "{ROOT.as_uri()}" }}\n' for name in ("capture", "envelope"))
     (crate / "Cargo.toml").write_text(f'[package]\nname = "outsider"\nedition = "2024"\n[dependencies]\n{dependencies}')
     cargo(crate, target, "build")
-    heavy = [name for name in ("rusqlite", "tokio") if f'name = "{name}"' in (crate / "Cargo.lock").read_text()]
+    heavy = [name for name in ("rusqlite", "tokio", "ureq") if f'name = "{name}"' in (crate / "Cargo.lock").read_text()]
     require(not heavy, f"embedding capture pulls in {heavy}")
     require_note(target / "debug/outsider", "Hello from outside")
 
 
 def examples_leave_notes(target: Path) -> None:
-    cargo(ROOT, target, "build", "--locked", "--package", "hooktrail-examples", "--examples")
+    """The tests' build holds the examples too, and is usually there already."""
+    cargo(ROOT, target, "test", "--locked", "--workspace", "--no-run")
     require_note(target / "debug/examples/embed", "Which tools are installed here?", "I looked for rustc and git.")
     require_note(target / "debug/examples/adapter", "Fix the typo in the title", "posts/hello.md")
 
@@ -89,7 +91,7 @@ def main() -> None:
         with tally.case("a new crate that depends on the git URL captures an event"):
             embeds_by_git_url(outside, target)
         with tally.case("the Rust examples leave their notes"):
-            examples_leave_notes(target)
+            examples_leave_notes(ROOT / os.environ.get("CARGO_TARGET_DIR", "target"))
     tally.finish()
 
 

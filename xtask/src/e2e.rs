@@ -1,7 +1,9 @@
 //! Runs the suites in `e2e/suites` and adds up their results.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, ExitCode};
+use std::sync::Mutex;
+use std::thread;
+use std::time::Instant;
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -17,6 +19,9 @@ const SUITES: &[(&str, &str)] = &[
     ("packages", "The crates install and embed from outside the checkout"),
     ("producers", "The TypeScript and Python packages leave notes, and three languages agree on the schema"),
 ];
+
+/// A suite spends much of its time waiting, so this many keep two cores busy.
+const AT_ONCE: usize = 2;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -34,12 +39,19 @@ struct Tally {
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let binary = workspace::binary()?;
     let node_modules = install_harnesses()?;
+    let tools = codegen::install_tools()?;
+    let chosen = SUITES.iter().filter(|(name, _)| args.names.is_empty() || args.names.iter().any(|n| n == name));
+    let waiting = Mutex::new(chosen);
+    let work = || -> Result<Vec<Tally>> {
+        let next = || waiting.lock().ok()?.next();
+        std::iter::from_fn(next).map(|(name, _)| run_suite(name, &binary, &node_modules, &tools)).collect()
+    };
     let mut total = Tally::default();
-    for (name, _) in SUITES.iter().filter(|(name, _)| args.names.is_empty() || args.names.iter().any(|n| n == name)) {
-        println!("{name}:");
-        let tally = run_suite(name, &binary, &node_modules)?;
-        total.passed += tally.passed;
-        total.failed += tally.failed;
+    for tallies in thread::scope(|scope| [(); AT_ONCE].map(|()| scope.spawn(work)).map(|worker| worker.join())) {
+        for tally in tallies.ok().context("a suite's thread panicked")?? {
+            total.passed += tally.passed;
+            total.failed += tally.failed;
+        }
     }
     println!("{} passed, {} failed", total.passed, total.failed);
     Ok(if total.failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -52,26 +64,21 @@ fn install_harnesses() -> Result<Utf8PathBuf> {
     Ok(folder.join("node_modules"))
 }
 
-fn run_suite(name: &str, binary: &Utf8Path, node_modules: &Utf8Path) -> Result<Tally> {
-    let tools = codegen::install_tools()?;
-    let mut suite = Command::new(tools.join("venv/bin/python"))
+fn run_suite(name: &str, binary: &Utf8Path, node_modules: &Utf8Path, tools: &Utf8Path) -> Result<Tally> {
+    let started = Instant::now();
+    let suite = Command::new(tools.join("venv/bin/python"))
         .args(["-B", "-m", &format!("e2e.suites.{}", name.replace('-', "_"))])
         .current_dir(workspace::root())
         .env("HOOKTRAIL_BIN", binary)
         .env("E2E_NODE_MODULES", node_modules)
-        .env("E2E_TOOLS", &tools)
-        .stdout(Stdio::piped())
-        .spawn()
+        .env("E2E_TOOLS", tools)
+        .output()
         .with_context(|| format!("cannot start Python; delete {tools} and try again"))?;
-    let mut reported = None;
-    for line in BufReader::new(suite.stdout.take().context("the suite has no output")?).lines() {
-        let line = line?;
-        match Tally::parse(&line) {
-            Some(tally) => reported = Some(tally),
-            None => println!("  {line}"),
-        }
-    }
-    Ok(Tally::settle(reported, suite.wait()?.success()))
+    let [out, err] = [&suite.stdout, &suite.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    let said = err.lines().chain(out.lines()).filter(|line| Tally::parse(line).is_none());
+    let said: String = said.map(|line| format!("  {line}\n")).collect();
+    print!("{name}, in {} s:\n{said}", started.elapsed().as_secs());
+    Ok(Tally::settle(out.lines().rev().find_map(Tally::parse), suite.status.success()))
 }
 
 impl Tally {

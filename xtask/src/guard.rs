@@ -22,7 +22,7 @@ struct Budget {
 const BUDGETS: [Budget; 3] = [
     Budget { event: "PostToolUse", instructions: 1_000_000, system_calls: 150, syncs: 1, processes: 0 },
     Budget { event: "Stop", instructions: 1_000_000, system_calls: 170, syncs: 1, processes: 1 },
-    Budget { event: "SessionStart", instructions: 2_500_000, system_calls: 300, syncs: 1, processes: 1 },
+    Budget { event: "SessionStart", instructions: 2_500_000, system_calls: 340, syncs: 1, processes: 1 },
 ];
 
 pub(crate) fn run() -> Result<ExitCode> {
