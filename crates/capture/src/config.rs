@@ -15,11 +15,13 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::folder::{components, is_windows, spellings};
+use crate::spelling::with_suggestion;
 use crate::{Error, Home};
 
 /// The scope of every folder outside those that the config lists.
 pub(crate) const DEFAULT_SCOPE: &str = "default";
-pub(crate) const MAX_CONFIG_BYTES: u64 = 1 << 20;
+/// The size past which a config is refused.
+pub const MAX_CONFIG_BYTES: u64 = 1 << 20;
 
 /// The user's `config.toml`. An unknown key is an error, since a misspelt privacy setting must not be passed over.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -211,12 +213,16 @@ impl fmt::Display for Gate {
 /// Reads a TOML file of at most `limit` bytes as people save it. `None` if it is missing.
 pub(crate) fn read_toml<T: DeserializeOwned>(path: &Utf8Path, limit: u64) -> Result<Option<T>, Error> {
     let Some(bytes) = files::read_at_most(path, limit)? else { return Ok(None) };
+    parse_toml(path, &bytes).map(Some)
+}
+
+pub(crate) fn parse_toml<T: DeserializeOwned>(path: &Utf8Path, bytes: &[u8]) -> Result<T, Error> {
     let invalid = |problem: String| Error::Config { path: path.to_owned(), problem };
-    let text = std::str::from_utf8(&bytes).map_err(|_| invalid("the file is not UTF-8; save it as UTF-8".into()))?;
+    let text = std::str::from_utf8(bytes).map_err(|_| invalid("the file is not UTF-8; save it as UTF-8".into()))?;
     let text = text.trim_start_matches('\u{feff}');
     // The parser's own rendering quotes the line, which may be a secret that the user asked to have removed.
-    toml::from_str(text).map(Some).map_err(|error| {
+    toml::from_str(text).map_err(|error| {
         let line = error.span().map_or(1, |span| text.bytes().take(span.start).filter(|&b| b == b'\n').count() + 1);
-        invalid(format!("line {line}: {}", error.message().trim_end()))
+        invalid(format!("line {line}: {}", with_suggestion(error.message().trim_end())))
     })
 }

@@ -11,7 +11,7 @@ use envelope::{Draft, Timestamp};
 use inbox::{Inbox, LogId};
 use redact::{Level, Redactor};
 
-use crate::config::{MAX_CONFIG_BYTES, Scope, read_toml};
+use crate::config::{MAX_CONFIG_BYTES, Scope, parse_toml, read_toml};
 use crate::intake::{Door, Intake};
 use crate::watch::Watch;
 use crate::{Config, Error, Gate, Home, Receipt, Refusal, environment};
@@ -77,6 +77,12 @@ impl Capture {
         let config = read_toml::<Config>(home.config_file(), MAX_CONFIG_BYTES)?;
         let gate = config.as_ref().map_or(Gate::NoConfig, |c| if c.capture_events { Gate::Open } else { Gate::Closed });
         Self::new(&home, config.unwrap_or_default(), gate)
+    }
+
+    /// Whether [`open`](Self::open) would accept `text` as the config.
+    #[doc(hidden)]
+    pub fn check_config(home: &Home, text: &str) -> Result<(), Error> {
+        Self::new(home, parse_toml(home.config_file(), text.as_bytes())?, Gate::Closed).map(drop)
     }
 
     /// Records that a hook ran while the config could not be used, and nothing else.

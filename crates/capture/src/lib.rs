@@ -17,6 +17,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod aliases;
 mod ceiling;
 mod config;
 mod controls;
@@ -32,6 +33,7 @@ mod projects;
 mod repository_file;
 mod route;
 mod scopes;
+mod spelling;
 mod terms;
 mod watch;
 
@@ -44,10 +46,13 @@ pub use intake::{Receipt, Refusal};
 /// What `engine` needs beyond the public API. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::aliases::Alias;
+    pub use crate::config::MAX_CONFIG_BYTES;
     pub use crate::git::{Checkout, place_of};
     pub use crate::intake::{Door, Intake};
-    pub use crate::projects::Projects;
+    pub use crate::projects::{Projects, folder_name};
     pub use crate::route::Route;
+    pub use crate::spelling::nearest;
     pub use crate::terms::{Bar, Terms};
     pub use crate::watch::Watch;
 }

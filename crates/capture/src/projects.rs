@@ -1,11 +1,13 @@
 //! Which project each place belongs to, and its name.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use camino::Utf8Path;
 use envelope::{Key, Timestamp};
 use inbox::files::is_device_name;
 use projector::Place;
+
+use crate::aliases::{self, Alias};
 
 /// The vault's own top folders.
 const RESERVED: [&str; 2] = ["daily", "knowledge"];
@@ -15,17 +17,21 @@ const MAX_NAME_CHARS: usize = 48;
 ///
 /// Places with one remote, or one main work tree, are one project, named after the folder of its first session. Of
 /// two projects with one name the earlier keeps it, and the other gets a suffix. A folder that was gone is known
-/// by its name alone. The names depend only on the set of places, not on the order in which they were seen.
+/// by its name alone. The names depend only on the set of places and the user's aliases, not on the order in which
+/// the places were seen.
 #[derive(Clone, Debug, Default)]
 pub struct Projects {
     first_seen: BTreeMap<Place, Timestamp>,
+    aliases: Vec<Alias>,
     names: BTreeMap<Place, String>,
+    /// The names before the aliases are applied.
+    derived: BTreeMap<Place, String>,
 }
 
 impl Projects {
     /// From each place and the start of its first session.
-    pub fn new(places: impl IntoIterator<Item = (Place, Timestamp)>) -> Self {
-        let mut projects = Self { first_seen: places.into_iter().collect(), names: BTreeMap::new() };
+    pub fn new(places: impl IntoIterator<Item = (Place, Timestamp)>, aliases: Vec<Alias>) -> Self {
+        let mut projects = Self { first_seen: places.into_iter().collect(), aliases, ..Self::default() };
         projects.assign_names();
         projects
     }
@@ -44,6 +50,18 @@ impl Projects {
         self.names.iter().map(|(place, name)| (place, name.as_str()))
     }
 
+    /// What an alias must hold to stand for this project, which may have no session yet.
+    pub fn digests(&self, project: &str) -> BTreeSet<Key> {
+        let mut parts = BTreeMap::<&str, Vec<&Place>>::new();
+        for (place, _) in self.names().filter(|(_, name)| *name == project) {
+            parts.entry(&self.derived[place]).or_default().push(place);
+        }
+        if parts.is_empty() {
+            parts.insert(project, Vec::new());
+        }
+        parts.into_iter().flat_map(|(name, places)| aliases::digests(name, places)).collect()
+    }
+
     fn assign_names(&mut self) {
         let mut places: Vec<_> = self.first_seen.iter().map(|(place, first)| (first, place)).collect();
         places.sort();
@@ -60,7 +78,7 @@ impl Projects {
         let mut by_identity = HashMap::<&str, String>::new();
         let mut owners = HashMap::<String, &str>::new();
         let mut spellings = HashMap::<String, String>::new();
-        self.names.clear();
+        self.derived.clear();
         for (_, place) in places {
             let root = place.root.as_deref();
             let remote = place.remote.as_deref().or_else(|| remotes.get(root?).copied());
@@ -76,8 +94,9 @@ impl Projects {
                 });
                 name.clone()
             });
-            self.names.insert(place.clone(), name);
+            self.derived.insert(place.clone(), name);
         }
+        self.names = aliases::apply(&self.aliases, &self.derived);
     }
 }
 
@@ -88,7 +107,7 @@ fn is_move(folder: &str, old: &str, new: &str) -> bool {
 }
 
 /// A name that is safe as a folder, in a wikilink and in YAML.
-fn folder_name(name: &str) -> String {
+pub fn folder_name(name: &str) -> String {
     let safe = |c: char| if c.is_alphanumeric() || "._".contains(c) { c } else { '-' };
     let name: String = name.chars().take(MAX_NAME_CHARS).map(safe).collect();
     match name.trim_matches(['.', '-']) {

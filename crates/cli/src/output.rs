@@ -7,6 +7,14 @@ use std::ops::Range;
 use projector::neutralise;
 use serde::Serialize;
 
+/// `NO_COLOR` wins over every other sign, `CLICOLOR_FORCE` included.
+pub(crate) fn heed_no_color() {
+    if std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
+        console::set_colors_enabled(false);
+        console::set_colors_enabled_stderr(false);
+    }
+}
+
 /// Prints a line on standard output.
 pub(crate) fn line(text: impl Display) -> io::Result<()> {
     writeln!(io::stdout().lock(), "{}", neutralise(&text.to_string()))

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use camino::Utf8Path;
-use capture::internal::{Projects, place_of};
+use capture::internal::place_of;
 use envelope::{Envelope, Timestamp};
 use inbox::LogId;
 use jiff::tz::TimeZone;
@@ -63,7 +63,7 @@ impl Engine {
             return Ok(None);
         }
         let shelf = Shelf::of(self.inbox());
-        let mut projects = Projects::new(shelf.places().unwrap_or_default());
+        let mut projects = self.project_names(shelf.places().unwrap_or_default())?;
         let has_notes: Vec<String> = projects.names().map(|(_, name)| name.to_owned()).collect();
         let (mut here, mut has_left) = (place_of(folder), false);
         let mut unprojected = Vec::new();

@@ -160,7 +160,7 @@ fn open_gate(path: &Utf8Path) -> Result<(), Error> {
         return Ok(files::replace(path, NEW_CONFIG.as_bytes(), Durability::Synced)?);
     }
     settings::edit(path, |config| {
-        let key = if config.contains_key("captureEvents") { "captureEvents" } else { "capture_events" };
+        let key = settings::gate_key(config);
         settings::set(config.as_table_mut(), key, true);
     })
 }

@@ -22,6 +22,7 @@
 
 mod archive;
 mod brief;
+mod config;
 mod demo;
 mod doors;
 mod error;
@@ -37,6 +38,7 @@ mod neighbours;
 mod parallel;
 mod pause;
 mod present;
+mod projects;
 mod removal;
 mod search;
 mod sessions;
@@ -46,6 +48,7 @@ mod status;
 mod transcripts;
 
 pub use archive::Archived;
+pub use config::ConfigFile;
 pub use demo::{Demo, demo};
 pub use doors::Emitted;
 pub use error::Error;
@@ -58,6 +61,7 @@ pub use install::{Machine, Setup, Wired, install, remove};
 pub use ledger::{LedgerQuery, LedgerRow};
 pub use memories::Article;
 pub use neighbours::{Exported, MemoryEventsFile};
+pub use projects::{ProjectInfo, Refiled};
 pub use removal::{Forgetting, Pruned, Scrub, Scrubbed, Selection};
 pub use search::{Found, Hit, HitKind, Query, SessionOutcome};
 pub use sessions::{Call, Commit, Facts, SessionInfo, TestRun};

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use capture::internal::{Projects, place_of};
+use capture::internal::place_of;
 use envelope::{Envelope, Outcome, Timestamp};
 use inbox::files::At;
 use inbox::{LogId, files};
@@ -207,11 +207,14 @@ impl Engine {
         if folder.is_dir() || given.contains(['/', '\\']) {
             let folder = if cfg!(unix) { folder.canonicalize_utf8() } else { camino::absolute_utf8(folder) }
                 .unwrap_or(folder.into());
-            return Ok(Projects::new(catalog.places()?).name(&place_of(&folder), self.capture().now()));
+            return Ok(self.project_names(catalog.places()?)?.name(&place_of(&folder), self.capture().now()));
         }
         // A project may have memories before it has sessions.
         if self.vault_folder().join(given).join("knowledge").is_dir() {
             return Ok(given.to_owned());
+        }
+        if let Some(name) = self.renamed(given)? {
+            return Ok(name);
         }
         let names = known.into_keys().collect::<Vec<_>>().join(", ");
         let hint =

@@ -52,6 +52,11 @@ pub struct MemoryFile {
 }
 
 impl MemoryFile {
+    /// Its project, or `None` if it is for all.
+    pub fn project(&self) -> Option<&str> {
+        folder_of(&self.file).flatten()
+    }
+
     fn new(file: String, metadata: &Metadata) -> Self {
         Self { file, size: metadata.len(), modified: metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH) }
     }

@@ -7,6 +7,7 @@ mod document;
 mod front_matter;
 mod generated;
 mod knowledge;
+mod moving;
 mod trailer;
 
 pub use document::Document;

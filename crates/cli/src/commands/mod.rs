@@ -1,14 +1,17 @@
 //! The command line, with one module for each family of commands.
 
 mod archive;
+mod config;
 mod emit;
 mod export;
 mod history;
 mod ingest;
 mod install;
 mod ledger;
+mod manual;
 mod mcp;
 mod pause;
+mod project;
 mod recall;
 mod redact;
 mod removal;
@@ -39,6 +42,16 @@ enum Command {
     Remove(install::Selection),
     /// Show whether capture works, and what has gone wrong
     Status(status::Status),
+    /// Read and change settings
+    #[command(subcommand)]
+    Config(config::Config),
+    /// List, rename and merge projects
+    #[command(subcommand)]
+    Project(project::Project),
+    /// Print the script that completes commands in your shell
+    Completions(manual::Completions),
+    /// Print the manual page, or write all of them into a folder
+    Man(manual::Man),
     /// Record nothing on this machine until `unpause`
     Pause,
     /// End a pause; what happened during it stays out
@@ -99,6 +112,7 @@ impl Cli {
     }
 
     pub(crate) fn run(self) -> Outcome {
+        crate::output::heed_no_color();
         if let Some(scope) = self.scope {
             crate::context::SCOPE.get_or_init(|| scope);
         }
@@ -106,6 +120,10 @@ impl Cli {
             Command::Install(selection) => install::install(selection),
             Command::Remove(selection) => install::remove(selection),
             Command::Status(command) => command.run(),
+            Command::Config(command) => command.run(),
+            Command::Project(command) => command.run(),
+            Command::Completions(command) => command.run(),
+            Command::Man(command) => command.run(),
             Command::Pause => pause::pause(),
             Command::Unpause => pause::unpause(),
             Command::Search(command) => command.run(),

@@ -3,6 +3,7 @@
 
 mod archive;
 mod briefing;
+mod config;
 mod controls;
 mod doors;
 mod durability;
@@ -11,6 +12,7 @@ mod import;
 mod install;
 mod ledger;
 mod limits;
+mod manners;
 mod mcp;
 mod neighbours;
 mod notes;
@@ -18,6 +20,7 @@ mod projects;
 mod recordings;
 mod removal;
 mod removal_in_scopes;
+mod renaming;
 mod sandbox;
 mod scopes;
 mod search;

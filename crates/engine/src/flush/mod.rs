@@ -124,6 +124,9 @@ impl Engine {
         files::remove(&self.inbox().state(WANTED))?;
         Faults::of(self.capture().home()).reserve();
         self.finish_forgetting()?;
+        if let Err(error) = self.finish_moving() {
+            Faults::of(self.capture().home()).record("a project's files were not moved", &error.to_string());
+        }
         self.drain_spools()?;
         self.retry_later()?;
         self.catch_up(|_| true)?;
@@ -138,9 +141,10 @@ impl Engine {
     fn project(&self, rebuild: bool) -> Result<Flushed, Error> {
         let (inbox, index) = (self.inbox(), self.inbox().state(INDEX));
         let stamp = format!(
-            "{} {} {} {}",
+            "{} {} {} {} {}",
             projector::RENDERER_VERSION,
             self.rules_fingerprint(),
+            self.aliases_fingerprint()?,
             self.zone_name()?,
             self.vault_folder()
         );

@@ -46,7 +46,7 @@ impl<'a> Pass<'a> {
         let places = shelf.places().filter(|_| !distrust);
         let mut shared = Shared {
             places_changed: places.is_none(),
-            projects: Projects::new(places.map_or_else(|| catalog.places(), Ok)?),
+            projects: engine.project_names(places.map_or_else(|| catalog.places(), Ok)?)?,
             indexer: Indexer::default(),
             projected: BTreeMap::new(),
             days: BTreeSet::new(),
@@ -145,7 +145,7 @@ impl<'a> Pass<'a> {
             }
             let places = shared.catalog.places()?;
             self.shelf.set_places(&places)?;
-            shared.projects = Projects::new(places);
+            shared.projects = self.engine.project_names(places)?;
             for (place, project) in shared.projects.names() {
                 misfiled.extend(shared.catalog.misfiled(place, project)?);
             }

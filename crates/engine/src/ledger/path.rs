@@ -1,7 +1,7 @@
 //! From a path as someone gives it to the paths that sessions recorded, which are relative to their work trees.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use capture::internal::{Checkout, Projects, place_of};
+use capture::internal::{Checkout, place_of};
 use projector::{is_absolute, resolve};
 use recall::Catalog;
 
@@ -47,7 +47,7 @@ impl Engine {
 
     /// Each project whose work tree may hold `path`, with the path inside that tree. The likeliest is first.
     fn work_trees_of(&self, catalog: &Catalog, path: &Utf8Path) -> Result<Vec<(String, String)>, Error> {
-        let mut projects = Projects::new(catalog.places()?);
+        let mut projects = self.project_names(catalog.places()?)?;
         let inside = |tree: &Utf8Path| Some(resolve(None, path.strip_prefix(tree).ok()?.as_str()));
         let mut trees = Vec::new();
         if let Some(checkout) = Checkout::around(path) {

@@ -139,6 +139,7 @@ impl Engine {
             self.save_plan(&forgetting.plan)?;
             self.finish_forgetting()?;
             let flushed = self.flush_locked(true).map_err(|error| unfinished("the daily logs", &error))?;
+            self.drop_unused_aliases()?;
             flushed.failures.first().map_or(Ok(()), |failure| Err(unfinished("that file", failure)))
         })
     }
@@ -153,7 +154,7 @@ impl Engine {
             }
         }
         let project = selection.project.as_deref().map(|project| self.project_named(catalog, project)).transpose()?;
-        let (mut projects, zone) = (capture::internal::Projects::new(catalog.places()?), self.zone()?);
+        let (mut projects, zone) = (self.project_names(catalog.places()?)?, self.zone()?);
         let mut selected = Vec::new();
         for log in logs {
             let entry = catalog.entry(&log)?;

@@ -66,6 +66,7 @@ impl Engine {
                 Scrubbed { set_aside: self.scrub_held(&redactor, request.dry_run)?, ..Scrubbed::default() };
             if !request.dry_run {
                 self.discard_index()?;
+                self.scrub_aliases(&redactor)?;
             }
             let mut damage = None;
             for log in self.inbox().sessions()? {

@@ -1,0 +1,122 @@
+//! `project list`, `rename` and `merge`.
+
+use std::fs;
+
+use crate::sandbox::{Claude, Sandbox};
+
+/// Imports a session that began in `folder` in this hour, and returns its project.
+fn work(sandbox: &Sandbox, folder: &str, hour: u32, prompt: &str) -> String {
+    sandbox.write(&format!("{folder}/README"), "");
+    let session = Claude::in_folder(&format!("s{hour}"), sandbox.home.join(folder));
+    let transcript = sandbox.write("t.jsonl", session.turn_at(&format!("2026-03-02T{hour:02}"), 1, prompt, "Done."));
+    sandbox.run(&["import", transcript.as_str()]);
+    project_of(sandbox, hour)
+}
+
+fn project_of(sandbox: &Sandbox, hour: u32) -> String {
+    sandbox.show(&format!("s{hour}"))["project"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn notes_memories_search_briefings_and_later_sessions_follow_a_rename() {
+    let sandbox = Sandbox::new();
+    work(&sandbox, "shop", 10, "Fix the rounding");
+    let note = sandbox.notes().into_keys().find(|path| path.starts_with("shop/sessions/")).unwrap();
+    let link = note.trim_end_matches(".md");
+    sandbox.append(&format!("store/vault/{note}"), "\n## My notes\nAsk finance.\n");
+    sandbox.write("store/vault/shop/knowledge/money.md", format!("# Money\nUse Decimal. See [[{link}]].\n"));
+    sandbox.write("store/vault/shop/.sketch.png", "picture");
+
+    sandbox.run(&["project", "rename", "shop", "billing"]);
+    let notes = sandbox.notes();
+    assert!(notes.iter().all(|(path, text)| !path.starts_with("shop") && !text.contains("[[shop/")), "{notes:#?}");
+    assert!(notes[&note.replace("shop", "billing")].contains("Ask finance."));
+    assert!(notes["billing/knowledge/money.md"].contains(&format!("[[{}]]", link.replace("shop", "billing"))));
+    assert_eq!(notes["billing/.sketch.png"], "picture");
+    assert!(!notes.keys().any(|path| path.contains(".edited-")));
+    for query in ["rounding", "Decimal"] {
+        assert_eq!(sandbox.rows(&["search", query, "--project", "billing"])[0]["project"], "billing");
+    }
+    let briefing = sandbox.hook(&Claude::in_folder("new", sandbox.home.join("shop")).start("startup"));
+    assert!(briefing.contains("Fix the rounding") && briefing.contains("Use Decimal"), "{briefing}");
+
+    sandbox.run(&["flush", "--rebuild"]);
+    assert_eq!(sandbox.notes(), notes);
+    assert_eq!(work(&sandbox, "shop", 11, "More"), "billing");
+}
+
+#[test]
+fn a_merge_overwrites_nothing_and_old_names_still_find_the_project() {
+    let sandbox = Sandbox::new();
+    work(&sandbox, "web", 10, "One");
+    work(&sandbox, "site", 11, "Two");
+    for project in ["web", "site"] {
+        sandbox.write(&format!("store/vault/{project}/knowledge/qa/deploy.md"), format!("Deploy {project}.\n"));
+        sandbox.write(&format!("store/vault/{project}/knowledge/same.md"), "The same.\n");
+    }
+    sandbox.write("store/vault/knowledge/all.md", "[[web/knowledge/qa/deploy]] [[web/knowledge/same|same]] [[webs/a]]");
+    let calls = [&["merge", "web", "site"][..], &["rename", "site", "home"], &["list"]];
+    insta::assert_snapshot!(calls.map(|args| sandbox.screen(&[&["project"], args].concat())).concat());
+
+    let notes = sandbox.notes();
+    assert_eq!(notes["home/knowledge/qa/deploy.md"], "Deploy site.\n");
+    assert_eq!(notes["home/knowledge/qa/deploy.from-web.md"], "Deploy web.\n");
+    assert_eq!(
+        notes["knowledge/all.md"],
+        "[[home/knowledge/qa/deploy.from-web]] [[home/knowledge/same|same]] [[webs/a]]"
+    );
+    fs::remove_dir_all(sandbox.home.join("web")).unwrap();
+    assert_eq!(sandbox.rows(&["sessions", "--project", "web"]).len(), 2);
+}
+
+#[test]
+fn a_name_stays_with_its_project_whatever_is_imported_later() {
+    let sandbox = Sandbox::new();
+    work(&sandbox, "work/api", 10, "One");
+    sandbox.run(&["project", "rename", "api", "backend"]);
+    assert_eq!(work(&sandbox, "play/api", 9, "An earlier namesake"), "api");
+    assert!(work(&sandbox, "other/backend", 8, "A folder with the new name").starts_with("backend-"));
+    fs::remove_dir_all(sandbox.store.join("state")).unwrap();
+    assert_eq!(project_of(&sandbox, 10), "backend");
+}
+
+#[test]
+fn a_rename_that_cannot_be_is_explained() {
+    let sandbox = Sandbox::new();
+    work(&sandbox, "web", 10, "One");
+    work(&sandbox, "site", 11, "Two");
+    sandbox.write("store/vault/Recipes/soup.md", "Mine");
+    let before = sandbox.notes();
+    let calls = [
+        ["rename", "web", "SITE"],
+        ["rename", "web", "../out"],
+        ["rename", "web", "daily"],
+        ["rename", "web", "Recipes"],
+        ["rename", "wob", "x"],
+        ["merge", "web", "store"],
+        ["merge", "web", "./web"],
+    ];
+    insta::assert_snapshot!(calls.map(|args| sandbox.screen(&[&["project"], &args[..]].concat())).concat());
+    assert_eq!(sandbox.notes(), before);
+}
+
+#[test]
+fn a_flush_finishes_the_move_that_a_kill_interrupted() {
+    let sandbox = Sandbox::new();
+    work(&sandbox, "shop", 10, "One");
+    sandbox.run(&["project", "rename", "shop", "billing"]);
+    sandbox.write("store/vault/shop/knowledge/left.md", "Left behind");
+    let table = fs::read_to_string(sandbox.store.join("projects.json")).unwrap();
+    sandbox.write("store/projects.json", table.replacen('{', r#"{"moving": {"from": "shop", "to": "billing"},"#, 1));
+    sandbox.run(&["flush"]);
+    assert_eq!(sandbox.notes()["billing/knowledge/left.md"], "Left behind");
+}
+
+#[test]
+fn the_name_of_a_forgotten_project_goes_with_it() {
+    let sandbox = Sandbox::new();
+    work(&sandbox, "shop", 10, "One");
+    sandbox.run(&["project", "rename", "shop", "takeover"]);
+    sandbox.run(&["forget", "--project", "takeover", "--yes"]);
+    assert_eq!(sandbox.files_holding("takeover"), [""; 0]);
+}

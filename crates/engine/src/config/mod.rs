@@ -1,0 +1,127 @@
+//! Reads and changes the user's config one setting at a time, and keeps the rest as they wrote it.
+
+mod keys;
+
+use capture::{Capture, Config, Home};
+use toml_edit::{DocumentMut, Item, TableLike, Value};
+
+use self::keys::Setting;
+use crate::{Error, settings};
+
+/// The user's `config.toml`. Keys are dotted, as in `recall.budget` or `projects."~/clients".level`.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let home = capture::Home::at(camino::Utf8Path::from_path(folder.path()).unwrap());
+/// let config = engine::ConfigFile::of(&home);
+/// config.set("recall.budget", "800")?;
+/// assert_eq!(config.get("recall.budget")?.as_deref(), Some("800"));
+/// assert!(config.set("recall.bugdet", "800").is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct ConfigFile {
+    home: Home,
+}
+
+impl ConfigFile {
+    /// The config of `home`, which need neither exist nor be valid.
+    pub fn of(home: &Home) -> Self {
+        Self { home: home.clone() }
+    }
+
+    /// A setting's value, or else its default, or `None` if it has neither. Text comes without quotes, and all else as
+    /// TOML.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such setting, or the file is not TOML.
+    pub fn get(&self, key: &str) -> Result<Option<String>, Error> {
+        let (config, schema) = (settings::read(self.home.config_file())?, Config::schema());
+        let setting = Setting::named(&schema, key)?;
+        let value = value_of(&config, &setting);
+        Ok(value.map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned)))
+    }
+
+    /// Every setting that has a value or a default, each with that as TOML.
+    ///
+    /// # Errors
+    ///
+    /// If the file is not TOML.
+    pub fn list(&self) -> Result<Vec<(String, String)>, Error> {
+        let (config, schema) = (settings::read(self.home.config_file())?, Config::schema());
+        let row = |setting: Setting| Some((setting.to_string(), value_of(&config, &setting)?.to_string()));
+        Ok(Setting::all(&schema).into_iter().filter_map(row).collect())
+    }
+
+    /// Changes a setting. Text needs no quotes; all else is written as in TOML.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such setting, or the config would not be valid afterwards. The file is then as it was.
+    pub fn set(&self, key: &str, value: &str) -> Result<(), Error> {
+        let schema = Config::schema();
+        let setting = Setting::named(&schema, key)?;
+        let value = setting.parse(value)?;
+        settings::try_edit(self.home.config_file(), |config| {
+            let mut path = setting.path_in(config);
+            let key = path.pop().unwrap_or_default();
+            let table = table_at(config, &path).ok_or_else(|| {
+                Error::Refused(format!(
+                    "`{}` is no table in {}; unset it first",
+                    path.join("."),
+                    self.home.config_file()
+                ))
+            })?;
+            settings::set(table, &key, value);
+            self.check(config)
+        })
+    }
+
+    /// Takes a setting out, so that its default holds. It also takes out a key that is no setting.
+    ///
+    /// # Errors
+    ///
+    /// If it is neither a setting nor in the file, or a valid config would no longer be.
+    pub fn unset(&self, key: &str) -> Result<(), Error> {
+        let schema = Config::schema();
+        settings::try_edit(self.home.config_file(), |config| {
+            let was_valid = self.check(config).is_ok();
+            let mut path = keys::split(key)?;
+            if lookup(config, &path).is_none() {
+                path = Setting::named(&schema, key)?.path_in(config);
+            }
+            if let (Some(_), Some((key, tables))) = (lookup(config, &path), path.split_last()) {
+                table_at(config, tables).map(|table| table.remove(key));
+            }
+            if was_valid { self.check(config) } else { Ok(()) }
+        })
+    }
+
+    fn check(&self, config: &DocumentMut) -> Result<(), Error> {
+        Capture::check_config(&self.home, &config.to_string())
+            .map_err(|error| Error::Refused(format!("nothing was changed, as the config would not be valid: {error}")))
+    }
+}
+
+/// Without the comments around it.
+fn value_of(config: &DocumentMut, setting: &Setting) -> Option<Value> {
+    let written = lookup(config, &setting.path_in(config)).and_then(|item| item.clone().into_value().ok());
+    Some(written.or_else(|| setting.default())?.decorated("", ""))
+}
+
+fn lookup<'a>(config: &'a DocumentMut, path: &[String]) -> Option<&'a Item> {
+    path.iter().try_fold(config.as_item(), |item, key| item.get(key))
+}
+
+/// Tables that are missing are made, and have a heading only if they come to hold a value.
+fn table_at<'a>(config: &'a mut DocumentMut, path: &[String]) -> Option<&'a mut dyn TableLike> {
+    let mut item = config.as_item_mut();
+    for key in path {
+        let mut table = toml_edit::Table::new();
+        table.set_implicit(true);
+        let missing = if item.is_inline_table() { toml_edit::value(table.into_inline_table()) } else { table.into() };
+        item = item.as_table_like_mut()?.entry(key).or_insert(missing);
+    }
+    item.as_table_like_mut()
+}

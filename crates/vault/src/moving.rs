@@ -1,0 +1,112 @@
+//! Moves a project's folder to another name, or into another project's, without overwriting a file.
+
+use std::fs;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use inbox::Error;
+use inbox::files::{self, At};
+
+use crate::{Document, Vault};
+
+/// What moving one folder into another comes to.
+#[derive(Default)]
+struct Steps {
+    renames: Vec<(Utf8PathBuf, Utf8PathBuf)>,
+    /// Files that the other folder holds too, byte for byte.
+    copies: Vec<Utf8PathBuf>,
+    /// The folders that are left empty, innermost first.
+    emptied: Vec<Utf8PathBuf>,
+}
+
+impl Vault {
+    /// Moves all that is in the folder `from` to the folder `to`, and has links follow. A file whose name is taken
+    /// becomes `NAME.from-FROM.md`; those are returned. After a kill, calling it again goes on.
+    pub fn move_project(&self, from: &str, to: &str) -> Result<Vec<Utf8PathBuf>, Error> {
+        let (old, new, mut steps) = (self.root().join(from), self.root().join(to), Steps::default());
+        if !old.exists() {
+            return Ok(Vec::new());
+        }
+        // Where case is ignored, a folder is in the way of its own new spelling.
+        if from.to_lowercase() == to.to_lowercase() && !files::names(self.root())?.iter().any(|name| name == to) {
+            steps.renames.push((old, new.clone()));
+        } else {
+            steps.add(old, new.clone(), from)?;
+        }
+        let is_displaced = |(old, new): &&(Utf8PathBuf, Utf8PathBuf)| {
+            old.parent() != Some(self.root()) && old.file_name() != new.file_name()
+        };
+        let displaced: Vec<_> = steps.renames.iter().filter(is_displaced).cloned().collect();
+        let links: Vec<_> = displaced.iter().map(|(old, new)| (self.link_to(old), self.link_to(new))).collect();
+        self.documents(|document| relink(&document, from, to, &links))?;
+
+        for (old, new) in &steps.renames {
+            fs::rename(old, new).at("move", old)?;
+            files::sync_parent(new)?;
+        }
+        steps.copies.iter().try_for_each(|copy| files::remove(copy))?;
+        for folder in steps.emptied.iter().filter(|folder| !folder.is_symlink()) {
+            fs::remove_dir(folder).at("remove", folder)?;
+        }
+        Ok(displaced.into_iter().map(|(_, new)| new).collect())
+    }
+
+    fn link_to(&self, file: &Utf8Path) -> String {
+        let inside = file.strip_prefix(self.root()).unwrap_or(file).as_str().replace('\\', "/");
+        inside.trim_end_matches(".md").to_owned()
+    }
+}
+
+impl Steps {
+    fn add(&mut self, old: Utf8PathBuf, new: Utf8PathBuf, origin: &str) -> Result<(), Error> {
+        // What a link leads to may be the other project's own, so links move and are never looked into.
+        let are = |kind: fn(&fs::Metadata) -> bool| {
+            [&old, &new].iter().all(|path| path.symlink_metadata().is_ok_and(|found| kind(&found)))
+        };
+        if new.symlink_metadata().is_err() {
+            self.renames.push((old, new));
+        } else if are(fs::Metadata::is_dir) || is_other_folder(&old, &new) {
+            for entry in old.read_dir_utf8().at("list", &old)? {
+                let entry = entry.at("list", &old)?;
+                self.add(entry.path().to_owned(), new.join(entry.file_name()), origin)?;
+            }
+            self.emptied.push(old);
+        } else if are(fs::Metadata::is_file) && files::read(&old)? == files::read(&new)? {
+            self.copies.push(old);
+        } else {
+            self.renames.push((old, free_name(&new, origin)));
+        }
+        Ok(())
+    }
+}
+
+/// Whether both are folders, or links to folders, and neither holds the other.
+fn is_other_folder(old: &Utf8Path, new: &Utf8Path) -> bool {
+    let (Ok(old), Ok(new)) = (old.canonicalize(), new.canonicalize()) else { return false };
+    old.is_dir() && new.is_dir() && !old.starts_with(&new) && !new.starts_with(&old)
+}
+
+fn free_name(taken: &Utf8Path, origin: &str) -> Utf8PathBuf {
+    let (stem, extension) = (taken.file_stem().unwrap_or_default(), taken.extension());
+    let named = |number: u32| {
+        let number = if number > 1 { format!("-{number}") } else { String::new() };
+        let extension = extension.map(|extension| format!(".{extension}")).unwrap_or_default();
+        taken.with_file_name(format!("{stem}.from-{origin}{number}{extension}"))
+    };
+    (1..).map(named).find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
+}
+
+/// Changes a person's text only where it points into the folder that moves.
+fn relink(document: &Document, from: &str, to: &str, displaced: &[(String, String)]) -> Result<(), Error> {
+    // Text in another encoding would not survive being written again.
+    if document.personal.contains(char::REPLACEMENT_CHARACTER) {
+        return Ok(());
+    }
+    let mut text = document.personal.clone();
+    for (old, new) in displaced {
+        for end in ["]]", "|", "#", ".md"] {
+            text = text.replace(&format!("[[{old}{end}"), &format!("[[{new}{end}"));
+        }
+    }
+    text = text.replace(&format!("[[{from}/"), &format!("[[{to}/"));
+    if text == document.personal { Ok(()) } else { document.set_personal(&text) }
+}
