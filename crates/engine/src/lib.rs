@@ -46,6 +46,8 @@ mod settings;
 mod stats;
 mod status;
 mod transcripts;
+#[doc(hidden)]
+pub mod views;
 
 pub use archive::Archived;
 pub use config::ConfigFile;

@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 use crate::Error;
 
 /// Part of every stamp, so that a change to the tables rebuilds them.
-const SCHEMA_VERSION: u32 = 3;
+const SCHEMA_VERSION: u32 = 4;
 const SCHEMA: &str = "
     CREATE TABLE stamp (value TEXT NOT NULL);
     CREATE TABLE logs (log TEXT PRIMARY KEY, extent INTEGER NOT NULL) WITHOUT ROWID;
@@ -28,6 +28,8 @@ const SCHEMA: &str = "
     CREATE INDEX sessions_by_id ON sessions (id);
     CREATE INDEX sessions_by_place ON sessions (place, project, started);
     CREATE INDEX sessions_by_project ON sessions (project, last_active);
+    CREATE INDEX sessions_by_activity ON sessions (last_active);
+    CREATE INDEX sessions_by_stem ON sessions (stem);
     CREATE TABLE days (day TEXT, log TEXT, PRIMARY KEY (day, log)) WITHOUT ROWID;
     CREATE INDEX days_by_log ON days (log);
 ";
@@ -98,6 +100,7 @@ impl Catalog {
         self.db.execute_batch("BEGIN IMMEDIATE")?;
         if let Some(stamp) = new_stamp {
             self.db.execute_batch(SCHEMA)?;
+            self.db.execute_batch(crate::activity::SCHEMA)?;
             self.db.execute_batch(crate::ledger::SCHEMA)?;
             self.db.execute_batch(crate::search::SCHEMA)?;
             self.run("INSERT INTO stamp VALUES (?)", [format!("{SCHEMA_VERSION} {stamp}")])?;
@@ -180,9 +183,14 @@ impl Catalog {
 
     /// The sessions that were last active in one project or in all, newest first.
     pub fn latest(&self, project: Option<&str>, count: u32) -> Result<Vec<Entry>, Error> {
+        self.latest_after(project, 0, count)
+    }
+
+    /// The same, without the `skipped` newest.
+    pub fn latest_after(&self, project: Option<&str>, skipped: u32, count: u32) -> Result<Vec<Entry>, Error> {
         let filter = if project.is_some() { "project = ?1" } else { "?1 IS NULL" };
-        let sql = format!("{ENTRIES} WHERE {filter} ORDER BY last_active DESC, log LIMIT ?2");
-        self.rows(&sql, params![project, count], entry)
+        let sql = format!("{ENTRIES} WHERE {filter} ORDER BY last_active DESC, log LIMIT ?2 OFFSET ?3");
+        self.rows(&sql, params![project, count, skipped], entry)
     }
 
     /// The sessions whose id, or whose note's name, starts with `prefix`.
@@ -190,7 +198,7 @@ impl Catalog {
         let by_id: Vec<_> =
             self.rows(&format!("{ENTRIES} WHERE id >= ?1 AND id < ?1 || char(1114111)"), [prefix], entry)?;
         if by_id.is_empty() {
-            self.rows(&format!("{ENTRIES} WHERE instr(stem, ?) = 1"), [prefix], entry)
+            self.rows(&format!("{ENTRIES} WHERE stem >= ?1 AND stem < ?1 || char(1114111)"), [prefix], entry)
         } else {
             Ok(by_id)
         }

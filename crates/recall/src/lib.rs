@@ -3,6 +3,7 @@
 //! Everything that this crate keeps can be rebuilt from the log. The [`Catalog`] is an SQLite file that is written only
 //! under the flush's lock. A hook never opens it: it reads the small [`Shelf`] files that each flush leaves ready.
 
+mod activity;
 mod briefing;
 mod catalog;
 mod error;
@@ -10,6 +11,7 @@ mod ledger;
 mod search;
 mod shelf;
 
+pub use activity::{Removals, Stint, Work};
 pub use briefing::{Drift, Material, Memo, Occasion, Present, briefing, harmless};
 pub use catalog::{Catalog, Entry};
 pub use error::Error;

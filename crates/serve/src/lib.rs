@@ -1,7 +1,10 @@
-//! The MCP server of hooktrail. Internal: run it as `hooktrail mcp`.
+//! The MCP server and the local page of hooktrail. Internal: run them as `hooktrail mcp` and `hooktrail serve`.
 //!
-//! Each tool is one call of `engine`, with its answer cut to a page and fenced as reference data.
+//! Each tool is one call of `engine`, with its answer cut to a page and fenced as reference data. Each view of the page
+//! is what `engine` answers, set as HTML in which captured text stays text.
 
 mod mcp;
+mod page;
 
 pub use mcp::{Caller, Error, serve_mcp};
+pub use page::{PageError, Server, Site};

@@ -17,6 +17,7 @@ mod redact;
 mod removal;
 mod schema;
 mod search;
+mod serve;
 mod status;
 
 use clap::{Parser, Subcommand};
@@ -62,6 +63,8 @@ enum Command {
     Sessions(history::Sessions),
     /// Print a session's note
     Show(history::Show),
+    /// Open a local page to browse, search and review it all
+    Serve(serve::Serve),
     /// Print what a new session would be told
     Brief(recall::Brief),
     /// Switch the briefing of new sessions on or off; capture goes on
@@ -129,6 +132,7 @@ impl Cli {
             Command::Search(command) => command.run(),
             Command::Sessions(command) => command.run(),
             Command::Show(command) => command.run(),
+            Command::Serve(command) => command.run(),
             Command::Brief(command) => command.run(),
             Command::Recall(command) => command.run(),
             Command::Log(command) => command.run(),

@@ -58,7 +58,7 @@ impl Engine {
         })
     }
 
-    pub(super) fn why_not_capturing(&self) -> Result<Option<String>, Error> {
+    pub(crate) fn why_not_capturing(&self) -> Result<Option<String>, Error> {
         Ok(match self.capture().gate() {
             Gate::Open => self.capture().pauses()?.since().map(|_| "capture is paused; run `hooktrail unpause`".into()),
             gate => Some(gate.to_string()),

@@ -9,7 +9,7 @@ use inbox::{Extent, LogId};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use projector::{Observations, Page, Session};
-use recall::{Catalog, Document, Entry, Indexer, Shelf};
+use recall::{Catalog, Document, Entry, Indexer, Removals, Shelf, Work};
 use vault::Vault;
 
 use crate::parallel::{self, lock};
@@ -96,11 +96,12 @@ impl<'a> Pass<'a> {
 
     fn project_if_alone(&self, log: &LogId) -> Result<bool, Error> {
         let mut seen = Observations::default();
-        let mut source = String::new();
+        let (mut source, mut removals) = (String::new(), Removals::default());
         let reading = self.engine.read_log(log, |envelope| {
             if source.is_empty() {
                 envelope.source().clone_into(&mut source);
             }
+            removals.add(&envelope);
             seen.add(envelope);
         })?;
         if reading.unreadable_lines > 0 && self.found.is_some() {
@@ -116,6 +117,7 @@ impl<'a> Pass<'a> {
         let alone = {
             let shared = lock(&self.shared);
             shared.catalog.add_anchors(log, &anchors)?;
+            shared.catalog.set_removals(log, &removals)?;
             shared.catalog.family(log)?.len() == 1
         };
         if alone {
@@ -168,6 +170,8 @@ impl<'a> Pass<'a> {
         let index = || {
             let marks = session.as_ref().map(recall::Marks::of);
             lock(&self.shared).catalog.set_marks(log, marks.as_ref())?;
+            let work = listed.map(|(session, entry)| (entry, Work::by_day(session, &self.zone)));
+            lock(&self.shared).catalog.set_work(log, work)?;
             self.index(&owner, listed)
         };
         let is_long = session.as_ref().is_some_and(|session| session.calls().nth(LONG_SESSION_CALLS).is_some());

@@ -130,7 +130,7 @@ pub(super) fn keyword(word: &str) -> String {
     }
 }
 
-fn action(tool: &str) -> Action {
+pub(super) fn action(tool: &str) -> Action {
     match tool {
         "Read" => Action::Read,
         "Edit" | "MultiEdit" | "NotebookEdit" | "Write" => Action::Edit,

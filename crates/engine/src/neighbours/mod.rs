@@ -2,6 +2,7 @@
 
 mod compiler;
 mod export;
+mod harness_mem;
 mod memory_events;
 
 use std::fs::File;
@@ -15,6 +16,7 @@ use inbox::lines::MAX_LINE_BYTES;
 use serde::de::IgnoredAny;
 
 pub use self::export::{Exported, MemoryEventsFile};
+pub use self::harness_mem::Posted;
 use crate::doors::split::{Item, Items, TELLTALE, UTF16, is_utf16};
 use crate::doors::{Batch, Way, timestamp};
 use crate::import::is_about;

@@ -125,6 +125,22 @@ impl Catalog {
         self.rows(&sql, params![project, path], |row| row.get(0))
     }
 
+    /// The project, path and time of the last `count` files that the latest `sessions` changed, the latest first.
+    pub fn latest_files(
+        &self,
+        project: Option<&str>,
+        sessions: u32,
+        count: u32,
+    ) -> Result<Vec<(String, String, Timestamp)>, Error> {
+        let sql = format!(
+            "SELECT project, mark, max(ts)
+             FROM (SELECT log, project FROM sessions WHERE {IN_PROJECT} ORDER BY last_active DESC LIMIT ?2)
+             CROSS JOIN marks INDEXED BY marks_by_log USING (log)
+             WHERE kind = '{FILE}' GROUP BY project, mark ORDER BY 3 DESC, mark LIMIT ?3"
+        );
+        self.rows(&sql, params![project, sessions, count], |row| Ok((row.get(0)?, row.get(1)?, time(row.get(2)?)?)))
+    }
+
     /// `files` and the names that they had before, each with the time at which it was given up.
     pub fn with_former_names(
         &self,

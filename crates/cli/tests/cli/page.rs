@@ -1,0 +1,224 @@
+//! `serve`: who may ask, and what each view says.
+
+use serde_json::{Value, json};
+
+use crate::sandbox::{Sandbox, succeed};
+use crate::served::Served;
+
+const VIEWS: [&str; 6] = ["/", "/sessions", "/search", "/files", "/knowledge", "/status"];
+
+/// Emits one session of the project `shop`, a second for each event, from `start`.
+fn emit(sandbox: &Sandbox, session: &str, start: &str, events: impl IntoIterator<Item = (&'static str, Value)>) {
+    let start: jiff::Timestamp = start.parse().unwrap();
+    let line = |(second, (event, payload))| {
+        let ts = start + jiff::SignedDuration::from_secs(second);
+        json!({"source": "my-agent", "source_session_id": session, "project_hint": "shop", "ts": ts, "event": event,
+               "payload": payload})
+        .to_string()
+    };
+    succeed(&mut sandbox.command(&["emit"]), (0..).zip(events).map(line).collect::<Vec<_>>().join("\n").as_bytes());
+}
+
+fn asked(text: &str) -> (&'static str, Value) {
+    ("prompt_submitted", json!({"text": text}))
+}
+
+fn ran(command: &str, outcome: &str) -> (&'static str, Value) {
+    ("tool_finished", json!({"action": "command", "target": command, "outcome": outcome}))
+}
+
+fn edited(path: &str) -> (&'static str, Value) {
+    let changes = json!([{"path": path, "added": 3, "removed": 1}]);
+    ("tool_finished", json!({"action": "edit", "target": path, "outcome": "succeeded", "changes": changes}))
+}
+
+#[test]
+fn only_the_token_or_its_cookie_opens_a_view() {
+    let sandbox = Sandbox::new();
+    let served = Served::start(&sandbox, &[]);
+    for request in VIEWS.map(|path| format!("GET {path}")).into_iter().chain(["POST /v1/events/record".into()]) {
+        let as_cookie = format!("Cookie: hooktrail-{}={}", &served.host["127.0.0.1:".len()..], served.token);
+        for headers in [&[][..], &["Authorization: Bearer wrong"], &["x-harness-mem-token: "], &[&as_cookie]] {
+            assert_eq!(served.send(&request, headers, b"").status, 401, "{request} {headers:?}");
+        }
+    }
+    assert_eq!(served.send(&format!("GET /?token={}", &served.token[1..]), &[], b"").status, 401);
+
+    let opened = served.send(&format!("GET /?token={}", served.token), &[], b"");
+    let (cookie, attributes) = opened.header("set-cookie").unwrap().split_once("; ").unwrap();
+    assert_eq!((opened.status, attributes), (200, "Path=/; HttpOnly; SameSite=Strict"));
+    assert!(!opened.head.contains(&served.token) && !opened.body.contains(&served.token));
+    let cookie = format!("Cookie: other=é; {cookie}");
+    assert_eq!(served.send("GET /sessions", &[&cookie], b"").status, 200);
+    assert_eq!(served.send("POST /v1/events/record", &[&cookie], b"{}").status, 401, "a change needs an origin");
+    let origin = format!("Origin: http://{}", served.host);
+    assert_eq!(served.send("POST /v1/events/record", &[&cookie, &origin], b"{}").status, 400);
+}
+
+#[test]
+fn other_names_and_other_sites_are_refused_even_with_the_token() {
+    let sandbox = Sandbox::new();
+    let served = Served::start(&sandbox, &[]);
+    let token = format!("Authorization: Bearer {}", served.token);
+    let strangers = [
+        "Host: example.com",
+        "Host: 127.0.0.1.example.com",
+        "Host: localhost:80@example.com",
+        "Origin: https://example.com",
+        "Origin: http://127.0.0.1:1",
+        "Origin: null",
+    ];
+    for request in ["GET /", "GET /health", "GET /assets/page.js", "POST /v1/events/record"] {
+        for stranger in strangers {
+            assert_eq!(served.send(request, &[&token, stranger], b"").status, 403, "{request} {stranger}");
+        }
+    }
+    let forwarded = [token.as_str(), "Host: localhost:9000", "Origin: http://localhost:9000"];
+    for reply in
+        [served.send("GET /", &forwarded, b""), served.send("GET /", &[], b""), served.with_token("GET /x", "")]
+    {
+        let policy = reply.header("content-security-policy").unwrap();
+        assert!(policy.starts_with("default-src 'none';") && !policy.contains("unsafe"), "{policy}");
+        assert_eq!(reply.header("cache-control"), Some("no-store"));
+    }
+    assert_eq!(served.send("GET /", &forwarded, b"").status, 200);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_token_lasts_and_is_private() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let sandbox = Sandbox::new();
+    let (first, file) = (Served::start(&sandbox, &[]), sandbox.store.join("token"));
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(Served::start(&sandbox, &[]).token, first.token);
+    assert_ne!(Served::start(&Sandbox::new(), &[]).token, first.token);
+
+    let taken = sandbox.screen(&["serve", "--port", &first.host["127.0.0.1:".len()..]]);
+    assert!(taken.starts_with("exit 1\nerror: cannot listen on 127.0.0.1:") && taken.contains("--port"), "{taken}");
+    sandbox.write("store/token", "\u{feff}my-own-token-of-some-length\r\n");
+    assert_eq!(Served::start(&sandbox, &[]).token, "my-own-token-of-some-length");
+    sandbox.write("store/token", "short");
+    assert!(sandbox.screen(&["serve", "--port", "0"]).contains("16 to 256 letters"));
+    std::fs::set_permissions(&file, PermissionsExt::from_mode(0o644)).unwrap();
+    insta::assert_snapshot!(sandbox.screen(&["serve", "--port", "0"]), @r"
+    exit 1
+    error: ~/store/token: this token's mode is not 0600, so other users may know it; delete it to get a new one
+    ");
+}
+
+#[test]
+fn an_empty_store_says_what_to_do_and_a_broken_config_why() {
+    let sandbox = Sandbox::bare();
+    let served = Served::start(&sandbox, &[]);
+    let mends =
+        ["hooktrail import", "hooktrail install", "Try", "edit tool", "hooktrail remember", "hooktrail install"];
+    for (path, mend) in VIEWS.into_iter().zip(mends) {
+        assert!(served.text(path).contains(mend), "{path}: {}", served.text(path));
+    }
+    for (path, status) in
+        [("/sessions/none", 404), ("/knowledge/../token", 404), ("/?days=-1", 400), ("/search?outcome=x", 400)]
+    {
+        assert_eq!(served.with_token(&format!("GET {path}"), "").status, status, "{path}");
+    }
+    assert!(served.text("/search?since=whenever").contains("No date matches"));
+    sandbox.configure("capture_events = \"true\"");
+    assert!(served.text("/status").contains("Capture is off because of"));
+    assert_eq!(served.send("GET /health", &[], b"").status, 503);
+}
+
+#[test]
+fn the_overview_counts_each_day_in_the_stores_zone() {
+    let sandbox = Sandbox::new();
+    sandbox.write("store/timezone", "LOCAL-3");
+    let work = [asked("Fix the rounding"), ran("pytest", "failed"), edited("tax.py"), ran("pytest", "succeeded")];
+    emit(&sandbox, "over-midnight", "2026-03-02T20:59:58Z", work);
+    emit(&sandbox, "long-ago", "2026-01-01T09:00:00Z", [asked("Set it up"), ran("pytest", "unknown")]);
+    let served = Served::start(&sandbox, &[]);
+
+    let figures = "25 Feb 2026 to 3 Mar 2026 Project All projects shop Span 7 days 30 days 90 days Show \
+                   Sessions 1 Prompts 1 Tool calls 3 Failed calls 1 Edits 1 Commits 0";
+    assert!(served.text("/?days=7").contains(figures), "{}", served.text("/?days=7"));
+    let week = served.html("/?days=7");
+    for label in ["Mon 2 Mar: 1 session, 1 call", "Tue 3 Mar: 1 session, 2 calls", "Tue 3 Mar: 1 passed, 0 failed"] {
+        assert!(week.contains(label), "{label}");
+    }
+    assert!(served.text("/?days=90").contains("Test runs 1 passed 1 failed"), "an unknown run is neither");
+    assert!(served.text("/files").contains("tax.py shop 3 Mar 2026, 00:00"));
+    assert!(served.text("/files?path=tax.py").contains("Fix the rounding edited tax.py pytest passed"));
+
+    sandbox.run(&["forget", "--session", "over-midnight", "--yes"]);
+    assert!(!served.text("/").contains("rounding") && served.text("/?days=90").contains("Sessions 1 Prompts 1"));
+}
+
+#[test]
+fn a_long_session_comes_in_pages_that_miss_nothing() {
+    let sandbox = Sandbox::new();
+    let call =
+        |number: usize| ran(&format!("step-{number}-of-many"), if number == 333 { "failed" } else { "succeeded" });
+    let events = [asked("Do it all")].into_iter().chain((0..450).map(call)).chain([asked("And then stop")]);
+    emit(&sandbox, "long", "2026-03-02T09:00:00Z", events);
+    let served = Served::start(&sandbox, &[]);
+
+    let pages = [1, 2, 3].map(|page| served.text(&format!("/sessions/long?page={page}")));
+    let shown: Vec<_> =
+        pages.iter().flat_map(|page| page.split(' ')).filter(|word| word.starts_with("step-")).collect();
+    assert_eq!(shown, Vec::from_iter((0..450).map(|number| format!("step-{number}-of-many"))));
+    assert_eq!(served.text("/sessions/long?turn=2"), pages[2]);
+    assert_eq!(served.text("/sessions/long?page=99"), pages[2]);
+    let failures = served.text("/sessions/long?only=failures");
+    assert!(failures.contains("Do it all tool step-333-of-many failed") && failures.matches("step-").count() == 1);
+}
+
+#[test]
+fn captured_text_stays_text_and_secrets_are_counted_by_kind() {
+    let sandbox = Sandbox::new();
+    let (markup, secret) = ("\"><script>alert(1)</script>\u{202e}", ["ghp_", &"aB3dE6gH9".repeat(4)].concat());
+    let answer = (
+        "response_completed",
+        json!({"text": format!("{markup} [x](javascript:alert(1)) ![y](https://example.com/y.png)")}),
+    );
+    emit(
+        &sandbox,
+        markup,
+        "2026-03-02T09:00:00Z",
+        [asked(&format!("{markup} {secret}")), ran(markup, "failed"), edited(markup), answer],
+    );
+    sandbox
+        .write("store/vault/knowledge/a.md", format!("---\nid: a\n---\n# {markup}\n\n{markup} [[{markup}]] {secret}"));
+    let served = Served::start(&sandbox, &[]);
+
+    let query = "%22%3E%3Cscript%3Ealert(1)%3C/script%3E";
+    let more =
+        ["/sessions/last".into(), "/knowledge/a".into(), format!("/search?q={query}"), format!("/files?path={query}")];
+    for path in VIEWS[..5].iter().map(ToString::to_string).chain(more) {
+        let html = served.html(&path);
+        assert!(html.contains("&lt;script&gt;"), "{path}");
+        for banned in ["<script>", "href=\"javascript", "src=\"http", "\u{202e}", &secret] {
+            assert!(!html.contains(banned), "{path} holds {banned}");
+        }
+    }
+    assert!(served.text("/status").contains("Removed by redaction events github-token 1"));
+}
+
+#[test]
+fn wikilinks_lead_to_memories_and_sessions() {
+    let sandbox = Sandbox::new();
+    emit(&sandbox, "run-1", "2026-03-02T09:00:00Z", [asked("Fix the rounding")]);
+    let note = sandbox.rows(&["sessions"])[0]["note"].as_str().unwrap().to_owned();
+    let stem = camino::Utf8Path::new(&note).file_stem().unwrap();
+    sandbox.write("store/vault/shop/knowledge/concepts/money.md", "---\nid: money\n---\n# Money is Decimal\n\nAlways.");
+    sandbox.write(
+        "store/vault/shop/knowledge/qa/why.md",
+        format!("---\nid: why\n---\n# Why?\n\n[[concepts/money|See]] [[shop/sessions/{stem}]]"),
+    );
+    let served = Served::start(&sandbox, &[]);
+
+    let why = served.html("/knowledge/why");
+    assert!(
+        why.contains("<a href=\"/knowledge/money\">See</a>") && why.contains(&format!("href=\"/sessions/{stem}\""))
+    );
+    assert!(served.text(&format!("/sessions/{stem}")).starts_with("Fix the rounding"));
+    assert!(served.text("/knowledge/money").contains("Linked from Why?"));
+}

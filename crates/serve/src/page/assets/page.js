@@ -1,0 +1,79 @@
+// @ts-check
+// The keyboard. Every view works without it.
+
+const address = new URL(location.href);
+if (address.searchParams.has("token")) {
+  // The cookie has taken over, and the token should not be copied with the address.
+  address.searchParams.delete("token");
+  history.replaceState(null, "", address);
+}
+
+/**
+ * Moves the focus among the rows, turns or candidates.
+ * @param {1 | -1} step
+ */
+function move(step) {
+  const items = [...document.querySelectorAll("[data-item]")];
+  const current = items.findIndex((item) => item.contains(document.activeElement));
+  const next = current < 0 ? items.find((item) => item.getBoundingClientRect().top >= 0) : items[current + step];
+  if (next instanceof HTMLElement) {
+    next.focus({ preventScroll: true });
+    next.scrollIntoView({ block: next instanceof HTMLAnchorElement ? "nearest" : "start" });
+  }
+}
+
+/**
+ * Presses the control that has this key, in the item that has the focus.
+ * @param {string} key
+ */
+function press(key) {
+  const item = document.activeElement?.closest("[data-item]");
+  const control = item?.querySelector(`[aria-keyshortcuts="${CSS.escape(key)}"]`);
+  if (control instanceof HTMLElement) control.click();
+  return Boolean(control);
+}
+
+/**
+ * Says whether the key did something.
+ * @param {KeyboardEvent} event
+ */
+function handle({ key, target, repeat, ctrlKey, metaKey, altKey, isComposing }) {
+  if (isComposing) return false;
+  if (target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement || target instanceof HTMLSelectElement) {
+    if (key === "Enter" && (ctrlKey || metaKey)) target.form?.requestSubmit();
+    else if (key === "Escape") leave(target);
+    else return false;
+    return true;
+  }
+  if (ctrlKey || metaKey || altKey) return false;
+  if (key === "/") document.getElementById("query")?.focus();
+  else if (key === "j" || key === "k") move(key === "j" ? 1 : -1);
+  // A key that is held down must not decide a whole queue.
+  else return !repeat && press(key);
+  return true;
+}
+
+/** @param {HTMLElement} field */
+function leave(field) {
+  field.blur();
+  field.closest("details.edit")?.removeAttribute("open");
+  const item = field.closest("[data-item]");
+  if (item instanceof HTMLElement) item.focus();
+}
+
+document.addEventListener("keydown", (event) => {
+  if (handle(event)) event.preventDefault();
+});
+
+for (const editor of document.querySelectorAll("details.edit")) {
+  editor.addEventListener("toggle", () => editor.querySelector("textarea")?.focus());
+}
+
+// Arrow keys change a choice at every step, so only a pointer's choice is sent at once.
+for (const form of document.forms) {
+  if (!form.hasAttribute("data-at-once")) continue;
+  let isPointing = true;
+  form.addEventListener("keydown", () => (isPointing = false));
+  form.addEventListener("pointerdown", () => (isPointing = true));
+  form.addEventListener("change", () => isPointing && form.requestSubmit());
+}

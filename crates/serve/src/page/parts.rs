@@ -1,0 +1,157 @@
+//! What several views are made of.
+
+use engine::views::SessionCard;
+use jiff::civil::{Date, DateTime};
+use maud::{Markup, html};
+use projector::{Digest, Ending};
+
+use super::href;
+
+/// `12,345`.
+pub(super) fn number(number: impl Into<u64>) -> String {
+    let digits = number.into().to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+/// `1 session`, `2 sessions`.
+pub(super) fn count(how_many: impl TryInto<u64>, noun: &str) -> String {
+    let how_many = how_many.try_into().unwrap_or(u64::MAX);
+    format!("{} {noun}{}", number(how_many), if how_many == 1 { "" } else { "s" })
+}
+
+/// `2 Mar 2026`.
+pub(super) fn date(date: Date) -> Markup {
+    html! { time datetime=(date) { (date.strftime("%-d %b %Y")) } }
+}
+
+/// `2 Mar 2026, 09:14` from RFC 3339, in its own offset.
+pub(super) fn moment(time: &str) -> Markup {
+    let civil = time.parse::<DateTime>().map(|civil| civil.strftime("%-d %b %Y, %H:%M").to_string());
+    html! { time datetime=(time) { (civil.as_deref().unwrap_or(time)) } }
+}
+
+/// Text in which what stands between backticks is code. Nothing else in it is markup.
+pub(super) fn ticked(text: &str) -> Markup {
+    let pieces: Vec<_> =
+        if text.matches('`').count().is_multiple_of(2) { text.split('`').collect() } else { vec![text] };
+    html! {
+        @for (at, piece) in pieces.into_iter().enumerate() {
+            @if at % 2 == 1 { code { (piece) } } @else { (piece) }
+        }
+    }
+}
+
+/// One of hooktrail's own messages, with a capital.
+pub(super) fn sentence(message: &str) -> Markup {
+    let mut message = message.to_owned();
+    message.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    ticked(&message)
+}
+
+/// What a view says when it has nothing to show: why, and what to do.
+pub(super) fn empty(heading: &str, mend: &str) -> Markup {
+    html! { div.empty { h2 { (heading) } p { (ticked(mend)) } } }
+}
+
+pub(super) fn no_sessions() -> Markup {
+    let mend = "Run `hooktrail install` and work with an agent as always, or add the sessions that you already have \
+                with `hooktrail import`. Then reload this page.";
+    empty("No sessions yet", mend)
+}
+
+/// A labelled choice, in which a value that is not among the options still shows.
+pub(super) fn select<'a>(
+    label: &str,
+    name: &str,
+    chosen: &str,
+    options: impl IntoIterator<Item = (&'a str, &'a str)>,
+) -> Markup {
+    let options = Vec::from_iter(options);
+    html! {
+        label {
+            span { (label) }
+            select name=(name) {
+                @for (value, text) in &options { option value=(value) selected[*value == chosen] { (text) } }
+                @if options.iter().all(|(value, _)| *value != chosen) { option selected { (chosen) } }
+            }
+        }
+    }
+}
+
+pub(super) fn project_select(chosen: &str, projects: &[String]) -> Markup {
+    let each = projects.iter().map(|name| (name.as_str(), name.as_str()));
+    select("Project", "project", chosen, [("", "All projects")].into_iter().chain(each))
+}
+
+/// A form of choices, which the script sends as soon as one is picked.
+pub(super) fn chooser(path: &str, choices: &Markup) -> Markup {
+    html! { form.chooser action=(path) data-at-once { (choices) button { "Show" } } }
+}
+
+/// Links to the pages on either side. `address` makes one from a page's number.
+pub(super) fn pager(page: usize, has_next: bool, pages: Option<usize>, address: impl Fn(&str) -> String) -> Markup {
+    html! {
+        @if page > 1 || has_next {
+            nav.pager aria-label="Pages" {
+                @if page > 1 { a.button rel="prev" href=(address(&(page - 1).to_string())) { "Previous" } }
+                span { "Page " (page) @if let Some(pages) = pages { " of " (pages) } }
+                @if has_next { a.button rel="next" href=(address(&(page + 1).to_string())) { "Next" } }
+                @if let Some(last) = pages.filter(|last| *last > page + 1) {
+                    a.button href=(address(&last.to_string())) { "Last" }
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn session_rows(cards: &[SessionCard]) -> Markup {
+    html! {
+        ul.rows {
+            @for SessionCard { info, digest } in cards {
+                li {
+                    div.line {
+                        a.title data-item href=(href::session(&info.note)) { (info.title) }
+                        (badges(digest))
+                    }
+                    p.meta {
+                        (moment(&info.last_active))
+                        span { (info.project) }
+                        span { (info.source) }
+                        span { (count(digest.days.iter().map(|day| day.calls).sum::<usize>(), "call")) }
+                        @if digest.file_count > 0 { span { (count(digest.file_count, "file")) } }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Where a session's work stands, at a glance.
+pub(super) fn badges(digest: &Digest) -> Markup {
+    html! {
+        span.badges {
+            @match digest.last_test.as_ref().and_then(|run| run.outcome.ok()) {
+                Some(true) if digest.edited_since_test => span.badge { "edited since tests" },
+                Some(true) => span.badge.good { "tests pass" },
+                Some(false) => span.badge.bad { "tests fail" },
+                None => {},
+            }
+            @if !digest.commits.is_empty() { span.badge { "committed" } }
+            @if digest.ending == Some(Ending::Failed) {
+                span.badge.bad { "error" }
+            } @else if digest.unanswered.is_some() {
+                span.badge.warn { "unfinished" }
+            }
+        }
+    }
+}
+
+/// A bar that is `part` of `whole` long. It is drawn, since the content security policy allows no inline style.
+pub(super) fn bar(part: u32, whole: u32, class: &str) -> Markup {
+    html! { svg.meter aria-hidden="true" { rect class=(class) width=(percent(part, whole)) height="100%" rx="3" {} } }
+}
+
+pub(super) fn percent(part: u32, whole: u32) -> String {
+    format!("{:.2}%", f64::from(part) * 100.0 / f64::from(whole.max(1)))
+}
