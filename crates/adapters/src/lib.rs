@@ -72,6 +72,8 @@ pub use error::Error;
 #[doc(hidden)]
 pub use json::has_too_many_values;
 pub use repair::repair_json;
+#[doc(hidden)]
+pub use text::without_elements;
 
 /// The element that a briefing is wrapped in. The built-in adapters remove it from every text, so that memory is
 /// never captured again.

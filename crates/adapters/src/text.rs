@@ -59,8 +59,13 @@ pub(crate) fn element<'a>(text: &'a str, tag: &str) -> &'a str {
     inside.and_then(|inside| split_at_close(inside, tag)).map_or("", |(body, _)| body.trim())
 }
 
+/// The text without the elements that `tags` name.
+pub fn without_elements<'a>(text: &'a str, tags: &[&str]) -> Cow<'a, str> {
+    replace_elements(text, tags, |_, _| "")
+}
+
 pub(crate) fn without_briefing(text: &str) -> Cow<'_, str> {
-    replace_elements(text, &[BRIEFING_TAG], |_, _| "")
+    without_elements(text, &[BRIEFING_TAG])
 }
 
 pub(crate) fn remove_briefings(value: &mut Value) {

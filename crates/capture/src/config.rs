@@ -15,6 +15,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::folder::{components, is_windows, spellings};
+use crate::sinks::{self, SinkSettings};
 use crate::spelling::with_suggestion;
 use crate::{Error, Home};
 
@@ -51,6 +52,8 @@ pub struct Config {
     pub(crate) projects: BTreeMap<String, Project>,
     /// Groups of folders that each have a store of their own.
     pub(crate) scopes: Vec<Scope>,
+    /// Other systems and machines that events are sent to.
+    pub(crate) sinks: Vec<SinkSettings>,
 }
 
 /// The `[recall]` table.
@@ -148,6 +151,7 @@ impl Config {
                 return Err(format!("cannot tell which folder `{folder}` is; write its whole path"));
             }
         }
+        sinks::check(&self.sinks, &self.scopes)?;
         if self.scopes.is_empty() {
             return Ok(());
         }

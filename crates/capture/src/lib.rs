@@ -33,6 +33,7 @@ mod projects;
 mod repository_file;
 mod route;
 mod scopes;
+mod sinks;
 mod spelling;
 mod terms;
 mod watch;
@@ -52,6 +53,7 @@ pub mod internal {
     pub use crate::intake::{Door, Intake};
     pub use crate::projects::{Projects, folder_name};
     pub use crate::route::Route;
+    pub use crate::sinks::{Audience, HarnessMemSettings, HindsightSettings, RetainMode, Role, SinkKind, SinkSettings};
     pub use crate::spelling::nearest;
     pub use crate::terms::{Bar, Terms};
     pub use crate::watch::Watch;

@@ -98,7 +98,7 @@ impl Terms {
     }
 
     /// What both these terms and `other` allow.
-    pub(crate) fn and(mut self, capture: &Capture, other: &Self) -> Self {
+    pub fn and(mut self, capture: &Capture, other: &Self) -> Self {
         if let Err(error) = self.narrow(capture, other.level.clone(), other.visibility, &other.denials) {
             self.level = Err(Bar::Unusable(error.to_string()));
         }

@@ -36,6 +36,15 @@ pub(crate) fn engines() -> Result<Vec<Engine>, Failure> {
     Ok(if SCOPE.get().is_some() { vec![engine()?] } else { engine()?.scopes()? })
 }
 
+/// Like [`engines`], but also those whose store a sink has yet to fill.
+pub(crate) fn engines_with_sinks() -> Result<Vec<Engine>, Failure> {
+    let own = capture()?;
+    let mut scopes = if SCOPE.get().is_some() { vec![own] } else { own.scopes()? };
+    let first = scopes.first().map(|first| first.scope().to_owned());
+    scopes.retain(|scope| Some(scope.scope()) == first.as_deref() || scope.sinks().next().is_some());
+    Ok(scopes.into_iter().map(Engine::new).collect())
+}
+
 pub(crate) fn machine() -> Result<Machine, Failure> {
     let home = std::env::home_dir().and_then(|home| Utf8PathBuf::from_path_buf(home).ok());
     Ok(Machine::new(

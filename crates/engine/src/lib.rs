@@ -45,6 +45,7 @@ mod sessions;
 mod settings;
 mod stats;
 mod status;
+mod sync;
 mod transcripts;
 #[doc(hidden)]
 pub mod views;
@@ -69,4 +70,5 @@ pub use search::{Found, Hit, HitKind, Query, SessionOutcome};
 pub use sessions::{Call, Commit, Facts, SessionInfo, TestRun};
 pub use stats::{Counts, Stats};
 pub use status::{HarnessStatus, Status, status};
+pub use sync::{SinkStatus, SyncRequest, Synced};
 pub use transcripts::Skipped;

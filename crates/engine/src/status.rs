@@ -9,7 +9,7 @@ use redact::Level;
 use serde::Serialize;
 use setup::Scope;
 
-use crate::{Engine, Error, Fault, Faults, Machine};
+use crate::{Engine, Error, Fault, Faults, Machine, SinkStatus};
 
 /// The health of capture on this machine.
 #[derive(Clone, Debug, Serialize)]
@@ -43,6 +43,8 @@ pub struct Status {
     pub store_problem: Option<String>,
     /// Each harness that is present or wired.
     pub harnesses: Vec<HarnessStatus>,
+    /// Each of the scope's sinks.
+    pub sinks: Vec<SinkStatus>,
     /// What has gone wrong out of sight, oldest first.
     pub faults: Vec<Fault>,
 }
@@ -74,6 +76,7 @@ pub fn status(home: &Home, machine: &Machine, folder: &Utf8Path, scope: Option<&
         engine.read(|catalog| Ok(catalog.projects()?))
     });
     let projects = counts.as_ref().and_then(|counts| counts.as_ref().ok());
+    let sinks = engine.as_ref().map_or(Ok(Vec::new()), Engine::sink_statuses);
     let paused_since = engine.as_ref().ok().and_then(|engine| engine.capture().pauses().ok()?.since());
     faults.extend(Faults::of(home).list());
     faults.sort_by_key(|fault| fault.ts);
@@ -98,8 +101,13 @@ pub fn status(home: &Home, machine: &Machine, folder: &Utf8Path, scope: Option<&
         vault: engine.as_ref().ok().map(Engine::vault_folder),
         sessions: projects.map_or(0, |projects| projects.values().sum()),
         projects: projects.map_or(0, |projects| projects.len()),
-        store_problem: counts.as_ref().and_then(|counts| counts.as_ref().err()).map(Error::to_string),
+        store_problem: counts
+            .as_ref()
+            .and_then(|counts| counts.as_ref().err())
+            .or(sinks.as_ref().err())
+            .map(Error::to_string),
         harnesses: harnesses(machine),
+        sinks: sinks.unwrap_or_default(),
         faults,
     }
 }

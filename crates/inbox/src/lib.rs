@@ -30,6 +30,7 @@ mod control;
 mod error;
 #[doc(hidden)]
 pub mod files;
+mod follow;
 #[doc(hidden)]
 pub mod lines;
 mod log_id;
@@ -42,6 +43,8 @@ mod store;
 
 pub use control::{Control, Rule};
 pub use error::Error;
+#[doc(hidden)]
+pub use follow::{Bookmark, Follower, Reach};
 pub use log_id::LogId;
 pub use pauses::Pauses;
 #[doc(hidden)]

@@ -19,6 +19,7 @@ mod schema;
 mod search;
 mod serve;
 mod status;
+mod sync;
 
 use clap::{Parser, Subcommand};
 
@@ -83,6 +84,8 @@ enum Command {
     Export(export::Export),
     /// Bring the notes up to date
     Flush(ingest::Flush),
+    /// Send what is new to the config's sinks, and receive from them
+    Sync(sync::Sync),
     /// Copy standard input to standard output without its secrets
     Redact(redact::Redact),
     /// Apply today's rules, or remove one value, in all that is stored
@@ -142,6 +145,7 @@ impl Cli {
             Command::Emit(command) => command.run(),
             Command::Export(command) => command.run(),
             Command::Flush(command) => command.run(),
+            Command::Sync(command) => command.run(),
             Command::Redact(command) => command.run(),
             Command::Scrub(command) => command.run(),
             Command::Forget(command) => command.run(),

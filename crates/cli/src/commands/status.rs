@@ -43,6 +43,7 @@ impl Status {
             rows.push(row(harness.name, state.into()));
             rows.extend(harness.problems.into_iter().map(|problem| row("", problem)));
         }
+        rows.extend(status.sinks.iter().flat_map(super::sync::status_rows));
         output::table(&rows)?;
         if !status.faults.is_empty() {
             output::line("\nRecent faults (times in UTC):")?;

@@ -57,7 +57,10 @@ pub(crate) fn run_detached_flush() {
     match Capture::open(home.clone()) {
         Ok(capture) if capture.gate() == capture::Gate::Open => {
             match Engine::new(capture.with_environment(request.secret_variables().to_vec())).scopes() {
-                Ok(stores) => stores.iter().for_each(|store| store.flush_detached(&request)),
+                Ok(stores) => {
+                    stores.iter().for_each(|store| store.flush_detached(&request));
+                    stores.iter().for_each(Engine::sync_detached);
+                }
                 Err(error) => Faults::of(&home).record("the notes were not brought up to date", &error.to_string()),
             }
         }

@@ -162,6 +162,7 @@ impl Engine {
             return self.project(true);
         }
 
+        self.queue_for_sinks(&stale)?;
         self.distrust_state()?;
         let catalog = match current {
             Some(catalog) => catalog,

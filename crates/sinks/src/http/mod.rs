@@ -120,8 +120,18 @@ impl Client {
         self.run(Method::PATCH, path, encode(body)?)
     }
 
+    /// Deletes `path`.
+    ///
+    /// # Errors
+    ///
+    /// As [`get`](Self::get).
+    pub fn delete<R: DeserializeOwned>(&self, path: &str) -> Result<R, Error> {
+        self.run(Method::DELETE, path, ())
+    }
+
     fn run<R: DeserializeOwned>(&self, method: Method, path: &str, body: impl ureq::AsSendBody) -> Result<R, Error> {
-        let content_type = (method != Method::GET).then_some(("content-type", "application/json"));
+        let has_body = method == Method::POST || method == Method::PATCH;
+        let content_type = has_body.then_some(("content-type", "application/json"));
         let mut request = Request::builder().method(method).uri(format!("{}{path}", self.base));
         for (name, value) in self.headers.iter().copied().chain(content_type) {
             request = request.header(name, value);

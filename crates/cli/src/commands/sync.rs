@@ -1,0 +1,81 @@
+//! `sync`, and the sinks' rows in `status`.
+
+use clap::Args;
+use engine::{SinkStatus, SyncRequest, Synced};
+
+use crate::context;
+use crate::failure::{Failure, Outcome};
+use crate::output::{self, count};
+
+#[derive(Debug, Args)]
+pub(super) struct Sync {
+    /// The sinks to run; by default, all
+    #[arg(value_name = "SINK")]
+    sinks: Vec<String>,
+    /// Also send again what a sink has refused
+    #[arg(long)]
+    retry: bool,
+    /// Print one JSON object for each sink
+    #[arg(long)]
+    json: bool,
+}
+
+impl Sync {
+    pub(super) fn run(self) -> Outcome {
+        let mut request = SyncRequest::default();
+        (request.sinks, request.retry, request.variables) = (self.sinks, self.retry, context::variables().collect());
+        let mut all = Vec::new();
+        for engine in context::engines_with_sinks()? {
+            all.extend(engine.sync(&request)?);
+        }
+        if all.is_empty() {
+            let config = context::capture()?.home().config_file().to_owned();
+            let place = context::SCOPE.get().map(|scope| format!(" for the scope `{scope}`")).unwrap_or_default();
+            return Err(Failure::Message(format!("there is no sink to run{place}; add a [[sinks]] table to {config}")));
+        }
+        for synced in &all {
+            if self.json { output::json(synced) } else { output::line(summary(synced)) }?;
+        }
+        match all.iter().filter(|synced| synced.error.is_some() || !synced.set_aside.is_empty()).count() {
+            0 => Ok(()),
+            behind => {
+                Err(Failure::Message(format!("{} did not take everything; nothing is lost", count(behind, "sink"))))
+            }
+        }
+    }
+}
+
+fn summary(synced: &Synced) -> String {
+    let mut parts = Vec::new();
+    if synced.sessions > 0 {
+        parts.push(format!("brought {} up to date", count(synced.sessions, "session")));
+    }
+    if synced.pulled > 0 {
+        parts.push(format!("received {}", count(synced.pulled, "event")));
+    }
+    if let Some(reason) = synced.set_aside.last() {
+        parts.push(format!("set {} aside, because {reason}", synced.set_aside.len()));
+    }
+    parts.extend(synced.error.clone());
+    format!("{}: {}", synced.sink, if parts.is_empty() { "up to date".into() } else { parts.join("; ") })
+}
+
+pub(super) fn status_rows(sink: &SinkStatus) -> Vec<[String; 2]> {
+    let utc = |time: envelope::Timestamp| format!("{} UTC", output::minute(&time.to_string()));
+    let mut lag = match (sink.waiting_sessions, sink.waiting_events) {
+        (0, _) => "nothing waiting".to_owned(),
+        (sessions, 0) => format!("{} waiting", count(sessions, "session")),
+        (sessions, events) => format!("{} of {} waiting", count(events, "event"), count(sessions, "session")),
+    };
+    lag.extend(sink.last_delivery.map(|time| format!("; last delivery {}", utc(time))));
+    lag.extend(sink.only_by_hand.then_some("; only `hooktrail sync` runs it, since its token is in a variable"));
+    let error = sink.last_error.as_ref().map(|error| match sink.last_error_at {
+        Some(time) => format!("failed {}: {error}", utc(time)),
+        None => format!("cannot run: {error}"),
+    });
+    let refusal = sink.last_refusal.as_ref().map(|refusal| {
+        format!("{} set aside, which `hooktrail sync --retry` sends again; the last is {refusal}", sink.set_aside)
+    });
+    let details = error.into_iter().chain(refusal).map(|detail| [String::new(), detail]);
+    [[format!("sink {}", sink.name), lag]].into_iter().chain(details).collect()
+}

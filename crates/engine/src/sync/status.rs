@@ -1,0 +1,90 @@
+//! Each sink's lag and last error. Nothing here makes a connection or waits for a run.
+
+use std::collections::HashMap;
+
+use capture::internal::SinkSettings;
+use envelope::Timestamp;
+use serde::Serialize;
+use sinks::Outbox;
+
+use crate::{Engine, Error};
+
+/// Counting further would make `status` slow on a large backlog.
+const MOST_COUNTED_EVENTS: usize = 100_000;
+
+/// How far behind a sink is, and why.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct SinkStatus {
+    /// Its name.
+    pub name: String,
+    /// Its type.
+    #[serde(rename = "type")]
+    pub kind: &'static str,
+    /// How many sessions it does not have up to date.
+    pub waiting_sessions: usize,
+    /// How many of their events it has not been given, counted up to 100,000.
+    pub waiting_events: usize,
+    /// Whether only `sync` runs it, because its token is in a variable.
+    pub only_by_hand: bool,
+    /// When it last took or gave something.
+    pub last_delivery: Option<Timestamp>,
+    /// What is wrong with its settings, or else why its last run failed.
+    pub last_error: Option<String>,
+    /// When that run failed.
+    pub last_error_at: Option<Timestamp>,
+    /// The time before which no flush tries it again.
+    pub next_try: Option<Timestamp>,
+    /// How many events and documents it has refused. They stay in the log.
+    pub set_aside: usize,
+    /// The latest refusal, with the session that it is about.
+    pub last_refusal: Option<String>,
+}
+
+impl Engine {
+    /// The state of each of this scope's sinks.
+    ///
+    /// # Errors
+    ///
+    /// If the store cannot be read.
+    pub fn sink_statuses(&self) -> Result<Vec<SinkStatus>, Error> {
+        self.capture().sinks().map(|settings| self.sink_status(settings)).collect()
+    }
+
+    fn sink_status(&self, settings: &SinkSettings) -> Result<SinkStatus, Error> {
+        let outbox = Outbox::new(self.capture(), settings);
+        let (mut waiting_sessions, mut waiting_events) = (0, 0);
+        let has_store = self.inbox().root().exists();
+        let queue = if has_store { self.read(|catalog| self.queued(catalog, &outbox, false))? } else { Vec::new() };
+        for queued in queue {
+            let lag = outbox.lag(&queued.log, MOST_COUNTED_EVENTS - waiting_events)?;
+            waiting_sessions += usize::from(lag.is_some());
+            waiting_events += lag.unwrap_or(0);
+        }
+        let refused = outbox.refused_sessions()?;
+        let refusals = refused.iter().flat_map(|log| outbox.set_aside(log).into_iter().map(move |one| (log, one)));
+        let refusals: Vec<_> = refusals.collect();
+        let only_by_hand = settings.token_variable.is_some() && settings.token_file.is_none();
+        // A stand-in for the variable, whose absence here is no mistake in the settings.
+        let variable = settings.token_variable.clone().filter(|_| only_by_hand).map(|name| (name, "-".to_owned()));
+        let mistake = self.open_sink(&outbox, &HashMap::from_iter(variable)).err();
+        let health = outbox.health();
+        let trouble = health.trouble.filter(|_| mistake.is_none());
+        Ok(SinkStatus {
+            name: settings.name().to_owned(),
+            kind: settings.kind.name(),
+            waiting_sessions,
+            waiting_events,
+            only_by_hand,
+            last_delivery: health.last_delivery,
+            last_error_at: trouble.as_ref().map(|trouble| trouble.ts),
+            next_try: trouble.as_ref().filter(|_| !only_by_hand).map(sinks::Trouble::next_try),
+            last_error: mistake.map(|mistake| mistake.to_string()).or(trouble.map(|trouble| trouble.message)),
+            set_aside: refusals.len(),
+            last_refusal: refusals.iter().max_by_key(|(_, refusal)| refusal.ts).map(|(log, refusal)| {
+                let event = refusal.key.map(|key| format!("event {} of ", key.citation())).unwrap_or_default();
+                format!("{event}{log}: {}", refusal.reason)
+            }),
+        })
+    }
+}

@@ -1,0 +1,157 @@
+//! One run of one sink.
+
+use std::time::{Duration, Instant};
+
+use envelope::Timestamp;
+use inbox::{LogId, files};
+
+use crate::{Failure, Health, Outbox, Outgoing, Sink, Trouble};
+
+/// A run that nobody watches ends after this long, since its copy of the config grows old.
+const LONGEST_UNWATCHED: Duration = Duration::from_secs(120);
+/// A run sits out a `Retry-After` up to this long.
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+const WAITS_WITHOUT_PROGRESS: u32 = 2;
+
+/// Why a run takes place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occasion {
+    /// A detached flush has ended. The run backs off from a sink that fails, and is bounded in time.
+    AfterFlush,
+    /// A person asked. The run waits only as long as the other side wants it to.
+    ByHand,
+    /// The same, and what was set aside is tried again.
+    Retry,
+}
+
+/// A session that a sink takes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Queued {
+    /// Its log.
+    pub log: LogId,
+    /// Its project's name, unless it has no events left.
+    pub project: Option<String>,
+}
+
+/// What a run did.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    /// How many events the sink took.
+    pub events: usize,
+    /// How many sessions were brought up to date.
+    pub sessions: usize,
+    /// How many events came the other way.
+    pub pulled: usize,
+    /// The reason for each thing that was set aside.
+    pub refusals: Vec<String>,
+    /// Why the run ended early.
+    pub error: Option<String>,
+}
+
+/// Runs of one sink. Hold the outbox's lock during each.
+#[derive(Debug)]
+pub struct Delivery<'a> {
+    outbox: &'a Outbox<'a>,
+    occasion: Occasion,
+    started: Instant,
+}
+
+impl<'a> Delivery<'a> {
+    /// Starts the clock.
+    pub fn new(outbox: &'a Outbox<'a>, occasion: Occasion) -> Self {
+        Self { outbox, occasion, started: Instant::now() }
+    }
+
+    /// Whether there is time for more.
+    pub fn may_go_on(&self) -> bool {
+        self.has_time_for(Duration::ZERO)
+    }
+
+    /// Pulls, then sends the sessions that `list` gives, and records how that went. `open` is not called while the
+    /// sink is to be left alone.
+    pub fn run<'s>(
+        &self,
+        open: impl Fn() -> Result<Box<dyn Sink + 's>, Failure>,
+        list: impl Fn() -> Result<Vec<Queued>, Failure>,
+    ) -> Tally {
+        let (mut tally, mut health) = (Tally::default(), self.outbox.health());
+        if health.trouble.as_ref().is_some_and(|trouble| self.is_backing_off(trouble)) {
+            return tally;
+        }
+        let mut idle_waits = 0;
+        while self.sit_out(&health, &mut tally) {
+            let before = tally.clone();
+            let outcome = open().and_then(|mut sink| self.attempt(sink.as_mut(), &list, &mut health, &mut tally));
+            let has_progressed = tally != before;
+            let is_asked_to_wait = self.record(outcome, has_progressed, &mut health);
+            tally.error = health.trouble.as_ref().map(|trouble| trouble.message.clone());
+            if let Err(error) = self.outbox.save_note("health", &health) {
+                tally.error.get_or_insert(error.to_string());
+            }
+            idle_waits = if has_progressed { 1 } else { idle_waits + 1 };
+            if !is_asked_to_wait || idle_waits > WAITS_WITHOUT_PROGRESS {
+                break;
+            }
+        }
+        tally
+    }
+
+    /// A change of the config may be the mend, so it ends a back-off.
+    fn is_backing_off(&self, trouble: &Trouble) -> bool {
+        let edited = files::modified(self.outbox.capture.home().config_file());
+        self.occasion == Occasion::AfterFlush
+            && trouble.is_backing_off(self.outbox.capture.now())
+            && edited.and_then(|time| Timestamp::try_from(time).ok()) < Some(trouble.ts)
+    }
+
+    /// Waits as long as the other side asked, unless that is too long for this run.
+    fn sit_out(&self, health: &Health, tally: &mut Tally) -> bool {
+        let Some(trouble) = &health.trouble else { return true };
+        let wait = trouble.asked_wait(self.outbox.capture.now());
+        if wait > LONGEST_WAIT || !self.has_time_for(wait) {
+            let until = trouble.next_try().strftime("%F %T UTC");
+            tally.error = Some(format!("{}; it asked to be left alone until {until}", trouble.message));
+            return false;
+        }
+        std::thread::sleep(wait);
+        true
+    }
+
+    fn attempt(
+        &self,
+        sink: &mut dyn Sink,
+        list: impl Fn() -> Result<Vec<Queued>, Failure>,
+        health: &mut Health,
+        tally: &mut Tally,
+    ) -> Result<(), Failure> {
+        tally.pulled += sink.pull()?;
+        let mut queue = list()?;
+        let stopped_at = health.stopped_at.take().as_deref().and_then(LogId::parse);
+        queue.sort_by_cached_key(|queued| (Some(&queued.log) <= stopped_at.as_ref(), queued.log.clone()));
+        for queued in queue.iter().take_while(|_| self.may_go_on()) {
+            Outgoing::open(self.outbox, queued, self.occasion)
+                .and_then(|session| session.deliver(sink, tally, || self.may_go_on()))
+                .inspect_err(|_| health.stopped_at = Some(queued.log.to_string()))?;
+        }
+        sink.close()
+    }
+
+    /// Says whether the other side named a time to try again.
+    fn record(&self, outcome: Result<(), Failure>, has_progressed: bool, health: &mut Health) -> bool {
+        let (capture, earlier) = (self.outbox.capture, health.trouble.take().filter(|_| !has_progressed));
+        let ts = capture.now();
+        if has_progressed {
+            health.last_delivery = Some(ts);
+        }
+        let Err(failure) = outcome else { return false };
+        let retry_after = if let Failure::Unavailable { retry_after, .. } = failure { retry_after } else { None };
+        let message = capture.redactor().text(&failure.to_string()).into_owned();
+        let failures = earlier.map_or(1, |earlier| earlier.failures.saturating_add(1));
+        health.trouble = Some(Trouble { ts, message, failures, retry_after });
+        retry_after.is_some()
+    }
+
+    fn has_time_for(&self, wait: Duration) -> bool {
+        self.occasion != Occasion::AfterFlush || self.started.elapsed() + wait < LONGEST_UNWATCHED
+    }
+}

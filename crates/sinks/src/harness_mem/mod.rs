@@ -1,0 +1,94 @@
+//! The harness-mem daemon takes one event in each request, and knows a repeat by its `dedupe_hash`.
+
+mod record;
+
+use std::collections::HashSet;
+
+use capture::internal::HarnessMemSettings;
+use envelope::Key;
+use redact::Redacted;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use self::record::Record;
+use crate::http::{self, Client};
+use crate::{Failure, Outbox, Outgoing, Sink, Token};
+
+/// The daemon answers alike for an event that it can never store and for a fault of its own.
+const TRIES_WHILE_HEALTHY: u32 = 3;
+const MAX_REASON_CHARS: usize = 200;
+
+/// The harness-mem sink.
+pub struct HarnessMem {
+    client: Client,
+    is_healthy: bool,
+    /// A hook's and a transcript's copy of one thing mostly go in one run, and the daemon limits its requests.
+    sent: HashSet<Key>,
+}
+
+/// The event that a healthy daemon last failed to store, and how often it has.
+#[derive(Default, Serialize, Deserialize)]
+struct Memo {
+    suspect: Option<Key>,
+    tries: u32,
+}
+
+#[derive(Deserialize)]
+struct Reply {
+    ok: bool,
+    error: Option<String>,
+}
+
+impl HarnessMem {
+    /// Checks the settings. It makes no connection.
+    pub fn new(outbox: &Outbox<'_>, settings: &HarnessMemSettings, token: Option<Token>) -> Result<Self, Failure> {
+        let client = Client::new(&settings.url, outbox.settings.timeout())?;
+        Ok(Self {
+            client: token.into_iter().fold(client, Client::with_bearer),
+            is_healthy: false,
+            sent: HashSet::new(),
+        })
+    }
+
+    fn check_health(&mut self) -> Result<(), Failure> {
+        if !self.is_healthy {
+            let reply = self.client.get::<Reply>("/health");
+            self.is_healthy = reply.map_err(|error| Failure::from(error).of_the_sink())?.ok;
+        }
+        if self.is_healthy { Ok(()) } else { Err(Failure::unavailable("the daemon says that it is not healthy")) }
+    }
+
+    fn record(&mut self, outgoing: &mut Outgoing<'_>, record: &Record<'_>) -> Result<(), Failure> {
+        self.check_health()?;
+        let cause = match self.client.post("/v1/events/record", &json!({"event": record})) {
+            Ok(Reply { ok: true, .. }) => return Ok(()),
+            Ok(Reply { error, .. }) => {
+                let cause = projector::shorten(error.as_deref().unwrap_or("it gave no cause"), MAX_REASON_CHARS);
+                format!("the daemon did not store an event: {cause}")
+            }
+            Err(error @ http::Error::Status { status: 500 | 503, retry_after: None, .. }) => error.to_string(),
+            Err(error) => return Err(error.into()),
+        };
+        let (memo, suspect) = (outgoing.memo::<Memo>(), Some(record.dedupe_hash));
+        let tries = if memo.suspect == suspect { memo.tries.saturating_add(1) } else { 1 };
+        outgoing.remember(&Memo { suspect, tries })?;
+        Err(if tries < TRIES_WHILE_HEALTHY { Failure::unavailable(cause) } else { Failure::Refused(cause) })
+    }
+}
+
+impl Sink for HarnessMem {
+    fn batch_events(&self) -> usize {
+        1
+    }
+
+    fn send(&mut self, outgoing: &mut Outgoing<'_>, events: &[Redacted]) -> Result<(), Failure> {
+        let project = outgoing.project().to_owned();
+        for record in events.iter().filter_map(|event| Record::of(event.envelope(), &project)) {
+            if !self.sent.contains(&record.dedupe_hash) {
+                self.record(outgoing, &record)?;
+                self.sent.insert(record.dedupe_hash);
+            }
+        }
+        Ok(())
+    }
+}

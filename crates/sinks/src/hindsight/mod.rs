@@ -1,0 +1,209 @@
+//! Hindsight takes a session as documents, each of which replaces its earlier version.
+
+mod content;
+mod operations;
+mod template;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::time::Duration;
+
+use capture::internal::{HindsightSettings, RetainMode};
+use envelope::{Event, Key, Timestamp};
+use jiff::SignedDuration;
+use projector::{Ending, Observations, Session};
+use redact::Redacted;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use uuid::Uuid;
+
+use self::content::Content;
+use self::operations::Operation;
+use self::template::Values;
+use crate::http::{self, Client, segment};
+use crate::{Failure, Finish, Outbox, Outgoing, Sink, Token};
+
+/// A killed session fires no end, so one that has been quiet for this long counts as ended.
+const IDLE: SignedDuration = SignedDuration::from_mins(30);
+const MISSIONS: &str = "missions";
+
+/// The Hindsight sink.
+pub struct Hindsight<'a> {
+    client: Client,
+    outbox: &'a Outbox<'a>,
+    settings: &'a HindsightSettings,
+}
+
+/// What has been sent of a session.
+#[derive(Default, Serialize, Deserialize)]
+struct Memo {
+    turns: usize,
+    /// By each document's path on the server.
+    documents: BTreeMap<String, Sent>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Sent {
+    bank: String,
+    /// Of the content that the server has queued.
+    digest: Option<Key>,
+    /// The last request, whether or not it arrived.
+    operation: Uuid,
+}
+
+#[derive(Deserialize)]
+struct Retained {
+    success: bool,
+}
+
+impl<'a> Hindsight<'a> {
+    /// Checks the settings. It makes no connection.
+    pub fn new(outbox: &'a Outbox<'a>, settings: &'a HindsightSettings, token: Option<Token>) -> Result<Self, Failure> {
+        template::check(settings).map_err(Failure::unavailable)?;
+        let client = Client::new(&settings.url, outbox.settings.timeout())?;
+        Ok(Self { client: token.into_iter().fold(client, Client::with_bearer), outbox, settings })
+    }
+
+    /// Each document's id and turns, when the first `count` turns go.
+    fn documents(&self, id: String, count: usize) -> Vec<(String, Range<usize>)> {
+        let (step, overlap) = (self.settings.every_turns.get(), self.settings.overlap_turns);
+        let chunk = |first: usize| {
+            (format!("{id}-{}", first + 1), first.saturating_sub(overlap)..first.saturating_add(step).min(count))
+        };
+        match self.settings.mode {
+            RetainMode::FullSession => vec![(id, 0..count)],
+            RetainMode::Chunked => (0..count).step_by(step).map(chunk).collect(),
+        }
+    }
+
+    fn retain(
+        &self,
+        outgoing: &mut Outgoing<'_>,
+        values: &Values<'_>,
+        id: &str,
+        content: &Content,
+    ) -> Result<(), Failure> {
+        let (bank, mut memo) = (values.bank(self.settings), outgoing.memo::<Memo>());
+        let (path, digest) = (format!("{}/documents/{}", bank_path(&bank), segment(id)), Key::of([&content.text]));
+        let (earlier, refused) = (memo.documents.get(&path).and_then(|sent| sent.digest), outgoing.retried_refusal());
+        if earlier == Some(digest) && refused.is_none() {
+            return Ok(());
+        }
+        // The server queues nothing for an id that it has seen. A repeat after a lost reply has the same one, while a
+        // return to earlier content, or a second try after a failure, has another.
+        let [before, salt] = [earlier.map(|key| key.to_string()), refused.map(|ts| ts.to_string())];
+        let name = Key::of([path.clone(), digest.to_string(), before.unwrap_or_default(), salt.unwrap_or_default()]);
+        let operation = uuid::Builder::from_custom_bytes(std::array::from_fn(|at| name.as_bytes()[at])).into_uuid();
+        self.set_mission(&bank)?;
+        memo.documents.insert(path.clone(), Sent { bank: bank.clone(), digest: earlier, operation });
+        outgoing.remember(&memo)?;
+
+        let expand = |template: &String| values.expand(template, &bank);
+        let mut metadata = BTreeMap::from([
+            ("message_count", content.messages.to_string()),
+            ("retained_at", values.timestamp()),
+            ("session_id", values.session.id.clone()),
+        ]);
+        metadata.extend(self.settings.metadata.iter().map(|(key, value)| (key.as_str(), expand(value))));
+        let item = json!({
+            "content": content.text,
+            "document_id": id,
+            "timestamp": content.started,
+            "context": expand(&self.settings.context),
+            "tags": Vec::from_iter(self.settings.tags.iter().map(expand)),
+            "metadata": metadata,
+        });
+        let request = json!({"items": [item], "async": true, "operation_id": operation});
+        let reply: Retained = self.client.post(&format!("{}/memories", bank_path(&bank)), &request)?;
+        if !reply.success {
+            return Err(Failure::unavailable("the server answered that it did not take a document"));
+        }
+        Operation { log: outgoing.log().to_string(), bank: bank.clone(), id: operation }.watch(self.outbox)?;
+        memo.documents.insert(path, Sent { bank, digest: Some(digest), operation });
+        outgoing.remember(&memo)
+    }
+
+    /// Once for each bank and wording, so that a change made in Hindsight stays.
+    fn set_mission(&self, bank: &str) -> Result<(), Failure> {
+        let missions = [("reflect_mission", &self.settings.mission), ("retain_mission", &self.settings.retain_mission)];
+        let updates: BTreeMap<_, _> = missions.iter().filter_map(|(key, text)| Some((key, text.as_ref()?))).collect();
+        let (request, mut set) =
+            (json!({"updates": updates}), self.outbox.note::<BTreeSet<String>>(MISSIONS).unwrap_or_default());
+        if updates.is_empty() || !set.insert(Key::of([bank, &request.to_string()]).citation()) {
+            return Ok(());
+        }
+        let patched = self.client.patch::<IgnoredAny>(&format!("{}/config", bank_path(bank)), &request);
+        patched.map_err(|error| match Failure::from(error) {
+            Failure::Refused(reason) => Failure::unavailable(format!("cannot set the bank's mission: {reason}")),
+            unavailable => unavailable,
+        })?;
+        Ok(self.outbox.save_note(MISSIONS, &set)?)
+    }
+}
+
+impl Sink for Hindsight<'_> {
+    fn pull(&mut self) -> Result<usize, Failure> {
+        Operation::look_for_failures(&self.client, self.outbox).map(|()| 0)
+    }
+
+    /// A document is made from the whole session, in `finish`.
+    fn send(&mut self, _: &mut Outgoing<'_>, _: &[Redacted]) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    fn finish(&mut self, outgoing: &mut Outgoing<'_>) -> Result<Finish, Failure> {
+        let (mut seen, mut ended) = (Observations::default(), None::<Timestamp>);
+        outgoing.each_event(|event| {
+            let event = event.into_envelope();
+            ended = ended.max(matches!(event.event(), Event::SessionEnded(_)).then(|| event.ts()));
+            seen.add(event);
+        })?;
+        let session = (!seen.is_empty()).then(|| projector::project(vec![seen]).pop()).flatten();
+        let Some(session) = session.filter(|session| !session.is_empty()) else { return Ok(Finish::Done) };
+        let (now, idle_at) = (outgoing.now(), session.last_active.checked_add(IDLE).unwrap_or(Timestamp::MAX));
+        let is_over = outgoing.is_by_hand() || ended >= Some(session.last_active) || idle_at <= now;
+        let due = whole_turns(&session) / self.settings.every_turns * self.settings.every_turns.get();
+        let total = session.turns.len();
+        let count = if is_over { total } else { due.max(outgoing.memo::<Memo>().turns).min(total) };
+
+        // What follows pruned turns must not replace the documents that still hold them.
+        let resumed = outgoing.is_pruned().then(|| format!("-{}", session.turns[0].started.as_second()));
+        let project = outgoing.project().to_owned();
+        let (values, mut refusal) = (Values { session: &session, project: &project, now }, None);
+        for (id, turns) in self.documents(session.id.clone() + resumed.as_deref().unwrap_or_default(), count) {
+            let Some(content) = Content::of(&session.turns[turns], self.settings) else { continue };
+            match self.retain(outgoing, &values, &id, &content) {
+                Err(refused @ Failure::Refused(_)) => refusal = Some(refused),
+                other => other?,
+            }
+        }
+        outgoing.remember(&Memo { turns: count, ..outgoing.memo() })?;
+        refusal.map_or(Ok(if count < total { Finish::HeldUntil(idle_at) } else { Finish::Done }), Err)
+    }
+
+    fn forget(&mut self, outgoing: &mut Outgoing<'_>) -> Result<(), Failure> {
+        for (path, sent) in outgoing.memo::<Memo>().documents {
+            let operation = Operation { log: outgoing.log().to_string(), bank: sent.bank, id: sent.operation };
+            if operation.is_running(&self.client)? {
+                let message = "a forgotten session is deleted once the server has finished processing it".into();
+                return Err(Failure::Unavailable { message, retry_after: Some(Duration::from_secs(3)) });
+            }
+            unless_missing(self.client.delete::<IgnoredAny>(&path))?;
+            operation.unwatch(self.outbox)?;
+        }
+        Ok(())
+    }
+}
+
+fn whole_turns(session: &Session) -> usize {
+    session.turns.len() - usize::from(session.turns.last().is_some_and(|turn| turn.ending == Ending::Open))
+}
+
+fn bank_path(bank: &str) -> String {
+    format!("/v1/default/banks/{}", segment(bank))
+}
+
+fn unless_missing<T>(reply: Result<T, http::Error>) -> Result<Option<T>, http::Error> {
+    reply.map(Some).or_else(|error| if error.status() == Some(404) { Ok(None) } else { Err(error) })
+}

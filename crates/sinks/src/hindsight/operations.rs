@@ -1,0 +1,85 @@
+//! The server only queues a document, and may fail to process it later. Each run asks after the earlier ones.
+
+use std::collections::VecDeque;
+
+use inbox::LogId;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::{bank_path, unless_missing};
+use crate::http::Client;
+use crate::{Failure, Outbox};
+
+const WATCHED: &str = "operations";
+/// Past this, as in the first run over a long history, the oldest are no longer asked after.
+const MOST_WATCHED: usize = 1000;
+const MOST_ASKED_IN_A_RUN: usize = 100;
+const MAX_REASON_CHARS: usize = 200;
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Operation {
+    pub log: String,
+    pub bank: String,
+    pub id: Uuid,
+}
+
+#[derive(Deserialize)]
+struct State {
+    status: String,
+    error_message: Option<String>,
+}
+
+impl State {
+    fn is_running(&self) -> bool {
+        matches!(self.status.as_str(), "pending" | "processing")
+    }
+}
+
+impl Operation {
+    pub(super) fn watch(self, outbox: &Outbox<'_>) -> Result<(), Failure> {
+        let mut watched = watched(outbox);
+        watched.push_back(self);
+        watched.drain(..watched.len().saturating_sub(MOST_WATCHED));
+        Ok(outbox.save_note(WATCHED, &watched)?)
+    }
+
+    /// Stops asking after all of this one's session.
+    pub(super) fn unwatch(&self, outbox: &Outbox<'_>) -> Result<(), Failure> {
+        let mut watched = watched(outbox);
+        watched.retain(|other| other.log != self.log);
+        Ok(outbox.save_note(WATCHED, &watched)?)
+    }
+
+    pub(super) fn is_running(&self, client: &Client) -> Result<bool, Failure> {
+        Ok(self.state(client)?.is_some_and(|state| state.is_running()))
+    }
+
+    /// Sets aside the sessions whose documents failed. The server works in order, so it stops at one that is running.
+    pub(super) fn look_for_failures(client: &Client, outbox: &Outbox<'_>) -> Result<(), Failure> {
+        let mut watched = watched(outbox);
+        for _ in 0..MOST_ASKED_IN_A_RUN {
+            let Some(operation) = watched.pop_front() else { break };
+            match operation.state(client)? {
+                Some(state) if state.is_running() => break,
+                Some(State { status, error_message }) if status == "failed" => {
+                    let cause = error_message.unwrap_or_default();
+                    let cause =
+                        projector::shorten(cause.lines().next().unwrap_or("it gave no cause"), MAX_REASON_CHARS);
+                    let reason = format!("the server took a document, and then failed to process it: {cause}");
+                    LogId::parse(&operation.log).map(|log| outbox.put_aside(&log, None, &reason)).transpose()?;
+                }
+                _ => {}
+            }
+            outbox.save_note(WATCHED, &watched)?;
+        }
+        Ok(())
+    }
+
+    fn state(&self, client: &Client) -> Result<Option<State>, Failure> {
+        Ok(unless_missing(client.get(&format!("{}/operations/{}", bank_path(&self.bank), self.id)))?)
+    }
+}
+
+fn watched(outbox: &Outbox<'_>) -> VecDeque<Operation> {
+    outbox.note(WATCHED).unwrap_or_default()
+}

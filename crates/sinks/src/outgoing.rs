@@ -1,0 +1,214 @@
+//! One session on its way to a sink: its cursor, its batches, and what is set aside of it.
+
+use std::collections::HashSet;
+
+use envelope::{Key, Timestamp};
+use inbox::{Follower, LogId};
+use redact::Redacted;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::outbox::Cursor;
+use crate::screen::Screen;
+use crate::{Failure, Finish, Occasion, Outbox, Queued, SetAside, Sink, Tally};
+
+const BATCH_BYTES: usize = 1 << 20;
+
+/// A session that is being delivered.
+pub struct Outgoing<'a> {
+    outbox: &'a Outbox<'a>,
+    queued: &'a Queued,
+    occasion: Occasion,
+    cursor: Cursor,
+    screen: Screen<'a>,
+    /// What was set aside, if this run is to try it again.
+    retried: Vec<SetAside>,
+}
+
+impl<'a> Outgoing<'a> {
+    /// Its log.
+    pub fn log(&self) -> &LogId {
+        &self.queued.log
+    }
+
+    /// Its project's name. That of a forgotten session is the one under which it was sent.
+    pub fn project(&self) -> &str {
+        self.queued.project.as_deref().or(self.cursor.project.as_deref()).unwrap_or_default()
+    }
+
+    /// Whether a person waits for this run, so that nothing should be held back.
+    pub fn is_by_hand(&self) -> bool {
+        self.occasion != Occasion::AfterFlush
+    }
+
+    /// Whether earlier events of the session were pruned.
+    pub fn is_pruned(&self) -> bool {
+        self.outbox.capture.inbox().pruned_path(self.log()).exists()
+    }
+
+    /// The store's time.
+    pub fn now(&self) -> Timestamp {
+        self.outbox.capture.now()
+    }
+
+    /// When the session as a whole was refused, if this run tries it again.
+    pub fn retried_refusal(&self) -> Option<Timestamp> {
+        self.retried.iter().find(|refusal| refusal.key.is_none()).map(|refusal| refusal.ts)
+    }
+
+    /// What the sink last asked to have remembered about the session.
+    pub fn memo<T: DeserializeOwned + Default>(&self) -> T {
+        T::deserialize(&self.cursor.memo).unwrap_or_default()
+    }
+
+    /// Saves a note about the session with its cursor. It must hold no captured text.
+    pub fn remember(&mut self, memo: &impl Serialize) -> Result<(), Failure> {
+        self.cursor.memo = serde_json::to_value(memo).map_err(Failure::unavailable)?;
+        self.save()
+    }
+
+    /// Calls `each` with every event of the session that may leave, sent already or not.
+    pub fn each_event(&mut self, mut each: impl FnMut(Redacted)) -> Result<(), Failure> {
+        let mut follower = self.outbox.capture.inbox().follow(self.log(), None)?;
+        while let Some(line) = follower.next_line()? {
+            self.screen.pass(line).map(&mut each);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn open(outbox: &'a Outbox<'a>, queued: &'a Queued, occasion: Occasion) -> Result<Self, Failure> {
+        let (cursor, screen) = (outbox.cursor(&queued.log), Screen::of(outbox, &queued.log)?);
+        let retried = if occasion == Occasion::Retry { outbox.set_aside(&queued.log) } else { Vec::new() };
+        Ok(Self { outbox, queued, occasion, cursor, screen, retried })
+    }
+
+    /// Sends what is new, for as long as `may_go_on`.
+    pub(crate) fn deliver(
+        mut self,
+        sink: &mut dyn Sink,
+        tally: &mut Tally,
+        may_go_on: impl Fn() -> bool,
+    ) -> Result<(), Failure> {
+        let (outbox, log) = (self.outbox, &self.queued.log);
+        if outbox.is_forgotten(log)? {
+            return self.forget(sink);
+        }
+        if !self.screen.is_open() {
+            return Ok(outbox.pass_over(log)?);
+        }
+        let is_retry = !self.retried.is_empty();
+        let is_held = self.cursor.held_until.is_some_and(|until| self.is_by_hand() || until <= self.now());
+        if !is_retry && !is_held && outbox.capture.inbox().reach(log)? == self.cursor.finished {
+            return Ok(outbox.settle(log, &self.cursor)?);
+        }
+        if is_retry {
+            self.resend_set_aside(sink, tally)?;
+        }
+        let mut follower = outbox.capture.inbox().follow(log, self.cursor.bookmark)?;
+        let reach = follower.reach();
+        while let Some(batch) = self.next_batch(&mut follower, sink.batch_events())? {
+            // What a scrub or a forget has just taken out must not leave. The session stays queued.
+            if !may_go_on() || outbox.capture.inbox().reach(log)?.generation != reach.generation {
+                return Ok(());
+            }
+            self.send(sink, &batch, tally)?;
+            self.cursor.bookmark = follower.bookmark();
+            self.save()?;
+        }
+        self.finish(sink, tally)?;
+        self.cursor.finished = reach;
+        self.save()?;
+        Ok(outbox.settle(log, &self.cursor)?)
+    }
+
+    /// `None` at the end of the log. A batch is empty if none of its lines may leave.
+    fn next_batch(&mut self, follower: &mut Follower, most: usize) -> Result<Option<Vec<Redacted>>, Failure> {
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        while batch.len() < most
+            && bytes < BATCH_BYTES
+            && let Some(line) = follower.next_line()?
+        {
+            bytes += line.len();
+            batch.extend(self.screen.pass(line));
+        }
+        Ok((bytes > 0).then_some(batch))
+    }
+
+    fn send(&mut self, sink: &mut dyn Sink, events: &[Redacted], tally: &mut Tally) -> Result<(), Failure> {
+        if events.is_empty() {
+            return Ok(());
+        }
+        if self.cursor.project.is_none() {
+            // First, so that `forget` hears of the session even if this run is killed.
+            self.cursor.project = Some(self.project().to_owned());
+            self.save()?;
+        }
+        match (sink.send(self, events), events) {
+            (Ok(()), _) => {
+                tally.events += events.len();
+                self.release(|key| events.iter().any(|event| Some(event.envelope().key()) == key))
+            }
+            (Err(Failure::Refused(reason)), [event]) => self.put_aside(Some(event.envelope().key()), &reason, tally),
+            (Err(Failure::Refused(_)), _) => {
+                events.chunks(events.len().div_ceil(2)).try_for_each(|half| self.send(sink, half, tally))
+            }
+            (Err(failure), _) => Err(failure),
+        }
+    }
+
+    fn resend_set_aside(&mut self, sink: &mut dyn Sink, tally: &mut Tally) -> Result<(), Failure> {
+        let mut missing: HashSet<_> = self.retried.iter().filter_map(|refusal| refusal.key).collect();
+        let mut events = Vec::new();
+        if !missing.is_empty() {
+            self.each_event(|event| events.extend(missing.remove(&event.envelope().key()).then_some(event)))?;
+        }
+        self.release(|key| key.is_some_and(|key| missing.contains(&key)))?;
+        events.chunks(1).try_for_each(|event| self.send(sink, event, tally))
+    }
+
+    fn finish(&mut self, sink: &mut dyn Sink, tally: &mut Tally) -> Result<(), Failure> {
+        if self.cursor.project.is_none() {
+            return Ok(());
+        }
+        let finished = sink.finish(self);
+        if let Ok(Finish::HeldUntil(time)) = finished {
+            self.cursor.held_until = Some(time);
+            return Ok(());
+        }
+        match finished {
+            Ok(_) => {
+                tally.sessions += 1;
+                self.release(|key| key.is_none())?;
+            }
+            Err(Failure::Refused(reason)) => self.put_aside(None, &reason, tally)?,
+            Err(failure) => return Err(failure),
+        }
+        self.cursor.held_until = None;
+        Ok(())
+    }
+
+    fn forget(mut self, sink: &mut dyn Sink) -> Result<(), Failure> {
+        self.release(|_| true)?;
+        if self.cursor.project.is_some() {
+            // Never set aside, since the user must learn that a copy is left.
+            sink.forget(&mut self).map_err(Failure::of_the_sink)?;
+        }
+        self.cursor = self.outbox.new_cursor();
+        self.cursor.finished = self.outbox.capture.inbox().reach(self.log())?;
+        self.save()?;
+        Ok(self.outbox.pass_over(self.log())?)
+    }
+
+    fn put_aside(&self, key: Option<Key>, reason: &str, tally: &mut Tally) -> Result<(), Failure> {
+        tally.refusals.push(self.outbox.put_aside(self.log(), key, reason)?);
+        Ok(())
+    }
+
+    fn release(&self, is_done: impl Fn(Option<Key>) -> bool) -> Result<(), Failure> {
+        Ok(self.outbox.release(self.log(), is_done)?)
+    }
+
+    fn save(&self) -> Result<(), Failure> {
+        Ok(self.outbox.save_cursor(self.log(), &self.cursor)?)
+    }
+}
