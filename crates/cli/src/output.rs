@@ -37,6 +37,14 @@ pub(crate) fn aside(text: impl Display) {
     let _ = writeln!(io::stderr().lock(), "{}", neutralise(&text.to_string()));
 }
 
+/// Asks on standard error. Anything but a yes is a no.
+pub(crate) fn confirm(question: &str) -> io::Result<bool> {
+    write!(io::stderr(), "{question} [y/N] ")?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
 /// Prints one JSON object on one line. Controls that JSON allows unescaped are escaped too.
 pub(crate) fn json(value: &impl Serialize) -> io::Result<()> {
     let mut text = String::new();

@@ -1,12 +1,12 @@
 //! Wires hooktrail into harnesses, and takes it out again.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use capture::internal::Watch;
+use capture::internal::{Checkout, Watch};
 use capture::{Capture, Gate, Home};
-use inbox::files::{self, Durability};
+use inbox::files::{self, At, Durability};
 use setup::{Harness, Host, Plan, Scope};
 
-use crate::{Engine, Error, settings};
+use crate::{Engine, Error, settings, sites};
 
 const NEW_CONFIG: &str = "\
 # hooktrail captures nothing unless this is true.
@@ -33,11 +33,12 @@ impl Machine {
 
     /// The folders in which harnesses have left transcripts.
     pub fn history(&self) -> Vec<Utf8PathBuf> {
-        setup::harnesses()
-            .iter()
-            .flat_map(|harness| harness.history(&self.host))
-            .filter(|folder| folder.is_dir())
-            .collect()
+        setup::harnesses().iter().flat_map(|harness| harness.history(&self.host)).collect()
+    }
+
+    /// The same, of the harness with this name.
+    pub fn history_of(&self, harness: &str) -> Vec<Utf8PathBuf> {
+        setup::named(harness).map(|harness| harness.history(&self.host)).unwrap_or_default()
     }
 }
 
@@ -49,12 +50,31 @@ pub struct Setup {
     pub harnesses: Vec<String>,
     /// Only say what would change.
     pub dry_run: bool,
+    /// Wire only the sessions in this folder, or in the repository that holds it, rather than all of the user's.
+    pub project: Option<Utf8PathBuf>,
+    /// No person asked for it, so a config that says `capture_events = false` is left so.
+    pub unattended: bool,
+}
+
+impl Setup {
+    fn scope(&self) -> Result<Scope, Error> {
+        let Some(given) = &self.project else { return Ok(Scope::User) };
+        if !given.is_dir() {
+            return Err(Error::not_found("folder", given.as_str(), "give the project's folder"));
+        }
+        // On Windows the canonical form is one that no harness uses.
+        let folder =
+            if cfg!(unix) { given.canonicalize_utf8() } else { camino::absolute_utf8(given) }.at("find", given)?;
+        Ok(Scope::Project(Checkout::around(&folder).map_or(folder, |checkout| checkout.root().to_owned())))
+    }
 }
 
 /// What an install or a removal did, or would do, to one harness.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Wired {
+    /// The harness's name, as `--harness` takes it.
+    pub name: &'static str,
     /// The harness's name as people write it.
     pub title: &'static str,
     /// The files that changed; none if all was as it should be.
@@ -79,11 +99,16 @@ pub fn install(home: &Home, machine: &Machine, program: &Utf8Path, what: &Setup)
         return Err(Error::Refused(format!("found no harness on this machine; name one with --harness ({})", names())));
     }
     let engine = Engine::new(Capture::open(home.clone())?);
-    let program = setup::stable_program(host, program);
-    let wired = carry_out(home, &harnesses, what, |harness| harness.install(host, &Scope::User, &program));
+    let (program, scope) = (setup::stable_program(host, program), what.scope()?);
+    let install =
+        |harness: &&'static Harness| wire(home, harness, what.dry_run, harness.install(host, &scope, &program));
+    let wired = Vec::from_iter(harnesses.iter().map(install));
     if !what.dry_run && wired.iter().any(|wired| wired.error.is_none()) {
         if engine.capture().gate() != Gate::Open {
-            open_gate(home.config_file())?;
+            open_gate(home.config_file(), what.unattended)?;
+        }
+        if let Scope::Project(root) = &scope {
+            sites::note(home, host, root)?;
         }
         // Fixes the time zone while the user's own environment is at hand.
         engine.flush()?;
@@ -98,56 +123,68 @@ pub fn install(home: &Home, machine: &Machine, program: &Utf8Path, what: &Setup)
 ///
 /// If a harness's name is not known.
 pub fn remove(home: &Home, machine: &Machine, what: &Setup) -> Result<Vec<Wired>, Error> {
-    let harnesses = chosen(what, |_| true)?;
-    let wired = carry_out(home, &harnesses, what, |harness| harness.remove(&machine.host, &Scope::User));
-    // A session that is still running must not be captured through its transcript from here on.
-    if let (false, Ok(capture)) = (what.dry_run, Capture::open(home.clone())) {
-        let engine = Engine::new(capture);
-        engine.catch_up(|_| true)?;
-        let removed = |watch: &&Watch| harnesses.iter().any(|harness| harness.name() == watch.source);
-        Watch::all(engine.inbox())?
-            .iter()
-            .filter(removed)
-            .try_for_each(|watch| files::remove(&watch.path(engine.inbox())))?;
+    let (host, harnesses, scope) = (&machine.host, chosen(what, |_| true)?, what.scope()?);
+    let wired =
+        harnesses.iter().map(|harness| wire(home, harness, what.dry_run, harness.remove(host, &scope))).collect();
+    if !what.dry_run {
+        if let Scope::Project(root) = &scope {
+            sites::note(home, host, root)?;
+        }
+        stop_watching(home, &harnesses)?;
     }
     Ok(wired)
 }
 
-fn carry_out(
-    home: &Home,
-    harnesses: &[&'static Harness],
-    what: &Setup,
-    plan: impl Fn(&Harness) -> Result<Plan, setup::Error>,
-) -> Vec<Wired> {
-    let wire = |harness: &&'static Harness| {
-        let mut wired = Wired {
-            title: harness.title(),
-            files: Vec::new(),
-            diff: String::new(),
-            next_steps: Vec::new(),
-            error: None,
-        };
-        let applied = plan(harness).and_then(|plan| {
-            if !what.dry_run {
-                plan.apply(&home.store().join("backups"))?;
-            }
-            wired.files = plan.files().into_iter().map(Utf8Path::to_owned).collect();
-            (wired.diff, wired.next_steps) = (plan.diff(), plan.next_steps().to_vec());
-            Ok(())
-        });
-        Wired { error: applied.err().map(Error::from), ..wired }
-    };
-    harnesses.iter().map(wire).collect()
+/// Whether `--harness` takes this name.
+pub fn is_harness(name: &str) -> bool {
+    setup::named(name).is_some()
 }
 
-fn chosen(what: &Setup, by_default: impl Fn(&Harness) -> bool) -> Result<Vec<&'static Harness>, Error> {
+/// A session that is still running must not be captured through its transcript from here on.
+pub(crate) fn stop_watching(home: &Home, harnesses: &[&Harness]) -> Result<(), Error> {
+    let Ok(capture) = Capture::open(home.clone()) else { return Ok(()) };
+    let removed = |watch: &&Watch| harnesses.iter().any(|harness| harness.name() == watch.source);
+    for engine in Engine::new(capture).scopes()? {
+        engine.catch_up(|_| true)?;
+        let watches = Watch::all(engine.inbox())?;
+        watches.iter().filter(removed).try_for_each(|watch| files::remove(&watch.path(engine.inbox())))?;
+    }
+    Ok(())
+}
+
+/// Carries out one harness's plan. Its failure is part of the result.
+pub(crate) fn wire(home: &Home, harness: &Harness, dry_run: bool, plan: Result<Plan, setup::Error>) -> Wired {
+    let apply = |plan: Plan| if dry_run { Ok(plan) } else { plan.apply(&home.store().join("backups")).map(|()| plan) };
+    let (plan, error) =
+        plan.and_then(apply).map_or_else(|error| (Plan::default(), Some(error.into())), |plan| (plan, None));
+    Wired {
+        name: harness.name(),
+        title: harness.title(),
+        files: plan.files().into_iter().map(Utf8Path::to_owned).collect(),
+        diff: plan.diff(),
+        next_steps: plan.next_steps().to_vec(),
+        error,
+    }
+}
+
+pub(crate) fn chosen(what: &Setup, by_default: impl Fn(&Harness) -> bool) -> Result<Vec<&'static Harness>, Error> {
     if what.harnesses.is_empty() {
         return Ok(setup::harnesses().iter().filter(|harness| by_default(harness)).collect());
     }
-    let named = |name: &String| {
-        setup::named(name).ok_or_else(|| Error::not_found("harness", name, format!("use one of {}", names())))
-    };
-    what.harnesses.iter().map(named).collect()
+    named(&what.harnesses)
+}
+
+/// Each once, however often and by whichever name it is given.
+pub(crate) fn named(given: &[String]) -> Result<Vec<&'static Harness>, Error> {
+    let mut harnesses = Vec::<&Harness>::new();
+    for name in given {
+        let unknown = || Error::not_found("harness", name, format!("use one of {}", names()));
+        let harness = setup::named(name).ok_or_else(unknown)?;
+        if harnesses.iter().all(|known| known.name() != harness.name()) {
+            harnesses.push(harness);
+        }
+    }
+    Ok(harnesses)
 }
 
 fn names() -> String {
@@ -155,12 +192,14 @@ fn names() -> String {
 }
 
 /// Sets `capture_events = true`, keeping the rest of the config as the user wrote it.
-fn open_gate(path: &Utf8Path) -> Result<(), Error> {
+fn open_gate(path: &Utf8Path, unless_set: bool) -> Result<(), Error> {
     if !path.exists() {
         return Ok(files::replace(path, NEW_CONFIG.as_bytes(), Durability::Synced)?);
     }
     settings::edit(path, |config| {
         let key = settings::gate_key(config);
-        settings::set(config.as_table_mut(), key, true);
+        if !(unless_set && config.contains_key(key)) {
+            settings::set(config.as_table_mut(), key, true);
+        }
     })
 }

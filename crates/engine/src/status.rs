@@ -7,9 +7,8 @@ use envelope::Visibility;
 use inbox::files::{self, Durability};
 use redact::Level;
 use serde::Serialize;
-use setup::Scope;
 
-use crate::{Engine, Error, Fault, Faults, Machine, SinkStatus};
+use crate::{Engine, Error, Fault, Faults, Machine, SinkStatus, sites};
 
 /// The health of capture on this machine.
 #[derive(Clone, Debug, Serialize)]
@@ -106,9 +105,21 @@ pub fn status(home: &Home, machine: &Machine, folder: &Utf8Path, scope: Option<&
             .and_then(|counts| counts.as_ref().err())
             .or(sinks.as_ref().err())
             .map(Error::to_string),
-        harnesses: harnesses(machine),
+        harnesses: harnesses(main, machine),
         sinks: sinks.unwrap_or_default(),
         faults,
+    }
+}
+
+impl Engine {
+    /// Brings the store up to date, and makes sure that it can be written.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be read or written.
+    pub fn check_store(&self) -> Result<(), Error> {
+        probe(self)?;
+        self.read(|catalog| Ok(catalog.projects().map(drop)?))
     }
 }
 
@@ -119,14 +130,16 @@ fn probe(engine: &Engine) -> Result<(), Error> {
     Ok(files::remove(&path)?)
 }
 
-fn harnesses(machine: &Machine) -> Vec<HarnessStatus> {
+fn harnesses(home: &Home, machine: &Machine) -> Vec<HarnessStatus> {
     let inspect = |harness: &'static setup::Harness| {
-        let (installed, problems) = match harness.inspect(&machine.host, &Scope::User) {
-            Ok(wiring) => {
-                (wiring.installed, wiring.problems.iter().map(|p| format!("{}; {}", p.what, p.mend)).collect())
+        let (mut installed, mut problems) = (false, Vec::new());
+        for (_, found) in sites::of(harness, home, &machine.host) {
+            installed |= found.is_ok();
+            match found {
+                Ok(wiring) => problems.extend(wiring.problems.iter().map(|p| format!("{}; {}", p.what, p.mend))),
+                Err(error) => problems.push(error.to_string()),
             }
-            Err(error) => (false, vec![error.to_string()]),
-        };
+        }
         (installed || harness.is_present(&machine.host)).then(|| HarnessStatus {
             name: harness.name(),
             installed,

@@ -14,8 +14,9 @@ use crate::append::{LockedFile, push_line};
 use crate::files::At;
 use crate::{Error, Inbox, LogId};
 
-/// No source's folder starts with an underscore.
-const FOLDER: &str = "_control";
+/// Where a machine's control records are, among its logs. No source's folder starts with an underscore.
+#[doc(hidden)]
+pub const CONTROL_FOLDER: &str = "_control";
 
 /// A rule, and when it was made.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,7 +78,7 @@ impl Inbox {
 
     /// A session's name holds a `+`, so it is never that of a file about the whole machine.
     pub(crate) fn control_path(&self, machine: &str, name: impl Display) -> Utf8PathBuf {
-        self.logs().join(machine).join(FOLDER).join(format!("{name}.jsonl"))
+        self.logs().join(machine).join(CONTROL_FOLDER).join(format!("{name}.jsonl"))
     }
 }
 

@@ -41,7 +41,7 @@ mod record_limits;
 mod rewrite;
 mod store;
 
-pub use control::{Control, Rule};
+pub use control::{CONTROL_FOLDER, Control, Rule};
 pub use error::Error;
 #[doc(hidden)]
 pub use follow::{Bookmark, Follower, Reach};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::env::{consts::EXE_SUFFIX, split_paths};
+use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -30,6 +31,11 @@ impl Host {
         Self { home, vars: vars.collect() }
     }
 
+    /// The variables that are not empty.
+    pub fn variables(&self) -> impl Iterator<Item = (String, String)> + use<> {
+        self.vars.clone().into_iter()
+    }
+
     /// The folder that `variable` names, or else `default` in the home.
     pub(crate) fn folder(&self, variable: &str, default: &str) -> Utf8PathBuf {
         self.vars.get(variable).map_or_else(|| self.home.join(default), Utf8PathBuf::from)
@@ -43,6 +49,15 @@ impl Host {
             .filter_map(|folder| Utf8PathBuf::try_from(folder).ok())
             .map(move |folder| folder.join(&file))
             .filter(|program| program.is_absolute() && is_executable(program))
+    }
+
+    /// `line` as a shell would run it, with the user's variables. Windows has no one shell, so there it is split.
+    pub(crate) fn shell(&self, line: &str) -> Command {
+        let through_shell = || ["/bin/sh", "-c", line].map(str::to_owned).into();
+        let mut words = shlex::split(line).filter(|_| cfg!(windows)).unwrap_or_else(through_shell).into_iter();
+        let mut command = Command::new(words.next().unwrap_or_default());
+        command.args(words).env_clear().envs(&self.vars);
+        command
     }
 
     /// Whether a shell would find `program`, given as a path or a bare name.
@@ -65,7 +80,9 @@ pub fn stable_program(host: &Host, current_exe: &Utf8Path) -> Utf8PathBuf {
     let names = ["hooktrail", given.file_name().unwrap_or("hooktrail")];
     let candidates = names.into_iter().flat_map(|name| host.on_path(name)).chain(homebrew_link(&real));
     let same = candidates.filter(|path| path.canonicalize_utf8().is_ok_and(|target| target == real));
-    same.chain([given.clone()]).min_by_key(|path| is_versioned(path)).unwrap_or(given)
+    // It may have been started through a link with another program's name.
+    let named = same.chain([given.clone(), real.clone()]).filter(|path| crate::command::is_hooktrail(path));
+    named.min_by_key(|path| is_versioned(path)).unwrap_or(given)
 }
 
 /// `PREFIX/opt/NAME/REST` for `PREFIX/Cellar/NAME/VERSION/REST`.

@@ -28,10 +28,12 @@ mod harness;
 mod host;
 mod plan;
 mod settings;
+mod trial;
 mod wiring;
 
 pub use error::Error;
 pub use harness::{Harness, harnesses, named};
 pub use host::{Host, Scope, stable_program};
 pub use plan::Plan;
+pub use trial::Trial;
 pub use wiring::{Problem, Wiring};

@@ -12,6 +12,8 @@ pub struct Wiring {
     pub installed: bool,
     /// What keeps the hooks or the MCP server from running. Empty when no hook is installed.
     pub problems: Vec<Problem>,
+    /// The command that is run when the user sends a prompt.
+    pub(crate) prompt_command: Option<String>,
 }
 
 /// Something that keeps hooks or the MCP server from running.
@@ -25,6 +27,11 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// Whether another install mends it, with nothing for the user to do first.
+    pub fn is_mended_by_install(&self) -> bool {
+        self.mend.starts_with("run `hooktrail install")
+    }
+
     pub(crate) fn new(what: impl Into<String>, mend: impl Into<String>) -> Self {
         Self { what: what.into(), mend: mend.into() }
     }

@@ -19,30 +19,33 @@ pub(super) struct Import {
 impl Import {
     pub(super) fn run(self) -> Outcome {
         let paths = if self.paths.is_empty() { context::machine()?.history() } else { self.paths };
-        let imported = progress::with_bar(context::engine()?, |engine| engine.import(&paths))?;
-        for line in imported.skipped.iter().chain(&imported.later).take(SKIPPED_LINES_NAMED).chain(&imported.unfinished)
-        {
-            output::aside(format_args!("warning: {line}"));
-        }
-        imported.failures.iter().for_each(|failure| output::aside(format_args!("error: {failure}")));
+        import(&paths)
+    }
+}
 
-        let mut summary = format!("Read {}: {}", count(imported.files, "file"), count(imported.events, "new event"));
-        let asides = [
-            (imported.skipped_lines, "line", "skipped"),
-            (imported.unknown_records, "unknown record", "passed over"),
-            (imported.later.len(), "envelope", "kept for later"),
-            (imported.recorded_already, "event", "of sessions that are recorded already"),
-            (imported.withheld, "event", "kept out by your settings"),
-        ];
-        for (number, noun, what) in asides.into_iter().filter(|(number, ..)| *number > 0) {
-            summary += &format!(", {} {what}", count(number, noun));
-        }
-        output::line(summary + ".")?;
-        report(&imported.flushed)?;
-        match imported.failures.len() {
-            0 => Ok(()),
-            failed => Err(Failure::Message(format!("{} could not be imported", count(failed, "file")))),
-        }
+pub(super) fn import(paths: &[Utf8PathBuf]) -> Outcome {
+    let imported = progress::with_bar(context::engine()?, |engine| engine.import(paths))?;
+    for line in imported.skipped.iter().chain(&imported.later).take(SKIPPED_LINES_NAMED).chain(&imported.unfinished) {
+        output::aside(format_args!("warning: {line}"));
+    }
+    imported.failures.iter().for_each(|failure| output::aside(format_args!("error: {failure}")));
+
+    let mut summary = format!("Read {}: {}", count(imported.files, "file"), count(imported.events, "new event"));
+    let asides = [
+        (imported.skipped_lines, "line", "skipped"),
+        (imported.unknown_records, "unknown record", "passed over"),
+        (imported.later.len(), "envelope", "kept for later"),
+        (imported.recorded_already, "event", "of sessions that are recorded already"),
+        (imported.withheld, "event", "kept out by your settings"),
+    ];
+    for (number, noun, what) in asides.into_iter().filter(|(number, ..)| *number > 0) {
+        summary += &format!(", {} {what}", count(number, noun));
+    }
+    output::line(summary + ".")?;
+    report(&imported.flushed)?;
+    match imported.failures.len() {
+        0 => Ok(()),
+        failed => Err(Failure::Message(format!("{} could not be imported", count(failed, "file")))),
     }
 }
 

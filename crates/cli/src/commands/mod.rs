@@ -1,9 +1,12 @@
 //! The command line, with one module for each family of commands.
 
 mod archive;
+mod companion;
 mod config;
+mod doctor;
 mod emit;
 mod export;
+mod help;
 mod history;
 mod ingest;
 mod install;
@@ -21,7 +24,7 @@ mod serve;
 mod status;
 mod sync;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::failure::Outcome;
 
@@ -39,11 +42,21 @@ pub(crate) struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     /// Wire hooktrail into your agents and turn capture on
-    Install(install::Selection),
+    Install(install::Install),
     /// Take hooktrail out of your agents' settings; what it has stored stays
     Remove(install::Selection),
     /// Show whether capture works, and what has gone wrong
     Status(status::Status),
+    /// Find out why nothing is captured, and mend it
+    Doctor(doctor::Doctor),
+    /// Like `install`, but it asks nothing and leaves capture off if you turned it off
+    Setup(companion::Setup),
+    /// After an upgrade, bring the store and the installed hooks up to date
+    Update(companion::Update),
+    /// Print whether the config and the store can be used, as JSON
+    Health,
+    /// Like `remove`, in every project too; it can also delete what was captured
+    Uninstall(companion::Uninstall),
     /// Read and change settings
     #[command(subcommand)]
     Config(config::Config),
@@ -114,7 +127,9 @@ enum Command {
 
 impl Cli {
     pub(crate) fn from_arguments() -> Self {
-        Self::parse_from(search::set_query_apart(std::env::args_os().collect()))
+        let arguments = search::set_query_apart(std::env::args_os().collect());
+        let matches = help::grouped(Self::command()).get_matches_from(arguments);
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     }
 
     pub(crate) fn run(self) -> Outcome {
@@ -123,9 +138,14 @@ impl Cli {
             crate::context::SCOPE.get_or_init(|| scope);
         }
         match self.command {
-            Command::Install(selection) => install::install(selection),
+            Command::Install(command) => command.run(),
             Command::Remove(selection) => install::remove(selection),
             Command::Status(command) => command.run(),
+            Command::Doctor(command) => command.run(),
+            Command::Setup(command) => command.run(),
+            Command::Update(command) => command.run(),
+            Command::Health => companion::health(),
+            Command::Uninstall(command) => command.run(),
             Command::Config(command) => command.run(),
             Command::Project(command) => command.run(),
             Command::Completions(command) => command.run(),

@@ -1,6 +1,6 @@
 //! `scrub`, `forget` and `prune`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 
 use camino::Utf8PathBuf;
 use clap::{ArgGroup, Args};
@@ -55,7 +55,7 @@ impl Scrub {
 }
 
 /// The engines to remove something from, after naming the stores in which it may stay.
-fn every_store() -> Result<Vec<engine::Engine>, Failure> {
+pub(super) fn every_store() -> Result<Vec<engine::Engine>, Failure> {
     let unnamed = context::engine()?.capture().unnamed_stores()?;
     list("These are left out, as the config no longer has their scopes; add those again, or delete them:", &unnamed)?;
     context::engines()
@@ -92,12 +92,9 @@ impl Consent {
         if !io::stdin().is_terminal() {
             return Err(Failure::Message("nothing was removed, as there is no terminal to ask on; add --yes".into()));
         }
-        write!(io::stderr(), "This cannot be undone. Go on? [y/N] ")?;
-        let mut answer = String::new();
-        io::stdin().read_line(&mut answer)?;
-        match answer.trim().to_lowercase().as_str() {
-            "y" | "yes" => Ok(true),
-            _ => Err(Failure::Message("nothing was removed".into())),
+        match output::confirm("This cannot be undone. Go on?")? {
+            true => Ok(true),
+            false => Err(Failure::Message("nothing was removed".into())),
         }
     }
 }
@@ -211,7 +208,7 @@ fn describe(stores: &[engine::Pruned]) -> String {
     format!("{events} ({}) of {sessions}", HumanBytes(stores.iter().map(|pruned| pruned.bytes).sum()))
 }
 
-fn list(heading: &str, files: &[Utf8PathBuf]) -> Outcome {
+pub(super) fn list(heading: &str, files: &[Utf8PathBuf]) -> Outcome {
     if !files.is_empty() {
         output::line(heading)?;
     }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::sandbox::{Claude, Sandbox, succeed};
+use crate::sandbox::{Claude, Sandbox, files, succeed};
 
 #[test]
 fn install_says_what_it_did_and_remove_undoes_it() {
@@ -46,5 +46,36 @@ fn settings_that_do_not_parse_are_left_alone_and_hold_up_no_other_harness() {
 fn a_dry_run_writes_nothing() {
     let sandbox = Sandbox::bare();
     assert!(sandbox.run(&["install", "--harness", "codex", "--dry-run"]).contains("hook SessionStart --harness=codex"));
-    assert!(crate::sandbox::files(&sandbox.home).is_empty());
+    assert!(files(&sandbox.home).is_empty());
+}
+
+#[test]
+fn a_project_is_wired_at_its_root_and_the_users_settings_are_not_touched() {
+    let sandbox = Sandbox::bare();
+    let shop = sandbox.repository("shop");
+    sandbox.write("shop/src/main.rs", "");
+    let before = files(&shop);
+    let in_subfolder = |verb| {
+        let mut command = sandbox.command(&[verb, "--harness", "claude,codex", "--project"]);
+        succeed(command.current_dir(shop.join("src")), b"")
+    };
+    in_subfolder("install");
+    assert!(shop.join(".claude/settings.local.json").exists() && shop.join(".codex/hooks.json").exists());
+    assert!(!sandbox.home.join(".claude").exists() && !sandbox.home.join(".claude.json").exists());
+    assert_eq!(sandbox.rows(&["status"])[0]["harnesses"][0]["installed"], true);
+    in_subfolder("remove");
+    assert_eq!(files(&shop), before);
+    assert!(sandbox.screen(&["install", "--harness", "codex", "--project", "nowhere"]).starts_with("exit 1"));
+}
+
+#[test]
+fn earlier_sessions_are_offered_once_and_imported_only_on_request() {
+    let sandbox = Sandbox::bare();
+    sandbox.write(".claude/projects/shop/s.jsonl", Claude::new("s").turn(1, "Earlier work", "Done."));
+    assert!(!sandbox.run(&["install", "--harness", "codex"]).contains("hooktrail import"));
+    assert!(sandbox.run(&["install"]).contains("hooktrail import"));
+    assert!(!sandbox.run(&["install"]).contains("hooktrail import"));
+    assert!(sandbox.rows(&["sessions"]).is_empty());
+    sandbox.run(&["install", "--import"]);
+    assert_eq!(sandbox.show("s")["prompts"][0], "Earlier work");
 }

@@ -3,8 +3,10 @@
 
 mod archive;
 mod briefing;
+mod companion;
 mod config;
 mod controls;
+mod doctor;
 mod doors;
 mod durability;
 mod hook;
@@ -14,6 +16,7 @@ mod ledger;
 mod limits;
 mod manners;
 mod mcp;
+mod mishaps;
 mod neighbours;
 mod notes;
 mod page;

@@ -50,3 +50,11 @@ fn every_command_has_a_manual_page() {
     assert!(String::from_utf8_lossy(&pages["hooktrail-install.1"]).contains(r"\-\-dry\-run"));
     assert!(pages.contains_key("hooktrail-project-merge.1") && sandbox.run(&["man"]).contains(".TH hooktrail 1"));
 }
+
+#[test]
+fn every_command_is_in_a_group_and_the_everyday_ones_come_first() {
+    let help = Sandbox::bare().run(&["--help"]);
+    assert!(!help.contains("\nOther:"), "add the command to a group in commands/help.rs:\n{help}");
+    let first = help.split("\n\n").nth(2).unwrap();
+    assert!(first.starts_with("Every day:\n  search "), "{help}");
+}

@@ -62,7 +62,8 @@ impl Engine {
         let fit = folder_name(&self.rules().text(name));
         if fit != name {
             return Err(Error::Refused(format!(
-                "{name:?} cannot name a project, which takes up to 48 letters, digits, `.`, `_` and `-`; try {fit}"
+                "{name:?} cannot name a project, as it is reserved or is not up to 48 letters, digits, `.`, `_` and `-`; \
+                 try {fit}"
             )));
         }
         self.refile_project(project, |_, from, known| {

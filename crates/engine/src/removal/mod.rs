@@ -4,6 +4,7 @@ mod clean_lines;
 mod forget;
 mod forks;
 mod prune;
+mod purge;
 mod remains;
 mod rules;
 mod scrub;
@@ -15,6 +16,7 @@ use inbox::{LogId, Rule};
 pub(crate) use self::clean_lines::CleanLines;
 pub use self::forget::{Forgetting, Selection};
 pub use self::prune::Pruned;
+pub use self::purge::Purged;
 pub use self::scrub::{Scrub, Scrubbed};
 use crate::{Engine, Error, Faults};
 

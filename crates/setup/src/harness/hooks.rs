@@ -9,6 +9,9 @@ use crate::plan::{Change, Kind};
 use crate::settings::{Handler, Hook, Settings};
 use crate::{Error, Host, Plan, Problem, Scope, Wiring, command, disk};
 
+/// What harnesses call the event of a prompt.
+const PROMPT_EVENTS: [&str; 2] = ["UserPromptSubmit", "BeforeAgent"];
+
 /// What differs between harnesses that list their hooks in settings.
 #[derive(Debug)]
 pub(super) struct Hooks {
@@ -113,7 +116,7 @@ impl<'a> Site<'a> {
         let hooks = self.files().iter().flat_map(Settings::hooks);
         let programs: BTreeSet<Utf8PathBuf> = hooks.filter_map(|hook| self.program_of(hook)).collect();
         let Some(first_program) = programs.first() else {
-            return Ok(Wiring { file, installed: false, problems: Vec::new() });
+            return Ok(Wiring { file, installed: false, problems: Vec::new(), prompt_command: None });
         };
         let reinstall = format!("run `hooktrail install --harness {}`", self.harness.name);
         let mut problems = Vec::new();
@@ -133,7 +136,10 @@ impl<'a> Site<'a> {
                 Some(Problem::new(format!("{} does not list the MCP server", self.registry()?.file()), reinstall))
             })),
         }
-        Ok(Wiring { file, installed: true, problems })
+        let mut own = self.files().iter().flat_map(|settings| self.own(settings));
+        let prompt_command =
+            own.find(|hook| PROMPT_EVENTS.contains(&hook.event.as_str())).map(|hook| hook.command.clone());
+        Ok(Wiring { file, installed: true, problems, prompt_command })
     }
 
     /// hooktrail's hooks in a file.

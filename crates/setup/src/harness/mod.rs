@@ -7,7 +7,7 @@ mod server;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::{Error, Host, Plan, Scope, Wiring};
+use crate::{Error, Host, Plan, Scope, Trial, Wiring};
 
 static HARNESSES: [Harness; 2] = [claude_code::HARNESS, codex::HARNESS];
 
@@ -51,6 +51,16 @@ impl Harness {
     /// Whether its folder exists or its executable is on `PATH`.
     pub fn is_present(&self, host: &Host) -> bool {
         (self.folder)(host).is_dir() || host.can_run(self.program.into())
+    }
+
+    /// Whether its executable is on `PATH` or it has left transcripts. An install alone makes it present, but not this.
+    pub fn is_in_use(&self, host: &Host) -> bool {
+        host.can_run(self.program.into()) || !self.history(host).is_empty()
+    }
+
+    /// A made-up prompt for the hook that `wiring` found, if it found one for prompts.
+    pub fn trial(&self, host: &Host, wiring: &Wiring) -> Option<Trial> {
+        Some(Trial { host: host.clone(), command: wiring.prompt_command.clone()? })
     }
 
     /// Those of its transcript folders that exist.

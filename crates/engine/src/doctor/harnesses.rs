@@ -1,0 +1,148 @@
+//! The findings about each harness: whether its hooks are there, would run, and do.
+
+use std::time::{Duration, SystemTime};
+
+use capture::Capture;
+use capture::internal::Watch;
+use envelope::Timestamp;
+use inbox::files;
+use setup::{Harness, Problem, Scope, Wiring};
+
+use super::store::minute;
+use super::{Check, Verdict, Visit, probe};
+use crate::install::wire;
+use crate::transcripts::is_transcript_name;
+use crate::{Engine, sites};
+
+/// Less than the day for which a hook leaves a transcript watched.
+const LATELY: Duration = Duration::from_hours(23);
+
+impl Visit<'_> {
+    pub(super) fn harnesses(&self, named: &[&'static Harness], mended: &mut Vec<String>) -> Vec<Check> {
+        let host = &self.machine.host;
+        let harnesses = if named.is_empty() { setup::harnesses().iter().collect() } else { named.to_vec() };
+        let (mut checks, mut excusable, mut any_works) = (Vec::new(), Vec::new(), false);
+        for harness in harnesses {
+            let sites = sites::of(harness, self.home, host);
+            if sites.is_empty() && (harness.is_present(host) || !named.is_empty()) {
+                let fix = format!("run `hooktrail install --harness {}`", harness.name());
+                excusable.extend((named.is_empty() || !harness.is_present(host)).then_some(checks.len()));
+                checks.push(Check::fail(
+                    harness.name(),
+                    format!("{} has no hooks of hooktrail's", harness.title()),
+                    fix,
+                ));
+            }
+            for (scope, found) in sites {
+                let mut found = self.site(harness, &scope, found);
+                if self.what.fix && found.iter().any(|check| check.fixable) {
+                    found = self.mend(harness, &scope, mended);
+                }
+                any_works |= found.iter().all(|check| check.status != Verdict::Fail);
+                for check in found {
+                    excusable.extend((!check.fixable && !harness.is_in_use(host)).then_some(checks.len()));
+                    checks.push(check);
+                }
+            }
+        }
+        // While one harness is captured, another that the user left out or never runs is no failure.
+        for at in excusable.into_iter().filter(|_| any_works) {
+            if checks[at].status == Verdict::Fail {
+                checks[at].status = Verdict::Warn;
+            }
+        }
+        if checks.is_empty() {
+            let fix = "run `hooktrail install --harness NAME`";
+            checks.push(Check::fail("harnesses", "found no harness on this machine", fix));
+        }
+        checks
+    }
+
+    fn mend(&self, harness: &'static Harness, scope: &Scope, mended: &mut Vec<String>) -> Vec<Check> {
+        let host = &self.machine.host;
+        let wired = wire(self.home, harness, false, harness.install(host, scope, &self.program));
+        if let Some(error) = wired.error {
+            return vec![Check::fail(
+                harness.name(),
+                error.to_string(),
+                "correct that, and run `hooktrail doctor --fix`",
+            )];
+        }
+        mended
+            .extend(wired.files.iter().map(|file| format!("the entries in {file} are whole and run {}", self.program)));
+        self.site(harness, scope, harness.inspect(host, scope))
+    }
+
+    fn site(&self, harness: &Harness, scope: &Scope, found: Result<Wiring, setup::Error>) -> Vec<Check> {
+        let name = harness.name();
+        let wiring = match found {
+            Ok(wiring) => wiring,
+            Err(error) => {
+                return vec![Check::fail(name, error.to_string(), "correct that, and run `hooktrail install`")];
+            }
+        };
+        let finding = |problem: &Problem| {
+            let check = Check::fail(name, &problem.what, &problem.mend);
+            if problem.is_mended_by_install() { check.fixable() } else { check }
+        };
+        let mut checks = Vec::from_iter(wiring.problems.iter().map(finding));
+        if checks.is_empty() {
+            checks
+                .push(Check::ok(name, format!("the hooks in {} are whole, and nothing holds them back", wiring.file)));
+            checks.extend(self.missed_session(harness, &wiring).filter(|_| *scope == Scope::User));
+        }
+        if !checks.iter().any(|check| check.fixable) {
+            checks.extend(self.try_out(harness, scope, &wiring));
+        }
+        checks
+    }
+
+    fn try_out(&self, harness: &Harness, scope: &Scope, wiring: &Wiring) -> Vec<Check> {
+        let (name, host) = (harness.name(), &self.machine.host);
+        let runs_this_program = harness.install(host, scope, &self.program).is_ok_and(|plan| plan.is_empty());
+        if !runs_this_program && *scope != Scope::User {
+            // A repository can ship such a file, so what it names is never run from here.
+            let detail = format!("{} runs another program than {}, so it was not tried", wiring.file, self.program);
+            return vec![Check::warn(name, detail, "").fixable()];
+        }
+        let Some(trial) = harness.trial(host, wiring) else { return Vec::new() };
+        let mut checks = vec![match probe::send(&trial, name) {
+            Ok(()) => Check::ok(name, format!("a trial event through `{}` was stored", trial.command())),
+            Err(cause) => {
+                let detail = format!("a trial event through `{}` was lost: {cause}", trial.command());
+                let check = Check::fail(name, detail, "install the hooktrail binary afresh");
+                if runs_this_program { check } else { check.fixable() }
+            }
+        }];
+        let own = env!("CARGO_PKG_VERSION");
+        if !self.what.skip_version_check
+            && !runs_this_program
+            && let Some(theirs) = probe::version(&trial).filter(|theirs| theirs != own)
+        {
+            checks.push(Check::warn(name, format!("the hooks run version {theirs}, and this is {own}"), "").fixable());
+        }
+        checks
+    }
+
+    /// The one sign of hooks that are in order but which the harness does not run: it wrote a transcript, and no hook
+    /// named any.
+    fn missed_session(&self, harness: &Harness, wiring: &Wiring) -> Option<Check> {
+        let since = files::modified(&wiring.file)?.max(SystemTime::now().checked_sub(LATELY)?);
+        let history = harness.history(&self.machine.host);
+        let transcripts = history.iter().filter_map(|folder| files::walk(folder).ok()).flatten();
+        let written = transcripts.filter(|path| is_transcript_name(path)).filter_map(|path| files::modified(&path));
+        let last = written.max().filter(|last| *last > since)?;
+        for store in Engine::new(Capture::open(self.home.clone()).ok()?).scopes().ok()? {
+            if Watch::all(store.inbox()).ok()?.iter().any(|watch| watch.source == harness.name()) {
+                return None;
+            }
+        }
+        let detail = format!(
+            "{} ran at {}, but no hook of it was captured",
+            harness.title(),
+            minute(Timestamp::try_from(last).ok()?)
+        );
+        let fix = "unless that was in an excluded folder, restart it with the HOOKTRAIL_HOME of this shell, and run `hooktrail import`";
+        Some(Check::warn(harness.name(), detail, fix))
+    }
+}

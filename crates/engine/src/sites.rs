@@ -1,0 +1,50 @@
+//! Where hooks may be: in the user's settings, and in each project that `install` was given.
+
+use std::collections::BTreeSet;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use capture::Home;
+use inbox::files::{self, Durability};
+use setup::{Harness, Host, Scope, Wiring};
+
+use crate::Error;
+
+/// The user's scope, then each project that is still there.
+pub(crate) fn all(home: &Home) -> Vec<Scope> {
+    [Scope::User]
+        .into_iter()
+        .chain(projects(home).into_iter().filter(|root| root.is_dir()).map(Scope::Project))
+        .collect()
+}
+
+/// Each scope in which `harness` has hooks, or whose settings for it cannot be read.
+pub(crate) fn of(harness: &Harness, home: &Home, host: &Host) -> Vec<(Scope, Result<Wiring, setup::Error>)> {
+    let inspected = all(home).into_iter().map(|scope| (harness.inspect(host, &scope), scope));
+    let is_wired = |found: &Result<Wiring, _>, scope: &Scope| match found {
+        Ok(wiring) => wiring.installed,
+        Err(_) => *scope == Scope::User,
+    };
+    inspected.filter(|(found, scope)| is_wired(found, scope)).map(|(found, scope)| (scope, found)).collect()
+}
+
+/// Lists a project for as long as any harness has hooks in it.
+pub(crate) fn note(home: &Home, host: &Host, root: &Utf8Path) -> Result<(), Error> {
+    let (mut projects, scope) = (projects(home), Scope::Project(root.to_owned()));
+    let has_hooks = |harness: &Harness| harness.inspect(host, &scope).is_ok_and(|wiring| wiring.installed);
+    let changed = match setup::harnesses().iter().any(has_hooks) {
+        true => projects.insert(root.to_owned()),
+        false => projects.remove(root),
+    };
+    if changed {
+        files::replace(&file(home), &serde_json::to_vec(&projects).unwrap_or_default(), Durability::Synced)?;
+    }
+    Ok(())
+}
+
+fn projects(home: &Home) -> BTreeSet<Utf8PathBuf> {
+    files::read(&file(home)).ok().flatten().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+}
+
+fn file(home: &Home) -> Utf8PathBuf {
+    home.store().join("backups").join("projects.json")
+}

@@ -1,0 +1,69 @@
+//! What follows an upgrade of the binary, and what comes before its removal.
+
+use camino::Utf8Path;
+use capture::{Capture, Home};
+use inbox::files::At;
+use setup::{Harness, Scope};
+
+use crate::install::{chosen, stop_watching, wire};
+use crate::{Engine, Error, Machine, Setup, Wired, sites};
+
+/// Brings every scope's store to this version, and has the hooks that are installed, for the user or in a project, run
+/// `program`. It wires no other harness and leaves the gate as it is.
+///
+/// # Errors
+///
+/// If a harness's name is not known, or the config or a store cannot be used.
+pub fn update(home: &Home, machine: &Machine, program: &Utf8Path, what: &Setup) -> Result<Vec<Wired>, Error> {
+    let (host, harnesses) = (&machine.host, chosen(what, |_| true)?);
+    let engine = Engine::new(Capture::open(home.clone())?);
+    if !what.dry_run && home.store().exists() {
+        // The log has had one format so far. A flush remakes the notes and the index if another version wrote them.
+        engine.each_scope(Engine::flush)?;
+    }
+    let program = setup::stable_program(host, program);
+    let refresh = |harness: &'static Harness| {
+        let sites = sites::of(harness, home, host).into_iter();
+        Vec::from_iter(sites.map(|(scope, found)| {
+            wire(home, harness, what.dry_run, found.and_then(|_| harness.install(host, &scope, &program)))
+        }))
+    };
+    Ok(harnesses.into_iter().flat_map(refresh).collect())
+}
+
+/// Like [`remove`](crate::remove), for the user and for every project in which hooks were installed. Only what changed
+/// or failed is returned.
+///
+/// # Errors
+///
+/// If a harness's name is not known.
+pub fn uninstall(home: &Home, machine: &Machine, what: &Setup) -> Result<Vec<Wired>, Error> {
+    let (host, harnesses, mut wired) = (&machine.host, chosen(what, |_| true)?, Vec::new());
+    for scope in sites::all(home) {
+        wired.extend(harnesses.iter().map(|harness| wire(home, harness, what.dry_run, harness.remove(host, &scope))));
+        if let (Scope::Project(root), false) = (&scope, what.dry_run) {
+            sites::note(home, host, root)?;
+        }
+    }
+    if !what.dry_run {
+        stop_watching(home, &harnesses)?;
+    }
+    wired.retain(|wired| !wired.files.is_empty() || wired.error.is_some());
+    Ok(wired)
+}
+
+/// Deletes the copies of harness settings, unless a harness still has hooks and so may need its original back. Returns
+/// the titles of those that do.
+///
+/// # Errors
+///
+/// If the copies cannot be deleted.
+pub fn purge_backups(home: &Home, machine: &Machine) -> Result<Vec<&'static str>, Error> {
+    let is_wired = |harness: &&Harness| !sites::of(harness, home, &machine.host).is_empty();
+    let wired = Vec::from_iter(setup::harnesses().iter().filter(is_wired).map(Harness::title));
+    if wired.is_empty() {
+        let folder = home.store().join("backups");
+        std::fs::remove_dir_all(&folder).if_present("remove", &folder)?;
+    }
+    Ok(wired)
+}
