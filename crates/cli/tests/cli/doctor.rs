@@ -155,3 +155,10 @@ fn a_store_that_is_open_to_others_is_closed_and_one_of_a_later_version_fails() {
     assert_eq!(report(&sandbox, &[])["checks"][0]["name"], "store");
     assert!(sandbox.screen(&["doctor"]).starts_with("exit 1"));
 }
+
+#[test]
+fn a_sink_that_cannot_run_fails() {
+    let sandbox = installed();
+    sandbox.append("store/config.toml", "[[sinks]]\ntype = 'harness-mem'\ntoken_file = '~/no-token'\n");
+    assert!(findings(&report(&sandbox, &[]), "fail").contains("no-token"));
+}

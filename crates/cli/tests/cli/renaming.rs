@@ -120,3 +120,16 @@ fn the_name_of_a_forgotten_project_goes_with_it() {
     sandbox.run(&["forget", "--project", "takeover", "--yes"]);
     assert_eq!(sandbox.files_holding("takeover"), [""; 0]);
 }
+
+#[test]
+fn a_sink_follows_a_rename_and_no_merge_changes_what_it_is_sent() {
+    let sandbox = Sandbox::new();
+    // Its token is in a variable, so no flush runs it.
+    let sink = "[[sinks]]\ntype = 'harness-mem'\nprojects = ['shop']\ntoken_variable = 'UNSET'\n";
+    sandbox.append("store/config.toml", sink);
+    work(&sandbox, "shop", 10, "One");
+    work(&sandbox, "diary", 11, "Two");
+    sandbox.run(&["project", "rename", "shop", "billing"]);
+    assert!(sandbox.screen(&["project", "merge", "diary", "billing"]).contains("takes only one of"));
+    assert_eq!(sandbox.rows(&["status"])[0]["sinks"][0]["waiting_sessions"], 1);
+}

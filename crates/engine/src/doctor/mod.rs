@@ -61,11 +61,11 @@ pub enum Verdict {
     Ok,
     /// Capture works, but this deserves a look.
     Warn,
-    /// It keeps something from being captured.
+    /// It keeps something from being captured or delivered, and will not pass by itself.
     Fail,
 }
 
-/// Examines the gate, the store, each harness's hooks and the program that they run.
+/// Examines the gate, the store, the sinks, each harness's hooks and the program that they run.
 ///
 /// One event is sent through each installed command, into a scratch store. `program` is what mended hooks will run.
 ///
@@ -82,7 +82,7 @@ pub fn doctor(home: &Home, machine: &Machine, program: &Utf8Path, what: &Examina
 }
 
 impl Diagnosis {
-    /// The findings that keep something from being captured.
+    /// The findings that are failures.
     pub fn failures(&self) -> impl Iterator<Item = &Check> {
         self.checks.iter().filter(|check| check.status == Verdict::Fail)
     }

@@ -1,4 +1,4 @@
-//! The findings about the gate, the store, its lag and what has gone wrong in it.
+//! The findings about the gate, the store, its lag, its sinks and what has gone wrong in it.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use capture::{Capture, Gate};
 use envelope::Timestamp;
 
 use super::{Check, Visit};
-use crate::{Engine, Status};
+use crate::{Engine, SinkStatus, Status};
 
 /// A turn's events wait for its end, so only a log that has been quiet for longer than this is late.
 const LATE: Duration = Duration::from_mins(30);
@@ -50,6 +50,7 @@ impl Visit<'_> {
             }
         }
         checks.push(lag(&engine, late));
+        checks.extend(status.sinks.iter().map(sink));
         checks.extend(faults(&status, engine.capture().now()));
         checks
     }
@@ -86,6 +87,23 @@ fn lag(engine: &Engine, was_late: usize) -> Check {
             format!("sessions whose notes are behind: {late}"),
             "run `hooktrail flush`, which says why",
         ),
+    }
+}
+
+fn sink(sink: &SinkStatus) -> Check {
+    let (name, sync) = (&format!("sink {}", sink.name), format!("`hooktrail sync {}", sink.name));
+    let waiting = format!("sessions waiting: {}", sink.waiting_sessions);
+    match (&sink.last_error, sink.last_error_at, &sink.last_refusal) {
+        (Some(mistake), None, _) => Check::fail(name, format!("it cannot run: {mistake}"), "correct its settings"),
+        // A server that is away loses nothing.
+        (Some(error), Some(time), _) => {
+            Check::warn(name, format!("{}: {error}; {waiting}", minute(time)), format!("correct that, and run {sync}`"))
+        }
+        (None, _, Some(refusal)) => {
+            Check::warn(name, format!("it refused {}, last {refusal}", sink.set_aside), format!("run {sync} --retry`"))
+        }
+        _ if sink.only_by_hand && sink.waiting_sessions > 0 => Check::warn(name, waiting, format!("run {sync}`")),
+        _ => Check::ok(name, waiting),
     }
 }
 

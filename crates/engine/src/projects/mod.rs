@@ -86,9 +86,22 @@ impl Engine {
     ///
     /// # Errors
     ///
-    /// If either is no project, they are one already, or the vault cannot be written.
+    /// If either is no project, they are one already, a sink takes only one of them, or the vault cannot be written.
     pub fn merge_projects(&self, project: &str, into: &str) -> Result<Refiled, Error> {
-        self.refile_project(project, |catalog, _, known| self.known_project(catalog, into, known))
+        self.refile_project(project, |catalog, from, known| {
+            let into = self.known_project(catalog, into, known)?;
+            // Or sessions that were to stay here would be sent, or the others no longer.
+            for sink in self.capture().sinks() {
+                let taken = self.projects_of(catalog, sink)?.unwrap_or_default();
+                if taken.iter().any(|name| name == from) != taken.contains(&into) {
+                    return Err(Error::Refused(format!(
+                        "the sink `{}` takes only one of {from} and {into}; list both or neither in its `projects`",
+                        sink.name()
+                    )));
+                }
+            }
+            Ok(into)
+        })
     }
 
     fn refile_project(

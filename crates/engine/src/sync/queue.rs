@@ -46,12 +46,16 @@ impl Engine {
     }
 
     /// A project that has no session yet matches nothing.
-    fn projects_of(&self, catalog: &Catalog, settings: &SinkSettings) -> Result<Option<Vec<String>>, Error> {
+    pub(crate) fn projects_of(&self, catalog: &Catalog, settings: &SinkSettings) -> Result<Option<Vec<String>>, Error> {
         let named = |given: &String| {
             let folder = given.contains(['/', '\\']).then(|| self.capture().home().resolve(given.as_str().into()));
             match folder {
                 Some(folder) => self.project_named(catalog, folder.as_str()).map(Some),
-                None => Ok(catalog.projects()?.into_keys().find(|name| name.to_lowercase() == given.to_lowercase())),
+                None => {
+                    let current =
+                        catalog.projects()?.into_keys().find(|name| name.to_lowercase() == given.to_lowercase());
+                    current.map_or_else(|| self.renamed(given), |name| Ok(Some(name)))
+                }
             }
         };
         let all = |given: &Vec<String>| given.iter().filter_map(|given| named(given).transpose()).collect();
