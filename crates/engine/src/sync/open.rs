@@ -15,7 +15,7 @@ impl Engine {
         variables: &HashMap<String, String>,
     ) -> Result<Box<dyn Sink + 'a>, Failure> {
         let settings = outbox.settings();
-        let token = self.token(settings, variables)?;
+        let token = self.sink_token(settings, variables)?;
         match &settings.kind {
             #[cfg(feature = "http")]
             SinkKind::Hindsight(own) => Ok(Box::new(sinks::Hindsight::new(outbox, own, token)?)),
@@ -30,7 +30,11 @@ impl Engine {
     }
 
     /// A variable that is set wins over the file.
-    fn token(&self, settings: &SinkSettings, variables: &HashMap<String, String>) -> Result<Option<Token>, Failure> {
+    fn sink_token(
+        &self,
+        settings: &SinkSettings,
+        variables: &HashMap<String, String>,
+    ) -> Result<Option<Token>, Failure> {
         let variable = settings.token_variable.as_deref().map(|name| (name, variables.get(name).map(String::as_str)));
         let is_set = variable.is_some_and(|(_, value)| value.is_some_and(|value| !value.is_empty()));
         Ok(match &settings.token_file {

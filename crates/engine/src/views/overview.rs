@@ -133,7 +133,7 @@ impl Engine {
     }
 
     /// The names of the projects that have sessions.
-    pub fn project_names(&self) -> Result<Vec<String>, Error> {
+    pub fn projects_with_sessions(&self) -> Result<Vec<String>, Error> {
         self.read(|catalog| Ok(catalog.projects()?.into_keys().collect()))
     }
 

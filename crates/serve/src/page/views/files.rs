@@ -45,7 +45,7 @@ pub(in crate::page) fn show(engine: &Engine, Asked { path, project, page }: Aske
             }
             form.chooser action="/files" {
                 label { span { "File or folder" } input name="path" value=(path) placeholder="File or folder"; }
-                (parts::project_select(&project, &engine.project_names()?))
+                (parts::project_select(&project, &engine.projects_with_sessions()?))
                 button { "Show" }
             }
         }

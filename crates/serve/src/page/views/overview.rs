@@ -26,7 +26,7 @@ pub(in crate::page) fn show(engine: &Engine, Asked { project, days }: Asked) -> 
     let length = days.unwrap_or(DEFAULT_DAYS);
     let overview = engine.overview(given(&project), length)?;
     let choices = html! {
-        (parts::project_select(&project, &engine.project_names()?))
+        (parts::project_select(&project, &engine.projects_with_sessions()?))
         (parts::select("Span", "days", &length.to_string(), SPANS))
     };
     let body = html! {

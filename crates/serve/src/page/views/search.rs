@@ -48,7 +48,7 @@ pub(in crate::page) fn show(engine: &Engine, asked: Asked) -> Shown {
         }
         Err(error) => return Err(error),
     };
-    let body = html! { header.heading { h1 { "Search" } } (asked.form(&engine.project_names()?)) (results) };
+    let body = html! { header.heading { h1 { "Search" } } (asked.form(&engine.projects_with_sessions()?)) (results) };
     Ok(Page { section: "/search", title: given(&asked.q).unwrap_or("Search").into(), body })
 }
 

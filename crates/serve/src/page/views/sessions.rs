@@ -23,7 +23,7 @@ pub(in crate::page) fn show(engine: &Engine, Asked { project, page }: Asked) -> 
     let body = html! {
         header.heading {
             div { h1 { "Sessions" } p.meta { span { (parts::count(listing.total, "session")) ", the latest first" } } }
-            (parts::chooser("/sessions", &parts::project_select(&project, &engine.project_names()?)))
+            (parts::chooser("/sessions", &parts::project_select(&project, &engine.projects_with_sessions()?)))
         }
         @if listing.total == 0 {
             (parts::no_sessions())
