@@ -16,7 +16,7 @@ from e2e.tally import CheckError, require
 TIMEOUT_S = 300
 NOTE_TIMEOUT_S = 30
 # Where each CLI's executable is in node_modules when install scripts have not run.
-HARNESSES = {"claude": "@anthropic-ai/claude-code-*/claude", "codex": ".bin/codex"}
+HARNESSES = {"claude": "@anthropic-ai/claude-code-*/claude", "codex": ".bin/codex", "gemini": ".bin/gemini"}
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::{Value, json};
 
-use crate::{reference, workspace};
+use crate::{plugins, reference, workspace};
 
 const NOTICE: &str = "Generated from schema/input.schema.json by `cargo xtask codegen`. Do not edit.";
 
@@ -16,9 +16,36 @@ pub(crate) struct Args {
     /// Write nothing, and fail if a file is stale. Set HOOKTRAIL_BIN to skip the release build
     #[arg(long)]
     check: bool,
+    /// Only the plugins, which need no build and no tools
+    #[arg(long)]
+    plugins: bool,
 }
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
+    let mut files = plugins::files()?;
+    if !args.plugins {
+        files.extend(from_binary()?.into_iter().map(|(name, text)| (name.to_owned(), text)));
+    }
+    let mut outcome = ExitCode::SUCCESS;
+    for (name, text) in files {
+        let path = workspace::root().join(&name);
+        if fs::read_to_string(&path).is_ok_and(|old| old == text) {
+            continue;
+        }
+        if args.check {
+            eprintln!("{name} is stale; run `cargo xtask codegen`");
+            outcome = ExitCode::FAILURE;
+        } else {
+            path.parent().map(fs::create_dir_all).transpose()?;
+            fs::write(&path, text).with_context(|| format!("cannot write {path}"))?;
+            println!("wrote {name}");
+        }
+    }
+    Ok(outcome)
+}
+
+/// The files that follow from what the binary prints.
+fn from_binary() -> Result<Vec<(&'static str, String)>> {
     let binary = workspace::binary()?;
     let tools = install_tools()?;
     let ask = |args: &[&str]| {
@@ -29,8 +56,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let for_types = tools.join("types.schema.json");
     fs::write(&for_types, with_known_event(&input)?.to_string())?;
 
-    let mut outcome = ExitCode::SUCCESS;
-    for (name, text) in [
+    Ok(vec![
         ("schema/input.schema.json", input),
         ("schema/stored.schema.json", schema("stored")?),
         ("schema/config.schema.json", schema("config")?),
@@ -38,20 +64,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         ("docs/settings.md", reference::settings(&schema("config")?)?),
         ("examples/typescript/src/envelope.ts", typescript(&tools, &for_types)?),
         ("examples/python/src/hooktrail/envelope.py", python(&tools, &for_types)?),
-    ] {
-        let path = workspace::root().join(name);
-        if fs::read_to_string(&path).is_ok_and(|old| old == text) {
-            continue;
-        }
-        if args.check {
-            eprintln!("{name} is stale; run `cargo xtask codegen`");
-            outcome = ExitCode::FAILURE;
-        } else {
-            fs::write(&path, text).with_context(|| format!("cannot write {path}"))?;
-            println!("wrote {name}");
-        }
-    }
-    Ok(outcome)
+    ])
 }
 
 /// Installs the generators, validators and linters that `xtask/tools` pins, and returns their folder.

@@ -15,8 +15,10 @@ use crate::{codegen, workspace};
 const SUITES: &[(&str, &str)] = &[
     ("basic-memory", "Basic Memory indexes the vault, and its envelopes import"),
     ("briefing", "A session becomes a note, and the other harness is told of it"),
+    ("gemini", "The real Gemini CLI is captured and briefed"),
     ("mcp", "The real harnesses and the official client call the MCP server"),
     ("packages", "The crates install and embed from outside the checkout"),
+    ("plugins", "Each harness is captured through its plugin alone, and briefed once with settings too"),
     ("producers", "The TypeScript and Python packages leave notes, and three languages agree on the schema"),
 ];
 

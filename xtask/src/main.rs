@@ -6,6 +6,7 @@ mod codegen;
 mod e2e;
 #[cfg(target_os = "linux")]
 mod guard;
+mod plugins;
 mod reference;
 #[cfg(target_os = "linux")]
 mod stress;
@@ -22,7 +23,7 @@ enum Task {
     /// Measure the speed, memory and size targets
     #[cfg(target_os = "linux")]
     Bench(bench::Args),
-    /// Write the JSON Schemas and the TypeScript and Python types
+    /// Write the JSON Schemas, the TypeScript and Python types, and the plugins
     Codegen(codegen::Args),
     /// Run hooktrail under the real harnesses, against mock models
     E2e(e2e::Args),

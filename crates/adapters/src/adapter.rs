@@ -41,6 +41,11 @@ pub trait Adapter: Send + Sync {
         None
     }
 
+    /// Whether the file at `path` is a transcript that is one JSON document. It is then read as a single line.
+    fn is_document(&self, _path: &Utf8Path) -> bool {
+        false
+    }
+
     /// The folder whose `*.jsonl` files, at any depth, belong to the same session as `transcript`.
     fn companions(&self, _transcript: &Utf8Path) -> Option<Utf8PathBuf> {
         None
@@ -75,6 +80,11 @@ pub trait SideFiles {
     ///
     /// A subagent's transcript asks for its session's files as `../../tool-results/x.txt`.
     fn read(&self, relative: &Utf8Path) -> Option<String>;
+
+    /// Where the transcript is, for a harness that says something by its place alone.
+    fn transcript(&self) -> Option<&Utf8Path> {
+        None
+    }
 }
 
 /// Whether a line of a transcript was understood.
@@ -109,7 +119,7 @@ pub struct Hook {
     pub cwd: Option<Utf8PathBuf>,
     /// The events to record.
     pub drafts: Vec<Draft>,
-    /// The transcripts that it names. They need not exist.
+    /// The transcripts that it names, and any other path that has [companions](Adapter::companions). None need exist.
     pub transcripts: Vec<Utf8PathBuf>,
     /// Where the session stands.
     pub moment: Moment,

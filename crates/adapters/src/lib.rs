@@ -1,8 +1,8 @@
 //! Turns the hooks and transcripts of coding agents into [`Draft`](envelope::Draft)s.
 //!
 //! An [`Adapter`] knows one harness: it reads a hook's payload into a [`Hook`], words the [`Reply`] that the harness
-//! expects, and makes a [`TranscriptReader`] for the harness's own record of a session. [`builtin`] lists those for
-//! Claude Code and Codex. Adapters open no files and read neither the clock nor the environment. Their drafts are
+//! expects, and makes a [`TranscriptReader`] for the harness's own record of a session. [`builtin`] lists those that
+//! come with hooktrail. Adapters open no files and read neither the clock nor the environment. Their drafts are
 //! not yet redacted.
 //!
 //! ```
@@ -61,6 +61,7 @@ mod call;
 mod claude_code;
 mod codex;
 mod error;
+mod gemini_cli;
 mod lifecycle;
 mod patch;
 mod repair;
@@ -81,11 +82,15 @@ pub const BRIEFING_TAG: &str = "hooktrail-briefing";
 
 /// The adapters that come with hooktrail.
 pub fn builtin() -> &'static [&'static dyn Adapter] {
-    &[&claude_code::ClaudeCode, &codex::Codex]
+    &[&claude_code::ClaudeCode, &codex::Codex, &gemini_cli::GeminiCli]
 }
 
-/// The built-in adapter whose [`source`](Adapter::source) is `name`. `claude` is short for `claude-code`.
+/// The built-in adapter whose [`source`](Adapter::source) is `name`. `claude` and `gemini` are short names.
 pub fn named(name: &str) -> Option<&'static dyn Adapter> {
-    let source = if name == "claude" { claude_code::SOURCE } else { name };
+    let source = match name {
+        "claude" => claude_code::SOURCE,
+        "gemini" => gemini_cli::SOURCE,
+        _ => name,
+    };
     builtin().iter().copied().find(|adapter| adapter.source() == source)
 }

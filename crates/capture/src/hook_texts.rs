@@ -4,7 +4,7 @@
 //! know them, so where the hook stored such a text, the hook's copy takes the place of the transcript's. A text that
 //! no hook saw may hold such a value too, so a reader that does not know them all asks which texts those are.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use envelope::{Draft, Envelope, Event, Origin, ToolUse};
 use inbox::{Inbox, LogId};
@@ -21,6 +21,43 @@ pub(crate) struct HookTexts {
     /// The calls that a hook saw, each with whether it saw the result.
     seen_calls: HashMap<String, bool>,
     seen_texts: HashSet<String>,
+    /// The calls that hooks saw without an id, and those of them from which a value was removed.
+    seen_unnamed: Unnamed,
+    unnamed: Unnamed,
+}
+
+/// Calls by their tool and description, for a harness whose hooks give no id.
+#[derive(Debug, Default)]
+struct Unnamed(HashMap<Option<String>, BTreeMap<String, ToolUse>>);
+
+impl Unnamed {
+    fn add(&mut self, draft: &Draft) {
+        if let (Event::ToolCalled(call) | Event::ToolFinished(call), None) = (&draft.event, &draft.subject) {
+            let calls = self.0.entry(draft.source_tool.clone()).or_default();
+            calls.entry(description(call)).or_insert_with(|| call.clone());
+        }
+    }
+
+    /// Describes a call in the hook's words. Nothing says which of several runs it is, so it keeps no output: notes
+    /// take the hook's. Returns whether a hook saw such a call.
+    fn apply(&self, draft: &mut Draft) -> bool {
+        let (Event::ToolCalled(call) | Event::ToolFinished(call)) = &mut draft.event else { return false };
+        let Some(calls) = self.0.get(&draft.source_tool) else { return false };
+        let raw = description(call);
+        let alike = || calls.iter().find(|(stored, _)| is_copy(&raw, stored, true)).map(|(_, stored)| stored);
+        let Some(stored) = calls.get(&raw).or_else(alike) else { return false };
+        if call.target != stored.target {
+            call.changes.clone_from(&stored.changes);
+        }
+        call.target.clone_from(&stored.target);
+        call.input = call.input.take().and_then(|_| stored.input.clone());
+        (call.reason, call.output) = (None, None);
+        true
+    }
+}
+
+fn description(call: &ToolUse) -> String {
+    call.target.clone().or_else(|| call.input.as_ref().map(ToString::to_string)).unwrap_or_default()
 }
 
 pub(crate) fn lost_known_values(envelope: &Envelope) -> bool {
@@ -37,6 +74,7 @@ impl HookTexts {
                 let mut draft = envelope.into_draft();
                 loaded.add_seen(&mut draft);
                 if lost_values {
+                    loaded.unnamed.add(&draft);
                     loaded.add(draft);
                 }
             }
@@ -45,6 +83,7 @@ impl HookTexts {
     }
 
     fn add_seen(&mut self, draft: &mut Draft) {
+        self.seen_unnamed.add(draft);
         if let (Event::ToolCalled(_) | Event::ToolFinished(_), Some(subject)) = (&draft.event, &draft.subject) {
             *self.seen_calls.entry(subject.clone()).or_default() |= matches!(draft.event, Event::ToolFinished(_));
         }
@@ -53,6 +92,9 @@ impl HookTexts {
 
     /// Drops a result that no hook saw. Returns whether a hook saw the text that is left.
     pub(crate) fn keep_seen(&self, draft: &mut Draft) -> bool {
+        if self.seen_unnamed.apply(draft) {
+            return true;
+        }
         match &mut draft.event {
             // Its hook may be yet to run, and the session means nothing without it.
             Event::PromptSubmitted(_) => true,
@@ -90,7 +132,7 @@ impl HookTexts {
             (call.output, (call.outcome, call.exit_code)) = (output, known);
             return true;
         }
-        let mut replaced = false;
+        let mut replaced = self.unnamed.apply(draft);
         for text in prose(&mut draft.event) {
             let same_turn = |turn: &Option<String>| *turn == draft.source_turn_id;
             if let Some((_, stored)) = self.texts.iter().find(|(turn, stored)| is_copy(text, stored, same_turn(turn))) {

@@ -5,6 +5,7 @@ use camino::Utf8PathBuf;
 use capture::{Capture, Gate, Home};
 use serde::{Deserialize, Serialize};
 
+use crate::brief_once::PLUGIN_VARIABLE;
 use crate::{Engine, Error, Faults};
 
 /// What is left for the hook's process to do.
@@ -57,7 +58,10 @@ pub fn run_hook(
         let _ = Capture::note_hook_while_off(home, adapter, event, payload);
     });
     let handled = opened.map_err(Error::from).and_then(|capture| {
-        Engine::new(capture.with_environment(environment)).hook(adapter, event, payload, &mut reply, &mut flush)
+        let mut by_plugin = false;
+        let environment = environment.into_iter().inspect(|(name, _)| by_plugin |= name == PLUGIN_VARIABLE);
+        let engine = Engine::new(capture.with_environment(environment));
+        engine.hook(adapter, event, payload, by_plugin, &mut reply, &mut flush)
     });
     let starting = handled.unwrap_or_else(|error| {
         Faults::of(home).record(&format!("a {} hook's event was lost", adapter.source()), &error.to_string());
@@ -82,6 +86,7 @@ impl Engine {
         adapter: &dyn Adapter,
         event: &str,
         payload: &[u8],
+        by_plugin: bool,
         reply: &mut Reply,
         flush: &mut Option<FlushRequest>,
     ) -> Result<bool, Error> {
@@ -100,7 +105,10 @@ impl Engine {
         if let (Start::Fresh | Start::Compact, Some(cwd)) = (start, &hooked.cwd) {
             let compacted = (start == Start::Compact).then_some(hooked.session.as_str());
             match store.brief_without_waiting(cwd, compacted, adapter.context_limit()) {
-                Ok(briefing) => reply.context = briefing,
+                Ok(briefing) => {
+                    reply.context =
+                        briefing.filter(|_| store.claim_briefing(&hooked.source, &hooked.session, by_plugin));
+                }
                 Err(error) => {
                     Faults::of(store.capture().home()).record("a session was not briefed", &error.to_string())
                 }

@@ -78,7 +78,8 @@ impl Engine {
         inputs.dedup_by(|later, earlier| later.path == earlier.path);
         let named: HashSet<_> =
             inputs.iter().filter(|input| !input.found_in_folder).map(|input| input.path.clone()).collect();
-        let no_transcripts = inputs.extract_if(.., |input| input.found_in_folder && !is_transcript_name(&input.path));
+        let is_transcript = |path: &Utf8Path| is_transcript_name(path) || self.is_document(path);
+        let no_transcripts = inputs.extract_if(.., |input| input.found_in_folder && !is_transcript(&input.path));
         let rest = Mutex::new(no_transcripts.map(|input| input.path).collect::<Vec<_>>());
         self.report(Progress::Reading(inputs.iter().map(|input| files::len(&input.path)).sum()));
 

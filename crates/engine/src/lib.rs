@@ -22,6 +22,7 @@
 
 mod archive;
 mod brief;
+mod brief_once;
 mod config;
 mod demo;
 mod doctor;

@@ -9,7 +9,7 @@ use envelope::{Action, Outcome, Phase};
 use crate::observe::{Body, Observation, Tool};
 use crate::text::head;
 
-/// How many of a turn's messages are tried for one whose text differs.
+/// How many messages are tried for one whose text differs, and how many calls for one that ended alike.
 const NEAR_MISSES: usize = 16;
 /// Texts that start with this many equal characters differ only by clipping or redaction.
 const SAME_START: usize = 24;
@@ -21,13 +21,17 @@ pub(crate) fn join(all: &mut [Observation]) -> Vec<usize> {
     let mut leaders: Vec<usize> = (0..all.len()).collect();
     join_by_id(all, &mut leaders);
     join_unnamed_calls(all, &mut leaders);
-    if all.first().is_some_and(|first| !first.is_hook()) && all.last().is_some_and(Observation::is_hook) {
+    let has_both = all.first().is_some_and(|first| !first.is_hook()) && all.last().is_some_and(Observation::is_hook);
+    if has_both {
         join_messages(all, &mut leaders);
     }
     for (index, &leader) in leaders.iter().enumerate() {
         if let Ok([leader, follower]) = all.get_disjoint_mut([leader, index]) {
             merge(leader, follower);
         }
+    }
+    if has_both {
+        merge_hooked_calls(all, &mut leaders);
     }
     leaders
 }
@@ -66,18 +70,52 @@ fn join_by_id(all: &[Observation], leaders: &mut [usize]) {
     }
 }
 
-/// A result with no id ends the oldest open call that it describes.
+/// A result with no id ends the oldest open call that it describes. A hook's ends the newest, since no hook tells of
+/// the end of a call that was refused or killed.
 fn join_unnamed_calls(all: &[Observation], leaders: &mut [usize]) {
     let mut open: HashMap<_, VecDeque<usize>> = HashMap::new();
     for (index, seen) in all.iter().enumerate() {
         let Some(tool) = seen.tool().filter(|tool| tool.id.is_none()) else { continue };
-        let calls = open.entry((&seen.context.agent, &tool.name, &tool.target)).or_default();
+        let calls = open.entry((seen.is_hook(), &seen.context.agent, &tool.name, &tool.target)).or_default();
         if tool.finished {
-            leaders[index] = calls.pop_front().unwrap_or(index);
+            leaders[index] = if seen.is_hook() { calls.pop_back() } else { calls.pop_front() }.unwrap_or(index);
         } else {
             calls.push_back(index);
         }
     }
+}
+
+/// Merges each call that hooks saw without an id into the transcript's, by tool, target and occurrence.
+fn merge_hooked_calls(all: &mut [Observation], leaders: &mut [usize]) {
+    let calls = || all.iter().enumerate().filter_map(|(index, seen)| Some((index, seen.is_hook(), seen.tool()?)));
+    let mut hooked: Vec<_> = calls().filter(|(_, is_hook, tool)| *is_hook && tool.id.is_none()).collect();
+    if hooked.is_empty() {
+        return;
+    }
+    let mut twins: Vec<usize> = (0..all.len()).collect();
+    let mut taken = vec![false; all.len()];
+    // The second round finds those whose arguments another hook changed, or redaction changed on one side only.
+    for by_target in [true, false] {
+        let mut groups: HashMap<_, VecDeque<_>> = HashMap::new();
+        for (index, _, tool) in calls().filter(|(index, is_hook, _)| !is_hook && !taken[*index]) {
+            groups.entry((&tool.name, by_target.then_some(&tool.target))).or_default().push_back((index, tool.outcome));
+        }
+        hooked.retain(|&(index, _, tool)| {
+            let Some(free) = groups.get_mut(&(&tool.name, by_target.then_some(&tool.target))) else { return true };
+            // Hooks may have missed the first of several.
+            let agrees = free.iter().take(NEAR_MISSES).position(|(_, outcome)| *outcome == tool.outcome);
+            let is_known = tool.outcome != Outcome::Unknown;
+            let Some((twin, _)) = free.remove(agrees.filter(|_| is_known).unwrap_or(0)) else { return true };
+            (twins[index], taken[twin]) = (twin, true);
+            false
+        });
+    }
+    for (index, &twin) in twins.iter().enumerate() {
+        if let Ok([leader, follower]) = all.get_disjoint_mut([twin, index]) {
+            merge(leader, follower);
+        }
+    }
+    leaders.iter_mut().for_each(|leader| *leader = twins[*leader]);
 }
 
 /// A prompt, an answer or a compaction, none of which has an id.

@@ -23,7 +23,7 @@ pub enum Scope {
 }
 
 impl Host {
-    /// Of the variables, `PATH` and each harness's own (`CLAUDE_CONFIG_DIR`, `CODEX_HOME`) count. An empty one is unset.
+    /// Of the variables, `PATH` and each harness's own, such as `CODEX_HOME`, count. An empty one is unset.
     pub fn new(home: Utf8PathBuf, vars: impl IntoIterator<Item = (String, String)>) -> Self {
         let vars = vars.into_iter().filter(|(_, value)| !value.is_empty());
         // Windows ignores the case of names, and spells this one `Path`.
@@ -34,6 +34,10 @@ impl Host {
     /// The variables that are not empty.
     pub fn variables(&self) -> impl Iterator<Item = (String, String)> + use<> {
         self.vars.clone().into_iter()
+    }
+
+    pub(crate) fn variable(&self, name: &str) -> Option<&str> {
+        self.vars.get(name).map(String::as_str)
     }
 
     /// The folder that `variable` names, or else `default` in the home.
@@ -54,7 +58,10 @@ impl Host {
     /// `line` as a shell would run it, with the user's variables. Windows has no one shell, so there it is split.
     pub(crate) fn shell(&self, line: &str) -> Command {
         let through_shell = || ["/bin/sh", "-c", line].map(str::to_owned).into();
-        let mut words = shlex::split(line).filter(|_| cfg!(windows)).unwrap_or_else(through_shell).into_iter();
+        let mut words = shlex::split(line.trim_start_matches(crate::command::CALL))
+            .filter(|_| cfg!(windows))
+            .unwrap_or_else(through_shell)
+            .into_iter();
         let mut command = Command::new(words.next().unwrap_or_default());
         command.args(words).env_clear().envs(&self.vars);
         command

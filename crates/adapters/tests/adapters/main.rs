@@ -3,6 +3,7 @@
 
 mod claude_code;
 mod codex;
+mod gemini_cli;
 mod hooks;
 mod input;
 mod recordings;

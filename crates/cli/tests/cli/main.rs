@@ -9,6 +9,7 @@ mod controls;
 mod doctor;
 mod doors;
 mod durability;
+mod gemini_cli;
 mod hook;
 mod import;
 mod install;
@@ -21,6 +22,8 @@ mod neighbours;
 mod notes;
 mod page;
 mod page_door;
+#[cfg(unix)]
+mod plugins;
 mod projects;
 mod recordings;
 mod removal;

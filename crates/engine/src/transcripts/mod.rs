@@ -2,6 +2,7 @@
 
 mod catch_up;
 mod cursor;
+mod one_line;
 mod restricted;
 mod side_files;
 mod unpack;
@@ -18,6 +19,7 @@ use inbox::files::{self, At};
 use inbox::lines::{Line, Lines, MAX_LINE_BYTES};
 
 use self::cursor::{Cursor, Place, Version};
+use self::one_line::OneLine;
 use self::side_files::Beside;
 use self::unpack::Unpacked;
 use crate::doors::split::{UTF16, is_utf16};
@@ -62,7 +64,8 @@ impl Engine {
             self.report(Progress::Advanced(version.len));
             return Ok(true);
         }
-        let resumed = saved.filter(|cursor| !is_compressed(path) && cursor.fits(path)).and_then(|cursor| {
+        let only_grows = !is_compressed(path) && !self.is_document(path);
+        let resumed = saved.filter(|cursor| only_grows && cursor.fits(path)).and_then(|cursor| {
             let reader = self.adapter(&cursor.source)?.reader(cursor.checkpoint.clone(), self.capture().detail())?;
             Some((cursor, reader, Door::File))
         });
@@ -96,7 +99,7 @@ impl Engine {
     }
 
     fn sniff(&self, path: &Utf8Path) -> Result<Option<&dyn Adapter>, Error> {
-        let mut lines = Lines::new(open(path, 0)?);
+        let mut lines = Lines::new(self.open_transcript(path, 0)?);
         for _ in 0..LINES_SNIFFED {
             let Some(line) = lines.next_line().at("read", path)? else { break };
             let text = line.text.unwrap_or_default();
@@ -109,6 +112,24 @@ impl Engine {
             }
         }
         Ok(None)
+    }
+
+    /// Whether a harness keeps a transcript at this path as one JSON document.
+    pub(crate) fn is_document(&self, path: &Utf8Path) -> bool {
+        self.adapters().any(|adapter| adapter.is_document(path))
+    }
+
+    fn open_transcript(&self, path: &Utf8Path, offset: u64) -> Result<impl BufRead + use<>, Error> {
+        let mut file = files::plain(path).and_then(|_| File::open(path)).at("open", path)?;
+        file.seek(SeekFrom::Start(offset)).at("read", path)?;
+        let input: Box<dyn Read> = if is_compressed(path) {
+            Box::new(Unpacked::new(file).at("read", path)?)
+        } else if self.is_document(path) {
+            Box::new(OneLine(file))
+        } else {
+            Box::new(file)
+        };
+        Ok(BufReader::with_capacity(64 << 10, input))
     }
 }
 
@@ -129,7 +150,7 @@ struct Run<'a> {
 
 impl Run<'_> {
     fn read_to_end(&mut self, intake: &mut Intake<'_>, door: Door, version: Version) -> Result<(), Error> {
-        let mut lines = Lines::new(open(self.path, self.at.offset)?);
+        let mut lines = Lines::new(self.engine.open_transcript(self.path, self.at.offset)?);
         let mut reported = 0;
         loop {
             let batch_end = self.at.offset + BATCH_BYTES;
@@ -226,12 +247,4 @@ pub(crate) fn is_transcript_name(path: &Utf8Path) -> bool {
 
 fn is_compressed(path: &Utf8Path) -> bool {
     path.extension() == Some("zst")
-}
-
-fn open(path: &Utf8Path, offset: u64) -> Result<impl BufRead + use<>, Error> {
-    let mut file = files::plain(path).and_then(|_| File::open(path)).at("open", path)?;
-    file.seek(SeekFrom::Start(offset)).at("read", path)?;
-    let input: Box<dyn Read> =
-        if is_compressed(path) { Box::new(Unpacked::new(file).at("read", path)?) } else { Box::new(file) };
-    Ok(BufReader::with_capacity(64 << 10, input))
 }

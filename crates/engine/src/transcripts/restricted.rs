@@ -6,9 +6,9 @@ use envelope::{Draft, Timestamp};
 use inbox::lines::Lines;
 use inbox::{Control, LogId, Rule};
 
+use super::LINES_SNIFFED;
 use super::cursor::{Cursor, Version};
 use super::side_files::Beside;
-use super::{LINES_SNIFFED, open};
 use crate::Engine;
 
 impl Engine {
@@ -37,7 +37,7 @@ impl Engine {
     /// The first event that says where it happened, or else the very first.
     pub(crate) fn first_draft(&self, path: &Utf8Path) -> Option<Draft> {
         let mut reader = self.sniff(path).ok()??.reader(None, adapters::Detail::Summary)?;
-        let (mut lines, mut drafts) = (Lines::new(open(path, 0).ok()?), Vec::<Draft>::new());
+        let (mut lines, mut drafts) = (Lines::new(self.open_transcript(path, 0).ok()?), Vec::<Draft>::new());
         for _ in 0..LINES_SNIFFED {
             let Some(line) = lines.next_line().ok()? else { break };
             let text = adapters::repair_json(line.text.unwrap_or_default());

@@ -27,4 +27,8 @@ impl SideFiles for Beside<'_> {
         std::fs::File::open(path).ok().filter(|_| size <= MAX_LINE_BYTES as u64)?.read_to_end(&mut bytes).ok()?;
         Some(String::from_utf8_lossy(&bytes).into_owned())
     }
+
+    fn transcript(&self) -> Option<&Utf8Path> {
+        Some(self.0)
+    }
 }

@@ -34,6 +34,7 @@ pub(super) const HARNESS: Harness = Harness {
         files,
         obstacles,
         trusts_by_position: false,
+        blocks_on_failure: false,
     },
     servers,
 };

@@ -35,6 +35,7 @@ pub(super) const HARNESS: Harness = Harness {
         files,
         obstacles,
         trusts_by_position: true,
+        blocks_on_failure: false,
     },
     servers: user_config,
 };

@@ -24,6 +24,15 @@ pub(super) struct Hooks {
     pub obstacles: fn(&Site) -> Result<Vec<Problem>, Error>,
     /// Whether a hook that moves in its list must be trusted again.
     pub trusts_by_position: bool,
+    /// Whether a hook whose program is missing stops the prompt or the tool call.
+    pub blocks_on_failure: bool,
+}
+
+impl Harness {
+    fn command(&self, program: &Utf8Path, event: &str) -> Result<String, Error> {
+        let command = command::spell(program, event, self.name)?;
+        Ok(if self.hooks.blocks_on_failure { command::shielded(command) } else { command })
+    }
 }
 
 /// One harness's settings in one scope.
@@ -188,7 +197,7 @@ impl<'a> Site<'a> {
         let name = self.harness.name;
         for settings in &mut self.files[..self.hook_files] {
             for (index, hook) in settings.hooks().to_vec().iter().enumerate() {
-                let wanted = command::spell(program, &hook.event, name)?;
+                let wanted = self.harness.command(program, &hook.event)?;
                 if hook.command != wanted && command::own_program(&hook.command, name).is_some() {
                     settings.set_command(index, &wanted)?;
                 }
@@ -200,7 +209,7 @@ impl<'a> Site<'a> {
     fn with_events(&self, file: usize, events: &[&str], program: &Utf8Path) -> Result<Settings, Error> {
         let mut settings = self.files[file].clone();
         for event in events {
-            let command = command::spell(program, event, self.harness.name)?;
+            let command = self.harness.command(program, event)?;
             settings.append(event, &Handler { command, timeout: (self.harness.hooks.timeout)(event) })?;
         }
         Ok(settings)

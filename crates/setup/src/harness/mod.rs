@@ -2,6 +2,7 @@
 
 mod claude_code;
 mod codex;
+mod gemini_cli;
 mod hooks;
 mod server;
 
@@ -9,7 +10,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::{Error, Host, Plan, Scope, Trial, Wiring};
 
-static HARNESSES: [Harness; 2] = [claude_code::HARNESS, codex::HARNESS];
+static HARNESSES: [Harness; 3] = [claude_code::HARNESS, codex::HARNESS, gemini_cli::HARNESS];
 
 /// A coding agent whose settings hooktrail can edit.
 #[derive(Debug)]
@@ -20,7 +21,7 @@ pub struct Harness {
     program: &'static str,
     /// Its folder in the user's home.
     folder: fn(&Host) -> Utf8PathBuf,
-    /// Where in that folder it keeps transcripts.
+    /// Where in that folder it keeps transcripts. One `*` may stand for each folder at its level.
     history: &'static [&'static str],
     hooks: hooks::Hooks,
     /// The file that lists the user's MCP servers.
@@ -66,7 +67,12 @@ impl Harness {
     /// Those of its transcript folders that exist.
     pub fn history(&self, host: &Host) -> Vec<Utf8PathBuf> {
         let folder = (self.folder)(host);
-        self.history.iter().map(|name| folder.join(name)).filter(|path| path.is_dir()).collect()
+        self.history.iter().flat_map(|pattern| matching(&folder, pattern)).filter(|path| path.is_dir()).collect()
+    }
+
+    /// Each event that gets a hook, with its time-out in the harness's unit.
+    pub fn hook_table(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        self.hooks.events.iter().map(|event| (*event, (self.hooks.timeout)(event)))
     }
 
     /// Plans to have each event run `program`. Hooks that are there keep their place, and new ones go last.
@@ -85,4 +91,12 @@ impl Harness {
     pub fn inspect(&self, host: &Host, scope: &Scope) -> Result<Wiring, Error> {
         hooks::Site::read(self, host, scope)?.inspect()
     }
+}
+
+fn matching(folder: &Utf8Path, pattern: &str) -> Vec<Utf8PathBuf> {
+    let Some((above, below)) = pattern.split_once("/*/") else { return vec![folder.join(pattern)] };
+    let entries = folder.join(above).read_dir_utf8().into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.path().join(below)).collect();
+    paths.sort();
+    paths
 }

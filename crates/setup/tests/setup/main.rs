@@ -3,6 +3,7 @@
 
 mod codex;
 mod files;
+mod gemini_cli;
 mod home;
 mod host;
 mod layouts;

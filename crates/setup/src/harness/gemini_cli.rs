@@ -1,0 +1,109 @@
+//! Gemini CLI, which runs hooks from settings only in a folder that the user trusts. Trust is never written here.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use jsonc_parser::ast::Value;
+
+use super::Harness;
+use super::hooks::{Hooks, Site};
+use crate::settings::{Settings, json};
+use crate::{Error, Host, Problem, Scope};
+
+pub(super) const HARNESS: Harness = Harness {
+    name: "gemini-cli",
+    title: "Gemini CLI",
+    program: "gemini",
+    folder,
+    history: &["tmp/*/chats"],
+    hooks: Hooks {
+        // Not `PreCompress`, which fires before every request.
+        events: &["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"],
+        // Milliseconds.
+        timeout: |_| 10_000,
+        files,
+        obstacles,
+        trusts_by_position: false,
+        blocks_on_failure: true,
+    },
+    servers: user_settings,
+};
+
+/// Its variable takes the place of the home, not of the folder in it.
+fn folder(host: &Host) -> Utf8PathBuf {
+    host.folder("GEMINI_CLI_HOME", "").join(".gemini")
+}
+
+fn user_settings(host: &Host) -> Utf8PathBuf {
+    folder(host).join("settings.json")
+}
+
+fn files(host: &Host, scope: &Scope) -> (Utf8PathBuf, Vec<Utf8PathBuf>) {
+    match scope {
+        Scope::User => (user_settings(host), Vec::new()),
+        Scope::Project(root) => (root.join(".gemini").join("settings.json"), Vec::new()),
+    }
+}
+
+fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
+    let mut layers = site.files().to_vec();
+    if *site.scope != Scope::User {
+        layers.push(Settings::read(user_settings(site.host))?);
+    }
+    let mut problems = Vec::new();
+    for settings in layers.iter().filter(|settings| settings.text() != settings.body()) {
+        let what = format!("Gemini CLI cannot read {}", settings.file());
+        problems.push(Problem::new(what, "save it without a byte order mark"));
+    }
+    if let Some((file, false)) = switch(&layers, &["hooksConfig"]) {
+        let mend = format!("take `enabled` out of `hooksConfig` in {file}");
+        problems.push(Problem::new("Gemini CLI has all hooks turned off", mend));
+    }
+    let disabled: Vec<String> = layers.iter().filter_map(disabled_hooks).flatten().collect();
+    let own = site.files().iter().flat_map(|settings| site.own(settings));
+    let skipped: Vec<&str> = own.filter(|hook| disabled.contains(&hook.command)).map(|hook| &*hook.event).collect();
+    if !skipped.is_empty() {
+        let what = format!("Gemini CLI has hooktrail's hooks for {} turned off", skipped.join(", "));
+        problems.push(Problem::new(what, "take them out of `disabled` in `hooksConfig`"));
+    }
+    // A project's own settings have no say in whether it is trusted.
+    if let Scope::Project(root) = site.scope
+        && switch(&layers[1..], &["security", "folderTrust"]).is_none_or(|(_, is_on)| is_on)
+        && !is_trusted(site.host, root)?
+    {
+        let what = format!("Gemini CLI does not trust {root} yet, so it skips the hooks there");
+        problems.push(Problem::new(what, "start `gemini` in that folder and trust it"));
+    }
+    Ok(problems)
+}
+
+/// The first layer that sets `enabled` in the object at `keys`, and what it says.
+fn switch<'a>(layers: &'a [Settings], keys: &[&str]) -> Option<(&'a Utf8Path, bool)> {
+    layers.iter().find_map(|settings| {
+        let root = json::root(settings.body()).ok()??;
+        let section = keys.iter().try_fold(&root, |object, key| object.get_object(key))?;
+        Some((settings.file(), section.get_boolean("enabled")?.value))
+    })
+}
+
+/// A hook that has no name is listed by its command.
+fn disabled_hooks(settings: &Settings) -> Option<Vec<String>> {
+    let root = json::root(settings.body()).ok()??;
+    let names = root.get_object("hooksConfig")?.get_array("disabled")?.elements.iter();
+    Some(names.filter_map(Value::as_string_lit).map(|name| name.value.to_string()).collect())
+}
+
+/// The longest rule that covers the folder decides.
+fn is_trusted(host: &Host, project: &Utf8Path) -> Result<bool, Error> {
+    if let Some(forced @ ("true" | "false")) = host.variable("GEMINI_CLI_TRUST_WORKSPACE") {
+        return Ok(forced == "true");
+    }
+    let named = host.variable("GEMINI_CLI_TRUSTED_FOLDERS_PATH");
+    let rules = Settings::read(named.map_or_else(|| folder(host).join("trustedFolders.json"), Into::into))?;
+    let Ok(Some(rules)) = json::root(rules.body()) else { return Ok(false) };
+    let real = |path: &Utf8Path| path.canonicalize_utf8().unwrap_or_else(|_| path.to_owned());
+    let covering = rules.properties.iter().filter_map(|rule| {
+        let (path, level) = (Utf8Path::new(rule.name.as_str()), &*rule.value.as_string_lit()?.value);
+        let top = if level == "TRUST_PARENT" { path.parent()? } else { path };
+        real(project).starts_with(real(top)).then(|| (path.as_str().len(), level.starts_with("TRUST_")))
+    });
+    Ok(covering.max().is_some_and(|(_, is_trusted)| is_trusted))
+}

@@ -1,0 +1,1 @@
+"""Gemini CLI, and a mock of its model."""
