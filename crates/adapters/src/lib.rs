@@ -57,6 +57,7 @@
 mod json;
 
 mod adapter;
+mod agent_shell;
 mod call;
 mod claude_code;
 mod codex;
@@ -69,6 +70,7 @@ mod scope;
 mod text;
 
 pub use adapter::{Adapter, Detail, Hook, Moment, Record, Reply, SideFiles, Start, TranscriptReader};
+pub use agent_shell::agent_shell_mark;
 pub use error::Error;
 #[doc(hidden)]
 pub use json::has_too_many_values;

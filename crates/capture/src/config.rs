@@ -45,6 +45,8 @@ pub struct Config {
     pub redact: Policy,
     /// What a new session is told.
     pub recall: Recall,
+    /// What becomes a candidate for memory.
+    pub review: Review,
     /// Folders in which nothing is captured, and whose files' contents are never stored.
     #[schemars(with = "Vec<String>")]
     pub(crate) exclude: Vec<Utf8PathBuf>,
@@ -71,6 +73,19 @@ impl Default for Recall {
     fn default() -> Self {
         Self { enabled: true, budget: 1500 }
     }
+}
+
+/// The `[review]` table: phrases to add to the built-in word lists.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Review {
+    /// Phrases that make a prompt a correction.
+    pub corrections: Vec<String>,
+    /// Phrases that make a prompt a rule.
+    pub rules: Vec<String>,
+    /// Phrases that make their clause neither.
+    pub harmless: Vec<String>,
 }
 
 /// What one project sets differently.

@@ -246,7 +246,7 @@ impl<'a> Intake<'a> {
         if let (Level::Pointer, Event::PromptSubmitted(prompt)) = (level, &mut draft.event)
             && !prompt.text.is_empty()
         {
-            prompt.correction_keyword = projector::correction_keyword(&prompt.text).map(str::to_owned);
+            prompt.correction_keyword = projector::correction_keyword(&prompt.text);
         }
         let terms = route.terms(draft.cwd.as_deref());
         terms.set_visibility(&mut draft);

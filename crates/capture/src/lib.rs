@@ -29,6 +29,7 @@ mod handle;
 mod home;
 mod hook_texts;
 mod intake;
+mod own;
 mod projects;
 mod repository_file;
 mod route;
@@ -38,7 +39,7 @@ mod spelling;
 mod terms;
 mod watch;
 
-pub use config::{Config, Gate, Recall};
+pub use config::{Config, Gate, Recall, Review};
 pub use error::Error;
 pub use handle::{Capture, Hooked};
 pub use home::Home;

@@ -47,7 +47,7 @@ impl Engine {
             };
             Ok((name, folder))
         })?;
-        let recent: Vec<_> = shelf.recent(&project).into_iter().flatten().map(|recent| recent.digest).collect();
+        let recent: Vec<_> = shelf.recent(&project).into_iter().flatten().map(Recent::unreviewed).collect();
         let fits_all = self.adapters().map(|adapter| adapter.context_limit()).min().unwrap_or_default();
         self.render_briefing(&project, folder.as_deref(), recent, None, fits_all)
     }
@@ -90,7 +90,7 @@ impl Engine {
             let known = recent.iter().position(|known| LogId::new(&known.digest.source, &known.digest.id) == log);
             digests.extend(self.digest_now(&log, head, known.map(|at| recent.remove(at)))?);
         }
-        digests.extend(recent.into_iter().map(|recent| recent.digest));
+        digests.extend(recent.into_iter().map(Recent::unreviewed));
         self.render_briefing(&project, Some(folder).filter(|_| !has_left), digests, compacted, limit)
     }
 
@@ -122,9 +122,9 @@ impl Engine {
         self.inbox().read_tail(log, new_bytes.min(TAIL_BYTES), |envelope| seen.add(envelope))?;
         let session = projector::project(vec![seen]).pop().filter(|session| !session.is_empty());
         let tail = session.map(|session| self.zone().map(|zone| session.digest(&zone))).transpose()?;
-        let Some(Recent { mut digest, .. }) = known else { return Ok(tail) };
-        tail.into_iter().for_each(|tail| digest.overlay(tail));
-        Ok(Some(digest))
+        let Some(mut known) = known else { return Ok(tail) };
+        tail.into_iter().for_each(|tail| known.digest.overlay(tail));
+        Ok(Some(known.unreviewed()))
     }
 
     /// A digest keeps a line of a few requests. After a compaction the agent needs more of its own.

@@ -1,5 +1,6 @@
 //! Reads the memories in the vault.
 
+use envelope::{Key, Revision};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use projector::neutralise;
@@ -7,7 +8,7 @@ use serde::Serialize;
 use vault::Memory;
 
 use crate::sessions::MATCHES_NAMED;
-use crate::{Engine, Error};
+use crate::{Engine, Error, Faults};
 
 /// A memory: a Markdown file under `knowledge`, which a person accepted or wrote.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -25,6 +26,13 @@ pub struct Article {
     pub text: String,
     /// The day that its front matter gives, or else that on which its file was last written.
     pub updated: Option<Date>,
+}
+
+impl Article {
+    /// Names it as it is now, for a proposal that would change it.
+    pub fn revision(&self) -> Revision {
+        Revision::new(&self.id).with_version(Key::of([&self.text]).citation())
+    }
 }
 
 impl Engine {
@@ -64,6 +72,13 @@ impl Engine {
             }
         }
         Err(Error::not_found("memory", name, "list or search the memories to find its id"))
+    }
+
+    /// Brings each `index.md` up to date. One that cannot be written holds up nothing.
+    pub(crate) fn write_indexes(&self) {
+        if let Err(error) = self.vault().write_indexes(|title| self.rules().text(&neutralise(title)).into_owned()) {
+            Faults::of(self.capture().home()).record("an index of memories was not written", &error.to_string());
+        }
     }
 
     /// A memory as it may be shown.

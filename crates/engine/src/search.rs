@@ -156,6 +156,7 @@ impl Engine {
         if changed.is_empty() && gone.is_empty() {
             return Ok(());
         }
+        self.write_indexes();
         // A connection of its own rolls back on an error.
         let (catalog, mut indexer) = (Catalog::open(&self.inbox().state(INDEX))?, Indexer::default());
         catalog.begin(None)?;

@@ -5,11 +5,11 @@ use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
 
 use crate::payload::{
-    Commit, Compaction, Correction, Elicitation, FileChange, MemoryProposal, Prompt, Response, SessionEnd,
-    SessionStart, SessionTitle, Subagent, TestRun, ToolUse, TurnEnd,
+    Commit, Compaction, Correction, Elicitation, FileChange, Prompt, Response, SessionEnd, SessionStart, SessionTitle,
+    Subagent, TestRun, ToolUse, TurnEnd,
 };
 use crate::visit::HasText;
-use crate::{Extra, TextVisitor};
+use crate::{Extra, MemoryDecision, MemoryProposal, TextVisitor};
 
 macro_rules! events {
     ($(#[doc = $doc:literal] $variant:ident($payload:ty) = $kind:literal,)*) => {
@@ -109,6 +109,8 @@ events! {
     Elicitation(Elicitation) = "elicitation",
     /// A memory was proposed.
     MemoryProposed(MemoryProposal) = "memory_proposed",
+    /// A person decided on a memory. Only hooktrail writes it.
+    MemoryDecided(MemoryDecision) = "memory_decided",
 }
 
 impl Event {

@@ -24,6 +24,7 @@ mod draft;
 mod error;
 mod event;
 mod key;
+mod memory;
 mod payload;
 mod producer;
 pub mod schema;
@@ -37,10 +38,12 @@ pub use error::Error;
 pub use event::{Event, UnknownEvent};
 pub use jiff::Timestamp;
 pub use key::Key;
+pub use memory::{MemoryDecision, MemoryProposal, Quote, Revision, Shelf, Verdict};
 pub use payload::{
-    Action, Change, Commit, Compaction, Correction, Elicitation, FileChange, MemoryProposal, Outcome, Phase, Prompt,
-    Response, SessionEnd, SessionStart, SessionTitle, Subagent, TestRun, ToolUse, TurnEnd, TurnEndReason,
+    Action, Change, Commit, Compaction, Correction, Elicitation, FileChange, Outcome, Phase, Prompt, Response,
+    SessionEnd, SessionStart, SessionTitle, Subagent, TestRun, ToolUse, TurnEnd, TurnEndReason,
 };
+pub use producer::OWN_SOURCE;
 pub use sealed::Envelope;
 pub use uuid::Uuid;
 pub use visit::TextVisitor;

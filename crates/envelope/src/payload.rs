@@ -328,24 +328,4 @@ record! {
     }
 }
 
-record! {
-    /// Something that may be worth remembering. Only a person can accept it.
-    MemoryProposal {
-        required {
-            /// The fact, decision, preference or fix.
-            text: String,
-        }
-        optional {
-            /// A short name for it.
-            title / with_title: String,
-            /// What sort of memory it is, such as `fact`, `decision`, `preference` or `fix`.
-            kind / with_kind: String,
-        }
-        defaulted {
-            /// The idempotency keys, whole or shortened, of the events that support it.
-            evidence / with_evidence: Vec<String>,
-        }
-    }
-}
-
 default_is_new!(SessionStart, SessionEnd, Compaction, Subagent, Elicitation);

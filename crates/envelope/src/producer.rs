@@ -10,7 +10,8 @@ use crate::{Draft, Error, PromotionStatus, VERSION, schema};
 
 pub(crate) const CONTROL: &str = "control";
 pub(crate) const OWN_KINDS: [&str; 2] = [CONTROL, "memory_decided"];
-pub(crate) const OWN_SOURCE: &str = "hooktrail";
+/// The `source` of the events that hooktrail itself makes, which no producer may claim.
+pub const OWN_SOURCE: &str = "hooktrail";
 pub(crate) const OPEN_STATUSES: [PromotionStatus; 2] = [PromotionStatus::Raw, PromotionStatus::Candidate];
 
 static INPUT: LazyLock<Value> = LazyLock::new(schema::input);
@@ -37,6 +38,9 @@ impl Draft {
         if let Some(version) = whole_number(&value["envelope_version"]).filter(|&number| number > VERSION.into()) {
             return Err(Error::NewerVersion(version.try_into().unwrap_or(u32::MAX)));
         }
+        if OWN_KINDS.iter().any(|kind| value["event"] == *kind) {
+            return Err(own_kind());
+        }
         Validator::new(&INPUT).envelope(&mut value)?;
         if let Some(fields) = value.as_object_mut() {
             fields.remove("redaction_status");
@@ -56,7 +60,7 @@ impl Draft {
         if self.source == OWN_SOURCE {
             Err(Error::invalid("source", "is reserved; name your own program"))
         } else if OWN_KINDS.contains(&self.event.kind()) {
-            Err(Error::invalid("event", "is a kind that only hooktrail writes"))
+            Err(own_kind())
         } else if self.extra.contains_key(CONTROL) {
             Err(Error::invalid(CONTROL, "is a field that only hooktrail writes"))
         } else if !OPEN_STATUSES.contains(&self.promotion_status.unwrap_or_default()) {
@@ -65,4 +69,8 @@ impl Draft {
             Ok(())
         }
     }
+}
+
+fn own_kind() -> Error {
+    Error::invalid("event", "is a kind that only hooktrail writes")
 }

@@ -50,7 +50,8 @@ pub fn input() -> Value {
     });
     fields["redaction_status"] = json!({"description": "Ignored: only redaction sets it."});
     if let Some(definitions) = schema["$defs"].as_object_mut() {
-        definitions.retain(|name, _| !matches!(name.as_str(), "PromotionStatus" | "RedactionStatus"));
+        let unused = ["PromotionStatus", "RedactionStatus", "MemoryDecision", "Verdict"];
+        definitions.retain(|name, _| !unused.contains(&name.as_str()));
     }
     schema.sort_all_objects();
     schema
@@ -82,7 +83,8 @@ pub fn stored() -> Value {
 fn union(title: &str, description: &str, refused: &[&str]) -> Value {
     let mut generator = SchemaSettings::draft2020_12().into_generator();
     let common = common(&mut generator);
-    let kinds = Event::kinds(&mut generator);
+    let mut kinds = Event::kinds(&mut generator);
+    kinds.retain(|kind| !refused.contains(&kind.tag));
     let mut definitions = generator.take_definitions(true);
 
     let mut variants: Vec<_> = kinds.iter().map(|kind| known(kind, &definitions)).collect();

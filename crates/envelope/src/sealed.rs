@@ -127,7 +127,7 @@ impl Envelope {
     /// Who acted: as given, or else `user`, `agent` or `runtime` by the event's kind.
     pub fn actor(&self) -> &str {
         self.fields.actor.as_deref().unwrap_or(match self.event() {
-            Event::PromptSubmitted(_) | Event::CorrectionGiven(_) => "user",
+            Event::PromptSubmitted(_) | Event::CorrectionGiven(_) | Event::MemoryDecided(_) => "user",
             Event::ResponseCompleted(_)
             | Event::ToolCalled(_)
             | Event::ToolFinished(_)

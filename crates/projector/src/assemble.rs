@@ -5,6 +5,7 @@ use std::mem::take;
 
 use envelope::{Action, FileChange, Key, Outcome, Phase, Timestamp, TurnEnd, TurnEndReason};
 
+use crate::candidate::Recorded;
 use crate::header::Header;
 use crate::observe::{Body, Context, Fact, Observation, Stated, Tool, clean};
 use crate::reconcile::group_into_turns;
@@ -23,6 +24,14 @@ pub(crate) fn assemble(header: Header, mut all: Vec<Observation>) -> Session {
         Body::Title(title) => Some(shorten(title, TITLE_CHARS)).filter(|title| !title.is_empty()),
         _ => None,
     });
+    let (mut proposals, mut decisions) = (Vec::new(), Vec::new());
+    for seen in &all {
+        match &seen.body {
+            Body::Proposal(event) => proposals.push(recorded(seen, event)),
+            Body::Decision(event) => decisions.push(recorded(seen, event)),
+            _ => {}
+        }
+    }
     all.retain(Observation::is_conversation);
     let key = all.first().map_or(header.first.1, |first| first.key);
     group_into_turns(&mut all);
@@ -52,10 +61,16 @@ pub(crate) fn assemble(header: Header, mut all: Vec<Observation>) -> Session {
         uncommitted: uncommitted.into_iter().collect(),
         edited_since_test,
         heads: header.heads,
+        proposals,
+        decisions,
         key,
     };
     session.title = named.unwrap_or_else(|| derive::title(&session));
     session
+}
+
+fn recorded<T: Clone>(seen: &Observation, (actor, payload): &(String, T)) -> Recorded<T> {
+    Recorded { key: seen.key, ts: seen.ts, actor: actor.clone(), payload: payload.clone() }
 }
 
 struct Builder<'a> {
@@ -88,7 +103,7 @@ impl Builder<'_> {
         let state = &mut self.state;
         match body {
             Body::Prompt { text, keyword, mid_turn } if is_main => {
-                let keyword = keyword.map(String::from).or_else(|| derive::correction_keyword(&text).map(Into::into));
+                let keyword = keyword.map(String::from).or_else(|| crate::correction_keyword(&text));
                 if keyword.is_some() {
                     state.turn.corrections.push(Correction { text: text.clone(), keyword, key });
                 }

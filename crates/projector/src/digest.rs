@@ -214,6 +214,16 @@ impl Digest {
         }
     }
 
+    /// Leaves out the corrections in these prompts, and the prompts too unless the session began with one.
+    #[doc(hidden)]
+    pub fn omit(&mut self, prompts: &[String]) {
+        for line in prompts.iter().map(|prompt| shorten(prompt, LINE_CHARS)) {
+            let first = self.requests.first().cloned();
+            self.corrections.retain(|said| *said != line);
+            self.requests.retain(|asked| *asked != line || Some(asked) == first.as_ref());
+        }
+    }
+
     fn overlay_files(&mut self, newer: &Digest) {
         let unseen = |files: &[String], known: &[String]| files.iter().filter(|file| !known.contains(file)).count();
         let (old, new) = (self.uncommitted_files(), newer.uncommitted_files());

@@ -26,6 +26,7 @@
 //! ```
 
 mod assemble;
+mod candidate;
 mod derive;
 mod digest;
 mod family;
@@ -40,8 +41,8 @@ mod render;
 mod session;
 mod standing;
 mod text;
+mod wording;
 
-pub use derive::correction_keyword;
 pub use digest::{Day, Digest};
 pub use family::project;
 pub use observe::Observations;
@@ -49,12 +50,21 @@ pub use place::Place;
 pub use render::{Page, file_stem, render_daily, render_ledger, render_note};
 pub use session::{Answer, Call, Commit, Correction, Edit, Ending, Prompt, Question, Session, Subagent, TestRun, Turn};
 pub use text::neutralise;
+pub use wording::correction_keyword;
 #[doc(hidden)]
 pub use {
     derive::is_substantial,
     path::{is_absolute, resolve},
     text::shorten,
 };
+
+/// What hooktrail's other crates need beyond the public API. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::candidate::{Class, Gist, Lead, Recorded};
+    pub use crate::markdown::{inline, yaml};
+    pub use crate::wording::{Wording, listed};
+}
 
 /// Changes whenever the same events would give different notes or digests.
 pub const RENDERER_VERSION: u32 = 1;

@@ -8,7 +8,7 @@ use crate::text::shorten;
 const YAML_WORDS: [&str; 9] = ["true", "false", "null", "yes", "no", "on", "off", "y", "n"];
 
 /// Text within one of our own lines. Its code spans are kept.
-pub(crate) fn inline(text: &str) -> String {
+pub fn inline(text: &str) -> String {
     let text = escape(&one_line(text), false);
     // At the start of a list item, these would open an observation, a quote or a list.
     if text.starts_with(['[', '>']) || text.starts_with("- ") { format!("\\{text}") } else { text }
@@ -74,7 +74,7 @@ pub(crate) fn quote(text: &str) -> String {
 }
 
 /// A YAML scalar that reads back as this string.
-pub(crate) fn yaml(text: &str) -> String {
+pub fn yaml(text: &str) -> String {
     let text = one_line(text);
     let is_plain = text.starts_with(char::is_alphabetic)
         && text.chars().all(|c| c.is_alphanumeric() || " -_./,'?!()…".contains(c))

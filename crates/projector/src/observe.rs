@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use envelope::{
-    Action, Draft, Elicitation, Envelope, Event, FileChange, Git, Key, Origin, Outcome, Phase, Timestamp, ToolUse,
-    TurnEnd,
+    Action, Draft, Elicitation, Envelope, Event, FileChange, Git, Key, MemoryDecision, MemoryProposal, OWN_SOURCE,
+    Origin, Outcome, Phase, Timestamp, ToolUse, TurnEnd,
 };
 
 use crate::text::{neutralised, shorten};
@@ -75,6 +75,9 @@ pub(crate) enum Body {
     Stated(Box<Stated>),
     Subagent(Box<envelope::Subagent>),
     Question(Option<String>, Box<Elicitation>),
+    /// With its actor.
+    Proposal(Box<(String, MemoryProposal)>),
+    Decision(Box<(String, MemoryDecision)>),
     Compaction,
     TurnEnd(Box<TurnEnd>),
     /// An event that tells only when and where, or one that was merged into another.
@@ -197,7 +200,7 @@ impl Observations {
     }
 
     fn body(&mut self, draft: Draft) -> Body {
-        let Draft { event, subject, source_tool, caused_by, .. } = draft;
+        let Draft { event, subject, source_tool, caused_by, actor, source, .. } = draft;
         let fact = match event {
             Event::FileChanged(change) => Fact::File(change),
             Event::TestRan(run) => Fact::Test(run),
@@ -206,6 +209,10 @@ impl Observations {
             Event::ToolCalled(call) => return self.tool(call, subject, source_tool, false),
             Event::ToolFinished(call) => return self.tool(call, subject, source_tool, true),
             Event::Elicitation(asked) => return Body::Question(subject, Box::new(asked)),
+            Event::MemoryProposed(proposal) => return Body::Proposal(Box::new((actor.unwrap_or(source), proposal))),
+            Event::MemoryDecided(decision) if source == OWN_SOURCE => {
+                return Body::Decision(Box::new((actor.unwrap_or(source), decision)));
+            }
             other => return Body::of(other),
         };
         Body::Stated(Box::new(Stated { causes: caused_by.into_iter().chain(subject).collect(), fact }))
@@ -262,7 +269,10 @@ impl Observation {
 
     /// Whether it is part of the conversation, and not a remark about the session whose time means little.
     pub(crate) fn is_conversation(&self) -> bool {
-        !matches!(self.body, Body::Start { .. } | Body::Title(_) | Body::Nothing)
+        !matches!(
+            self.body,
+            Body::Start { .. } | Body::Title(_) | Body::Proposal(_) | Body::Decision(_) | Body::Nothing
+        )
     }
 
     pub(crate) fn tool(&self) -> Option<&Tool> {

@@ -40,7 +40,7 @@ fn stage(body: &Body) -> u8 {
         Body::Tool(tool) => 3 + u8::from(tool.finished),
         Body::Stated(_) | Body::Subagent(_) | Body::Question(..) => 5,
         Body::Response { .. } => 6,
-        Body::TurnEnd(_) | Body::Title(_) | Body::Nothing => 7,
+        Body::TurnEnd(_) | Body::Title(_) | Body::Proposal(_) | Body::Decision(_) | Body::Nothing => 7,
     }
 }
 

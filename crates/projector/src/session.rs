@@ -1,10 +1,11 @@
 //! A session as it happened: each thing once, in order, with the key that cites it.
 
 use camino::Utf8PathBuf;
-use envelope::{Action, Change, Key, Outcome, Timestamp};
+use envelope::{Action, Change, Key, MemoryDecision, MemoryProposal, Outcome, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::Place;
+use crate::candidate::Recorded;
 
 /// One conversation with an agent. Its texts are [neutralised](crate::neutralise); its names and folders are as given.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,6 +39,14 @@ pub struct Session {
     /// of the last hook before the move.
     #[serde(default)]
     pub heads: Vec<Commit>,
+    /// The memories that were proposed in it.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub proposals: Vec<Recorded<MemoryProposal>>,
+    /// The decisions on memories, which only hooktrail's own logs hold.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub decisions: Vec<Recorded<MemoryDecision>>,
     /// The key of its first event.
     pub key: Key,
 }

@@ -102,6 +102,7 @@ impl Catalog {
             self.db.execute_batch(SCHEMA)?;
             self.db.execute_batch(crate::activity::SCHEMA)?;
             self.db.execute_batch(crate::ledger::SCHEMA)?;
+            self.db.execute_batch(crate::review::SCHEMA)?;
             self.db.execute_batch(crate::search::SCHEMA)?;
             self.run("INSERT INTO stamp VALUES (?)", [format!("{SCHEMA_VERSION} {stamp}")])?;
         }

@@ -8,6 +8,7 @@ mod briefing;
 mod catalog;
 mod error;
 mod ledger;
+mod review;
 mod search;
 mod shelf;
 
@@ -16,5 +17,6 @@ pub use briefing::{Drift, Material, Memo, Occasion, Present, briefing, harmless}
 pub use catalog::{Catalog, Entry};
 pub use error::Error;
 pub use ledger::{Finding, Marks, Subject, Tally, findings};
+pub use review::{Decision, Filed, Findings, Group, queue};
 pub use search::{Document, Filter, Indexer, Kind, Match, Period, Request, Standing};
 pub use shelf::{Recent, Shelf};

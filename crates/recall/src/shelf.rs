@@ -24,6 +24,17 @@ pub struct Recent {
     pub digest: Digest,
     /// How far its log reached then.
     pub extent: i64,
+    /// Its prompts that the user has since accepted or rejected as memories.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reviewed: Vec<String>,
+}
+
+impl Recent {
+    /// What a briefing may tell of it.
+    pub fn unreviewed(mut self) -> Digest {
+        self.digest.omit(&self.reviewed);
+        self.digest
+    }
 }
 
 /// What a briefing is made from.
@@ -55,7 +66,9 @@ impl Shelf {
 
     /// Brings a project's file up to date with the catalog.
     pub fn restock(&self, catalog: &Catalog, project: &str) -> Result<(), Error> {
-        let with_extent = |entry: Entry| Ok(Recent { extent: catalog.extent(&entry.log)?, digest: entry.digest });
+        let with_extent = |Entry { log, digest, .. }| {
+            Ok(Recent { extent: catalog.extent(&log)?, reviewed: catalog.reviewed_prompts(&log)?, digest })
+        };
         let mut branches = HashSet::new();
         let latest = catalog.latest(Some(project), BRANCH_REACH)?.into_iter().enumerate();
         let recent = latest.filter(|(at, entry)| branches.insert(entry.digest.branch.clone()) || *at < RECENT_SESSIONS);

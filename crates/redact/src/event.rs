@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use envelope::{Action, Draft, Envelope, Event, RedactionStatus, TextVisitor, Timestamp};
+use envelope::{Action, Draft, Envelope, Event, MemoryDecision, Quote, RedactionStatus, TextVisitor, Timestamp};
 use serde_json::Value;
 
 use crate::limits::{self, Clipper, call_of};
@@ -202,7 +202,22 @@ fn for_each_id(draft: &mut Draft, mut visit: impl FnMut(&mut String)) {
     match &mut draft.event {
         Event::SessionStarted(start) => start.forked_from.iter_mut().for_each(visit),
         Event::CommitMade(commit) => commit.sha.iter_mut().for_each(visit),
-        Event::MemoryProposed(proposal) => proposal.evidence.iter_mut().for_each(visit),
+        Event::MemoryProposed(proposal) => {
+            let revised = proposal.revises.iter_mut().flat_map(|it| it.version.iter_mut().chain([&mut it.memory]));
+            proposal.evidence.iter_mut().chain(revised).chain(quoted_ids(&mut proposal.quotes)).for_each(visit);
+        }
+        Event::MemoryDecided(MemoryDecision { candidate, memory, supersedes, keys, quotes, .. }) => {
+            keys.iter_mut()
+                .chain([candidate])
+                .chain(memory)
+                .chain(supersedes)
+                .chain(quoted_ids(quotes))
+                .for_each(visit);
+        }
         _ => {}
     }
+}
+
+fn quoted_ids(quotes: &mut [Quote]) -> impl Iterator<Item = &mut String> {
+    quotes.iter_mut().flat_map(|quote| [&mut quote.key, &mut quote.source, &mut quote.session]).flatten()
 }

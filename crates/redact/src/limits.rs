@@ -87,6 +87,7 @@ impl Clipper {
             Event::ResponseCompleted(response) => [Some(&mut response.text), None],
             Event::CorrectionGiven(correction) => [Some(&mut correction.text), None],
             Event::MemoryProposed(proposal) => [Some(&mut proposal.text), None],
+            Event::MemoryDecided(decision) => [Some(&mut decision.text), decision.original.as_mut()],
             Event::SubagentStarted(agent) | Event::SubagentFinished(agent) => {
                 [agent.task.as_mut(), agent.report.as_mut()]
             }
@@ -130,6 +131,8 @@ impl Clipper {
             Event::MemoryProposed(proposal) => {
                 let kept = proposal.evidence.len().min(MAX_EVIDENCE);
                 self.cut += proposal.evidence.drain(kept..).map(|key| key.len()).sum::<usize>();
+                let kept = proposal.quotes.len().min(MAX_EVIDENCE);
+                self.cut += proposal.quotes.drain(kept..).map(|quote| quote.text.len()).sum::<usize>();
             }
             _ => {}
         }

@@ -65,6 +65,12 @@ pub(crate) fn reduce(draft: &mut Draft) {
         Event::MemoryProposed(proposal) => {
             (proposal.text, proposal.title) = (String::new(), None);
             keep_word(&mut proposal.kind);
+            proposal.quotes.clear();
+        }
+        Event::MemoryDecided(decision) => {
+            (decision.text, decision.title, decision.original, decision.reason) = (String::new(), None, None, None);
+            keep_word(&mut decision.kind);
+            decision.quotes.clear();
         }
         _ => {}
     }

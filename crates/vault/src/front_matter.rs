@@ -18,6 +18,12 @@ impl<'a> FrontMatter<'a> {
         closed.unwrap_or((Self::default(), text))
     }
 
+    /// The items of a top-level key, each on a line that starts with a hyphen.
+    pub(crate) fn list(&self, key: &str) -> Vec<String> {
+        let lines = self.0.lines().skip_while(|line| line.trim_end().strip_suffix(':') != Some(key)).skip(1);
+        lines.map_while(|line| line.trim().strip_prefix("- ")).map(scalar).collect()
+    }
+
     /// The text of a top-level key, on one line.
     pub(crate) fn get(&self, key: &str) -> Option<String> {
         let mut lines = self.0.lines();
@@ -36,7 +42,10 @@ fn scalar(value: &str) -> String {
         (after.is_empty() || after.trim_start().starts_with('#')).then_some(inner)
     };
     match (quoted('"'), quoted('\'')) {
-        (Some(inner), _) => serde_json::from_str(&format!("\"{inner}\"")).unwrap_or_else(|_| inner.to_owned()),
+        (Some(inner), _) => {
+            let json = format!("\"{}\"", inner.replace(r"-\x2d-", "---"));
+            serde_json::from_str(&json).unwrap_or_else(|_| inner.to_owned())
+        }
         (_, Some(inner)) => inner.replace("''", "'"),
         _ => value.split(" # ").next().unwrap_or(value).trim_end().to_owned(),
     }

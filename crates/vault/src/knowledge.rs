@@ -5,7 +5,7 @@ use std::io::Read;
 use std::time::SystemTime;
 
 use camino::Utf8Path;
-use envelope::Key;
+use envelope::{Key, Quote};
 use inbox::Error;
 use inbox::files::{self, At};
 use jiff::civil::Date;
@@ -14,12 +14,15 @@ use jiff::tz::TimeZone;
 use crate::Vault;
 use crate::front_matter::FrontMatter;
 
-const KNOWLEDGE: &str = "knowledge";
+pub(crate) const KNOWLEDGE: &str = "knowledge";
+/// Holds the memories that others took the place of, which no longer count.
+pub(crate) const SUPERSEDED: &str = "superseded";
 /// Lists the memories beside it, and is none itself.
-const INDEX: &str = "index.md";
+pub(crate) const INDEX: &str = "index.md";
 /// How much of a file is read.
 const MAX_BYTES: u64 = 256 << 10;
 const MAX_DEPTH: usize = 16;
+const TITLE_CHARS: usize = 120;
 
 /// Something that a person accepted or wrote.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,10 +33,13 @@ pub struct Memory {
     pub project: Option<String>,
     /// Its file, relative to the vault.
     pub file: String,
-    /// The `title` of its front matter, or else its opening heading, or else its file's name.
+    /// The `title` of its front matter, or else its opening heading, or else its file's name. One that was
+    /// accepted with no title has its first line.
     pub title: String,
     /// Its Markdown, without front matter or a heading that only gives the title.
     pub body: String,
+    /// The quotes in its front matter.
+    pub evidence: Vec<Quote>,
     /// The day on which its front matter says that it last changed, or else was made.
     pub updated: Option<Date>,
     /// When its file was last written.
@@ -80,14 +86,20 @@ impl Vault {
     pub fn memory_files(&self, project: Option<&str>) -> Result<Vec<MemoryFile>, Error> {
         let projects = project.map_or_else(|| files::names(self.root()), |project| Ok(vec![project.to_owned()]))?;
         let own = projects.iter().filter(|name| is_plain(name) && *name != KNOWLEDGE);
-        let mut found = Vec::new();
-        for folder in own.map(|project| format!("{project}/{KNOWLEDGE}")).chain([KNOWLEDGE.to_owned()]) {
-            if self.inside(&folder).is_some_and(|kind| kind.is_dir()) {
-                self.list(&folder, MAX_DEPTH, &mut found);
-            }
-        }
+        let folders = own.map(|project| Some(project.as_str())).chain([None]).map(knowledge_folder);
+        let mut found = Vec::from_iter(folders.flat_map(|folder| self.files_in(&folder)));
         found.sort_unstable_by(|a, b| a.file.cmp(&b.file));
         Ok(found)
+    }
+
+    /// The memories' files in one knowledge folder, sorted.
+    pub(crate) fn files_in(&self, folder: &str) -> Vec<MemoryFile> {
+        let mut found = Vec::new();
+        if self.inside(folder).is_some_and(|kind| kind.is_dir()) {
+            self.list(folder, MAX_DEPTH, &mut found);
+        }
+        found.sort_unstable_by(|a, b| a.file.cmp(&b.file));
+        found
     }
 
     /// The memory in `file`, or `None` if there is none. Any text is safe as `file`: nothing else is ever read.
@@ -113,7 +125,11 @@ impl Vault {
         let (front, body) = FrontMatter::split(&text);
         let (heading, rest) = opening_heading(body).unzip();
         let stem = || path.file_stem().unwrap_or_default().replace(['-', '_'], " ");
-        let title = front.get("title").or(heading.map(str::to_owned)).unwrap_or_else(stem);
+        let first_line = || {
+            let line = body.lines().find(|line| !line.trim().is_empty())?;
+            (front.get("type")? == "memory").then(|| projector::shorten(line, TITLE_CHARS))
+        };
+        let title = front.get("title").or(heading.map(str::to_owned)).or_else(first_line).unwrap_or_else(stem);
         let date = |key: &&str| front.get(key)?.get(..10)?.parse().ok();
         Ok(Some(Memory {
             id: front.get("id").unwrap_or_else(|| Key::of([file]).citation()),
@@ -121,6 +137,7 @@ impl Vault {
             file: file.to_owned(),
             body: rest.filter(|_| heading == Some(&title)).unwrap_or(body).trim_matches('\n').trim_end().to_owned(),
             title,
+            evidence: front.list("evidence").iter().map(|item| quote(item)).collect(),
             updated: ["updated", "modified", "created", "date"].iter().find_map(date),
             modified: listed.modified,
         }))
@@ -131,8 +148,10 @@ impl Vault {
         let entries = self.root().join(folder).read_dir_utf8().into_iter().flatten().flatten();
         for entry in entries.filter(|entry| is_plain(entry.file_name())) {
             let (file, Ok(own)) = (format!("{folder}/{}", entry.file_name()), entry.metadata()) else { continue };
-            if own.is_dir() && depth > 0 {
-                self.list(&file, depth - 1, found);
+            if own.is_dir() {
+                if depth > 0 && (depth, entry.file_name()) != (MAX_DEPTH, SUPERSEDED) {
+                    self.list(&file, depth - 1, found);
+                }
             } else if is_memory(&file) {
                 let metadata = if own.is_symlink() { self.inside(&file) } else { Some(own) }.filter(Metadata::is_file);
                 found.extend(metadata.map(|is| MemoryFile::new(file, &is)));
@@ -141,10 +160,25 @@ impl Vault {
     }
 
     /// What is at `path`, unless it is missing or a link leads it out of the vault.
-    fn inside(&self, path: &str) -> Option<Metadata> {
+    pub(crate) fn inside(&self, path: &str) -> Option<Metadata> {
         let path = self.root().join(path);
         let metadata = path.metadata().ok()?;
         path.canonicalize().ok()?.starts_with(self.root().canonicalize().ok()?).then_some(metadata)
+    }
+}
+
+/// The folder of a project's memories, or of those for all projects.
+pub(crate) fn knowledge_folder(project: Option<&str>) -> String {
+    project.map_or_else(|| KNOWLEDGE.to_owned(), |project| format!("{project}/{KNOWLEDGE}"))
+}
+
+/// Reads `KEY ROLE: WORDS`, or else takes it all for words.
+fn quote(item: &str) -> Quote {
+    let is_key = |key: &str| key.len() == 12 && key.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let parts = item.split_once(": ").and_then(|(label, text)| Some((label.split_once(' ')?, text)));
+    match parts {
+        Some(((key, role), text)) if is_key(key) => Quote::new(text).with_key(key).with_role(role),
+        _ => Quote::new(item),
     }
 }
 
@@ -169,7 +203,7 @@ fn folder_of(file: &str) -> Option<Option<&str>> {
 }
 
 /// UTF-8, or the UTF-16 that Windows tools save, without its byte order mark.
-fn decode(bytes: &[u8]) -> String {
+pub(crate) fn decode(bytes: &[u8]) -> String {
     let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
     };
@@ -181,7 +215,7 @@ fn decode(bytes: &[u8]) -> String {
 }
 
 /// The `# ` heading that `body` opens with, and what follows it.
-fn opening_heading(body: &str) -> Option<(&str, &str)> {
+pub(crate) fn opening_heading(body: &str) -> Option<(&str, &str)> {
     let text = body.trim_start().strip_prefix("# ")?;
     let (heading, rest) = text.split_once('\n').unwrap_or((text, ""));
     Some((heading.trim(), rest)).filter(|(heading, _)| !heading.is_empty())

@@ -6,10 +6,13 @@
 mod document;
 mod front_matter;
 mod generated;
+mod index;
 mod knowledge;
 mod moving;
+mod promotion;
 mod trailer;
 
 pub use document::Document;
 pub use generated::Vault;
 pub use knowledge::{Memory, MemoryFile};
+pub use promotion::{NewMemory, slug};

@@ -18,6 +18,7 @@ mod project;
 mod recall;
 mod redact;
 mod removal;
+mod review;
 mod schema;
 mod search;
 mod serve;
@@ -83,6 +84,12 @@ enum Command {
     Brief(recall::Brief),
     /// Switch the briefing of new sessions on or off; capture goes on
     Recall(recall::Recall),
+    /// Accept or reject what could become a memory
+    Review(review::Review),
+    /// Write a memory
+    Remember(review::Remember),
+    /// Show the evidence behind a memory or a candidate
+    Why(review::Why),
     /// Show who changed a file, who made a commit, or what was done after an error
     Log(ledger::Log),
     /// Count sessions, calls, edits, test runs and commits
@@ -158,6 +165,9 @@ impl Cli {
             Command::Serve(command) => command.run(),
             Command::Brief(command) => command.run(),
             Command::Recall(command) => command.run(),
+            Command::Review(command) => command.run(),
+            Command::Remember(command) => command.run(),
+            Command::Why(command) => command.run(),
             Command::Log(command) => command.run(),
             Command::Stats(command) => command.run(),
             Command::Events(command) => command.run(),

@@ -169,6 +169,9 @@ fn preview(forgetting: &Forgetting) -> Outcome {
     if forgetting.forks > 0 {
         output::line(format_args!("The copied history also goes from {}.", count(forgetting.forks, "fork")))?;
     }
+    if forgetting.reviews > 0 {
+        output::line(format_args!("Proposals and decisions that quote them go too: {}.", forgetting.reviews))?;
+    }
     list("These go too, with your edits in them:", &forgetting.edited)?;
     list("Your \"My notes\" sections are kept as:", &forgetting.my_notes)?;
     list("These files of yours cite what is forgotten, and are left for you to check:", &forgetting.citing)

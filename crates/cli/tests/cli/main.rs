@@ -29,6 +29,7 @@ mod recordings;
 mod removal;
 mod removal_in_scopes;
 mod renaming;
+mod review;
 mod sandbox;
 mod scopes;
 mod search;

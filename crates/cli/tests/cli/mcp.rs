@@ -70,11 +70,17 @@ fn two_projects() -> Sandbox {
 }
 
 #[test]
-fn every_tool_is_read_only_and_answers_for_the_callers_project() {
+fn every_tool_but_one_is_read_only_and_answers_for_the_callers_project() {
     let sandbox = two_projects();
     let mut client = Client::start(&sandbox, "shop");
     let tools = client.ask("tools/list", json!({}))["result"]["tools"].take();
-    assert!(tools.as_array().unwrap().iter().all(|tool| tool["annotations"]["readOnlyHint"] == true));
+    assert!(
+        tools
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|tool| tool["annotations"]["readOnlyHint"] == (tool["name"] != "propose_memory"))
+    );
     insta::assert_snapshot!("mcp_tools", serde_json::to_string_pretty(&tools).unwrap());
     let answers = [
         client.call("search_sessions", json!({"query": "rounding"})),
@@ -133,4 +139,30 @@ fn what_a_tool_returned_is_not_captured_again() {
     sandbox.hook(&session.ran(1, "./ask-memory", &answer));
     let events = sandbox.run(&["events", "--session", "later", "--json"]);
     assert!(events.lines().count() == 2 && !events.contains("invoice"), "{events}");
+}
+
+#[test]
+fn an_agent_only_proposes_and_its_proposal_goes_with_its_session() {
+    let sandbox = two_projects();
+    let mut client = Client::start(&sandbox, "shop");
+    let arguments = json!({"text": "Quokkas are billed monthly.", "title": "Billing", "evidence": "see billing.py"});
+    for _ in 0..2 {
+        let call = json!({"name": "propose_memory", "arguments": arguments, "_meta": {"threadId": "shop-1"}});
+        assert!(client.ask("tools/call", call).to_string().contains("until the user accepts it"));
+    }
+    assert!(client.call("propose_memory", json!({"text": "x".repeat(70_000)})).contains("up to 64 KiB"));
+
+    let rows = sandbox.rows(&["review", "list", "--project", "shop"]);
+    assert_eq!(
+        (rows.len(), &rows[0]["proposed_by"], &rows[0]["evidence"][0]["session"]),
+        (1, &json!("agent"), &json!("shop-1"))
+    );
+    assert!(!sandbox.notes().values().any(|note| note.contains("Quokkas")));
+    assert_eq!(sandbox.rows(&["sessions"]).len(), 2);
+    sandbox.run(&["forget", "--session", "shop-1", "--yes"]);
+    assert_eq!(sandbox.files_holding("Quokkas"), [""; 0]);
+
+    sandbox.configure("capture_events = false");
+    assert!(client.call("propose_memory", arguments).starts_with("error: nothing was proposed: capture is off"));
+    client.finish();
 }

@@ -7,6 +7,7 @@ use std::fs::{File, TryLockError};
 
 use camino::Utf8PathBuf;
 use inbox::files::{self, At};
+use projector::internal::{Wording, listed};
 use recall::Catalog;
 
 use self::pass::Pass;
@@ -39,7 +40,7 @@ impl Engine {
     ///
     /// If the store cannot be read or written. Nothing is lost, and the next flush goes on.
     pub fn flush(&self) -> Result<Flushed, Error> {
-        self.exclusively(|| self.flush_locked(false))
+        self.exclusively(|| self.flush_locked(false).inspect(|_| self.write_indexes()))
     }
 
     /// Like [`flush`](Self::flush), but discards the index and projects every session from its log.
@@ -51,7 +52,7 @@ impl Engine {
         self.exclusively(|| {
             // So that an import can mend a log that was damaged or lost.
             self.forget_cursors()?;
-            self.flush_locked(true)
+            self.flush_locked(true).inspect(|_| self.write_indexes())
         })
     }
 
@@ -140,8 +141,10 @@ impl Engine {
 
     fn project(&self, rebuild: bool) -> Result<Flushed, Error> {
         let (inbox, index) = (self.inbox(), self.inbox().state(INDEX));
+        let capture::Review { corrections, rules, harmless, .. } = &self.capture().config().review;
+        let phrases = [corrections, rules, harmless].map(|list| Vec::from_iter(list.iter().map(|it| listed(it))));
         let stamp = format!(
-            "{} {} {} {} {}",
+            "{} {} {} {} {} {phrases:?}",
             projector::RENDERER_VERSION,
             self.rules_fingerprint(),
             self.aliases_fingerprint()?,
@@ -172,7 +175,13 @@ impl Engine {
             }
         };
         catalog.begin(from_scratch.then_some(&stamp))?;
-        let flushed = Pass::new(self, catalog, from_scratch || interrupted)?.run(&stale)?;
+        let flushed = Pass::new(
+            self,
+            catalog,
+            Wording::with(&phrases[0], &phrases[1], &phrases[2]),
+            from_scratch || interrupted,
+        )?
+        .run(&stale)?;
         files::remove(&inbox.state(UNFINISHED))?;
         // Most flushes are detached, and nobody sees their result.
         let faults = Faults::of(self.capture().home());

@@ -8,8 +8,9 @@ use envelope::{Key, Timestamp};
 use inbox::{Extent, LogId};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
+use projector::internal::Wording;
 use projector::{Observations, Page, Session};
-use recall::{Catalog, Document, Entry, Indexer, Removals, Shelf, Work};
+use recall::{Catalog, Document, Entry, Findings, Indexer, Removals, Shelf, Work};
 use vault::Vault;
 
 use crate::parallel::{self, lock};
@@ -23,6 +24,7 @@ pub(super) struct Pass<'a> {
     vault: Vault,
     shelf: Shelf,
     zone: TimeZone,
+    wording: Wording<'a>,
     /// When the catalog cannot say where notes are: the vault's generated files, by owner.
     found: Option<HashMap<String, Vec<String>>>,
     shared: Mutex<Shared>,
@@ -41,7 +43,12 @@ struct Shared {
 
 impl<'a> Pass<'a> {
     /// `catalog` has an open transaction. `distrust` says that the vault and the shelf may be out of step with it.
-    pub(super) fn new(engine: &'a Engine, catalog: Catalog, distrust: bool) -> Result<Self, Error> {
+    pub(super) fn new(
+        engine: &'a Engine,
+        catalog: Catalog,
+        wording: Wording<'a>,
+        distrust: bool,
+    ) -> Result<Self, Error> {
         let (vault, shelf) = (engine.vault(), Shelf::of(engine.inbox()));
         let places = shelf.places().filter(|_| !distrust);
         let mut shared = Shared {
@@ -67,7 +74,15 @@ impl<'a> Pass<'a> {
         if shared.places_changed {
             shared.project_names.extend(shared.catalog.projects()?.into_keys());
         }
-        Ok(Self { engine, vault, shelf, zone: engine.zone()?, found: distrust.then_some(found), shared: shared.into() })
+        Ok(Self {
+            engine,
+            vault,
+            shelf,
+            zone: engine.zone()?,
+            wording,
+            found: distrust.then_some(found),
+            shared: shared.into(),
+        })
     }
 
     pub(super) fn run(self, stale: &[LogId]) -> Result<Flushed, Error> {
@@ -156,7 +171,9 @@ impl<'a> Pass<'a> {
     }
 
     fn publish(&self, log: &LogId, extent: Extent, session: Option<Session>) -> Result<(), Error> {
-        let session = self.engine.with_remains(log, session)?.filter(|session| !session.is_empty());
+        let session = self.engine.with_remains(log, session)?;
+        self.note_findings(log, session.as_ref())?;
+        let session = session.filter(|session| !session.is_empty());
         let new = session.as_ref().map(|session| {
             // To the precision that the catalog keeps.
             let started = Timestamp::from_microsecond(session.started.as_microsecond()).unwrap_or(session.started);
@@ -176,6 +193,14 @@ impl<'a> Pass<'a> {
         };
         let is_long = session.as_ref().is_some_and(|session| session.calls().nth(LONG_SESSION_CALLS).is_some());
         parallel::join(is_long, index, || self.write_pages(&owner, old.as_ref(), listed)).0
+    }
+
+    /// A log that holds only a proposal or a decision has these too.
+    fn note_findings(&self, log: &LogId, session: Option<&Session>) -> Result<(), Error> {
+        let findings = session.map(|session| Findings::of(session, &session.leads(&self.wording))).unwrap_or_default();
+        let shared = &mut *lock(&self.shared);
+        shared.project_names.extend(shared.catalog.set_findings(log, &findings)?);
+        Ok(())
     }
 
     fn write_pages(&self, owner: &str, old: Option<&Entry>, new: Option<(&Session, &Entry)>) {

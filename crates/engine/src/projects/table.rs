@@ -43,7 +43,8 @@ impl Engine {
 
     /// Changes when a project's name does.
     pub(crate) fn aliases_fingerprint(&self) -> Result<Key, Error> {
-        Ok(Key::of(self.aliases()?.iter().map(|alias| format!("{} {:?}", alias.name, alias.places))))
+        let renames = self.aliases()?.into_iter().filter(|alias| !alias.formerly.is_empty());
+        Ok(Key::of(renames.map(|alias| format!("{} {:?}", alias.name, alias.places))))
     }
 
     pub(super) fn aliases(&self) -> Result<Vec<Alias>, Error> {
@@ -62,6 +63,19 @@ impl Engine {
         aliases.iter_mut().for_each(|other| other.places.retain(|place| !joined.places.contains(place)));
         aliases.push(joined);
         self.save_table(&Table { aliases, moving: Some(Move { from: from.to_owned(), to: to.to_owned() }) })
+    }
+
+    /// Ties a project to the name that it has now, which a late import could otherwise change or hand to another.
+    pub(crate) fn pin_name(&self, name: &str, projects: &Projects) -> Result<(), Error> {
+        self.edit_aliases(|aliases| {
+            if projects.names().any(|(_, known)| known == name) && aliases.iter().all(|alias| alias.name != name) {
+                aliases.push(Alias {
+                    name: name.to_owned(),
+                    formerly: BTreeSet::new(),
+                    places: projects.digests(name),
+                });
+            }
+        })
     }
 
     /// Moves the folder of a project that was renamed, if that is still to do. Returns the files that were displaced.

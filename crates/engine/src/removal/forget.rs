@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use camino::Utf8PathBuf;
-use envelope::Key;
+use envelope::{Draft, Key};
 use inbox::files::{self, Durability};
 use inbox::{Control, LogId, Rule};
 use jiff::civil::Date;
@@ -46,6 +46,10 @@ pub struct Forgetting {
     pub my_notes: Vec<Utf8PathBuf>,
     /// Memories and other files of a person's that cite the sessions. They are left as they are.
     pub citing: Vec<Utf8PathBuf>,
+    /// How many proposals and decisions go too, because they quote the sessions.
+    pub reviews: usize,
+    /// What is kept of those decisions.
+    verdicts: Vec<Draft>,
     plan: Plan,
 }
 
@@ -80,7 +84,7 @@ impl Plan {
 impl Forgetting {
     /// How many sessions go.
     pub fn count(&self) -> usize {
-        self.plan.logs.len()
+        self.plan.logs.len() - self.reviews
     }
 }
 
@@ -121,6 +125,9 @@ impl Engine {
             }
             citations.extend(records.keys.iter().map(Key::citation));
             forgetting.forks = records.forks.len();
+            let mut dependents = self.dependents(catalog, &logs, &citations)?;
+            (forgetting.reviews, forgetting.verdicts) = (dependents.logs.len(), dependents.verdicts);
+            logs.append(&mut dependents.logs);
             let plan = &mut forgetting.plan;
             (plan.logs, plan.forks, plan.keys) = (names(&logs), names(&records.forks), records.keys);
             self.find_personal_text(&mut forgetting, &citations)?;
@@ -136,6 +143,7 @@ impl Engine {
     pub fn forget(&self, forgetting: &Forgetting) -> Result<(), Error> {
         self.exclusively(|| {
             self.finish_forgetting()?;
+            forgetting.verdicts.iter().try_for_each(|verdict| self.capture().record_own(verdict.clone()).map(drop))?;
             self.save_plan(&forgetting.plan)?;
             self.finish_forgetting()?;
             let flushed = self.flush_locked(true).map_err(|error| unfinished("the daily logs", &error))?;

@@ -82,9 +82,10 @@ impl Engine {
     }
 
     /// The whole of a session: what was pruned, followed by what its log holds now.
-    pub(crate) fn with_remains(&self, log: &LogId, live: Option<Session>) -> Result<Option<Session>, Error> {
+    pub(crate) fn with_remains(&self, log: &LogId, mut live: Option<Session>) -> Result<Option<Session>, Error> {
         let Some(remains) = self.remains(log)? else { return Ok(live) };
         let mut session = self.under_rules(remains.session)?;
+        session.proposals.extend(live.iter_mut().flat_map(|later| later.proposals.drain(..)));
         if let Some(later) = live.filter(|later| !later.is_empty()) {
             if later.commits().next().is_some() {
                 session.uncommitted.clear();

@@ -91,6 +91,9 @@ impl Engine {
                 }
                 Ok(())
             })?;
+            if !request.dry_run {
+                self.write_indexes();
+            }
             damage.map_or(Ok(scrubbed), |error| Err(Error::Refused(format!("{error}. All but that file is scrubbed"))))
         })
     }

@@ -1,7 +1,6 @@
 //! The facts that follow from calls and prompts.
 
 mod commit;
-mod correction;
 mod runner;
 mod test_run;
 mod title;
@@ -10,9 +9,10 @@ mod verdict;
 use envelope::{Action, Key, Outcome};
 use shell::{Command, Joint};
 
-pub use self::correction::correction_keyword;
+pub(crate) use self::runner::{builds, runs_tests};
 pub use self::title::is_substantial;
-pub(crate) use self::title::{gist, title};
+pub(crate) use self::title::{gist, title, typed_lines};
+pub(crate) use self::verdict::first_error;
 use crate::{Call, Commit, TestRun, Turn};
 
 /// How far back in its turn the cause of a stated fact is looked for, which keeps a huge turn linear.
@@ -38,7 +38,7 @@ pub(crate) fn cause(turn: &Turn, names: &[String]) -> Option<Key> {
 }
 
 /// Whether the line can only have succeeded if the command at `index` ran and succeeded.
-fn success_proves(commands: &[Command], index: usize) -> bool {
+pub(crate) fn success_proves(commands: &[Command], index: usize) -> bool {
     let Some((last, chain)) = commands[index..].split_last() else { return false };
     let earlier = &commands[..index];
     let pipes_fail =

@@ -47,6 +47,9 @@ const WRAPPERS: &[(&str, &str)] = &[
     ("bash", ""),
 ];
 
+/// Other tools with a `build` command.
+const COMPILERS: [&str; 9] = ["cargo", "go", "dotnet", "swift", "zig", "stack", "cabal", "dune", "mix"];
+
 /// Wrappers whose first argument is their own, and their options that take a value.
 const CONTAINERS: [&str; 6] = [
     "docker exec",
@@ -178,7 +181,7 @@ pub(super) fn unwrap(mut words: &[String]) -> &[String] {
 }
 
 /// Whether a simple command runs tests.
-pub(super) fn runs_tests(words: &[String]) -> bool {
+pub(crate) fn runs_tests(words: &[String]) -> bool {
     let words = unwrap(words);
     let Some((program, arguments)) = words.split_first() else { return false };
     let program = program_name(program).trim_end_matches(".cmd").trim_end_matches(".bat");
@@ -258,4 +261,18 @@ fn operands(mut arguments: &[String]) -> Vec<&str> {
         arguments = rest;
     }
     operands
+}
+
+/// Whether a simple command builds the project.
+pub(crate) fn builds(words: &[String]) -> bool {
+    let Some((program, arguments)) = unwrap(words).split_first() else { return false };
+    let program = program_name(program);
+    let has = |flag: &str| arguments.iter().any(|argument| argument == flag);
+    let is_tool = [&SCRIPT_RUNNERS[..], &BUILD_TOOLS[..], &COMPILERS[..]].iter().any(|tools| tools.contains(&program));
+    !IDLE.into_iter().any(has)
+        && match operands(arguments)[..] {
+            [] => matches!(program, "make" | "tsc") && !has("--noEmit") && !has("-n"),
+            ["build" | "compile" | "package", ..] | ["run" | "clean", "build" | "package", ..] => is_tool,
+            _ => program == "cmake" && has("--build"),
+        }
 }

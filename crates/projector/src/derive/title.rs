@@ -115,7 +115,7 @@ pub(crate) fn gist(text: &str) -> Option<String> {
 }
 
 /// The lines outside code fences and pastes, without list or heading marks.
-fn typed_lines(text: &str) -> impl Iterator<Item = String> {
+pub(crate) fn typed_lines(text: &str) -> impl Iterator<Item = String> {
     let mut quoted = false;
     let lines = text.lines().take(LINES_READ).filter(move |line| {
         let start = line.trim_start();

@@ -112,7 +112,7 @@ pub(super) fn read(output: &str) -> Option<Verdict> {
 }
 
 /// The line that best says why a run failed.
-pub(super) fn first_error(output: &str) -> Option<String> {
+pub(crate) fn first_error(output: &str) -> Option<String> {
     let lines = || output.lines().map(str::trim);
     let telling = CAUSES.iter().find_map(|start| {
         lines()

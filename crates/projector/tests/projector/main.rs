@@ -1,6 +1,7 @@
 //! The projector's behaviour, through its public API.
 #![allow(clippy::unwrap_used)]
 
+mod candidates;
 mod derived;
 mod forks;
 mod pages;

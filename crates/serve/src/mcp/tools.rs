@@ -10,20 +10,22 @@ use serde_json::{Map, Value};
 
 use super::Caller;
 use super::answer::{self, PAGE_ITEMS};
+use super::propose::ProposeMemory;
 
 const TITLE_CHARS: usize = 120;
 
 type Object = Map<String, Value>;
-type Answer = Result<String, Box<dyn std::error::Error>>;
+pub(super) type Answer = Result<String, Box<dyn std::error::Error>>;
 
 pub(super) struct Entry {
     pub name: &'static str,
     pub description: &'static str,
     pub schema: Object,
+    pub reads_only: bool,
     pub call: fn(&Caller, &Object, Object) -> Answer,
 }
 
-pub(super) fn all() -> [Entry; 7] {
+pub(super) fn all() -> [Entry; 8] {
     [
         entry::<SearchSessions>("search_sessions", "Find earlier sessions by what was asked, said, run or changed."),
         entry::<ReadSession>("read_session", "Read a session's note: where its work stands, then each turn."),
@@ -32,12 +34,16 @@ pub(super) fn all() -> [Entry; 7] {
         entry::<ListArticles>("list_articles", "List the user's own memories."),
         entry::<ReadArticle>("read_article", "Read one of the user's own memories."),
         entry::<SearchDailyLogs>("search_daily_logs", "Find the recent days on which something was worked on."),
+        entry::<ProposeMemory>(
+            "propose_memory",
+            "Propose a lasting fact, decision or preference. The user reviews it.",
+        ),
     ]
 }
 
 /// Where a call comes from.
-struct Asker<'a> {
-    folder: &'a str,
+pub(super) struct Asker<'a> {
+    pub folder: &'a str,
     /// The texts of the request's `_meta`, where a harness gives the id of its session or of this call.
     ids: Vec<&'a str>,
 }
@@ -45,17 +51,21 @@ struct Asker<'a> {
 impl Asker<'_> {
     /// Whether a hit is the asking session, which always matches well: it holds the question.
     fn is(&self, engine: &Engine, hit: &Hit) -> bool {
+        hit.session.as_deref().is_some_and(|id| self.is_session(engine, id))
+    }
+
+    pub(super) fn is_session(&self, engine: &Engine, id: &str) -> bool {
         let made_call = |facts: Facts| {
             facts.tool_calls.iter().filter_map(|call| call.id.as_deref()).any(|id| self.ids.contains(&id))
         };
-        hit.session
-            .as_deref()
-            .is_some_and(|id| self.ids.contains(&id) || !self.ids.is_empty() && engine.facts(id).is_ok_and(made_call))
+        self.ids.contains(&id) || !self.ids.is_empty() && engine.facts(id).is_ok_and(made_call)
     }
 }
 
 /// A tool, as the type of its arguments.
-trait Tool: DeserializeOwned + JsonSchema {
+pub(super) trait Tool: DeserializeOwned + JsonSchema {
+    const READS_ONLY: bool = true;
+
     fn answer(self, engine: &Engine, asker: &Asker) -> Answer;
 }
 
@@ -69,7 +79,7 @@ fn entry<T: Tool>(name: &'static str, description: &'static str) -> Entry {
         let asker = Asker { folder: &caller.folder, ids: meta.values().filter_map(Value::as_str).collect() };
         serde_json::from_value::<T>(Value::Object(arguments))?.answer(&(caller.open)()?, &asker)
     };
-    Entry { name, description, schema, call }
+    Entry { name, description, schema, reads_only: T::READS_ONLY, call }
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -1,0 +1,152 @@
+//! The queue of what waits for a person's decision.
+
+use std::collections::HashMap;
+
+use envelope::{Quote, Revision, Shelf, Timestamp};
+use projector::{Place, neutralise};
+use recall::{Catalog, Group};
+use serde::Serialize;
+
+use crate::sessions::MATCHES_NAMED;
+use crate::{Engine, Error};
+
+/// Of how many of its latest repeats a candidate quotes the main evidence.
+const REPEATS_QUOTED: usize = 4;
+
+/// Something that may be worth remembering, and that nobody has decided on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// Twelve digits, made from its kind and its first evidence.
+    pub id: String,
+    /// `correction`, `rule`, `fix`, `test_command` or `build_command`; or what its proposer said, or else `fact`.
+    pub kind: String,
+    /// Its title, if its proposer gave one.
+    pub title: Option<String>,
+    /// What would be remembered.
+    pub text: String,
+    /// Its project's name, or `None` if it is for all projects.
+    pub project: Option<String>,
+    /// Where in the vault it would go.
+    pub shelf: Shelf,
+    /// Who proposed it: `hooktrail/projector` if it was found by rule.
+    pub proposed_by: String,
+    /// The words behind it. A proposer's quotes are its own claim.
+    pub evidence: Vec<Quote>,
+    /// In how many sessions it came up.
+    pub repeats: usize,
+    /// When it last did.
+    pub last_seen: Timestamp,
+    /// Set if it would change a memory that exists.
+    pub change: Option<Change>,
+}
+
+/// What a [`Candidate`] would do to a memory.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// The memory's id.
+    pub memory: String,
+    /// Its file, relative to the vault.
+    pub path: String,
+    /// A unified diff from its text now to the candidate's.
+    pub diff: String,
+    /// Whether it has changed since the proposal was written, so that it will not be rewritten.
+    pub is_stale: bool,
+}
+
+impl Engine {
+    /// The open candidates of one project, given by name or folder, with those for all projects; or else every one.
+    /// The best come first.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such project, or the store cannot be brought up to date.
+    pub fn candidates(&self, project: Option<&str>) -> Result<Vec<Candidate>, Error> {
+        let groups = self.read(|catalog| {
+            let project = project.map(|given| self.project_named(catalog, given)).transpose()?;
+            self.groups(catalog, project.as_deref())
+        })?;
+        Ok(groups.iter().filter(|group| group.decision.is_none()).map(|group| self.describe(group)).collect())
+    }
+
+    /// Every candidate, decided or not.
+    pub(super) fn groups(&self, catalog: &Catalog, project: Option<&str>) -> Result<Vec<Group>, Error> {
+        let mut name = self.namer(catalog)?;
+        let (mut leads, mut decisions) = (catalog.leads(project)?, catalog.decisions()?);
+        for lead in &mut leads {
+            let is_own = !lead.item.event.payload.all_projects;
+            lead.project = is_own.then(|| lead.project.take().unwrap_or_else(|| name(&lead.place)));
+        }
+        for decision in &mut decisions {
+            decision.project = (!decision.item.payload.all_projects).then(|| name(&decision.place));
+        }
+        leads.retain(|lead| project.is_none() || lead.project.is_none() || lead.project.as_deref() == project);
+        Ok(recall::queue(leads, &decisions))
+    }
+
+    /// Names the project of a place where there may have been no session.
+    fn namer(&self, catalog: &Catalog) -> Result<impl FnMut(&Place) -> String + use<>, Error> {
+        let (projects, mut names) = (self.project_names(catalog.places()?)?, HashMap::new());
+        Ok(move |place: &Place| {
+            names.entry(place.clone()).or_insert_with(|| projects.clone().name(place, Timestamp::MAX)).clone()
+        })
+    }
+
+    /// The candidate that `name` stands for: its id or the start of it, or `last` for the open one seen last.
+    pub(super) fn find_group(&self, catalog: &Catalog, name: &str) -> Result<Group, Error> {
+        let mut groups = self.groups(catalog, None)?;
+        if name == "last" {
+            groups.retain(|group| group.decision.is_none());
+            groups = Vec::from_iter(groups.into_iter().rev().max_by_key(last_seen));
+        } else {
+            // A late import may have put an earlier lead first since the id was shown.
+            let start = name.to_lowercase();
+            groups.retain(|group| !name.is_empty() && group.leads.iter().any(|it| it.item.id().starts_with(&start)));
+        }
+        if groups.len() > 1 {
+            let candidates = groups.iter().take(MATCHES_NAMED).map(|group| group.first().id()).collect();
+            return Err(Error::Ambiguous { name: name.into(), candidates });
+        }
+        groups.pop().ok_or_else(|| Error::not_found("candidate", name, "`hooktrail review list --all` lists them"))
+    }
+
+    pub(super) fn describe(&self, group: &Group) -> Candidate {
+        let (first, proposal) = (group.first(), &group.first().event.payload);
+        let repeats = group.leads[1..].iter().rev().take(REPEATS_QUOTED).rev();
+        let repeats = repeats.filter_map(|lead| lead.item.event.payload.quotes.first());
+        let text = neutralise(&proposal.text).trim().to_owned();
+        let harmless = |text: &str| projector::shorten(&neutralise(text), usize::MAX);
+        Candidate {
+            id: first.id(),
+            kind: harmless(first.kind()),
+            title: proposal.title.as_deref().map(harmless).filter(|title| !title.is_empty()),
+            project: group.project.clone(),
+            shelf: proposal.shelf.unwrap_or_default(),
+            proposed_by: harmless(&first.event.actor),
+            evidence: proposal.quotes.iter().chain(repeats).cloned().collect(),
+            repeats: group.repeats(),
+            last_seen: last_seen(group),
+            change: proposal.revises.as_ref().and_then(|revision| self.change(revision, group, &text)),
+            text,
+        }
+    }
+
+    /// `None` if the memory is gone, which makes the candidate a new one.
+    fn change(&self, revision: &Revision, group: &Group, text: &str) -> Option<Change> {
+        let memories = self.vault().memories(group.project.as_deref()).ok()?;
+        let memory = memories.into_iter().find(|memory| memory.id == revision.memory)?;
+        let article = self.article(memory, &self.zone().ok()?);
+        let (old, new) = (format!("{}\n", article.text), format!("{text}\n"));
+        Some(Change {
+            diff: similar::TextDiff::from_lines(&old, &new).unified_diff().to_string(),
+            is_stale: revision.version.is_some() && revision.version != article.revision().version,
+            memory: article.id,
+            path: article.path,
+        })
+    }
+}
+
+fn last_seen(group: &Group) -> Timestamp {
+    group.leads.last().map_or(Timestamp::MIN, |lead| lead.item.event.ts)
+}

@@ -1,0 +1,79 @@
+//! Says where a proposal or a decision belongs, in the way that its project's sessions do.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use capture::internal::place_of;
+use envelope::{Draft, Event, Git, Key, OWN_SOURCE, Timestamp, Visibility};
+use inbox::LogId;
+use projector::Place;
+use recall::{Catalog, Group};
+
+use crate::{Engine, Error};
+
+/// How many of a candidate's latest sessions are read for their visibility.
+const LOGS_READ: usize = 8;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Site {
+    /// The project's name.
+    pub project: Option<String>,
+    pub place: Option<Place>,
+    /// The folder whose terms hold.
+    folder: Option<Utf8PathBuf>,
+    is_private: bool,
+}
+
+impl Site {
+    /// An event in a log of its own, so that it can be shared or forgotten by itself. Its key follows from `identity`.
+    pub(super) fn draft(&self, event: Event, identity: &[&str], now: Timestamp) -> Draft {
+        let key = Key::of([event.kind(), &now.to_string()].iter().chain(identity));
+        let session = format!("{}-{}", event.kind().replace('_', "-"), key.citation());
+        let mut draft = Draft::new(OWN_SOURCE, session, event).with_ts(now).with_idempotency_key(key.to_string());
+        (draft.cwd, draft.project_hint) = (self.folder.clone(), self.project.clone());
+        if let Some(place) = self.place.clone() {
+            draft.git = place.remote.map(|remote| Git::new().with_remote(remote));
+            (draft.project_hint, draft.project_folder) = (Some(place.name), place.root);
+        }
+        draft.visibility = self.is_private.then_some(Visibility::Private);
+        draft
+    }
+
+    /// This site's terms, in the project of `other`.
+    pub(super) fn moved_to(self, other: Self) -> Self {
+        Self { folder: self.folder.or(other.folder), is_private: self.is_private || other.is_private, ..other }
+    }
+}
+
+impl Engine {
+    /// The site of a project, given by name or folder.
+    pub(super) fn site_of_project(&self, catalog: &Catalog, given: Option<&str>) -> Result<Site, Error> {
+        let Some(given) = given else { return Ok(Site::default()) };
+        let name = self.project_named(catalog, given)?;
+        let is_folder = name.to_lowercase() != given.to_lowercase() && Utf8Path::new(given).is_dir();
+        let folder = is_folder.then(|| real_path(given.into())).flatten();
+        let (place, folder) = match (folder, catalog.latest(Some(&name), 1)?.pop()) {
+            (Some(folder), _) => (Some(place_of(&folder)), Some(folder)),
+            (None, Some(last)) => (Some(last.place), self.first_folder(&last.log)?),
+            (None, None) => (None, None),
+        };
+        Ok(Site { project: Some(name), place, folder, is_private: false })
+    }
+
+    /// The site of a candidate, which is private if anything in the sessions that it quotes is.
+    pub(super) fn site_of_group(&self, group: &Group) -> Result<Site, Error> {
+        let mut is_private = false;
+        for lead in group.leads[1..].iter().rev().take(LOGS_READ).chain(&group.leads[..1]) {
+            self.inbox().read(&lead.log, |event| is_private |= event.visibility() == Visibility::Private)?;
+        }
+        let first = &group.leads[0];
+        let folder = self.first_folder(&first.log)?;
+        Ok(Site { project: group.project.clone(), place: Some(first.place.clone()), folder, is_private })
+    }
+
+    fn first_folder(&self, log: &LogId) -> Result<Option<Utf8PathBuf>, Error> {
+        Ok(self.inbox().opening(log)?.and_then(|opening| opening.cwd))
+    }
+}
+
+fn real_path(folder: &Utf8Path) -> Option<Utf8PathBuf> {
+    if cfg!(unix) { folder.canonicalize_utf8() } else { camino::absolute_utf8(folder) }.ok()
+}

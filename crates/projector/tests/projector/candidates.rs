@@ -1,0 +1,108 @@
+//! What in a session becomes a lead for a memory.
+
+use envelope::Draft;
+use envelope::Outcome::{Denied, Failed, Succeeded};
+use projector::internal::{Class, Gist, Lead, Wording, listed};
+
+use crate::support::*;
+
+fn leads(drafts: impl IntoIterator<Item = Draft>) -> Vec<Lead> {
+    session(transcript(drafts)).leads(&Wording::with(&[], &[], &[]))
+}
+
+fn texts(drafts: impl IntoIterator<Item = Draft>) -> Vec<String> {
+    leads(drafts).iter().map(|lead| format!("{}: {}", lead.kind(), lead.event.payload.text)).collect()
+}
+
+#[test]
+fn the_rules_reach_85_percent_precision_and_70_percent_recall_on_the_labelled_prompts() {
+    let lines = include_str!("prompts.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let (mut right, mut wrong, mut missed) = (0, Vec::new(), Vec::new());
+    assert!(lines.clone().count() >= 200);
+    for (label, text) in lines.map(|line| line.split_once(' ').unwrap()) {
+        match (label != "none", !leads([prompt(&text.replace("\\n", "\n"))]).is_empty()) {
+            (true, true) => right += 1,
+            (true, false) => missed.push(text),
+            (false, true) => wrong.push(text),
+            (false, false) => {}
+        }
+    }
+    println!("{right} found\nwrong: {wrong:#?}\nmissed: {missed:#?}");
+    assert!(right * 100 >= (right + wrong.len()) * 85, "precision");
+    assert!(right * 100 >= (right + missed.len()) * 70, "recall");
+}
+
+#[test]
+fn a_prompt_gives_one_lead_with_only_the_sentences_that_matter() {
+    for (text, expected) in [
+        (
+            "no, don't use floats, always use Decimal. Fix that and commit.",
+            "correction: no, don't use floats, always use Decimal.",
+        ),
+        ("Add the endpoint. Never log tokens. They leak. Then commit.", "rule: Never log tokens. They leak."),
+        ("No. The config is in /etc/shop.", "correction: The config is in /etc/shop."),
+        ("Rules:\n- always pin versions\n- never use latest", "rule: always pin versions never use latest"),
+    ] {
+        assert_eq!(texts([prompt(text)]), [expected]);
+    }
+    assert_eq!(texts([prompt("That's wrong.")]), [""; 0]);
+}
+
+#[test]
+fn a_correction_quotes_what_the_agent_had_just_done() {
+    let found =
+        leads([prompt("Fix it"), edited("a", "sum.py", Succeeded), said("I used floats."), prompt("no, use Decimal")]);
+    let quotes =
+        found[0].event.payload.quotes.iter().map(|quote| (quote.role.as_deref().unwrap(), quote.text.as_str()));
+    assert_eq!(
+        Vec::from_iter(quotes),
+        [("prompt", "no, use Decimal"), ("edit", "sum.py"), ("answer", "I used floats.")]
+    );
+}
+
+#[test]
+fn a_no_that_answers_a_question_corrects_nothing() {
+    let after_question = |text| texts([prompt("Fix it"), said("Done. Shall I deploy?"), prompt(text)]).len();
+    assert_eq!((after_question("no, I will deploy on Monday"), after_question("no, don't use floats")), (0, 1));
+}
+
+#[test]
+fn the_user_extends_the_lists() {
+    let [corrections, rules, harmless] = ["^^ Nein,", "ab jetzt", "don't panic"].map(|phrase| [listed(phrase)]);
+    let wording = Wording::with(&corrections, &rules, &harmless);
+    let prompts = ["Nein, nimm Decimal", "Ab jetzt bitte Tabs", "Don't panic, we have a backup"];
+    let found = session(transcript(prompts.map(prompt))).leads(&wording);
+    assert_eq!(Vec::from_iter(found.iter().map(Lead::kind)), ["correction", "rule"]);
+}
+
+#[test]
+fn a_fix_needs_an_error_then_edits_then_a_pass() {
+    let failed = || ran("a", "cargo build", Failed, "error[E0432]: unresolved import");
+    let passed = || ran("c", "cargo build", Succeeded, "");
+    let (edit, build) = (|| edited("b", "src/lib.rs", Succeeded), "build_command: Build with `cargo build`.");
+    let fix =
+        "fix: `cargo build` failed with `error[E0432]: unresolved import`, and passed after changes to `src/lib.rs`.";
+    assert_eq!(texts([failed(), edit(), passed()]), [fix, build]);
+    assert_eq!(texts([edit(), failed(), passed()]), [build]);
+    assert_eq!(texts([ran("a", "cargo build", Denied, "error: refused"), edit(), passed()]), [build]);
+    assert_eq!(texts([failed(), edit()]), [""; 0]);
+}
+
+#[test]
+fn a_command_counts_if_it_passed_and_is_for_the_whole_project() {
+    let of = |line| texts([ran("a", line, Succeeded, "3 passed in 0.1s")]);
+    assert_eq!(of("cd api && CI=1 pytest -q | tail"), ["test_command: Run the tests with `cd api && CI=1 pytest -q`."]);
+    assert_eq!(of("npm run build"), ["build_command: Build with `npm run build`."]);
+    for line in ["pytest tests/test_sum.py", "pytest -k total", "npm run build | tail", "mkdir build", "make clean"] {
+        assert_eq!(of(line), [""; 0], "{line}");
+    }
+}
+
+#[test]
+fn a_repeat_may_be_worded_differently_but_not_say_something_else() {
+    let repeats = |one, other| Gist::of(Class::Said, one).repeats(&Gist::of(Class::Said, other));
+    assert!(repeats("No, don't use floats for money", "never use float for money!"));
+    assert!(!repeats("use tabs, not spaces", "use spaces, not tabs"));
+    assert!(!repeats("npm 말고 pnpm 써", "pnpm 말고 npm 써"));
+    assert!(!repeats("always deploy billing to staging in eu-west-1", "always deploy billing to staging in eu-west-2"));
+}

@@ -1,0 +1,97 @@
+//! Merges leads into candidates, finds the decision on each, and ranks them.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use projector::internal::{Class, Gist, Lead};
+
+use super::{Decision, Filed};
+
+/// The leads that say one thing.
+#[derive(Clone, Debug)]
+pub struct Group {
+    /// Its project, or `None` if it is for all.
+    pub project: Option<String>,
+    /// The leads, oldest first. There is at least one.
+    pub leads: Vec<Filed<Lead>>,
+    /// The latest decision that covers it.
+    pub decision: Option<Decision>,
+    gist: Gist,
+}
+
+impl Group {
+    /// The lead that gives it its id and its text.
+    pub fn first(&self) -> &Lead {
+        &self.leads[0].item
+    }
+
+    /// In how many sessions it came up.
+    pub fn repeats(&self) -> usize {
+        BTreeSet::from_iter(self.leads.iter().map(|lead| &lead.log)).len()
+    }
+}
+
+/// The groups, best first. In `leads` and `decisions`, no `project` means all projects.
+pub fn queue(leads: Vec<Filed<Lead>>, decisions: &[Filed<Decision>]) -> Vec<Group> {
+    let mut groups = merge(leads);
+    decide(&mut groups, decisions);
+    groups.sort_by_cached_key(|group| {
+        let last = group.leads.last().map(|lead| lead.item.event.ts);
+        // Commands and fixes repeat by their nature, and must not bury what someone took the trouble to say.
+        (group.first().class > Class::Said, Reverse(group.repeats()), group.first().class, Reverse(last))
+    });
+    // Of the ways to test or build that were seen only once, the best is enough.
+    let mut kinds = HashSet::new();
+    groups.retain(|group| {
+        group.first().class != Class::Command
+            || kinds.insert((group.project.clone(), group.first().kind().to_owned()))
+            || group.repeats() > 1
+    });
+    groups
+}
+
+fn merge(mut leads: Vec<Filed<Lead>>) -> Vec<Group> {
+    leads.sort_by_key(|lead| (lead.item.event.ts, lead.item.event.key));
+    let mut groups = Vec::<Group>::new();
+    // A repeat shares a word with its group, so only those groups are compared.
+    let mut by_word = HashMap::<_, HashMap<String, Vec<usize>>>::new();
+    for lead in leads {
+        let gist = lead.item.gist();
+        let revises = lead.item.event.payload.revises.as_ref().map(|it| (it.memory.clone(), it.version.clone()));
+        let index = by_word.entry((lead.project.clone(), lead.item.class, revises)).or_default();
+        let near = gist.words().iter().filter_map(|word| index.get(word)).flatten().copied();
+        match near.filter(|&at| groups[at].gist.repeats(&gist)).min() {
+            Some(at) => groups[at].leads.push(lead),
+            None => {
+                gist.words().iter().for_each(|word| index.entry(word.clone()).or_default().push(groups.len()));
+                groups.push(Group { project: lead.project.clone(), leads: vec![lead], decision: None, gist });
+            }
+        }
+    }
+    groups
+}
+
+/// A decision covers the groups that share an event with it, and those of its project that repeat its words.
+fn decide(groups: &mut [Group], decisions: &[Filed<Decision>]) {
+    let mut decisions = Vec::from_iter(decisions);
+    decisions.sort_by_key(|decision| (decision.item.ts, decision.item.key));
+    let mut by_key = HashMap::new();
+    for (at, decision) in decisions.iter().enumerate() {
+        by_key.extend(decision.item.payload.keys.iter().map(|key| (key.as_str(), at)));
+    }
+    let mut gists = HashMap::<Class, Vec<(usize, Gist)>>::new();
+    for group in groups {
+        let class = group.first().class;
+        let gists = gists.entry(class).or_insert_with(|| {
+            let texts = decisions.iter().enumerate().flat_map(|(at, decision)| {
+                let payload = &decision.item.payload;
+                payload.original.iter().chain([&payload.text]).map(move |text| (at, Gist::of(class, text)))
+            });
+            texts.collect()
+        });
+        let applies = |at: usize| decisions[at].project.is_none() || decisions[at].project == group.project;
+        let by_words = gists.iter().filter(|(at, gist)| applies(*at) && gist.repeats(&group.gist)).map(|(at, _)| *at);
+        let shared = group.leads.iter().filter_map(|lead| by_key.get(lead.item.event.key.to_string().as_str()));
+        group.decision = shared.copied().chain(by_words).max().map(|at| decisions[at].item.clone());
+    }
+}

@@ -1,0 +1,141 @@
+//! Writes what a person accepted into the vault. No file of theirs is overwritten unless they asked for that change.
+
+use std::fmt::Write as _;
+
+use envelope::{Quote, Shelf};
+use inbox::Error;
+use inbox::files::{self, At, Durability};
+use jiff::civil::Date;
+use projector::internal::yaml;
+
+use crate::front_matter::FrontMatter;
+use crate::knowledge::{SUPERSEDED, decode, knowledge_folder, opening_heading};
+use crate::{Memory, Vault};
+
+const SLUG_WORDS: usize = 8;
+const SLUG_BYTES: usize = 72;
+
+/// A memory that is about to be written.
+#[derive(Clone, Debug)]
+pub struct NewMemory<'a> {
+    /// Its id.
+    pub id: &'a str,
+    /// The folder of its project, or `None` if it is for all.
+    pub project: Option<&'a str>,
+    /// Its shelf.
+    pub shelf: Shelf,
+    /// What sort of memory it is.
+    pub kind: &'a str,
+    /// Its title. Without one its first line serves, and so follows an edit.
+    pub title: Option<&'a str>,
+    /// Its Markdown.
+    pub body: &'a str,
+    /// Today.
+    pub created: Date,
+    /// The id of the memory that it takes the place of.
+    pub supersedes: Option<&'a str>,
+    /// Its evidence.
+    pub quotes: &'a [Quote],
+    /// The notes of the sessions that it came from, relative to the vault.
+    pub sources: &'a [String],
+}
+
+impl Vault {
+    /// Writes a memory under a name that is free, and returns its file.
+    pub fn add_memory(&self, new: &NewMemory<'_>) -> Result<String, Error> {
+        let shelf = match new.shelf {
+            Shelf::Connection => "connections",
+            Shelf::Qa => "qa",
+            _ => "concepts",
+        };
+        let folder = format!("{}/{shelf}", knowledge_folder(new.project));
+        let file = self.free_name(&folder, &slug(new.title.unwrap_or(new.body)));
+        files::replace(&self.root().join(&file), new.render().as_bytes(), Durability::Synced)?;
+        Ok(file)
+    }
+
+    /// Replaces a memory's text, and keeps its front matter, heading and line endings.
+    pub fn revise_memory(&self, memory: &Memory, body: &str, today: Date) -> Result<(), Error> {
+        let path = self.root().join(&memory.file);
+        let old = decode(&std::fs::read(&path).at("read", &path)?);
+        let text = old.replace("\r\n", "\n");
+        let (_, rest) = FrontMatter::split(&text);
+        let mut new = String::new();
+        for line in text[..text.len() - rest.len()].lines() {
+            let _ =
+                if line.starts_with("updated:") { writeln!(new, "updated: {today}") } else { writeln!(new, "{line}") };
+        }
+        if let Some((heading, _)) = opening_heading(rest).filter(|(heading, _)| *heading == memory.title) {
+            let _ = writeln!(new, "# {heading}\n");
+        }
+        let new = format!("{new}{}\n", body.trim_end());
+        let new = if old.contains("\r\n") { new.replace('\n', "\r\n") } else { new };
+        // Through a link, which would otherwise be replaced by a copy.
+        files::replace(&path.canonicalize_utf8().unwrap_or(path), new.as_bytes(), Durability::Synced)
+    }
+
+    /// Moves a memory, unchanged, to where it no longer counts.
+    pub fn retire_memory(&self, memory: &Memory) -> Result<(), Error> {
+        let old = self.root().join(&memory.file);
+        let folder = format!("{}/{SUPERSEDED}", knowledge_folder(memory.project.as_deref()));
+        files::create_folder(&self.root().join(&folder), Durability::Synced)?;
+        let new = self.root().join(self.free_name(&folder, old.file_stem().unwrap_or_default()));
+        std::fs::rename(&old, &new).at("move", &old)?;
+        files::sync_parent(&new)
+    }
+
+    fn free_name(&self, folder: &str, stem: &str) -> String {
+        let numbered = (2..).map(|number: u64| format!("{folder}/{stem}-{number}.md"));
+        let mut names = std::iter::once(format!("{folder}/{stem}.md")).chain(numbered);
+        names.find(|file| self.root().join(file).symlink_metadata().is_err()).unwrap_or_default()
+    }
+}
+
+impl NewMemory<'_> {
+    fn render(&self) -> String {
+        let mut keys = Vec::from_iter(self.quotes.iter().filter_map(citation).map(|key| format!("{key:?}")));
+        keys.dedup();
+        let quote = |quote: &Quote| {
+            let label = Vec::from_iter(citation(quote).into_iter().chain(quote.role.as_deref())).join(" ");
+            yaml(&format!("{label}: {}", quote.text))
+        };
+        let link = |note: &String| yaml(&format!("[[{}]]", note.trim_end_matches(".md")));
+        // An id is always quoted, since it can look like a number.
+        let fields = [
+            ("id", Some(format!(" {:?}", self.id))),
+            ("title", self.title.map(|title| format!(" {}", yaml(title)))),
+            ("type", Some(" memory".into())),
+            ("kind", Some(format!(" {}", yaml(self.kind)))),
+            ("updated", Some(format!(" {}", self.created))),
+            ("promotion_status", Some(" accepted".into())),
+            ("created_by", Some(" user".into())),
+            ("caused_by_event", (!keys.is_empty()).then(|| format!(" [{}]", keys.join(", ")))),
+            ("supersedes", self.supersedes.map(|id| format!(" {}", yaml(id)))),
+            ("sources", sequence(self.sources.iter().map(link))),
+            ("evidence", sequence(self.quotes.iter().filter(|quote| !quote.text.is_empty()).map(quote))),
+        ];
+        let front: String =
+            fields.into_iter().filter_map(|(name, value)| Some(format!("{name}:{}\n", value?))).collect();
+        format!("---\n{front}---\n{}\n", self.body.trim_end())
+    }
+}
+
+fn citation(quote: &Quote) -> Option<&str> {
+    quote.key.as_deref()?.get(..12).filter(|key| key.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
+
+fn sequence(items: impl Iterator<Item = String>) -> Option<String> {
+    Some(items.map(|item| format!("\n  - {item}")).collect::<String>()).filter(|items| !items.is_empty())
+}
+
+/// A file's name from a title: only letters, digits and hyphens, so that no title can steer a path.
+pub fn slug(title: &str) -> String {
+    let title = title.to_lowercase().replace(['\'', '’'], "");
+    let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let slug = Vec::from_iter(words.take(SLUG_WORDS)).join("-");
+    match slug[..slug.floor_char_boundary(SLUG_BYTES)].trim_end_matches('-') {
+        "" => "memory".into(),
+        name if name == "index" || files::is_device_name(name) => format!("{name}-memory"),
+        name => name.into(),
+    }
+}
