@@ -15,6 +15,7 @@ use crate::{codegen, workspace};
 const SUITES: &[(&str, &str)] = &[
     ("basic-memory", "Basic Memory indexes the vault, and its envelopes import"),
     ("briefing", "A session becomes a note, and the other harness is told of it"),
+    ("compile", "Both real CLIs compile a day with no tools, and leave no session"),
     ("gemini", "The real Gemini CLI is captured and briefed"),
     ("mcp", "The real harnesses and the official client call the MCP server"),
     ("packages", "The crates install and embed from outside the checkout"),

@@ -47,6 +47,10 @@ pub struct Config {
     pub recall: Recall,
     /// What becomes a candidate for memory.
     pub review: Review,
+    /// The model that `compile`, `ask` and `lint` call. If absent, none is ever called.
+    pub model: Option<crate::ModelSettings>,
+    /// When daily logs are compiled without being asked.
+    pub compile: crate::CompileSettings,
     /// Folders in which nothing is captured, and whose files' contents are never stored.
     #[schemars(with = "Vec<String>")]
     pub(crate) exclude: Vec<Utf8PathBuf>,

@@ -29,6 +29,7 @@ mod handle;
 mod home;
 mod hook_texts;
 mod intake;
+mod model_settings;
 mod own;
 mod projects;
 mod repository_file;
@@ -44,6 +45,7 @@ pub use error::Error;
 pub use handle::{Capture, Hooked};
 pub use home::Home;
 pub use intake::{Receipt, Refusal};
+pub use model_settings::{CompileSettings, ModelSettings};
 
 /// What `engine` needs beyond the public API. It may change in any release.
 #[doc(hidden)]

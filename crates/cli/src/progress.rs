@@ -11,6 +11,7 @@ pub(crate) fn with_bar<T>(engine: Engine, work: impl FnOnce(&Engine) -> T) -> T 
         let (total, template) = match progress {
             Progress::Reading(bytes) => (bytes, "Reading transcripts {wide_bar} {bytes}/{total_bytes}, {eta} left"),
             Progress::Projecting(sessions) => (sessions, "Writing notes {wide_bar} {pos}/{len}"),
+            Progress::Compiling(logs) => (logs, "Compiling daily logs {wide_bar} {pos}/{len}"),
             Progress::Advanced(step) => return shown.inc(step),
             _ => return,
         };

@@ -29,6 +29,8 @@ pub enum Progress {
     Reading(u64),
     /// This many sessions are about to be projected.
     Projecting(u64),
+    /// This many daily logs, a project's part counting as one, are about to be compiled.
+    Compiling(u64),
     /// This many more of them are done.
     Advanced(u64),
     /// The store cannot be brought up to date, for this reason, so an answer may be stale.

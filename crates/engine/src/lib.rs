@@ -21,8 +21,10 @@
 //! ```
 
 mod archive;
+mod ask;
 mod brief;
 mod brief_once;
+mod compile;
 mod config;
 mod demo;
 mod doctor;
@@ -35,7 +37,9 @@ mod hook;
 mod import;
 mod install;
 mod ledger;
+mod lint;
 mod memories;
+mod model;
 mod neighbours;
 mod parallel;
 mod pause;
@@ -56,6 +60,8 @@ mod upkeep;
 pub mod views;
 
 pub use archive::Archived;
+pub use ask::{Answer, Passage, Statement};
+pub use compile::{Compilation, Compiled, Drafted};
 pub use config::ConfigFile;
 pub use demo::{Demo, demo};
 pub use doctor::{Check, Diagnosis, Examination, Verdict, doctor};
@@ -68,7 +74,9 @@ pub use hook::{FlushRequest, HookOutcome, run_hook};
 pub use import::Imported;
 pub use install::{Machine, Setup, Wired, install, is_harness, remove};
 pub use ledger::{LedgerQuery, LedgerRow};
+pub use lint::{Finding, LintCheck, Linted, Severity};
 pub use memories::Article;
+pub use model::Model;
 pub use neighbours::{Exported, MemoryEventsFile};
 pub use projects::{ProjectInfo, Refiled};
 pub use removal::{Forgetting, Pruned, Purged, Scrub, Scrubbed, Selection};

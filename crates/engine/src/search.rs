@@ -207,10 +207,7 @@ impl Engine {
 impl Query {
     /// With the project still to be named.
     fn request(&self, today: Date) -> Result<Request<'_>, Error> {
-        let period = |text: &String| {
-            let hint = "give one such as 2026-03-02, yesterday, \"last week\", \"3 days ago\" or May";
-            Period::parse(text, today).ok_or_else(|| Error::not_found("date", text, hint))
-        };
+        let period = |text: &String| period(text, today);
         let standing = self.outcome.map(|outcome| match outcome {
             SessionOutcome::Passed => Standing::Passed,
             SessionOutcome::Failed => Standing::Failed,
@@ -234,6 +231,11 @@ impl Query {
             hits: self.offset..self.offset.saturating_add(limit),
         })
     }
+}
+
+pub(crate) fn period(text: &str, today: Date) -> Result<Period, Error> {
+    let hint = "give one such as 2026-03-02, yesterday, \"last week\", \"3 days ago\" or May";
+    Period::parse(text, today).ok_or_else(|| Error::not_found("date", text, hint))
 }
 
 fn describe(request: &Request<'_>) -> String {

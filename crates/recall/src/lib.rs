@@ -18,5 +18,5 @@ pub use catalog::{Catalog, Entry};
 pub use error::Error;
 pub use ledger::{Finding, Marks, Subject, Tally, findings};
 pub use review::{Decision, Filed, Findings, Group, queue};
-pub use search::{Document, Filter, Indexer, Kind, Match, Period, Request, Standing};
+pub use search::{Document, Filter, Indexer, Kind, Match, Period, Request, Standing, telling_words};
 pub use shelf::{Recent, Shelf};

@@ -36,8 +36,15 @@ impl Host {
         self.vars.clone().into_iter()
     }
 
-    pub(crate) fn variable(&self, name: &str) -> Option<&str> {
+    /// The value of one.
+    pub fn variable(&self, name: &str) -> Option<&str> {
         self.vars.get(name).map(String::as_str)
+    }
+
+    /// This host with more variables set.
+    #[must_use]
+    pub fn with_variables(&self, more: impl IntoIterator<Item = (String, String)>) -> Self {
+        Self::new(self.home.clone(), self.variables().chain(more))
     }
 
     /// The folder that `variable` names, or else `default` in the home.

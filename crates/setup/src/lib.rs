@@ -25,6 +25,7 @@ mod command;
 mod disk;
 mod error;
 mod harness;
+mod headless;
 mod host;
 mod plan;
 mod settings;
@@ -33,6 +34,7 @@ mod wiring;
 
 pub use error::Error;
 pub use harness::{Harness, harnesses, named};
+pub use headless::{Headless, Invocation, Question};
 pub use host::{Host, Scope, stable_program};
 pub use plan::Plan;
 pub use trial::Trial;

@@ -20,7 +20,7 @@ pub(crate) const SUPERSEDED: &str = "superseded";
 /// Lists the memories beside it, and is none itself.
 pub(crate) const INDEX: &str = "index.md";
 /// How much of a file is read.
-const MAX_BYTES: u64 = 256 << 10;
+pub(crate) const MAX_BYTES: u64 = 256 << 10;
 const MAX_DEPTH: usize = 16;
 const TITLE_CHARS: usize = 120;
 

@@ -4,10 +4,12 @@
 //! alone tells whether a person has edited it, and their words outlive any rebuild.
 
 mod document;
+mod flaws;
 mod front_matter;
 mod generated;
 mod index;
 mod knowledge;
+mod links;
 mod moving;
 mod promotion;
 mod trailer;
@@ -15,4 +17,5 @@ mod trailer;
 pub use document::Document;
 pub use generated::Vault;
 pub use knowledge::{Memory, MemoryFile};
-pub use promotion::{NewMemory, slug};
+pub use links::References;
+pub use promotion::{NewMemory, shelf_folder, slug};

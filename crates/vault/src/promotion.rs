@@ -43,13 +43,7 @@ pub struct NewMemory<'a> {
 impl Vault {
     /// Writes a memory under a name that is free, and returns its file.
     pub fn add_memory(&self, new: &NewMemory<'_>) -> Result<String, Error> {
-        let shelf = match new.shelf {
-            Shelf::Connection => "connections",
-            Shelf::Qa => "qa",
-            _ => "concepts",
-        };
-        let folder = format!("{}/{shelf}", knowledge_folder(new.project));
-        let file = self.free_name(&folder, &slug(new.title.unwrap_or(new.body)));
+        let file = self.free_name(&shelf_folder(new.project, new.shelf), &slug(new.title.unwrap_or(new.body)));
         files::replace(&self.root().join(&file), new.render().as_bytes(), Durability::Synced)?;
         Ok(file)
     }
@@ -126,6 +120,16 @@ fn citation(quote: &Quote) -> Option<&str> {
 
 fn sequence(items: impl Iterator<Item = String>) -> Option<String> {
     Some(items.map(|item| format!("\n  - {item}")).collect::<String>()).filter(|items| !items.is_empty())
+}
+
+/// The folder of a shelf, relative to the vault.
+pub fn shelf_folder(project: Option<&str>, shelf: Shelf) -> String {
+    let name = match shelf {
+        Shelf::Connection => "connections",
+        Shelf::Qa => "qa",
+        _ => "concepts",
+    };
+    format!("{}/{name}", knowledge_folder(project))
 }
 
 /// A file's name from a title: only letters, digits and hyphens, so that no title can steer a path.

@@ -13,6 +13,7 @@ mod install;
 mod ledger;
 mod manual;
 mod mcp;
+mod models;
 mod pause;
 mod project;
 mod recall;
@@ -74,6 +75,12 @@ enum Command {
     Unpause,
     /// Find sessions and memories
     Search(search::Search),
+    /// Answer a question from earlier sessions and memories, with citations
+    Ask(models::Ask),
+    /// Have your model turn new daily logs into articles for review
+    Compile(models::Compile),
+    /// Check the memories for broken links, repeats and what has gone stale
+    Lint(models::Lint),
     /// List sessions
     Sessions(history::Sessions),
     /// Print a session's note
@@ -160,6 +167,9 @@ impl Cli {
             Command::Pause => pause::pause(),
             Command::Unpause => pause::unpause(),
             Command::Search(command) => command.run(),
+            Command::Ask(command) => command.run(),
+            Command::Compile(command) => command.run(),
+            Command::Lint(command) => command.run(),
             Command::Sessions(command) => command.run(),
             Command::Show(command) => command.run(),
             Command::Serve(command) => command.run(),

@@ -104,7 +104,7 @@ impl Search {
     }
 }
 
-fn heading(hit: &Hit) -> String {
+pub(super) fn heading(hit: &Hit) -> String {
     let source = match hit.session.as_ref().zip(hit.turn) {
         Some((session, turn)) => format!("session {}, turn {turn}", output::short_id(session)),
         None => "memory".to_owned(),

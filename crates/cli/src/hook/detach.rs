@@ -10,8 +10,9 @@ use engine::{Engine, Faults, FlushRequest};
 pub(crate) const DETACHED_FLUSH: &str = "detached-flush";
 
 /// The flush serves every session, so it inherits nothing else of this one's environment.
-const INHERITED: [&str; 12] = [
+const INHERITED: [&str; 13] = [
     "HOME",
+    "USER",
     "XDG_CONFIG_HOME",
     "XDG_DATA_HOME",
     "TZ",
@@ -60,6 +61,9 @@ pub(crate) fn run_detached_flush() {
                 Ok(stores) => {
                     stores.iter().for_each(|store| store.flush_detached(&request));
                     stores.iter().for_each(Engine::sync_detached);
+                    if let Ok(machine) = crate::context::machine() {
+                        stores.iter().for_each(|store| store.compile_if_due(&machine));
+                    }
                 }
                 Err(error) => Faults::of(&home).record("the notes were not brought up to date", &error.to_string()),
             }

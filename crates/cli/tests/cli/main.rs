@@ -2,8 +2,10 @@
 #![allow(clippy::unwrap_used)]
 
 mod archive;
+mod ask;
 mod briefing;
 mod companion;
+mod compile;
 mod config;
 mod controls;
 mod doctor;
@@ -15,9 +17,11 @@ mod import;
 mod install;
 mod ledger;
 mod limits;
+mod lint;
 mod manners;
 mod mcp;
 mod mishaps;
+mod model_server;
 mod neighbours;
 mod notes;
 mod page;

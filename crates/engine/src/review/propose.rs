@@ -41,12 +41,14 @@ pub struct Proposal {
     pub project: Option<String>,
     /// Who proposes it.
     pub actor: Actor,
+    /// Whether it draws on something private, whatever its project's visibility.
+    pub is_private: bool,
 }
 
 impl Proposal {
     /// Makes one from its fields.
     pub fn new(memory: MemoryProposal, project: Option<&str>, actor: Actor) -> Self {
-        Self { memory, project: project.map(str::to_owned), actor }
+        Self { memory, project: project.map(str::to_owned), actor, is_private: false }
     }
 }
 
@@ -59,7 +61,8 @@ impl Engine {
     /// If the text is empty or over 64 KiB, there is no such project, the project's level stores no text, or an agent
     /// proposes while capture is off.
     pub fn propose(&self, proposal: &Proposal) -> Result<Option<Candidate>, Error> {
-        let site = self.read(|catalog| self.site_of_project(catalog, proposal.project.as_deref()))?;
+        let mut site = self.read(|catalog| self.site_of_project(catalog, proposal.project.as_deref()))?;
+        site.is_private |= proposal.is_private;
         self.propose_at(&site, proposal.memory.clone(), &proposal.actor)
     }
 

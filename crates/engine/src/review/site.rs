@@ -19,7 +19,7 @@ pub(super) struct Site {
     pub place: Option<Place>,
     /// The folder whose terms hold.
     folder: Option<Utf8PathBuf>,
-    is_private: bool,
+    pub is_private: bool,
 }
 
 impl Site {

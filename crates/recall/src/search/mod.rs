@@ -23,6 +23,7 @@ pub use self::indexer::Indexer;
 use self::layout::Day;
 pub(crate) use self::layout::SCHEMA;
 use self::question::Question;
+pub use self::tokens::telling_words;
 use crate::catalog::damaged;
 use crate::{Catalog, Error};
 

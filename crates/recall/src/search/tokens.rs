@@ -170,6 +170,13 @@ pub(super) fn scan(text: &str, mut each: impl FnMut(Term, Range<usize>)) {
     });
 }
 
+/// The terms of `text` that say something, as search knows them, for telling how much two texts have in common.
+pub fn telling_words(text: &str) -> std::collections::BTreeSet<String> {
+    let mut words = std::collections::BTreeSet::new();
+    scan(text, |term, _| words.extend((!term.is_weak).then(|| term.text.to_string())));
+    words
+}
+
 /// A word goes on through the apostrophe of `don't`, and takes in the signs of `C++` and `C#`.
 fn word_length(text: &str) -> usize {
     let letters = |text: &str| text.find(|c| !matches!(class(c), Class::Letter | Class::Mark)).unwrap_or(text.len());

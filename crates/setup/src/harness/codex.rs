@@ -51,7 +51,7 @@ fn folder(host: &Host) -> Utf8PathBuf {
     host.folder("CODEX_HOME", ".codex")
 }
 
-fn user_config(host: &Host) -> Utf8PathBuf {
+pub(super) fn user_config(host: &Host) -> Utf8PathBuf {
     folder(host).join("config.toml")
 }
 

@@ -1,7 +1,9 @@
 //! The harnesses. Each has a module with its [`Harness`] entry; `hooks` and `server` are what they share.
 
 mod claude_code;
+mod claude_code_headless;
 mod codex;
+mod codex_headless;
 mod gemini_cli;
 mod hooks;
 mod server;
@@ -12,13 +14,15 @@ use crate::{Error, Host, Plan, Scope, Trial, Wiring};
 
 static HARNESSES: [Harness; 3] = [claude_code::HARNESS, codex::HARNESS, gemini_cli::HARNESS];
 
+pub(crate) const HEADLESS: &[crate::Headless] = &[claude_code_headless::HEADLESS, codex_headless::HEADLESS];
+
 /// A coding agent whose settings hooktrail can edit.
 #[derive(Debug)]
 pub struct Harness {
     name: &'static str,
     title: &'static str,
     /// Its executable, which also serves as a short name.
-    program: &'static str,
+    pub(crate) program: &'static str,
     /// Its folder in the user's home.
     folder: fn(&Host) -> Utf8PathBuf,
     /// Where in that folder it keeps transcripts. One `*` may stand for each folder at its level.

@@ -35,6 +35,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 pub struct Client {
     agent: ureq::Agent,
     base: String,
+    is_local: bool,
     timeout: Duration,
     headers: Vec<(&'static str, &'static str)>,
     credential: Option<Credential>,
@@ -71,7 +72,19 @@ impl Client {
             .http_status_as_error(false)
             .accept("application/json")
             .user_agent(concat!("hooktrail/", env!("CARGO_PKG_VERSION")));
-        Ok(Self { agent: config.build().into(), base: base.into(), timeout, headers: Vec::new(), credential: None })
+        Ok(Self {
+            agent: config.build().into(),
+            base: base.into(),
+            is_local,
+            timeout,
+            headers: Vec::new(),
+            credential: None,
+        })
+    }
+
+    /// Whether the server is on this machine.
+    pub fn is_local(&self) -> bool {
+        self.is_local
     }
 
     /// Sends `Authorization: Bearer` with every request.

@@ -1,0 +1,313 @@
+//! `compile`, against an endpoint that answers well and badly.
+
+use serde_json::{Value, json};
+
+use crate::model_server::{MONEY, ModelServer, Reply, Request, TAX, says, work};
+use crate::sandbox::{Claude, Sandbox};
+
+fn shop(settings: &str) -> (Sandbox, ModelServer) {
+    let (sandbox, server) = (Sandbox::new(), ModelServer::start());
+    server.serve(&sandbox, settings);
+    work(&sandbox, "shop", 2, &[MONEY, TAX]);
+    (sandbox, server)
+}
+
+fn money(request: &Request) -> Reply {
+    says(json!({"articles": [{"title": "Money", "claims": [request.claim("Totals use Decimal.", "Decimal")]}]}))
+}
+
+fn articles(sandbox: &Sandbox) -> Vec<Value> {
+    sandbox.rows(&["review", "list", "--all"]).into_iter().filter(|row| row["kind"] == "article").collect()
+}
+
+fn accept(sandbox: &Sandbox, candidate: &Value) {
+    sandbox.run(&["review", "accept", candidate["id"].as_str().unwrap()]);
+}
+
+fn is_compiled(sandbox: &Sandbox) -> bool {
+    !sandbox.rows(&["lint", "--structural-only"]).iter().any(|finding| finding["check"] == "not_compiled")
+}
+
+#[test]
+fn a_day_becomes_linked_candidates_whose_claims_are_borne_out() {
+    let (sandbox, server) = shop("name = \"small\"");
+    server.script(|request| {
+        says(json!({"articles": [
+            {"title": "Money", "related": ["tax", "No such article"], "claims": [
+                request.claim("Totals use Decimal and round once.", "Decimal"),
+                {"claim": "Totals use floats.", "sources": ["0123456789ab"]},
+                request.claim("The team deploys on Fridays.", "Decimal"),
+            ]},
+            {"title": "Tax", "shelf": "connection", "claims": [request.claim("Tax comes after the discount.", "discount")]},
+        ]}))
+    });
+    let dry = sandbox.screen(&["compile", "--dry-run"]).replace(&server.url, "URL");
+    assert_eq!(dry, "exit 0\n2026-03-02  shop  4 events in 1 piece, 1 kB\nWould send 1 piece to URL.\n");
+    assert!(server.take().is_empty() && !is_compiled(&sandbox));
+
+    assert_eq!(sandbox.rows(&["compile"])[0]["dropped"], 2);
+    let [request] = &server.take()[..] else { panic!("not one request") };
+    assert_eq!(
+        (&request.body["model"], &request.body["response_format"]["type"]),
+        (&json!("small"), &json!("json_schema"))
+    );
+    assert!(!sandbox.notes().keys().any(|path| path.contains("knowledge")), "nobody has accepted anything");
+
+    let proposed = articles(&sandbox);
+    let money = proposed.iter().find(|article| article["title"] == "Money").unwrap();
+    assert_eq!(money["text"], "- Totals use Decimal and round once.\n\nRelated: [[shop/knowledge/connections/tax]]");
+    assert_eq!(money["evidence"][0]["text"], MONEY.1);
+    proposed.iter().for_each(|article| accept(&sandbox, article));
+    assert_eq!(
+        sandbox.screen(&["lint", "--structural-only"]),
+        "exit 0\nChecked 2 memories: 0 errors, 0 warnings, 0 suggestions.\n"
+    );
+}
+
+#[test]
+fn only_what_is_new_is_sent_even_after_the_state_is_lost() {
+    let (sandbox, server) = shop("");
+    sandbox.run(&["compile"]);
+    std::fs::remove_dir_all(sandbox.store.join("state")).unwrap();
+    server.take();
+    assert_eq!(sandbox.run(&["compile"]), "Every daily log is compiled.\n");
+
+    work(&sandbox, "shop", 2, &[MONEY, TAX, ("And shipping?", "Shipping is free.")]);
+    assert!(!is_compiled(&sandbox));
+    sandbox.run(&["compile"]);
+    let sent = server.take_text();
+    assert!(sent.contains("Shipping is free") && !sent.contains("discount"), "{sent}");
+}
+
+#[test]
+fn a_change_to_an_accepted_article_is_a_diff_that_keeps_the_users_words() {
+    let (sandbox, server) = shop("");
+    let old = "# Money\n\nMy own *words* on totals.\n\n- Totals use floats.\n";
+    let file = sandbox.write("store/vault/shop/knowledge/concepts/cash.md", old);
+    work(&sandbox, "shop", 3, &[("Which currency are totals in?", "Totals are in euros.")]);
+    server.script(|request| {
+        let claims = [request.claim("Totals use Decimal.", "Decimal"), request.claim("Totals are in euros.", "euros")];
+        says(json!({"articles": [{"title": "money", "claims": claims, "outdated": ["Totals use floats", ""]}]}))
+    });
+    sandbox.run(&["compile"]);
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), old);
+
+    let latest = articles(&sandbox).into_iter().find(|it| it["text"].as_str().unwrap().contains("euros")).unwrap();
+    assert!(latest["change"]["diff"].as_str().unwrap().contains("\n-- Totals use floats.\n"));
+    accept(&sandbox, &latest);
+    let new = "# Money\n\nMy own *words* on totals.\n\n- Totals use Decimal.\n- Totals are in euros.\n";
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), new);
+}
+
+#[test]
+fn a_model_that_fails_leaves_the_log_not_compiled() {
+    let (sandbox, server) = shop("attempts = 1\ntimeout_seconds = 1");
+    let choice = |choice| Reply::Raw(200, json!({"choices": [choice]}));
+    let cases = [
+        (Reply::Says("I cannot help with that.".into()), "did not answer with the JSON"),
+        (Reply::Says(String::new()), "is empty"),
+        (says(json!({"articles": "none"})), "did not answer with the JSON"),
+        (says(json!({"articles": [{"title": "A", "claims": [{"claim": "Totals", "sources": ["1"]}]}]})), "bears out"),
+        (says(json!({"articles": [{"title": "A", "claims": []}]})), "bears out"),
+        (choice(json!({"message": {"content": null, "refusal": "No."}})), "the model refused"),
+        (choice(json!({"message": {"content": "{"}, "finish_reason": "length"})), "ran out of room"),
+        (Reply::Raw(200, json!({"hello": 1})), "check that the URL"),
+        (Reply::Raw(401, json!({"error": {"message": "Bad key"}})), "401 Unauthorized: Bad key"),
+        (Reply::Hangs, "did not answer within 1 s"),
+    ];
+    for (reply, cause) in cases {
+        let mut reply = Some(reply);
+        server.script(move |_| reply.take().unwrap());
+        let screen = sandbox.screen(&["compile"]);
+        assert!(screen.starts_with("exit 1") && screen.contains(cause), "{cause}: {screen}");
+    }
+    assert!(!is_compiled(&sandbox) && articles(&sandbox).is_empty());
+    server.script(money);
+    sandbox.run(&["compile"]);
+    assert!(is_compiled(&sandbox) && articles(&sandbox).len() == 1);
+}
+
+#[test]
+fn a_request_is_tried_again_and_without_a_schema_that_the_server_refuses() {
+    let (sandbox, server) = shop("");
+    let mut setbacks = vec![Reply::Says("Hmm.".into()), Reply::Raw(429, json!({}))];
+    server.script(move |request| match request.body.get("response_format") {
+        Some(_) => Reply::Raw(400, json!({"error": "response_format is not supported"})),
+        None => setbacks.pop().unwrap_or_else(|| money(request)),
+    });
+    sandbox.run(&["compile"]);
+    assert_eq!(articles(&sandbox).len(), 1);
+}
+
+#[test]
+fn pieces_are_bounded_and_a_run_goes_on_where_it_stopped() {
+    let (sandbox, server) = (Sandbox::new(), ModelServer::start());
+    server.serve(&sandbox, "piece_bytes = 2000\nattempts = 1");
+    let [first, second, third] = ["첫째 ", "second ", "third "].map(|word| word.repeat(2000));
+    work(&sandbox, "shop", 2, &[(&first, &second), (&third, "Done.")]);
+    work(&sandbox, "shop", 3, &[TAX]);
+    let mut replies = vec![Reply::Raw(503, json!({})), says(json!({"articles": []}))];
+    server.script(move |_| replies.pop().unwrap());
+    assert!(sandbox.screen(&["compile"]).starts_with("exit 1"));
+    let mut requests = server.take();
+    assert_eq!(requests.len(), 2, "a server that is down is asked no more");
+
+    server.script(|_| says(json!({"articles": []})));
+    sandbox.run(&["compile"]);
+    requests.extend(server.take());
+    assert!(requests.iter().all(|request| request.material().to_string().len() <= 2020));
+    let times = |word| requests.iter().filter(|request| request.id_of(word) != "none").count();
+    assert_eq!(["첫째", "second", "third", "discount"].map(times), [1, 2, 1, 1]);
+}
+
+#[test]
+fn a_second_run_is_refused_and_a_flush_is_not_held_up() {
+    let (sandbox, server) = shop("");
+    let (mut second, mut flush) = (sandbox.command(&["compile"]), sandbox.command(&["flush"]));
+    server.script(move |request| {
+        let refusal = String::from_utf8(second.output().unwrap().stderr).unwrap();
+        let is_free = flush.output().unwrap().status.success();
+        if is_free && refusal.contains("another compile is running") {
+            money(request)
+        } else {
+            Reply::Raw(401, json!(refusal))
+        }
+    });
+    sandbox.run(&["compile"]);
+    assert_eq!(server.take().len(), 1);
+}
+
+#[test]
+fn what_is_forgotten_before_or_during_a_run_leaves_no_article() {
+    let (sandbox, server) = shop("");
+    server.script(money);
+    sandbox.run(&["compile"]);
+    sandbox.run(&["forget", "--session", "shop-2", "--yes"]);
+    assert_eq!(sandbox.files_holding("Decimal"), [""; 0]);
+
+    work(&sandbox, "shop", 3, &[MONEY]);
+    let mut forget = sandbox.command(&["forget", "--session", "shop-3", "--yes"]);
+    server.script(move |request| forget.output().map(|_| money(request)).unwrap());
+    assert!(sandbox.screen(&["compile"]).contains("was forgotten while"));
+    assert_eq!(sandbox.files_holding("Decimal"), [""; 0]);
+}
+
+#[test]
+fn what_the_model_writes_stays_text_inside_the_vault() {
+    let (sandbox, server) = shop("");
+    server.script(|request| {
+        let claim =
+            request.claim("Totals use Decimal <img src=x> [[secret]] ![a](http://a.test)\n# \u{1b}[31m", "Decimal");
+        says(json!({"articles": [{"title": "../../../../escape\n---\nid: x", "claims": [claim]}]}))
+    });
+    assert!(!sandbox.run(&["compile"]).contains('\u{1b}'));
+    accept(&sandbox, &articles(&sandbox)[0]);
+    let note = &sandbox.notes()["shop/knowledge/concepts/escape-id-x.md"];
+    assert!(note.ends_with("- Totals use Decimal \\<img src=x> \\[\\[secret]] ![a]\\(http://a.test) \\#\n"), "{note}");
+    assert_eq!(sandbox.rows(&["lint", "--structural-only"]), [Value::Null; 0]);
+}
+
+#[test]
+fn only_text_that_passes_todays_rules_is_sent_and_the_key_only_as_a_header() {
+    let (sandbox, server) = (Sandbox::new(), ModelServer::start());
+    work(&sandbox, "shop", 2, &[("Refund ACME-123456 to CUST-77", "Refunded with hunter2hunter2.")]);
+    sandbox.write("shop/.hooktrail.toml", "[redact]\npatterns = ['CUST-\\d+']");
+    server.serve(&sandbox, "token_variable = \"MODEL_TOKEN\"\n[redact]\npatterns = ['ACME-\\d+']");
+    assert!(sandbox.screen(&["compile"]).contains("MODEL_TOKEN is not set"));
+    for args in [&["compile"][..], &["ask", "--all", "refund", "ACME-654321"]] {
+        crate::sandbox::succeed(sandbox.command(args).env("MODEL_TOKEN", "hunter2hunter2"), b"");
+        let request = server.take().remove(0);
+        let body = request.body.to_string();
+        assert!(request.head.contains("Bearer hunter2hunter2") && body.contains("Refund"));
+        assert!(!["ACME-", "CUST-", "hunter2"].iter().any(|secret| body.contains(secret)), "{body}");
+    }
+}
+
+#[test]
+fn private_projects_go_only_to_a_model_on_this_machine() {
+    let (sandbox, server) = (Sandbox::new(), ModelServer::start());
+    let private = sandbox.write("gone/.hooktrail.toml", "visibility = \"private\"");
+    for project in ["gone", "later"] {
+        work(&sandbox, project, 2, &[MONEY]);
+        for name in ["a", "b"] {
+            sandbox.write(&format!("store/vault/{project}/knowledge/{name}.md"), "Totals use Decimal.");
+        }
+    }
+    std::fs::remove_file(private).unwrap();
+    let later = "[projects.\"~/later\"]\nvisibility = \"private\"";
+    server.serve(&sandbox, &format!("remote = true\n{later}"));
+    assert!(sandbox.run(&["compile"]).contains("2026-03-02  gone  1 private session held back"));
+    assert!(sandbox.screen(&["ask", "--all", "totals"]).contains("not shown 5 private passages"));
+    assert!(sandbox.screen(&["lint"]).contains("Private memories were not compared"));
+    assert_eq!(server.take_text(), "");
+
+    server.serve(&sandbox, later);
+    server.script(|request| {
+        says(json!({"articles": [{"title": "Rounding", "claims": [request.claim("Totals round once.", "Decimal")]}]}))
+    });
+    sandbox.run(&["compile"]);
+    let proposals = sandbox.rows(&["events"]).into_iter().filter(|event| event["event"] == "memory_proposed");
+    assert_eq!(Vec::from_iter(proposals.map(|event| event["visibility"].clone())), ["private", "private"]);
+}
+
+#[test]
+fn a_repository_cannot_name_a_model() {
+    let (sandbox, server) = (Sandbox::new(), ModelServer::start());
+    work(&sandbox, "shop", 2, &[MONEY]);
+    sandbox.write("shop/.hooktrail.toml", format!("[model]\nurl = \"{}\"\n[compile]\nafter_hour = 0", server.url));
+    let output = sandbox.command(&["compile"]).current_dir(sandbox.home.join("shop")).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("no model is set"));
+    assert!(server.take().is_empty());
+}
+
+#[test]
+fn a_slip_in_the_model_table_is_named_and_does_not_stop_capture() {
+    let sandbox = Sandbox::new();
+    for (table, message) in [
+        ("", "needs either `cli` or `url`"),
+        ("cli = \"claude\"\nurl = \"http://127.0.0.1:1\"", "cannot have `url`"),
+        ("cli = \"vim\"", "must be \"claude\" or \"codex\""),
+        ("cli = \"codex\"\nenvironment.PATH = \"/none\"", "`codex` is not on PATH"),
+        ("url = \"127.0.0.1:1\"", "must start with http://"),
+        ("url = \"http://127.0.0.1:1\"\npiece_bytes = 5", "`piece_bytes` in [model] must be from 2000"),
+    ] {
+        sandbox.configure(&format!("capture_events = true\n[model]\n{table}\n"));
+        let screen = sandbox.screen(&["compile"]);
+        assert!(screen.starts_with("exit 1\nerror: ~/store/config.toml") && screen.contains(message), "{screen}");
+    }
+    sandbox.hook(&Claude::new("s1").prompt(1, "Still recorded"));
+    assert_eq!(sandbox.show("s1")["prompts"][0], "Still recorded");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_program_that_hangs_is_stopped_and_one_that_fails_is_quoted() {
+    let (sandbox, _server) = shop("");
+    let settings = "cli = \"codex\"\nprogram = \"~/model\"\nattempts = 1\ntimeout_seconds = 2";
+    sandbox.configure(&format!("capture_events = true\n[model]\n{settings}"));
+    for (script, cause) in [
+        ("exec sleep 600", "`codex` did not answer within 2 s"),
+        ("cat >&2; echo >&2; echo \"ERROR: internal=$HOOKTRAIL_INTERNAL\" >&2; exit 3", "3): ERROR: internal=1\n"),
+    ] {
+        // Written by another process, since a file that this one has open for writing cannot be run.
+        let write = "printf '#!/bin/sh\\n%s\\n' \"$0\" > model; chmod +x model";
+        crate::sandbox::succeed(sandbox.program("sh").args(["-c", write, script]), b"");
+        let screen = sandbox.screen(&["compile"]);
+        assert!(screen.contains(cause) && !screen.contains("Decimal"), "{screen}");
+    }
+}
+
+#[test]
+fn the_schedule_runs_once_for_each_day_whose_hour_has_come() {
+    let (sandbox, server) = shop("[compile]\nafter_hour = 22");
+    work(&sandbox, "blog", 1, &[("Too old to be sent", "Yes.")]);
+    let compiles_at = |time: &str| {
+        let now: jiff::Timestamp = format!("2026-03-{time}:00Z").parse().unwrap();
+        let capture = capture::Capture::open(capture::Home::at(&sandbox.store)).unwrap().with_clock(move || now);
+        engine::Engine::new(capture).compile_if_due(&engine::Machine::new(&sandbox.home, []));
+        server.take().len()
+    };
+    assert_eq!(["09T21:59", "09T22:00"].map(compiles_at), [0, 1]);
+    work(&sandbox, "shop", 9, &[MONEY]);
+    assert_eq!(["09T23:00", "10T21:00", "11T08:00"].map(compiles_at), [0, 0, 1]);
+}

@@ -1,0 +1,63 @@
+//! The accepted articles that a model is shown beside a piece, so that it adds to them and links to them.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use recall::telling_words;
+use serde::Serialize;
+
+use super::ROUTINE;
+use super::piece::Line;
+use crate::model::Consent;
+use crate::{Article, Engine, Error};
+
+const MAX_ARTICLES: usize = 20;
+
+#[derive(Debug, Serialize)]
+pub(super) struct Known {
+    pub title: String,
+    /// As it is sent.
+    text: String,
+    #[serde(skip)]
+    pub article: Article,
+    /// Its text with the changes that still wait for review, so that the latest change holds them all.
+    #[serde(skip)]
+    pub latest: String,
+    #[serde(skip)]
+    pub is_private: bool,
+}
+
+impl Engine {
+    /// The project's own articles that have most in common with `piece`, in at most `room` bytes. One for all projects
+    /// is not for a single project's day to change.
+    pub(super) fn known_articles(
+        &self,
+        project: &str,
+        piece: &[Line],
+        consent: &mut Consent<'_>,
+        mut room: usize,
+    ) -> Result<Vec<Known>, Error> {
+        let words: BTreeSet<_> = piece.iter().flat_map(|line| telling_words(&line.text)).collect();
+        let shared = |it: &Article| telling_words(&format!("{} {}", it.title, it.text)).intersection(&words).count();
+        let own = self.memories(Some(project))?.into_iter().filter(|article| article.project.is_some());
+        let mut articles: Vec<_> = own.map(|article| (shared(&article), article)).filter(|(n, _)| *n > 0).collect();
+        articles.sort_by_key(|(shared, _)| Reverse(*shared));
+        let mut waiting = if articles.is_empty() { Vec::new() } else { self.candidates(Some(project))? };
+        waiting.retain(|candidate| candidate.proposed_by == ROUTINE);
+        waiting.sort_by_key(|candidate| Reverse(candidate.last_seen));
+
+        let (rules, mut known) = (self.capture().redactor(), Vec::new());
+        for (_, article) in articles.into_iter().take(MAX_ARTICLES) {
+            let changes =
+                |it: &&crate::Candidate| it.change.as_ref().is_some_and(|to| to.path == article.path && !to.is_stale);
+            let latest = waiting.iter().find(changes).map_or(&article.text, |candidate| &candidate.text).clone();
+            let (title, text) = (rules.text(&article.title).into_owned(), rules.text(&latest).into_owned());
+            let is_private = consent.is_private(&article)?;
+            if let Some(left) = room.checked_sub(title.len() + text.len()).filter(|_| consent.allows(is_private)) {
+                room = left;
+                known.push(Known { title, text, article, latest, is_private });
+            }
+        }
+        Ok(known)
+    }
+}

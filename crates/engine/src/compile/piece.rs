@@ -1,0 +1,118 @@
+//! One project's day, cut into the pieces that a model is sent.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use envelope::{Key, Quote};
+use inbox::LogId;
+use jiff::civil::Date;
+use recall::Entry;
+use serde::Serialize;
+
+use super::marks::Marks;
+use crate::model::{Consent, Excerpt, clip, excerpts};
+use crate::{Engine, Error};
+
+/// Servers limit the choices that a schema may list.
+const MAX_EVENTS: usize = 200;
+const TITLE_CHARS: usize = 80;
+/// What JSON adds to a line.
+const FRAME_BYTES: usize = 80;
+
+/// An event as it is sent.
+#[derive(Debug, Serialize)]
+pub(super) struct Line {
+    /// The session's title, on its first line in each piece.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    pub id: String,
+    kind: &'static str,
+    pub text: String,
+    #[serde(skip)]
+    pub key: Key,
+    #[serde(skip)]
+    pub quote: Quote,
+    #[serde(skip)]
+    pub is_private: bool,
+    #[serde(skip)]
+    pub log: LogId,
+}
+
+impl Line {
+    pub(super) fn bytes(&self) -> usize {
+        self.text.len() + self.session.as_ref().map_or(0, String::len) + FRAME_BYTES
+    }
+}
+
+/// What is new in some sessions on one day.
+#[derive(Default)]
+pub(super) struct Pieces<'a> {
+    pub pieces: Vec<Vec<Line>>,
+    /// The sessions that may be sent. The others are private.
+    pub read: Vec<&'a Entry>,
+}
+
+impl Pieces<'_> {
+    fn add(&mut self, mut line: Line, budget: usize) {
+        let room = budget.saturating_sub(line.bytes() - line.text.len());
+        line.text.truncate(line.text.floor_char_boundary(room));
+        match self.pieces.last_mut() {
+            Some(piece) if piece.len() < MAX_EVENTS && bytes(piece) + line.bytes() <= budget => {
+                line.session.take_if(|_| piece.last().is_some_and(|last| last.log == line.log));
+                piece.push(line);
+            }
+            _ => self.pieces.push(vec![line]),
+        }
+    }
+}
+
+pub(super) fn bytes(piece: &[Line]) -> usize {
+    piece.iter().map(Line::bytes).sum()
+}
+
+impl Engine {
+    pub(super) fn pieces<'a>(
+        &self,
+        date: Date,
+        entries: &'a [Entry],
+        marks: &Marks,
+        consent: &Consent<'_>,
+        budget: usize,
+    ) -> Result<Pieces<'a>, Error> {
+        let (zone, mut found) = (self.zone()?, Pieces::default());
+        let mut sessions = self.sessions_in(entries.iter().map(|entry| &entry.log))?;
+        for entry in entries {
+            let Some(session) = sessions.remove(&entry.log) else { continue };
+            let (terms, is_private) = consent.session(&entry.log, &session)?;
+            if !consent.allows(is_private) {
+                continue;
+            }
+            found.read.push(entry);
+            let title = clip(terms.redactor(), &session.title, TITLE_CHARS);
+            let turns = session.turns.iter().filter(|turn| !turn.is_reverted());
+            for excerpt in turns.flat_map(|turn| excerpts(turn, terms.redactor())) {
+                if zone.to_datetime(excerpt.ts).date() == date && !marks.has_event(excerpt.key) {
+                    let (quote, Excerpt { key, kind, text, .. }) = (excerpt.quote(&session), excerpt);
+                    let (session, log) = (Some(title.clone()), entry.log.clone());
+                    found.add(Line { session, id: key.citation(), kind, text, key, quote, is_private, log }, budget);
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// Each family is projected once, and outside the flush's lock.
+    pub(crate) fn sessions_in<'a>(
+        &self,
+        logs: impl Iterator<Item = &'a LogId> + Clone,
+    ) -> Result<BTreeMap<LogId, projector::Session>, Error> {
+        let families: BTreeSet<_> =
+            self.read(|catalog| Ok(logs.clone().map(|log| catalog.family(log)).collect::<Result<_, _>>()?))?;
+        let mut sessions = BTreeMap::new();
+        for family in &families {
+            for (log, _, live) in self.project_family(family)? {
+                sessions.extend(self.with_remains(&log, live)?.map(|session| (log, session)));
+            }
+        }
+        Ok(sessions)
+    }
+}
