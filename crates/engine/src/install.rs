@@ -124,8 +124,7 @@ pub fn install(home: &Home, machine: &Machine, program: &Utf8Path, what: &Setup)
 /// If a harness's name is not known.
 pub fn remove(home: &Home, machine: &Machine, what: &Setup) -> Result<Vec<Wired>, Error> {
     let (host, harnesses, scope) = (&machine.host, chosen(what, |_| true)?, what.scope()?);
-    let wired =
-        harnesses.iter().map(|harness| wire(home, harness, what.dry_run, harness.remove(host, &scope))).collect();
+    let wired = harnesses.iter().map(|harness| unwire(home, host, harness, &scope, what.dry_run)).collect();
     if !what.dry_run {
         if let Scope::Project(root) = &scope {
             sites::note(home, host, root)?;
@@ -165,6 +164,15 @@ pub(crate) fn wire(home: &Home, harness: &Harness, dry_run: bool, plan: Result<P
         next_steps: plan.next_steps().to_vec(),
         error,
     }
+}
+
+/// Takes out one harness's entries, and says so if its plugin goes on capturing.
+pub(crate) fn unwire(home: &Home, host: &Host, harness: &Harness, scope: &Scope, dry_run: bool) -> Wired {
+    let mut wired = wire(home, harness, dry_run, harness.remove(host, scope));
+    wired.next_steps.extend(harness.plugin(host).filter(|_| *scope == Scope::User).map(|place| {
+        format!("{place} loads hooktrail's plugin, which goes on capturing: remove it in {}.", harness.title())
+    }));
+    wired
 }
 
 pub(crate) fn chosen(what: &Setup, by_default: impl Fn(&Harness) -> bool) -> Result<Vec<&'static Harness>, Error> {

@@ -132,7 +132,7 @@ fn probe(engine: &Engine) -> Result<(), Error> {
 
 fn harnesses(home: &Home, machine: &Machine) -> Vec<HarnessStatus> {
     let inspect = |harness: &'static setup::Harness| {
-        let (mut installed, mut problems) = (false, Vec::new());
+        let (mut installed, mut problems) = (harness.plugin(&machine.host).is_some(), Vec::new());
         for (_, found) in sites::of(harness, home, &machine.host) {
             installed |= found.is_ok();
             match found {

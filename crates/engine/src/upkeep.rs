@@ -5,7 +5,7 @@ use capture::{Capture, Home};
 use inbox::files::At;
 use setup::{Harness, Scope};
 
-use crate::install::{chosen, stop_watching, wire};
+use crate::install::{chosen, stop_watching, unwire, wire};
 use crate::{Engine, Error, Machine, Setup, Wired, sites};
 
 /// Brings every scope's store to this version, and has the hooks that are installed, for the user or in a project, run
@@ -31,8 +31,8 @@ pub fn update(home: &Home, machine: &Machine, program: &Utf8Path, what: &Setup) 
     Ok(harnesses.into_iter().flat_map(refresh).collect())
 }
 
-/// Like [`remove`](crate::remove), for the user and for every project in which hooks were installed. Only what changed
-/// or failed is returned.
+/// Like [`remove`](crate::remove), for the user and for every project in which hooks were installed. Harnesses with
+/// nothing to report are left out.
 ///
 /// # Errors
 ///
@@ -40,7 +40,7 @@ pub fn update(home: &Home, machine: &Machine, program: &Utf8Path, what: &Setup) 
 pub fn uninstall(home: &Home, machine: &Machine, what: &Setup) -> Result<Vec<Wired>, Error> {
     let (host, harnesses, mut wired) = (&machine.host, chosen(what, |_| true)?, Vec::new());
     for scope in sites::all(home) {
-        wired.extend(harnesses.iter().map(|harness| wire(home, harness, what.dry_run, harness.remove(host, &scope))));
+        wired.extend(harnesses.iter().map(|harness| unwire(home, host, harness, &scope, what.dry_run)));
         if let (Scope::Project(root), false) = (&scope, what.dry_run) {
             sites::note(home, host, root)?;
         }
@@ -48,7 +48,7 @@ pub fn uninstall(home: &Home, machine: &Machine, what: &Setup) -> Result<Vec<Wir
     if !what.dry_run {
         stop_watching(home, &harnesses)?;
     }
-    wired.retain(|wired| !wired.files.is_empty() || wired.error.is_some());
+    wired.retain(|wired| !wired.files.is_empty() || !wired.next_steps.is_empty() || wired.error.is_some());
     Ok(wired)
 }
 

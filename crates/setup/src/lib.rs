@@ -28,6 +28,7 @@ mod harness;
 mod headless;
 mod host;
 mod plan;
+mod plugin;
 mod settings;
 mod trial;
 mod wiring;

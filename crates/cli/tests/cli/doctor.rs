@@ -162,3 +162,19 @@ fn a_sink_that_cannot_run_fails() {
     sandbox.append("store/config.toml", "[[sinks]]\ntype = 'harness-mem'\ntoken_file = '~/no-token'\n");
     assert!(findings(&report(&sandbox, &[]), "fail").contains("no-token"));
 }
+
+#[test]
+fn a_plugin_counts_as_hooks_if_it_can_find_the_program_and_remove_says_that_it_stays() {
+    for (file, text) in [
+        (".claude/settings.json", r#"{"enabledPlugins": {"other@x": false, "hooktrail@hooktrail": true}}"#),
+        (".codex/config.toml", "[plugins.\"hooktrail@hooktrail\"]\nenabled = true\n"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(file, text);
+        assert!(findings(&report(&sandbox, &[]), "fail").contains("cannot find the program"), "{file}");
+        succeed(sandbox.command(&["doctor"]).env("HOOKTRAIL_BIN", BINARY), b"");
+        assert!(sandbox.run(&["remove"]).contains("goes on capturing"), "{file}");
+        sandbox.write(file, text.replace("true", "false"));
+        assert!(findings(&report(&sandbox, &[]), "fail").contains("has no hooks"), "{file}");
+    }
+}

@@ -74,6 +74,18 @@ fn a_briefing_that_turns_up_in_a_transcript_is_not_captured_again() {
     assert!(!sandbox.run(&["events", "--session", "next", "--json"]).contains("quokka"));
 }
 
+#[test]
+fn the_history_that_a_fork_repeats_is_counted_once() {
+    let sandbox = Sandbox::new();
+    let shared = Claude::new("parent").turn(1, "shared", "a");
+    let copied = shared.replace(r#""sessionId":"parent""#, r#""sessionId":"fork""#);
+    sandbox.write("in/parent.jsonl", shared + &Claude::new("parent").turn(2, "went on", "b"));
+    sandbox.write("in/fork.jsonl", copied + &Claude::new("fork").turn(3, "forked", "c"));
+    sandbox.run(&["import", "in"]);
+    let prompts = ["parent", "fork"].map(|id| sandbox.show(id)["prompts"].clone());
+    assert_eq!(prompts, [json!(["shared", "went on"]), json!(["forked"])]);
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_transcript_larger_than_the_memory_allowed_is_streamed_past_its_long_lines() {

@@ -130,6 +130,8 @@ fn a_sink_follows_a_rename_and_no_merge_changes_what_it_is_sent() {
     work(&sandbox, "shop", 10, "One");
     work(&sandbox, "diary", 11, "Two");
     sandbox.run(&["project", "rename", "shop", "billing"]);
-    assert!(sandbox.screen(&["project", "merge", "diary", "billing"]).contains("takes only one of"));
+    for [verb, name] in [["merge", "billing"], ["rename", "shop"]] {
+        assert!(sandbox.screen(&["project", verb, "diary", name]).contains("takes only one of"), "{verb}");
+    }
     assert_eq!(sandbox.rows(&["status"])[0]["sinks"][0]["waiting_sessions"], 1);
 }

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
+use camino::Utf8Path;
 use capture::Capture;
 use capture::internal::Watch;
 use envelope::Timestamp;
@@ -24,7 +25,10 @@ impl Visit<'_> {
         let (mut checks, mut excusable, mut any_works) = (Vec::new(), Vec::new(), false);
         for harness in harnesses {
             let sites = sites::of(harness, self.home, host);
-            if sites.is_empty() && (harness.is_present(host) || !named.is_empty()) {
+            if let Some(plugin) = harness.plugin(host).filter(|_| sites.is_empty()) {
+                any_works |= host.serves_plugins();
+                checks.extend(self.plugin(harness, &plugin));
+            } else if sites.is_empty() && (harness.is_present(host) || !named.is_empty()) {
                 let fix = format!("run `hooktrail install --harness {}`", harness.name());
                 excusable.extend((named.is_empty() || !harness.is_present(host)).then_some(checks.len()));
                 checks.push(Check::fail(
@@ -58,6 +62,15 @@ impl Visit<'_> {
         checks
     }
 
+    fn plugin(&self, harness: &Harness, place: &Utf8Path) -> Vec<Check> {
+        if !self.machine.host.serves_plugins() {
+            let detail = format!("the plugin that {place} loads cannot find the program");
+            return vec![Check::fail(harness.name(), detail, "put hooktrail on PATH, or name it in HOOKTRAIL_BIN")];
+        }
+        let found = Check::ok(harness.name(), format!("{place} loads the plugin, and it can find the program"));
+        [found].into_iter().chain(self.missed_session(harness, place)).collect()
+    }
+
     fn mend(&self, harness: &'static Harness, scope: &Scope, mended: &mut Vec<String>) -> Vec<Check> {
         let host = &self.machine.host;
         let wired = wire(self.home, harness, false, harness.install(host, scope, &self.program));
@@ -89,7 +102,7 @@ impl Visit<'_> {
         if checks.is_empty() {
             checks
                 .push(Check::ok(name, format!("the hooks in {} are whole, and nothing holds them back", wiring.file)));
-            checks.extend(self.missed_session(harness, &wiring).filter(|_| *scope == Scope::User));
+            checks.extend(self.missed_session(harness, &wiring.file).filter(|_| *scope == Scope::User));
         }
         if !checks.iter().any(|check| check.fixable) {
             checks.extend(self.try_out(harness, scope, &wiring));
@@ -126,8 +139,8 @@ impl Visit<'_> {
 
     /// The one sign of hooks that are in order but which the harness does not run: it wrote a transcript, and no hook
     /// named any.
-    fn missed_session(&self, harness: &Harness, wiring: &Wiring) -> Option<Check> {
-        let since = files::modified(&wiring.file)?.max(SystemTime::now().checked_sub(LATELY)?);
+    fn missed_session(&self, harness: &Harness, settings: &Utf8Path) -> Option<Check> {
+        let since = files::modified(settings)?.max(SystemTime::now().checked_sub(LATELY)?);
         let history = harness.history(&self.machine.host);
         let transcripts = history.iter().filter_map(|folder| files::walk(folder).ok()).flatten();
         let written = transcripts.filter(|path| is_transcript_name(path)).filter_map(|path| files::modified(&path));

@@ -88,20 +88,25 @@ impl Engine {
     ///
     /// If either is no project, they are one already, a sink takes only one of them, or the vault cannot be written.
     pub fn merge_projects(&self, project: &str, into: &str) -> Result<Refiled, Error> {
-        self.refile_project(project, |catalog, from, known| {
-            let into = self.known_project(catalog, into, known)?;
-            // Or sessions that were to stay here would be sent, or the others no longer.
-            for sink in self.capture().sinks() {
-                let taken = self.projects_of(catalog, sink)?.unwrap_or_default();
-                if taken.iter().any(|name| name == from) != taken.contains(&into) {
-                    return Err(Error::Refused(format!(
-                        "the sink `{}` takes only one of {from} and {into}; list both or neither in its `projects`",
-                        sink.name()
-                    )));
-                }
+        self.refile_project(project, |catalog, _, known| self.known_project(catalog, into, known))
+    }
+
+    /// No new name may have a sink sent sessions that were to stay here, nor the reverse.
+    fn check_sinks(&self, catalog: &Catalog, from: &str, to: &str, is_merge: bool) -> Result<(), Error> {
+        for sink in self.capture().sinks() {
+            let taken = self.projects_of(catalog, sink)?.unwrap_or_default();
+            let is_listed = sink.projects.iter().flatten().any(|name| name.to_lowercase() == to.to_lowercase());
+            let takes = |project: &str| taken.iter().any(|name| name == project);
+            // After a rename, the old name in its list still finds the project.
+            let would_take = if is_merge { takes(to) } else { takes(from) || is_listed };
+            if takes(from) != would_take {
+                return Err(Error::Refused(format!(
+                    "the sink `{}` takes only one of {from} and {to}; list both or neither in its `projects`",
+                    sink.name()
+                )));
             }
-            Ok(into)
-        })
+        }
+        Ok(())
     }
 
     fn refile_project(
@@ -119,6 +124,7 @@ impl Engine {
             if from == to {
                 return Err(Error::Refused(format!("{project} is the project {to} already")));
             }
+            self.check_sinks(&catalog, &from, &to, known.contains(&to))?;
             let projects = self.project_names(catalog.places()?)?;
             let mut places = projects.digests(&from);
             if known.contains(&to) {

@@ -63,6 +63,11 @@ impl Harness {
         host.can_run(self.program.into()) || !self.history(host).is_empty()
     }
 
+    /// The file or folder by which it loads hooktrail's plugin, if the user has installed that.
+    pub fn plugin(&self, host: &Host) -> Option<Utf8PathBuf> {
+        crate::plugin::enabled_in(&(self.folder)(host))
+    }
+
     /// A made-up prompt for the hook that `wiring` found, if it found one for prompts.
     pub fn trial(&self, host: &Host, wiring: &Wiring) -> Option<Trial> {
         Some(Trial { host: host.clone(), command: wiring.prompt_command.clone()? })
