@@ -6,6 +6,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use inbox::Error;
 use inbox::files::{self, At};
 
+use crate::generated::examine;
+use crate::knowledge::{INDEX, knowledge_folder};
 use crate::{Document, Vault};
 
 /// What moving one folder into another comes to.
@@ -26,6 +28,7 @@ impl Vault {
         if !old.exists() {
             return Ok(Vec::new());
         }
+        self.drop_index(from)?;
         // Where case is ignored, a folder is in the way of its own new spelling.
         if from.to_lowercase() == to.to_lowercase() && !files::names(self.root())?.iter().any(|name| name == to) {
             steps.renames.push((old, new.clone()));
@@ -48,6 +51,14 @@ impl Vault {
             fs::remove_dir(folder).at("remove", folder)?;
         }
         Ok(displaced.into_iter().map(|(_, new)| new).collect())
+    }
+
+    /// Under another name, a generated index would pass for a memory. One that holds a person's words moves.
+    fn drop_index(&self, project: &str) -> Result<(), Error> {
+        let path = self.root().join(knowledge_folder(Some(project))).join(INDEX);
+        let found = files::read(&path).ok().flatten().map(|bytes| examine(&path, &bytes));
+        let is_generated = found.is_some_and(|found| found.owner.is_some() && !found.edited && found.theirs.is_empty());
+        if is_generated { files::remove(&path) } else { Ok(()) }
     }
 
     fn link_to(&self, file: &Utf8Path) -> String {

@@ -56,5 +56,6 @@ fn every_command_is_in_a_group_and_the_everyday_ones_come_first() {
     let help = Sandbox::bare().run(&["--help"]);
     assert!(!help.contains("\nOther:"), "add the command to a group in commands/help.rs:\n{help}");
     let first = help.split("\n\n").nth(2).unwrap();
-    assert!(first.starts_with("Every day:\n  search "), "{help}");
+    let names = Vec::from_iter(first.lines().filter_map(|line| line.split_whitespace().next()));
+    assert_eq!(names, ["Every", "search", "show", "brief", "review", "remember", "status"], "{help}");
 }

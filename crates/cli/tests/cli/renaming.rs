@@ -135,3 +135,22 @@ fn a_sink_follows_a_rename_and_no_merge_changes_what_it_is_sent() {
     }
     assert_eq!(sandbox.rows(&["status"])[0]["sinks"][0]["waiting_sessions"], 1);
 }
+
+#[test]
+fn indexes_and_decisions_follow_a_merge() {
+    let sandbox = Sandbox::new();
+    work(&sandbox, "web", 10, "Always use Decimal for money");
+    work(&sandbox, "web", 11, "Never deploy on Fridays");
+    work(&sandbox, "site", 12, "Two");
+    let open = |project| sandbox.rows(&["review", "list", "--project", project]);
+    sandbox.run(&["review", "accept", open("web")[0]["id"].as_str().unwrap()]);
+    sandbox.run(&["remember", "The site is static", "--project", "site"]);
+    let left = open("web")[0]["id"].clone();
+
+    assert!(!sandbox.run(&["project", "merge", "web", "site"]).contains("index"));
+    assert_eq!(sandbox.notes()["site/knowledge/index.md"].matches("[[site/knowledge/").count(), 2);
+    assert_eq!(Vec::from_iter(open("site").iter().map(|candidate| &candidate["id"])), [&left]);
+    sandbox.run(&["review", "accept", left.as_str().unwrap()]);
+    assert_eq!(sandbox.rows(&["project", "list"])[0]["memories"], 3);
+    assert!(sandbox.notes().iter().all(|(path, text)| !path.starts_with("web") && !text.contains("[[web/")));
+}

@@ -133,6 +133,7 @@ impl Engine {
             drop(catalog);
             self.add_alias(&from, &to, places)?;
             let displaced = self.finish_moving()?;
+            self.write_indexes();
             match self.flush_locked(false)?.failures.first() {
                 Some(failure) => Err(Error::Refused(format!("{failure}; `hooktrail flush` writes that note again"))),
                 None => Ok(Refiled { from, to, displaced }),
