@@ -32,7 +32,7 @@ impl Engine {
             let stays = |path: &Utf8Path| {
                 path == vault || path.file_name() == Some(inbox::CONTROL_FOLDER) || path.extension() == Some("lock")
             };
-            ["inbox", "state"].into_iter().try_for_each(|folder| empty(&root.join(folder), &stays))?;
+            ["inbox", "state", "compiled"].into_iter().try_for_each(|folder| empty(&root.join(folder), &stays))?;
             let mut purged = Purged::default();
             let is_generated = |document: &Document| {
                 let folder = document.path.parent().and_then(Utf8Path::file_name);
