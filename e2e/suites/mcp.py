@@ -56,6 +56,7 @@ async def client_calls_every_tool(machine: Machine, floats: Session, mode: str) 
         "search_knowledge": ({"query": "cent"}, "only at the very end"),
         "list_articles": ({}, "Round once"),
         "read_article": ({"path": f"{machine.project.name}/knowledge/rounding.md"}, "only at the very end"),
+        "propose_memory": ({"text": "Refunds are rounded down."}, "until the user accepts it"),
     }
     entry = json.loads((machine.home / ".claude.json").read_bytes())["mcpServers"]["hooktrail"]
     # `env -i`, since the client would pass on some of the caller's variables.
@@ -65,7 +66,7 @@ async def client_calls_every_tool(machine: Machine, floats: Session, mode: str) 
         tools = (await client.list_tools()).tools
         read_only = {tool.name for tool in tools if tool.annotations and tool.annotations.read_only_hint}
         faults = [f"{name} is not both listed and called" for name in {tool.name for tool in tools} ^ calls.keys()]
-        faults += [f"{name} is not marked read-only" for name in calls.keys() - read_only]
+        faults += [f"{name} is wrongly marked" for name in (calls.keys() - read_only) ^ {"propose_memory"}]
         for name, (given, wanted) in calls.items():
             result = await client.call_tool(name, given)
             answer = "".join(block.text for block in result.content if isinstance(block, TextContent))

@@ -18,6 +18,7 @@ const SUITES: &[(&str, &str)] = &[
     ("compile", "Both real CLIs compile a day with no tools, and leave no session"),
     ("gemini", "The real Gemini CLI is captured and briefed"),
     ("mcp", "The real harnesses and the official client call the MCP server"),
+    ("memory", "An accepted correction reaches the other harness, and a rejected one does not"),
     ("packages", "The crates install and embed from outside the checkout"),
     ("plugins", "Each harness is captured through its plugin alone, and briefed once with settings too"),
     ("producers", "The TypeScript and Python packages leave notes, and three languages agree on the schema"),

@@ -44,7 +44,7 @@ fn render(project: Option<&str>, folder: &str, memories: &[Memory], clean: impl 
     let mut shelves = BTreeMap::<&str, String>::new();
     for memory in memories {
         let shelf = memory.file[folder.len() + 1..].split_once('/').map_or("Unshelved", |(shelf, _)| shelf);
-        let target = memory.file.trim_end_matches(".md");
+        let target = &clean(memory.file.trim_end_matches(".md"));
         let is_linkable = !target.contains(|c: char| c.is_control() || "[]|#^".contains(c));
         let link = if is_linkable { format!("[[{target}]]") } else { inline(target) };
         let title = inline(&shorten(&clean(&memory.title), TITLE_CHARS));

@@ -142,7 +142,7 @@ fn a_scrub_reaches_decisions_and_indexes() {
         "always use the staging host, which people here call quokka",
     );
     sandbox.run(&["review", "accept", "last"]);
-    succeed(&mut sandbox.command(&["scrub", "--value", "--my-notes", "--yes"]), b"quokka");
+    succeed(&mut sandbox.command(&["scrub", "--value", "--my-notes"]), b"quokka");
     assert_eq!((sandbox.files_holding("quokka").len(), open(&sandbox).len()), (0, 0));
 }
 

@@ -120,6 +120,7 @@ pub(super) fn contraction(word: &str) -> Option<[&str; 2]> {
     let negated = word.strip_suffix("n't").or_else(|| word.strip_suffix("nt")).filter(|verb| NEGATED.contains(verb));
     match word.split_once('\'').unwrap_or((word, "")) {
         ("can", "t") | ("cant" | "cannot", "") => Some(["can", "not"]),
+        ("won", "t") | ("wont", "") => Some(["will", "not"]),
         ("thats", "") => Some(["that", "is"]),
         ("youre", "") => Some(["you", "are"]),
         (subject @ ("that" | "it" | "what" | "there"), "s") => Some([subject, "is"]),

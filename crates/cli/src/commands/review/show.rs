@@ -53,7 +53,8 @@ pub(super) fn evidence<'a>(quotes: impl IntoIterator<Item = (&'a Quote, String)>
         let time = quote.ts.as_ref().and_then(|ts| ts.parse().ok()).map(|ts| local(ts, zone));
         let key = quote.key.as_ref().map(|key| format!("{key:.12}"));
         let label = Vec::from_iter([key, time, quote.role.clone()].into_iter().flatten()).join("  ");
-        output::line(format_args!("  {}\n    > {}", shorten(&label, SUMMARY_CHARS), shorten(&quote.text, usize::MAX)))?;
+        let words = if quote.text.is_empty() { "(no words quoted)".into() } else { shorten(&quote.text, usize::MAX) };
+        output::line(format_args!("  {}\n    > {words}", shorten(&label, SUMMARY_CHARS)))?;
     }
     Ok(())
 }
