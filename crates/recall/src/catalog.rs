@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 use crate::Error;
 
 /// Part of every stamp, so that a change to the tables rebuilds them.
-const SCHEMA_VERSION: u32 = 4;
+const SCHEMA_VERSION: u32 = 5;
 const SCHEMA: &str = "
     CREATE TABLE stamp (value TEXT NOT NULL);
     CREATE TABLE logs (log TEXT PRIMARY KEY, extent INTEGER NOT NULL) WITHOUT ROWID;

@@ -66,13 +66,15 @@ impl Shelf {
 
     /// Brings a project's file up to date with the catalog.
     pub fn restock(&self, catalog: &Catalog, project: &str) -> Result<(), Error> {
-        let with_extent = |Entry { log, digest, .. }| {
-            Ok(Recent { extent: catalog.extent(&log)?, reviewed: catalog.reviewed_prompts(&log)?, digest })
-        };
         let mut branches = HashSet::new();
         let latest = catalog.latest(Some(project), BRANCH_REACH)?.into_iter().enumerate();
         let recent = latest.filter(|(at, entry)| branches.insert(entry.digest.branch.clone()) || *at < RECENT_SESSIONS);
-        let recent = recent.take(2 * RECENT_SESSIONS).map(|(_, entry)| with_extent(entry));
+        let entries = Vec::from_iter(recent.take(2 * RECENT_SESSIONS).map(|(_, entry)| entry));
+        let reviewed = catalog.reviewed_prompts(project, &Vec::from_iter(entries.iter().map(|entry| &entry.log)))?;
+        let recent = entries.into_iter().map(|Entry { log, digest, .. }| {
+            let reviewed = reviewed.iter().filter(|(of, _)| *of == log).map(|(_, prompt)| prompt.clone()).collect();
+            Ok(Recent { extent: catalog.extent(&log)?, reviewed, digest })
+        });
         let recent = recent.collect::<Result<Vec<_>, Error>>()?;
         let path = self.project_file(project);
         if recent.is_empty() { Ok(files::remove(&path)?) } else { write(&path, &recent) }

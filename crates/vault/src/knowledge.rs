@@ -117,7 +117,7 @@ impl Vault {
         if read.if_present("read", &path)?.is_none() {
             return Ok(None);
         }
-        let mut text = decode(&bytes).replace("\r\n", "\n");
+        let mut text = decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
         if listed.size > MAX_BYTES {
             // Half a word may be half a secret, which no rule would know.
             text.truncate(text.rfind(char::is_whitespace).unwrap_or(text.len()));
@@ -237,7 +237,8 @@ mod tests {
     #[test]
     fn a_file_is_read_however_it_was_saved() -> Result<(), Error> {
         let wide: Vec<u8> = "\u{feff}# A: b\r\nText".encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let cases: [(&[u8], &str, &str); 7] = [
+        let cases: [(&[u8], &str, &str); 8] = [
+            (b"---\rtitle: Old Mac\r---\rText", "Old Mac", "Text"),
             (b"\xef\xbb\xbf---\r\ntitle: \"A: b\" # note\r\n---\r\n# A: b\r\n\r\nText\r\n", "A: b", "Text"),
             (b"\n---\ntags: [open\ntitle: A: b\n---\nText", "A: b", "Text"),
             (b"---\ntitle: >-\n  A:\n  b\n---\n# Other\nText", "A: b", "# Other\nText"),

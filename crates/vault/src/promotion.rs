@@ -43,7 +43,9 @@ pub struct NewMemory<'a> {
 impl Vault {
     /// Writes a memory under a name that is free, and returns its file.
     pub fn add_memory(&self, new: &NewMemory<'_>) -> Result<String, Error> {
-        let file = self.free_name(&shelf_folder(new.project, new.shelf), &slug(new.title.unwrap_or(new.body)));
+        let folder = shelf_folder(new.project, new.shelf);
+        self.make_folder(&folder)?;
+        let file = self.free_name(&folder, &slug(new.title.unwrap_or(new.body)));
         files::replace(&self.root().join(&file), new.render().as_bytes(), Durability::Synced)?;
         Ok(file)
     }
@@ -52,7 +54,7 @@ impl Vault {
     pub fn revise_memory(&self, memory: &Memory, body: &str, today: Date) -> Result<(), Error> {
         let path = self.root().join(&memory.file);
         let old = decode(&std::fs::read(&path).at("read", &path)?);
-        let text = old.replace("\r\n", "\n");
+        let text = old.replace("\r\n", "\n").replace('\r', "\n");
         let (_, rest) = FrontMatter::split(&text);
         let mut new = String::new();
         for line in text[..text.len() - rest.len()].lines() {
@@ -72,10 +74,18 @@ impl Vault {
     pub fn retire_memory(&self, memory: &Memory) -> Result<(), Error> {
         let old = self.root().join(&memory.file);
         let folder = format!("{}/{SUPERSEDED}", knowledge_folder(memory.project.as_deref()));
-        files::create_folder(&self.root().join(&folder), Durability::Synced)?;
+        self.make_folder(&folder)?;
         let new = self.root().join(self.free_name(&folder, old.file_stem().unwrap_or_default()));
         std::fs::rename(&old, &new).at("move", &old)?;
         files::sync_parent(&new)
+    }
+
+    /// What is written behind a link that leads out of the vault would never be read.
+    fn make_folder(&self, folder: &str) -> Result<(), Error> {
+        let path = self.root().join(folder);
+        files::create_folder(&path, Durability::Synced)?;
+        let leads_out = || std::io::Error::other("a link leads it out of the vault; set `vault` in the config instead");
+        self.inside(folder).map(drop).ok_or_else(leads_out).at("write to", &path)
     }
 
     fn free_name(&self, folder: &str, stem: &str) -> String {

@@ -68,6 +68,7 @@ fn repeats_merge_rank_first_and_inherit_a_decision_in_their_project_only() {
 
     sandbox.run(&["review", "reject", &first_id(&sandbox), "--reason", "one-off"]);
     import(&sandbox, &Claude::new("earlier"), "2026-03-01T09", CORRECTION);
+    import(&sandbox, &Claude::new("reworded"), "2026-03-06T09", "never use floats for quokka money totals");
     import(&sandbox, &Claude::in_folder("other", "/home/dev/blog"), "2026-03-05T09", CORRECTION);
     for step in
         [&["flush"][..], &["flush", "--rebuild"], &["prune", "--older-than", "1", "--yes"], &["flush", "--rebuild"]]
@@ -76,7 +77,7 @@ fn repeats_merge_rank_first_and_inherit_a_decision_in_their_project_only() {
         assert_eq!(Vec::from_iter(open(&sandbox).iter().map(|row| row["project"].clone())), ["blog", "shop"]);
         assert!(!brief(&sandbox).contains("quokka") && brief(&sandbox).contains("squash"), "{step:?}");
     }
-    assert_eq!(sandbox.rows(&["sessions"]).len(), 5);
+    assert_eq!(sandbox.rows(&["sessions"]).len(), 6);
 }
 
 #[test]

@@ -35,6 +35,7 @@ struct Shared {
     indexer: Indexer,
     projects: Projects,
     places_changed: bool,
+    any_decision: bool,
     projected: BTreeMap<LogId, Extent>,
     days: BTreeSet<Date>,
     project_names: BTreeSet<String>,
@@ -54,6 +55,7 @@ impl<'a> Pass<'a> {
         let mut shared = Shared {
             places_changed: places.is_none(),
             projects: engine.project_names(places.map_or_else(|| catalog.places(), Ok)?)?,
+            any_decision: false,
             indexer: Indexer::default(),
             projected: BTreeMap::new(),
             days: BTreeSet::new(),
@@ -199,8 +201,8 @@ impl<'a> Pass<'a> {
     fn note_findings(&self, log: &LogId, session: Option<&Session>) -> Result<(), Error> {
         let findings = session.map(|session| Findings::of(session, &session.leads(&self.wording))).unwrap_or_default();
         let shared = &mut *lock(&self.shared);
-        shared.project_names.extend(shared.catalog.set_findings(log, &findings)?);
-        Ok(())
+        shared.any_decision |= findings.decides();
+        Ok(shared.catalog.set_findings(log, &findings)?)
     }
 
     fn write_pages(&self, owner: &str, old: Option<&Entry>, new: Option<(&Session, &Entry)>) {
@@ -262,7 +264,10 @@ impl<'a> Pass<'a> {
             self.put(DAILY, std::slice::from_ref(&file), body.map(|body| (file.clone(), body)));
             Ok(())
         })?;
-        let shared = lock(&self.shared);
+        let shared = &mut *lock(&self.shared);
+        if shared.any_decision {
+            shared.project_names.extend(shared.catalog.projects()?.into_keys());
+        }
         Ok(shared.project_names.iter().try_for_each(|project| self.shelf.restock(&shared.catalog, project))?)
     }
 }

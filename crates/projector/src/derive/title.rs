@@ -88,12 +88,12 @@ pub(crate) fn title(session: &Session) -> String {
 pub fn is_substantial(text: &str) -> bool {
     let first = text.split_whitespace().next().unwrap_or_default();
     let is_command = first.strip_prefix('/').is_some_and(|name| !name.contains(['/', '.']));
-    !is_command && typed_lines(text).any(|line| !is_small_talk(&line))
+    !is_command && typed_lines(text, LINE_CHARS).any(|line| !is_small_talk(&line))
 }
 
 /// The first sentence that says something, as a heading.
 pub(crate) fn gist(text: &str) -> Option<String> {
-    let Some(line) = typed_lines(text).find(|line| !is_small_talk(line)) else {
+    let Some(line) = typed_lines(text, LINE_CHARS).find(|line| !is_small_talk(line)) else {
         return Some(shorten(&without_markers(head(text, LINE_CHARS)), TITLE_CHARS)).filter(|line| !line.is_empty());
     };
     let mut start = 0;
@@ -115,7 +115,7 @@ pub(crate) fn gist(text: &str) -> Option<String> {
 }
 
 /// The lines outside code fences and pastes, without list or heading marks.
-pub(crate) fn typed_lines(text: &str) -> impl Iterator<Item = String> {
+pub(crate) fn typed_lines(text: &str, line_chars: usize) -> impl Iterator<Item = String> {
     let mut quoted = false;
     let lines = text.lines().take(LINES_READ).filter(move |line| {
         let start = line.trim_start();
@@ -128,10 +128,10 @@ pub(crate) fn typed_lines(text: &str) -> impl Iterator<Item = String> {
         quoted &= !line.contains("</pasted");
         is_typed
     });
-    lines.map(|line| {
+    lines.map(move |line| {
         let line = line.trim();
         let unmarked = line.trim_start_matches(['#', '-', '*']).strip_prefix(' ').unwrap_or(line);
-        without_markers(head(unmarked, LINE_CHARS))
+        without_markers(head(unmarked, line_chars))
     })
 }
 

@@ -104,7 +104,7 @@ impl<'a> Wording<'a> {
     }
 
     pub(crate) fn read(&self, prompt: &str) -> Option<Said> {
-        let (mut kept, mut best) = (Vec::new(), None::<(Cue, String)>);
+        let (mut kept, mut best) = (String::new(), None::<(Cue, String)>);
         let (mut opening, mut sequel) = (Opening { is_open: true, refusal: None }, None);
         for (number, typed) in sentence::split(prompt).take(SENTENCES_READ).enumerate() {
             let spaced = sentence::spaced(&typed);
@@ -131,9 +131,12 @@ impl<'a> Wording<'a> {
                     best = best.into_iter().chain(this).reduce(|old, new| if new.0 > old.0 { new } else { old });
                 }
             }
-            kept.push(typed);
+            // The items of a list have no full stops.
+            let joint =
+                if kept.is_empty() || kept.ends_with(['.', '!', '?', ':', ',', ';', '。']) { " " } else { "; " };
+            kept.extend([joint, &typed]);
         }
-        best.map(|(cue, keyword)| Said { cue, keyword, text: shorten(&kept.join(" "), TEXT_CHARS) })
+        best.map(|(cue, keyword)| Said { cue, keyword, text: shorten(&kept, TEXT_CHARS) })
     }
 
     /// Moves each clause's beginning past words such as "please". Returns the "no" that the prompt opened with, once

@@ -5,6 +5,7 @@ use crate::derive::typed_lines;
 
 /// Stands for a quotation or a piece of code, whose words are not the user's own.
 const QUOTED: &str = "…";
+const LINE_CHARS: usize = 4000;
 const ABBREVIATIONS: [&str; 4] = ["e.g.", "i.e.", "vs.", "etc."];
 /// Words after which a new clause begins, with or without a comma.
 const JOINTS: [&str; 3] = ["but", "and", "so"];
@@ -24,7 +25,7 @@ pub(super) fn is_mark(word: &str) -> bool {
 
 /// The sentences of a prompt, as they were typed.
 pub(super) fn split(prompt: &str) -> impl Iterator<Item = String> {
-    typed_lines(prompt).filter(|line| !is_message(line)).flat_map(|line| {
+    typed_lines(prompt, LINE_CHARS).filter(|line| !is_message(line)).flat_map(|line| {
         let (mut sentences, mut start) = (Vec::new(), 0);
         for (at, c) in outside_quotes(&line) {
             let end = at + c.len_utf8();

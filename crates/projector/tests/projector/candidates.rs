@@ -41,7 +41,7 @@ fn a_prompt_gives_one_lead_with_only_the_sentences_that_matter() {
         ),
         ("Add the endpoint. Never log tokens. They leak. Then commit.", "rule: Never log tokens. They leak."),
         ("No. The config is in /etc/shop.", "correction: The config is in /etc/shop."),
-        ("Rules:\n- always pin versions\n- never use latest", "rule: always pin versions never use latest"),
+        ("Rules:\n- always pin versions\n- never use latest", "rule: always pin versions; never use latest"),
     ] {
         assert_eq!(texts([prompt(text)]), [expected]);
     }

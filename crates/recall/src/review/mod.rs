@@ -2,25 +2,22 @@
 
 mod queue;
 
-use envelope::{Key, MemoryDecision};
+use envelope::MemoryDecision;
 use inbox::LogId;
-use projector::internal::{Class, Gist, Lead, Recorded};
+use projector::internal::{Class, Lead, Recorded};
 use projector::{Place, Session};
-use rusqlite::{Row, params};
+use rusqlite::Row;
 use serde::de::DeserializeOwned;
 
 pub use self::queue::{Group, queue};
 use crate::catalog::{from_json, log, to_json};
 use crate::{Catalog, Error};
 
-/// `marks` holds what a correction and its decision share, so that a flush finds one from the other.
 pub(crate) const SCHEMA: &str = "
-    CREATE TABLE leads (log TEXT, at INTEGER, place TEXT NOT NULL, item TEXT NOT NULL, PRIMARY KEY (log, at));
-    CREATE TABLE decisions (log TEXT, at INTEGER, place TEXT NOT NULL, item TEXT NOT NULL, PRIMARY KEY (log, at));
-    CREATE TABLE review_marks (
-        log TEXT, is_decision INTEGER, at INTEGER, mark INTEGER, PRIMARY KEY (log, is_decision, at, mark)
-    ) WITHOUT ROWID;
-    CREATE INDEX review_marks_by_mark ON review_marks (mark, is_decision);
+    CREATE TABLE leads (log TEXT NOT NULL, place TEXT NOT NULL, item TEXT NOT NULL);
+    CREATE INDEX leads_by_log ON leads (log);
+    CREATE TABLE decisions (log TEXT NOT NULL, place TEXT NOT NULL, item TEXT NOT NULL);
+    CREATE INDEX decisions_by_log ON decisions (log);
 ";
 
 /// A lead or a decision, and where it is.
@@ -43,49 +40,36 @@ pub type Decision = Recorded<MemoryDecision>;
 #[derive(Debug, Default)]
 pub struct Findings {
     place: String,
-    /// Whether it is a decision, its JSON and its marks.
-    rows: Vec<(bool, String, Vec<Key>)>,
+    leads: Vec<String>,
+    decisions: Vec<String>,
 }
 
 impl Findings {
     /// The rows of a session with these leads.
     pub fn of(session: &Session, leads: &[Lead]) -> Self {
-        let place = to_json(&session.place);
-        let topic = |text: &String| Key::of([&place].into_iter().chain(Gist::of(Class::Said, text).words()));
-        let leads = leads.iter().map(|lead| {
-            let marks = (lead.class == Class::Said).then(|| vec![lead.event.key, topic(&lead.event.payload.text)]);
-            (false, to_json(lead), marks.unwrap_or_default())
-        });
-        let decisions = session.decisions.iter().map(|decision| {
-            let MemoryDecision { keys, text, original, .. } = &decision.payload;
-            let topics = original.iter().chain([text]).filter(|text| !text.is_empty()).map(topic);
-            (true, to_json(decision), keys.iter().filter_map(|key| key.parse().ok()).chain(topics).collect())
-        });
-        Self { rows: leads.chain(decisions).collect(), place }
+        Self {
+            place: to_json(&session.place),
+            leads: leads.iter().map(to_json).collect(),
+            decisions: session.decisions.iter().map(to_json).collect(),
+        }
+    }
+
+    /// Whether it holds a decision, which any project's briefing may have to follow.
+    pub fn decides(&self) -> bool {
+        !self.decisions.is_empty()
     }
 }
 
 impl Catalog {
-    /// Replaces a log's leads and decisions. Returns the projects that have a correction which it decides.
-    pub fn set_findings(&self, log: &LogId, findings: &Findings) -> Result<Vec<String>, Error> {
+    /// Replaces a log's leads and decisions.
+    pub fn set_findings(&self, log: &LogId, findings: &Findings) -> Result<(), Error> {
         let log = log.to_string();
-        for table in ["leads", "decisions", "review_marks"] {
+        for (table, items) in [("leads", &findings.leads), ("decisions", &findings.decisions)] {
             self.run(&format!("DELETE FROM {table} WHERE log = ?"), [&log])?;
+            let insert = format!("INSERT INTO {table} VALUES (?, ?, ?)");
+            items.iter().try_for_each(|item| self.run(&insert, [&log, &findings.place, item]))?;
         }
-        for (at, (is_decision, item, marks)) in (0_i64..).zip(&findings.rows) {
-            let table = if *is_decision { "decisions" } else { "leads" };
-            self.run(&format!("INSERT INTO {table} VALUES (?, ?, ?, ?)"), params![log, at, findings.place, item])?;
-            for mark in marks.iter().map(|key| i64::from_be_bytes(std::array::from_fn(|at| key.as_bytes()[at]))) {
-                self.run(
-                    "INSERT OR IGNORE INTO review_marks VALUES (?, ?, ?, ?)",
-                    params![log, is_decision, at, mark],
-                )?;
-            }
-        }
-        let sql = "SELECT DISTINCT project FROM review_marks own
-                   CROSS JOIN review_marks said ON said.mark = own.mark AND said.is_decision = 0
-                   CROSS JOIN sessions ON sessions.log = said.log WHERE own.log = ? AND own.is_decision = 1";
-        self.rows(sql, [&log], |row| row.get(0))
+        Ok(())
     }
 
     /// The leads of all projects; or of one, with those of unlisted sessions and those for all projects.
@@ -100,14 +84,27 @@ impl Catalog {
         self.rows("SELECT log, place, NULL, item FROM decisions", [], filed)
     }
 
-    /// The prompts of a session whose correction or rule has been decided on.
-    pub(crate) fn reviewed_prompts(&self, log: &LogId) -> Result<Vec<String>, Error> {
-        let sql = "SELECT item FROM leads WHERE log = ?1 AND at IN (
-                       SELECT own.at FROM review_marks own
-                       CROSS JOIN review_marks decided ON decided.mark = own.mark AND decided.is_decision = 1
-                       WHERE own.log = ?1 AND own.is_decision = 0)";
-        let leads: Vec<Lead> = self.rows(sql, [log.to_string()], |row| from_json(row, 0))?;
-        Ok(leads.into_iter().filter_map(|lead| Some(lead.event.payload.quotes.into_iter().next()?.text)).collect())
+    /// The prompts in some of a project's sessions whose correction or rule has been decided on.
+    pub(crate) fn reviewed_prompts(&self, project: &str, logs: &[&LogId]) -> Result<Vec<(LogId, String)>, Error> {
+        let mut said = Vec::new();
+        for log in logs {
+            let sql = "SELECT log, place, ?, item FROM leads WHERE log = ?";
+            let leads: Vec<Filed<Lead>> = self.rows(sql, [project, &log.to_string()], filed)?;
+            said.extend(leads.into_iter().filter(|lead| lead.item.class == Class::Said));
+        }
+        if said.is_empty() {
+            return Ok(Vec::new());
+        }
+        // A decision from a place with no session can still share an event with these.
+        let sql = r#"SELECT * FROM (
+                         SELECT log, place, CASE WHEN instr(item, '"all_projects":true') THEN NULL ELSE
+                             coalesce((SELECT project FROM sessions WHERE place = decisions.place), '') END AS project, item
+                         FROM decisions
+                     ) WHERE project IS NULL OR project IN (?, '')"#;
+        let decisions: Vec<_> = self.rows(sql, [project], filed)?;
+        let decided = queue(said, &decisions).into_iter().filter(|group| group.decision.is_some());
+        let prompt = |lead: Filed<Lead>| Some((lead.log, lead.item.event.payload.quotes.into_iter().next()?.text));
+        Ok(decided.flat_map(|group| group.leads).filter_map(prompt).collect())
     }
 }
 

@@ -27,7 +27,9 @@ impl Group {
 
     /// In how many sessions it came up.
     pub fn repeats(&self) -> usize {
-        BTreeSet::from_iter(self.leads.iter().map(|lead| &lead.log)).len()
+        // A proposal may have a log of its own, so the session is that of the main evidence.
+        let sessions = self.leads.iter().map(|lead| lead.item.event.payload.quotes.first().map(|it| &it.session));
+        BTreeSet::from_iter(sessions).len()
     }
 }
 
