@@ -20,6 +20,7 @@ const SUITES: &[(&str, &str)] = &[
     ("mcp", "The real harnesses and the official client call the MCP server"),
     ("memory", "An accepted correction reaches the other harness, and a rejected one does not"),
     ("packages", "The crates install and embed from outside the checkout"),
+    ("page", "Chromium searches, opens a session and reviews by keyboard, and markup stays text"),
     ("plugins", "Each harness is captured through its plugin alone, and briefed once with settings too"),
     ("producers", "The TypeScript and Python packages leave notes, and three languages agree on the schema"),
 ];

@@ -4,13 +4,18 @@ use std::sync::OnceLock;
 
 use camino::Utf8PathBuf;
 use capture::Capture;
-use engine::{Engine, Machine};
+use engine::{Actor, Engine, Machine};
 
 use crate::failure::Failure;
 
 /// The variables whose name and value are text.
 pub(crate) fn variables() -> impl Iterator<Item = (String, String)> {
     std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+}
+
+/// Who is at this shell.
+pub(crate) fn actor() -> Actor {
+    adapters::agent_shell_mark(variables()).map_or(Actor::User, |_| Actor::Agent)
 }
 
 /// What `--scope` said.

@@ -6,6 +6,7 @@ mod flush;
 mod history;
 mod hook;
 mod import;
+mod page;
 mod report;
 mod rig;
 mod search;
@@ -43,6 +44,8 @@ enum Name {
     Flush,
     /// A search for common words, in a small store and in a large one
     Search,
+    /// The views of `serve`, in a large store and of a long session
+    Page,
     /// Batches from a Rust program
     Embedded,
 }
@@ -58,6 +61,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
             Name::Import => import::run(&rig, &mut report),
             Name::Flush => flush::run(&rig, &mut report),
             Name::Search => search::run(&rig, &mut report),
+            Name::Page => page::run(&rig, &mut report),
             Name::Embedded => embedded::run(&rig, &mut report),
         };
         if let Err(error) = measured {

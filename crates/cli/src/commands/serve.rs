@@ -22,6 +22,7 @@ impl Serve {
         let scope = engine.capture().scope().to_owned();
         let site = serve::Site {
             token: engine.token()?,
+            actor: context::actor(),
             status: Box::new({
                 let scope = scope.clone();
                 move || engine::status(&home, &machine, &folder, Some(&scope))

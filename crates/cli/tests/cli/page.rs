@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use crate::sandbox::{Sandbox, succeed};
 use crate::served::Served;
 
-const VIEWS: [&str; 6] = ["/", "/sessions", "/search", "/files", "/knowledge", "/status"];
+const VIEWS: [&str; 7] = ["/", "/sessions", "/search", "/files", "/knowledge", "/review", "/status"];
+const POSTS: [&str; 3] = ["POST /v1/events/record", "POST /review/last/accept", "POST /review/last/reject"];
 
 /// Emits one session of the project `shop`, a second for each event, from `start`.
 fn emit(sandbox: &Sandbox, session: &str, start: &str, events: impl IntoIterator<Item = (&'static str, Value)>) {
@@ -23,6 +24,10 @@ fn asked(text: &str) -> (&'static str, Value) {
     ("prompt_submitted", json!({"text": text}))
 }
 
+fn proposed(text: &str) -> (&'static str, Value) {
+    ("memory_proposed", json!({"text": text}))
+}
+
 fn ran(command: &str, outcome: &str) -> (&'static str, Value) {
     ("tool_finished", json!({"action": "command", "target": command, "outcome": outcome}))
 }
@@ -35,8 +40,8 @@ fn edited(path: &str) -> (&'static str, Value) {
 #[test]
 fn only_the_token_or_its_cookie_opens_a_view() {
     let sandbox = Sandbox::new();
-    let served = Served::start(&sandbox, &[]);
-    for request in VIEWS.map(|path| format!("GET {path}")).into_iter().chain(["POST /v1/events/record".into()]) {
+    let served = Served::of(&sandbox);
+    for request in VIEWS.map(|path| format!("GET {path}")).into_iter().chain(POSTS.map(Into::into)) {
         let as_cookie = format!("Cookie: hooktrail-{}={}", &served.host["127.0.0.1:".len()..], served.token);
         for headers in [&[][..], &["Authorization: Bearer wrong"], &["x-harness-mem-token: "], &[&as_cookie]] {
             assert_eq!(served.send(&request, headers, b"").status, 401, "{request} {headers:?}");
@@ -58,7 +63,7 @@ fn only_the_token_or_its_cookie_opens_a_view() {
 #[test]
 fn other_names_and_other_sites_are_refused_even_with_the_token() {
     let sandbox = Sandbox::new();
-    let served = Served::start(&sandbox, &[]);
+    let served = Served::of(&sandbox);
     let token = format!("Authorization: Bearer {}", served.token);
     let strangers = [
         "Host: example.com",
@@ -68,7 +73,7 @@ fn other_names_and_other_sites_are_refused_even_with_the_token() {
         "Origin: http://127.0.0.1:1",
         "Origin: null",
     ];
-    for request in ["GET /", "GET /health", "GET /assets/page.js", "POST /v1/events/record"] {
+    for request in ["GET /", "GET /health", "GET /assets/page.js"].into_iter().chain(POSTS) {
         for stranger in strangers {
             assert_eq!(served.send(request, &[&token, stranger], b"").status, 403, "{request} {stranger}");
         }
@@ -90,15 +95,15 @@ fn the_token_lasts_and_is_private() {
     use std::os::unix::fs::PermissionsExt;
 
     let sandbox = Sandbox::new();
-    let (first, file) = (Served::start(&sandbox, &[]), sandbox.store.join("token"));
+    let (first, file) = (Served::of(&sandbox), sandbox.store.join("token"));
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
-    assert_eq!(Served::start(&sandbox, &[]).token, first.token);
-    assert_ne!(Served::start(&Sandbox::new(), &[]).token, first.token);
+    assert_eq!(Served::of(&sandbox).token, first.token);
+    assert_ne!(Served::of(&Sandbox::new()).token, first.token);
 
     let taken = sandbox.screen(&["serve", "--port", &first.host["127.0.0.1:".len()..]]);
     assert!(taken.starts_with("exit 1\nerror: cannot listen on 127.0.0.1:") && taken.contains("--port"), "{taken}");
     sandbox.write("store/token", "\u{feff}my-own-token-of-some-length\r\n");
-    assert_eq!(Served::start(&sandbox, &[]).token, "my-own-token-of-some-length");
+    assert_eq!(Served::of(&sandbox).token, "my-own-token-of-some-length");
     sandbox.write("store/token", "short");
     assert!(sandbox.screen(&["serve", "--port", "0"]).contains("16 to 256 letters"));
     std::fs::set_permissions(&file, PermissionsExt::from_mode(0o644)).unwrap();
@@ -111,9 +116,16 @@ fn the_token_lasts_and_is_private() {
 #[test]
 fn an_empty_store_says_what_to_do_and_a_broken_config_why() {
     let sandbox = Sandbox::bare();
-    let served = Served::start(&sandbox, &[]);
-    let mends =
-        ["hooktrail import", "hooktrail install", "Try", "edit tool", "hooktrail remember", "hooktrail install"];
+    let served = Served::of(&sandbox);
+    let mends = [
+        "hooktrail import",
+        "hooktrail install",
+        "Try",
+        "edit tool",
+        "hooktrail remember",
+        "until you accept",
+        "hooktrail install",
+    ];
     for (path, mend) in VIEWS.into_iter().zip(mends) {
         assert!(served.text(path).contains(mend), "{path}: {}", served.text(path));
     }
@@ -135,7 +147,7 @@ fn the_overview_counts_each_day_in_the_stores_zone() {
     let work = [asked("Fix the rounding"), ran("pytest", "failed"), edited("tax.py"), ran("pytest", "succeeded")];
     emit(&sandbox, "over-midnight", "2026-03-02T20:59:58Z", work);
     emit(&sandbox, "long-ago", "2026-01-01T09:00:00Z", [asked("Set it up"), ran("pytest", "unknown")]);
-    let served = Served::start(&sandbox, &[]);
+    let served = Served::of(&sandbox);
 
     let figures = "25 Feb 2026 to 3 Mar 2026 Project All projects shop Span 7 days 30 days 90 days Show \
                    Sessions 1 Prompts 1 Tool calls 3 Failed calls 1 Edits 1 Commits 0";
@@ -159,7 +171,7 @@ fn a_long_session_comes_in_pages_that_miss_nothing() {
         |number: usize| ran(&format!("step-{number}-of-many"), if number == 333 { "failed" } else { "succeeded" });
     let events = [asked("Do it all")].into_iter().chain((0..450).map(call)).chain([asked("And then stop")]);
     emit(&sandbox, "long", "2026-03-02T09:00:00Z", events);
-    let served = Served::start(&sandbox, &[]);
+    let served = Served::of(&sandbox);
 
     let pages = [1, 2, 3].map(|page| served.text(&format!("/sessions/long?page={page}")));
     let shown: Vec<_> =
@@ -187,12 +199,13 @@ fn captured_text_stays_text_and_secrets_are_counted_by_kind() {
     );
     sandbox
         .write("store/vault/knowledge/a.md", format!("---\nid: a\n---\n# {markup}\n\n{markup} [[{markup}]] {secret}"));
-    let served = Served::start(&sandbox, &[]);
+    emit(&sandbox, "other", "2026-03-01T09:00:00Z", [proposed(markup)]);
+    let served = Served::of(&sandbox);
 
     let query = "%22%3E%3Cscript%3Ealert(1)%3C/script%3E";
     let more =
         ["/sessions/last".into(), "/knowledge/a".into(), format!("/search?q={query}"), format!("/files?path={query}")];
-    for path in VIEWS[..5].iter().map(ToString::to_string).chain(more) {
+    for path in VIEWS[..6].iter().map(ToString::to_string).chain(more) {
         let html = served.html(&path);
         assert!(html.contains("&lt;script&gt;"), "{path}");
         for banned in ["<script>", "href=\"javascript", "src=\"http", "\u{202e}", &secret] {
@@ -213,7 +226,7 @@ fn wikilinks_lead_to_memories_and_sessions() {
         "store/vault/shop/knowledge/qa/why.md",
         format!("---\nid: why\n---\n# Why?\n\n[[concepts/money|See]] [[shop/sessions/{stem}]]"),
     );
-    let served = Served::start(&sandbox, &[]);
+    let served = Served::of(&sandbox);
 
     let why = served.html("/knowledge/why");
     assert!(
@@ -221,4 +234,29 @@ fn wikilinks_lead_to_memories_and_sessions() {
     );
     assert!(served.text(&format!("/sessions/{stem}")).starts_with("Fix the rounding"));
     assert!(served.text("/knowledge/money").contains("Linked from Why?"));
+}
+
+#[test]
+fn a_person_decides_on_candidates_and_an_agent_cannot() {
+    let sandbox = Sandbox::new();
+    let texts = ["Deploy from tags only", "Tabs are sacred", "Invoices use Decimal"];
+    emit(&sandbox, "run-1", "2026-03-02T09:00:00Z", [asked("Tidy up")].into_iter().chain(texts.map(proposed)));
+    let open = || sandbox.rows(&["review", "list", "--all"]);
+    let id = |text: &str| open().iter().find(|row| row["text"] == text).unwrap()["id"].as_str().unwrap().to_owned();
+    let [edited, rejected, left] = texts.map(id);
+
+    let by_agent = Served::start(sandbox.command(&[]).env("CLAUDECODE", "1"));
+    assert_eq!(by_agent.with_token(&format!("POST /review/{left}/accept"), "").status, 403);
+    let served = Served::of(&sandbox);
+    assert_eq!(served.with_token(&format!("GET /review/{left}/accept"), "").status, 405);
+    assert_eq!(open().len(), 3);
+
+    let accept = format!("POST /review/{edited}/accept");
+    assert_eq!(served.with_token(&accept, "text=+").status, 400);
+    let accepted = served.with_token(&accept, "at=1&text=Deploy%0D%0Afrom+signed+tags&all_projects=true");
+    assert!(served.text(accepted.header("location").unwrap()).contains("Accepted."));
+    assert!(served.text("/knowledge").contains("All projects 1"));
+    assert_eq!(sandbox.notes().values().filter(|note| note.contains("Deploy\nfrom signed tags")).count(), 1);
+    assert_eq!(served.with_token(&format!("POST /review/{rejected}/reject"), "").status, 303);
+    assert_eq!(open().iter().map(|row| &row["id"]).collect::<Vec<_>>(), [&json!(left)]);
 }

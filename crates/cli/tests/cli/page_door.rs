@@ -19,7 +19,7 @@ fn post(served: &Served, body: &Value) -> (u16, Value) {
 #[test]
 fn posted_events_become_a_session_once_and_without_their_secrets() {
     let sandbox = Sandbox::new();
-    let (served, secret) = (Served::start(&sandbox, &[]), ["ghp_", &"aB3dE6gH9".repeat(4)].concat());
+    let (served, secret) = (Served::of(&sandbox), ["ghp_", &"aB3dE6gH9".repeat(4)].concat());
     let health = served.send("GET /health", &[], b"");
     assert_eq!((health.status, &serde_json::from_str::<Value>(&health.body).unwrap()["ok"]), (200, &json!(true)));
 
@@ -29,7 +29,7 @@ fn posted_events_become_a_session_once_and_without_their_secrets() {
     let stored = json!({"ok": true, "source": "core", "items": [item], "meta": {"count": 1}});
     assert_eq!(post(&served, &prompt(&format!("Use {secret}"))), (200, stored));
     assert_eq!(post(&served, &prompt("Other words")).1["meta"], json!({"count": 0, "deduped": true}));
-    let read = json!({"tool_name": "Bash", "tool_input": {"command": "cat .env"}, "tool_response": "COLOUR=mauve"});
+    let read = json!({"tool_name": "shell", "tool_input": {"command": "cat .env"}, "tool_response": "COLOUR=mauve"});
     let rest = [
         event("tool_use", json!({"payload": read})),
         event("checkpoint", json!({"payload": {"content": "Half way"}, "metadata": {"token": secret}})),
@@ -48,7 +48,7 @@ fn posted_events_become_a_session_once_and_without_their_secrets() {
 #[test]
 fn the_flat_form_keeps_its_facts_and_two_verdicts_in_one_second_are_two() {
     let sandbox = Sandbox::new();
-    let served = Served::start(&sandbox, &[]);
+    let served = Served::of(&sandbox);
     let flat = |verdict: &str| {
         let facts = json!({"ts": "2026-03-02T09:00:00Z", "observation_type": "judge_verdict", "task_id": "t1", "verdict": verdict,
                            "reward_score": 0.5, "privacy_tags": ["do_not_train"], "evidence_refs": []});
@@ -69,7 +69,7 @@ fn the_flat_form_keeps_its_facts_and_two_verdicts_in_one_second_are_two() {
 #[test]
 fn what_the_user_keeps_out_stays_out() {
     let sandbox = Sandbox::new();
-    let served = Served::start(&sandbox, &[]);
+    let served = Served::of(&sandbox);
     let is_skipped = |more: Value| post(&served, &event("user_prompt", more)).1["meta"]["skipped"] == true;
     assert!(!is_skipped(json!({"content": "Welcome"})));
     assert!(is_skipped(json!({"content": "Zanzibar", "privacy_tags": ["no_mem"]})));
@@ -86,7 +86,7 @@ fn what_the_user_keeps_out_stays_out() {
 #[test]
 fn bad_posts_are_refused_with_their_cause() {
     let sandbox = Sandbox::new();
-    let served = Served::start(&sandbox, &[]);
+    let served = Served::of(&sandbox);
     let bodies = [
         "{\"event\":".into(),
         "[".repeat(100_000),

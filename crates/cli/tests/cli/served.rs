@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::Child;
+use std::process::{Child, Command};
 
 use crate::sandbox::Sandbox;
 
@@ -20,8 +20,12 @@ pub(crate) struct Reply {
 }
 
 impl Served {
-    pub(crate) fn start(sandbox: &Sandbox, more: &[&str]) -> Self {
-        let mut child = sandbox.command(&[&["serve", "--port", "0"], more].concat()).spawn().unwrap();
+    pub(crate) fn of(sandbox: &Sandbox) -> Self {
+        Self::start(&mut sandbox.command(&[]))
+    }
+
+    pub(crate) fn start(hooktrail: &mut Command) -> Self {
+        let mut child = hooktrail.args(["serve", "--port", "0"]).spawn().unwrap();
         let mut address = String::new();
         BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut address).unwrap();
         let (host, token) = address.trim_end().strip_prefix("http://").unwrap().split_once("/?token=").unwrap();

@@ -192,7 +192,11 @@ fn call(tool: &str, mut facts: Extra) -> ToolUse {
     let mut call = ToolUse::new(action(tool));
     call.input = facts.remove("tool_input");
     let arguments = call.input.as_ref().and_then(Value::as_object).unwrap_or(&facts);
-    call.target = text(arguments, &["command", "file_path", "notebook_path", "pattern", "url", "query", "path"]);
+    call.target = text(arguments, &["file_path", "notebook_path", "pattern", "url", "query", "path"]);
+    // Each harness has its own name for the shell, and the deny rules must know a command for one.
+    if let Some(line) = text(arguments, &["command", "cmd"]) {
+        (call.action, call.target) = (Action::Command, Some(line));
+    }
     call.changes.extend(call.target.iter().filter(|_| call.action == Action::Edit).map(FileChange::new));
     call.output = text(&facts, &["tool_response", "content"]);
     call.outcome = facts.get("success").and_then(Value::as_bool).map(Into::into).unwrap_or_default();

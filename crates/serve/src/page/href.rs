@@ -15,7 +15,11 @@ pub(super) fn with(path: &str, parameters: &[(&str, &str)]) -> String {
 
 /// By its note's name, since two sources may use one id.
 pub(super) fn session(note: &Utf8Path) -> String {
-    format!("/sessions/{}", utf8_percent_encode(note.file_stem().unwrap_or_default(), RESERVED))
+    session_named(note.file_stem().unwrap_or_default())
+}
+
+pub(super) fn session_named(name: &str) -> String {
+    format!("/sessions/{}", utf8_percent_encode(name, RESERVED).to_string().replace('/', "%2F"))
 }
 
 pub(super) fn turn(note: &Utf8Path, turn: usize) -> String {
@@ -32,4 +36,8 @@ pub(super) fn file(project: &str, path: &str) -> String {
 
 pub(super) fn day(project: &str, day: Date) -> String {
     with("/search", &[("project", project), ("since", &day.to_string()), ("until", &day.to_string())])
+}
+
+pub(super) fn decision(candidate: &str, verdict: &str) -> String {
+    format!("/review/{}/{verdict}", utf8_percent_encode(candidate, NON_ALPHANUMERIC))
 }

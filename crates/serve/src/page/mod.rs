@@ -17,7 +17,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::routing::{MethodRouter, get, post};
 use axum::{Router, middleware};
 use engine::views::Token;
-use engine::{Engine, Status};
+use engine::{Actor, Engine, Status};
 
 const DEFAULT_PORT: u16 = 4665;
 /// Room for harness-mem's 100,000 characters of content, however they are escaped.
@@ -27,6 +27,8 @@ const MAX_BODY_BYTES: usize = 2 << 20;
 pub struct Site {
     /// What a visitor must know.
     pub token: Token,
+    /// Who started the server, and so knows the token. Only the user decides on candidates.
+    pub actor: Actor,
     /// Opens the store. It runs for every request, so that a change to the config holds at once.
     pub open: Box<dyn Fn() -> Result<Engine, engine::Error> + Send + Sync>,
     /// Looks at the health of capture, which works when the store cannot be opened.
@@ -95,6 +97,9 @@ fn routes(app: App) -> Router {
         .route("/files", views::view(views::files::show))
         .route("/knowledge", views::view(views::knowledge::list))
         .route("/knowledge/{*name}", views::view_of(views::knowledge::show))
+        .route("/review", views::view(views::review::show))
+        .route("/review/{id}/accept", post(views::review::accept))
+        .route("/review/{id}/reject", post(views::review::reject))
         .route("/status", get(views::status::show))
         .route("/v1/events/record", post(door::record))
         .fallback(views::missing)

@@ -1,7 +1,9 @@
 //! What several views are made of.
 
 use engine::views::SessionCard;
+use envelope::Quote;
 use jiff::civil::{Date, DateTime};
+use jiff::tz::TimeZone;
 use maud::{Markup, html};
 use projector::{Digest, Ending};
 
@@ -33,8 +35,12 @@ pub(super) fn moment(time: &str) -> Markup {
 
 /// Text in which what stands between backticks is code. Nothing else in it is markup.
 pub(super) fn ticked(text: &str) -> Markup {
-    let pieces: Vec<_> =
-        if text.matches('`').count().is_multiple_of(2) { text.split('`').collect() } else { vec![text] };
+    with_code(text, '`')
+}
+
+pub(super) fn with_code(text: &str, mark: char) -> Markup {
+    let is_paired = text.matches(mark).count().is_multiple_of(2);
+    let pieces: Vec<_> = if is_paired { text.split(mark).collect() } else { vec![text] };
     html! {
         @for (at, piece) in pieces.into_iter().enumerate() {
             @if at % 2 == 1 { code { (piece) } } @else { (piece) }
@@ -142,6 +148,29 @@ pub(super) fn badges(digest: &Digest) -> Markup {
                 span.badge.bad { "error" }
             } @else if digest.unanswered.is_some() {
                 span.badge.warn { "unfinished" }
+            }
+        }
+    }
+}
+
+/// Quotes, with a link below each run of them from one session.
+pub(super) fn evidence(quotes: &[Quote], zone: &TimeZone) -> Markup {
+    html! {
+        @if quotes.is_empty() { p.quiet { "None was given." } }
+        @for run in quotes.chunk_by(|a, b| a.session == b.session) {
+            figure.evidence {
+                dl {
+                    @for quote in run {
+                        dt { (quote.role.as_deref().unwrap_or("quote")) }
+                        dd title=[&quote.key] { @if quote.text.is_empty() { span.quiet { "not stored here" } } @else { (quote.text) } }
+                    }
+                }
+                figcaption.meta {
+                    @if let Some(ts) = run[0].ts.as_ref().and_then(|ts| ts.parse().ok()) { (date(zone.to_datetime(ts).date())) }
+                    @if let Some((source, session)) = run[0].source.as_ref().zip(run[0].session.as_ref()) {
+                        span { a href=(href::session_named(session)) { (source) " session" } }
+                    }
+                }
             }
         }
     }

@@ -77,7 +77,8 @@ struct Filing {
 impl Review {
     pub(super) fn run(self) -> Outcome {
         let engine = context::engine()?;
-        let is_attended = std::io::stdin().is_terminal() && std::io::stdout().is_terminal() && actor() == Actor::User;
+        let is_attended =
+            std::io::stdin().is_terminal() && std::io::stdout().is_terminal() && context::actor() == Actor::User;
         match self.action {
             None => self.listing.run(&engine, is_attended),
             Some(Action::List(listing)) => listing.run(&engine, false),
@@ -88,7 +89,7 @@ impl Review {
             }
             Some(Action::Reject { ids, reason }) => {
                 let mut rejection = Rejection::default();
-                (rejection.actor, rejection.reason) = (actor(), reason);
+                (rejection.actor, rejection.reason) = (context::actor(), reason);
                 for id in ids {
                     let candidate = engine.reject(&id, &rejection)?;
                     output::line(format_args!("Rejected {}: {}", candidate.id, show::summary(&candidate)))?;
@@ -123,7 +124,7 @@ impl Listing {
 impl Filing {
     fn acceptance(self, project: Option<String>) -> Acceptance {
         let mut acceptance = Acceptance::default();
-        (acceptance.actor, acceptance.project, acceptance.title) = (actor(), project, self.title);
+        (acceptance.actor, acceptance.project, acceptance.title) = (context::actor(), project, self.title);
         (acceptance.all_projects, acceptance.supersedes) = (self.all, self.supersedes);
         acceptance
     }
@@ -163,10 +164,6 @@ impl Why {
         let why = engine.why(&self.id)?;
         if self.json { Ok(output::json(&why)?) } else { show::why(&engine, &why) }
     }
-}
-
-fn actor() -> Actor {
-    adapters::agent_shell_mark(context::variables()).map_or(Actor::User, |_| Actor::Agent)
 }
 
 fn report(engine: &Engine, accepted: &Accepted) -> Outcome {

@@ -1,4 +1,3 @@
-// @ts-check
 // The keyboard. Every view works without it.
 
 const address = new URL(location.href);
@@ -29,8 +28,10 @@ function move(step) {
 function press(key) {
   const item = document.activeElement?.closest("[data-item]");
   const control = item?.querySelector(`[aria-keyshortcuts="${CSS.escape(key)}"]`);
-  if (control instanceof HTMLElement) control.click();
-  return Boolean(control);
+  // While the text is being edited, the buttons that would drop the edit are hidden.
+  const isOffered = control instanceof HTMLElement && control.offsetParent !== null;
+  if (isOffered) control.click();
+  return isOffered;
 }
 
 /**
@@ -63,6 +64,11 @@ function leave(field) {
 
 document.addEventListener("keydown", (event) => {
   if (handle(event)) event.preventDefault();
+});
+
+// A second press, while the answer is on its way, would be refused and hide that answer.
+document.addEventListener("submit", ({ target }) => {
+  if (target instanceof Element) target.closest("[data-item]")?.setAttribute("inert", "");
 });
 
 for (const editor of document.querySelectorAll("details.edit")) {

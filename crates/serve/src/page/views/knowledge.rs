@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use camino::Utf8Path;
 use engine::views::{Library, Target};
 use engine::{Article, Engine};
 use maud::{Markup, html};
@@ -56,11 +55,12 @@ pub(in crate::page) fn show(engine: &Engine, name: &str, _: Asked) -> Shown {
         library.follow(article, link).map(|target| match target {
             Target::Memory(other) => href::memory(library.name_of(other)),
             Target::Index => "/knowledge".into(),
-            Target::Session(stem) => href::session(Utf8Path::new(&stem)),
+            Target::Session(stem) => href::session_named(&stem),
             Target::Day(day) => href::day("", day),
         })
     };
     let backlinks = library.backlinks(article);
+    let quotes = Vec::from_iter(engine.why(&article.path)?.evidence.into_iter().map(|trace| trace.quote));
     let body = html! {
         header.heading {
             div {
@@ -74,6 +74,9 @@ pub(in crate::page) fn show(engine: &Engine, name: &str, _: Asked) -> Shown {
         div.columns {
             article.panel { (markdown::render_linked(&article.text, &follow)) }
             aside {
+                @if !quotes.is_empty() {
+                    section.panel { header { h2 { "Evidence" } } (parts::evidence(&quotes, &engine.zone()?)) }
+                }
                 section.panel {
                     header { h2 { "Linked from" } }
                     @if backlinks.is_empty() { p.quiet { "No other memory links here." } }

@@ -3,6 +3,7 @@
 pub(super) mod files;
 pub(super) mod knowledge;
 pub(super) mod overview;
+pub(super) mod review;
 pub(super) mod search;
 pub(super) mod sessions;
 pub(super) mod status;

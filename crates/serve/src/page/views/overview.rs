@@ -55,7 +55,7 @@ fn panels(overview: &Overview, project: &str, length: u8) -> Markup {
     ];
     let since = days.first().map(|day| day.date.to_string()).unwrap_or_default();
     let sessions = |day: &DayOfWork| day.sessions.iter().enumerate().map(|(at, &n)| (series(at), n)).collect();
-    let tests = |day: &DayOfWork| vec![("good".into(), day.work.tests_passed), ("bad".into(), day.work.tests_failed)];
+    let tests = |day: &DayOfWork| vec![("passed".into(), day.work.tests_passed), ("bad".into(), day.work.tests_failed)];
     html! {
         dl.figures { @for (name, figure) in figures { div { dt { (name) } dd { (number(figure)) } } } }
         div.columns {
@@ -73,10 +73,8 @@ fn panels(overview: &Overview, project: &str, length: u8) -> Markup {
                     header {
                         h2 { "Test runs" }
                         ul.legend {
-                            li.good { (number(work.tests_passed)) " passed" }
-                            li.bad { a href=(href::with("/search", &[("project", project), ("since", &since), ("outcome", "failed")])) {
-                                (number(work.tests_failed)) " failed"
-                            } }
+                            li.passed { (number(work.tests_passed)) " passed" }
+                            li.bad { (number(work.tests_failed)) " failed" }
                         }
                     }
                     @if work.tests_passed + work.tests_failed == 0 {
@@ -89,7 +87,7 @@ fn panels(overview: &Overview, project: &str, length: u8) -> Markup {
                 }
             }
             div {
-                (shares("By project", projects, |_| series(0), |name| href::with("/", &[("project", name), ("days", &length.to_string())])))
+                (shares("By project", projects, |_| "plain".into(), |name| href::with("/", &[("project", name), ("days", &length.to_string())])))
                 (shares("By harness", sources, series, |name| href::with("/search", &[("project", project), ("harness", name), ("since", &since)])))
             }
         }

@@ -1,13 +1,16 @@
 //! The health of capture, and what redaction removed.
 
 use axum::extract::State;
-use engine::Status;
 use engine::views::Removed;
+use engine::{SinkStatus, Status};
 use maud::{Markup, html};
 
 use super::Page;
 use crate::page::parts::{self, count, number, sentence};
 use crate::page::{App, blocking};
+
+/// The store's own zone may be what is broken.
+const IN_UTC: &str = "%-d %b %Y, %H:%M UTC";
 
 pub(in crate::page) async fn show(State(app): State<App>) -> Page {
     let (status, removed) =
@@ -17,7 +20,7 @@ pub(in crate::page) async fn show(State(app): State<App>) -> Page {
         p.notice.(if status.capturing { "good" } else { "warn" }) { (sentence(&status.gate)) }
         @if let Some(problem) = &status.store_problem { p.notice.bad { (sentence(problem)) } }
         div.columns.even {
-            div { (harnesses(&status)) (store(&status)) }
+            div { (harnesses(&status)) (sinks(&status.sinks)) (store(&status)) }
             div {
                 section.panel {
                     header { h2 { "Removed by redaction" } span.quiet { "events" } }
@@ -53,6 +56,37 @@ fn harnesses(status: &Status) -> Markup {
                         }
                         @if !harness.installed { p.snippet { (sentence("Run `hooktrail install`.")) } }
                         @for problem in &harness.problems { p.snippet { (sentence(problem)) } }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn sinks(sinks: &[SinkStatus]) -> Markup {
+    html! {
+        section.panel {
+            header { h2 { "Sinks" } }
+            @if sinks.is_empty() { p.quiet { "None is set, so no event is sent anywhere." } }
+            ul.rows.tight {
+                @for sink in sinks {
+                    li {
+                        div.line {
+                            strong { (sink.name) }
+                            @match (&sink.last_error, sink.waiting_sessions) {
+                                (Some(_), _) => span.badge.bad { "failing" },
+                                (None, 0) => span.badge.good { "up to date" },
+                                (None, _) => span.badge.warn { "behind" },
+                            }
+                        }
+                        @for problem in sink.last_error.iter().chain(&sink.last_refusal) { p.snippet { (sentence(problem)) } }
+                        @if sink.only_by_hand { p.snippet { (sentence("It runs only with `hooktrail sync`.")) } }
+                        p.meta {
+                            span { (sink.kind) }
+                            @if sink.waiting_sessions > 0 { span { (count(sink.waiting_sessions, "session")) " waiting" } }
+                            @if sink.set_aside > 0 { span { (sink.set_aside) " refused" } }
+                            @if let Some(ts) = sink.last_delivery { span { "last delivery " (ts.strftime(IN_UTC)) } }
+                        }
                     }
                 }
             }
@@ -107,7 +141,7 @@ fn faults(status: &Status) -> Markup {
                     li {
                         strong { (sentence(&fault.what)) }
                         p.snippet { (parts::ticked(&fault.cause)) }
-                        p.meta { span { (fault.ts.strftime("%-d %b %Y, %H:%M UTC")) } span { (count(fault.count, "time")) } }
+                        p.meta { span { (fault.ts.strftime(IN_UTC)) } span { (count(fault.count, "time")) } }
                     }
                 }
             }

@@ -4,7 +4,7 @@ use engine::Engine;
 use engine::views::{Deed, Part, Step, Timeline};
 use envelope::{Change, Outcome};
 use maud::{Markup, html};
-use projector::{Call, Edit, Ending, Prompt, Subagent, TestRun};
+use projector::{Call, Digest, Edit, Ending, Prompt, Subagent, TestRun};
 use serde::Deserialize;
 
 use super::{Page, Shown, given};
@@ -72,7 +72,7 @@ fn summary(Timeline { card, work, files, resume, .. }: &Timeline) -> Markup {
         aside {
             section.panel {
                 header { h2 { "Where it stands" } (parts::badges(&card.digest)) }
-                p { (card.digest.standing()) }
+                (standing(&card.digest))
                 p.meta {
                     span { (count(work.prompts, "prompt")) }
                     span { (count(work.calls, "call")) }
@@ -92,6 +92,15 @@ fn summary(Timeline { card, work, files, resume, .. }: &Timeline) -> Markup {
                 }
             }
         }
+    }
+}
+
+fn standing(digest: &Digest) -> Markup {
+    // A digest holds no control character, so one can mark where code begins and ends.
+    let sentences = digest.standing_with(&|code| format!("\0{code}\0"), &|quote| format!("“{quote}”"));
+    html! {
+        @if sentences.iter().all(Option::is_none) { p { (digest.standing()) } }
+        @for sentence in sentences.iter().flatten() { p { (parts::with_code(sentence, '\0')) } }
     }
 }
 
@@ -163,7 +172,7 @@ fn call(call: &Call) -> Markup {
                     }
                 }
                 @if let Some(reason) = call.reason.as_deref().and_then(given) { p.quiet { (reason) } }
-                @if let Some(output) = &call.output { pre { (output.trim_start_matches('\n')) } } @else { p.quiet { "No output was stored." } }
+                @if let Some(output) = &call.output { pre { (output.trim_matches('\n')) } } @else { p.quiet { "No output was stored." } }
             }
         }
     }

@@ -1,0 +1,75 @@
+//! The views of `serve`, in a large store and of a long session.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
+use std::process::{Child, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+
+use super::history::{CALLS_A_TURN, History};
+use super::report::Report;
+use super::rig::{Rig, User, medians, timed};
+
+/// Each view, with words that only a full answer holds.
+const VIEWS: [(&str, &str); 5] = [
+    ("/?days=90", "Sessions by day"),
+    ("/sessions?page=2", "Page 2 of"),
+    ("/search?q=pytest", "<mark>"),
+    ("/files", ".py"),
+    ("/review", "Evidence"),
+];
+
+pub(super) fn run(rig: &Rig, report: &mut Report) -> Result<()> {
+    let (sessions, calls) = (rig.scaled(10_000), rig.scaled(2000));
+    let (large, long) = (rig.user_with(sessions)?, rig.user("long-on-page")?);
+    let mut session = History::new(&rig.corpus, 9).session(&long);
+    session.add_turns(calls / CALLS_A_TURN)?;
+    timed(long.hooktrail(["import"]).arg(long.transcripts()))?;
+
+    let payload = session.tool_payload();
+    let mut measure = |server: &Server, work: &str, (path, words)| {
+        let [view, floor] = medians(rig.scaled(30), |_| Ok([server.get(path, words)?, long.floor(&payload)?]))?;
+        report.beside_floor(work, 100.0, view, floor);
+        anyhow::Ok(())
+    };
+    let server = Server::start(&large)?;
+    for view in VIEWS {
+        measure(&server, &format!("The page's `{}`, at {sessions} sessions", view.0), view)?;
+    }
+    measure(&Server::start(&long)?, &format!("The page of a {calls}-call session"), ("/sessions/last", "Page 1 of"))
+}
+
+struct Server {
+    child: Child,
+    address: String,
+}
+
+impl Server {
+    fn start(user: &User<'_>) -> Result<Self> {
+        let child = user.hooktrail(["serve", "--port=0"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let mut server = Self { child, address: String::new() };
+        BufReader::new(server.child.stdout.as_mut().context("no output")?).read_line(&mut server.address)?;
+        Ok(server)
+    }
+
+    /// The seconds from connecting to the last byte.
+    fn get(&self, path: &str, words: &str) -> Result<f64> {
+        let address = self.address.trim().trim_start_matches("http://");
+        let (host, token) = address.split_once("/?token=").context("`serve` printed no address")?;
+        let request = format!("GET {path} HTTP/1.0\r\nHost: {host}\r\nAuthorization: Bearer {token}\r\n\r\n");
+        let start = Instant::now();
+        let mut stream = TcpStream::connect(host)?;
+        stream.write_all(request.as_bytes())?;
+        let (answer, seconds) = (std::io::read_to_string(stream)?, start.elapsed().as_secs_f64());
+        ensure!(answer.contains(words), "expected `{words}` at {path}");
+        Ok(seconds)
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
