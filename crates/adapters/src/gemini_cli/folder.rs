@@ -12,8 +12,9 @@ const CALLS_TRIED: usize = 64;
 const MAX_DEPTH: usize = 32;
 
 pub(super) fn of_header(header: &Line, side: &dyn SideFiles) -> Option<Utf8PathBuf> {
-    let marked = || side.read(Utf8Path::new("../../.project_root"));
-    let named = header.directories.first().map(|folder| folder.to_string()).or_else(marked);
+    let marked = side.read(Utf8Path::new("../../.project_root"));
+    // A subagent's transcript lies deeper, and lists the workspace's folders itself.
+    let named = marked.or_else(|| header.directories.first().map(|folder| folder.to_string()));
     let named = named.and_then(|folder| present(folder.trim_start_matches('\u{feff}').trim()));
     named.or_else(|| by_hash(header)).map(Into::into)
 }

@@ -16,6 +16,8 @@ use crate::{Detail, Error, Record, SideFiles, TranscriptReader};
 /// What the CLI has the model say after a summary, and after a turn that got no answer.
 const ACKNOWLEDGEMENT: &str = "Got it. Thanks for the additional context!";
 const UNANSWERED: &str = "[The previous response was interrupted";
+const ENDED: [&str; 3] = ["success", "error", "cancelled"];
+const UNDER_WAY: [&str; 4] = ["validating", "scheduled", "awaiting_approval", "executing"];
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct State {
@@ -153,7 +155,8 @@ impl Reader {
             let id = present(&call.id).unwrap_or_else(|| format!("{}.{index}", message.id));
             self.call(&format!("{}:{id}", message.id), &id, call);
         }
-        Record::Known
+        let is_known = |call: &ToolCall| ENDED.iter().chain(&UNDER_WAY).any(|status| call.status == *status);
+        if message.calls.iter().all(is_known) { Record::Known } else { Record::Unknown }
     }
 
     fn note_copying(&mut self, message: &Line, text: &str) {
@@ -204,7 +207,7 @@ impl Reader {
     }
 
     fn call(&mut self, record: &str, id: &str, recorded: &ToolCall) {
-        let (print, has_ended) = (fingerprint(record), matches!(&*recorded.status, "success" | "error" | "cancelled"));
+        let (print, has_ended) = (fingerprint(record), ENDED.contains(&&*recorded.status));
         let is_new = match self.state.calls.iter_mut().rfind(|(past, _)| *past == print) {
             Some((_, had_ended)) if *had_ended || !has_ended => return,
             Some((_, had_ended)) => std::mem::replace(had_ended, true),

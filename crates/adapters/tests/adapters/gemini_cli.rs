@@ -1,10 +1,10 @@
 //! Gemini CLI's records and payloads, one case each.
 
-use adapters::{Detail, Moment, Start};
+use adapters::{Detail, Error, Moment, Record, Start};
 use envelope::{Draft, Event};
 use serde_json::{Value, json};
 
-use crate::{merged, nowhere, read, show};
+use crate::{merged, nowhere, read, reader, show};
 
 const TS: &str = "2026-03-02T09:00:00.000Z";
 
@@ -199,4 +199,15 @@ fn the_check_before_every_request_is_no_compaction() {
     assert_eq!(told("AfterModel", json!({})), (0, Moment::Work));
     assert_eq!(told("SessionStart", json!({"source": "clear"})), (1, Moment::Start(Start::Fresh)));
     assert_eq!(told("SessionStart", json!({"source": "resume"})), (1, Moment::Start(Start::Resume)));
+}
+
+#[test]
+fn what_a_later_version_may_write_is_counted_as_unknown() {
+    let mut reader = reader("gemini-cli", None);
+    let mut read = |line: Value| reader.read(&line.to_string(), &nowhere(), &mut Vec::new());
+    assert_eq!(read(user("1", "no header yet")), Err(Error::Missing("session id")));
+    assert_eq!(read(json!({"sessionId": "s", "projectHash": "0"})), Ok(Record::Known));
+    assert_eq!(read(json!({"$fold": "1"})), Ok(Record::Unknown));
+    let call = json!({"toolCalls": [{"id": "c", "name": "glob", "status": "parked"}]});
+    assert_eq!(read(merged(model("2", ""), &call)), Ok(Record::Unknown));
 }
