@@ -170,6 +170,10 @@ export type MemoryProposedEvent = Common & {
   [k: string]: unknown;
 };
 /**
+ * A folder of the knowledge vault.
+ */
+export type Shelf = "concept" | "connection" | "qa";
+/**
  * A kind that this version does not know. It is kept like any other.
  */
 export type UnknownEvent = Common & {
@@ -589,6 +593,10 @@ export interface Elicitation {
  */
 export interface MemoryProposal {
   /**
+   * Whether it is for all projects, and not only the one that the event happened in.
+   */
+  all_projects?: boolean;
+  /**
    * The idempotency keys, whole or shortened, of the events that support it.
    */
   evidence?: string[];
@@ -597,12 +605,68 @@ export interface MemoryProposal {
    */
   kind?: string | null;
   /**
-   * The fact, decision, preference or fix.
+   * The words that support it.
+   */
+  quotes?: Quote[];
+  /**
+   * The memory whose text it would replace.
+   */
+  revises?: Revision | null;
+  /**
+   * Where in the vault it belongs. If absent, among the concepts.
+   */
+  shelf?: Shelf | null;
+  /**
+   * The fact, decision, preference or fix, as Markdown.
    */
   text: string;
   /**
    * A short name for it.
    */
   title?: string | null;
+  [k: string]: unknown;
+}
+/**
+ * Words from an event, as evidence.
+ */
+export interface Quote {
+  /**
+   * The event's idempotency key, whole or shortened.
+   */
+  key?: string | null;
+  /**
+   * What the words are, such as `prompt`, `answer`, `call`, `edit` or `error`.
+   */
+  role?: string | null;
+  /**
+   * The source's own id for the event's session.
+   */
+  session?: string | null;
+  /**
+   * The event's harness or producer.
+   */
+  source?: string | null;
+  /**
+   * The words.
+   */
+  text: string;
+  /**
+   * When the event happened, in RFC 3339.
+   */
+  ts?: string | null;
+  [k: string]: unknown;
+}
+/**
+ * Names the memory that a proposal would change.
+ */
+export interface Revision {
+  /**
+   * The memory's id.
+   */
+  memory: string;
+  /**
+   * The version that the change was written against. A memory that has changed since is not rewritten.
+   */
+  version?: string | null;
   [k: string]: unknown;
 }

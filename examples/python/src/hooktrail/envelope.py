@@ -136,29 +136,6 @@ class Git(TypedDict):
     """
 
 
-class MemoryProposal(TypedDict):
-    """
-    Something that may be worth remembering. Only a person can accept it.
-    """
-
-    evidence: NotRequired[list[str]]
-    """
-    The idempotency keys, whole or shortened, of the events that support it.
-    """
-    kind: NotRequired[str | None]
-    """
-    What sort of memory it is, such as `fact`, `decision`, `preference` or `fix`.
-    """
-    text: str
-    """
-    The fact, decision, preference or fix.
-    """
-    title: NotRequired[str | None]
-    """
-    A short name for it.
-    """
-
-
 Origin: TypeAlias = Literal["hook", "transcript", "producer"]
 """
 The way by which an observation came in.
@@ -223,6 +200,37 @@ class Provenance(TypedDict):
     """
 
 
+class Quote(TypedDict):
+    """
+    Words from an event, as evidence.
+    """
+
+    key: NotRequired[str | None]
+    """
+    The event's idempotency key, whole or shortened.
+    """
+    role: NotRequired[str | None]
+    """
+    What the words are, such as `prompt`, `answer`, `call`, `edit` or `error`.
+    """
+    session: NotRequired[str | None]
+    """
+    The source's own id for the event's session.
+    """
+    source: NotRequired[str | None]
+    """
+    The event's harness or producer.
+    """
+    text: str
+    """
+    The words.
+    """
+    ts: NotRequired[str | None]
+    """
+    When the event happened, in RFC 3339.
+    """
+
+
 class Response(TypedDict):
     """
     Something that the agent said to the user. Never its reasoning.
@@ -235,6 +243,21 @@ class Response(TypedDict):
     text: str
     """
     What it said. Empty at the `pointer` level.
+    """
+
+
+class Revision(TypedDict):
+    """
+    Names the memory that a proposal would change.
+    """
+
+    memory: str
+    """
+    The memory's id.
+    """
+    version: NotRequired[str | None]
+    """
+    The version that the change was written against. A memory that has changed since is not rewritten.
     """
 
 
@@ -277,6 +300,12 @@ class SessionTitle(TypedDict):
     """
     The name.
     """
+
+
+Shelf: TypeAlias = Literal["concept", "connection", "qa"]
+"""
+A folder of the knowledge vault.
+"""
 
 
 class Subagent(TypedDict):
@@ -499,6 +528,45 @@ class FileChangedEvent(Common):
 
     event: Literal["file_changed"]
     payload: FileChange
+
+
+class MemoryProposal(TypedDict):
+    """
+    Something that may be worth remembering. Only a person can accept it.
+    """
+
+    all_projects: NotRequired[bool]
+    """
+    Whether it is for all projects, and not only the one that the event happened in.
+    """
+    evidence: NotRequired[list[str]]
+    """
+    The idempotency keys, whole or shortened, of the events that support it.
+    """
+    kind: NotRequired[str | None]
+    """
+    What sort of memory it is, such as `fact`, `decision`, `preference` or `fix`.
+    """
+    quotes: NotRequired[list[Quote]]
+    """
+    The words that support it.
+    """
+    revises: NotRequired[Revision | None]
+    """
+    The memory whose text it would replace.
+    """
+    shelf: NotRequired[Shelf | None]
+    """
+    Where in the vault it belongs. If absent, among the concepts.
+    """
+    text: str
+    """
+    The fact, decision, preference or fix, as Markdown.
+    """
+    title: NotRequired[str | None]
+    """
+    A short name for it.
+    """
 
 
 class MemoryProposedEvent(Common):
