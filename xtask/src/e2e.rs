@@ -17,6 +17,8 @@ const SUITES: &[(&str, &str)] = &[
     ("briefing", "A session becomes a note, and the other harness is told of it"),
     ("compile", "Both real CLIs compile a day with no tools, and leave no session"),
     ("gemini", "The real Gemini CLI is captured and briefed"),
+    ("harness-mem", "A mock of harness-mem takes a recorded session, over TLS too"),
+    ("hindsight", "The real Hindsight server holds a session once, after a retry and after an outage"),
     ("mcp", "The real harnesses and the official client call the MCP server"),
     ("memory", "An accepted correction reaches the other harness, and a rejected one does not"),
     ("packages", "The crates install and embed from outside the checkout"),

@@ -85,6 +85,6 @@ pub use search::{Found, Hit, HitKind, Query, SessionOutcome};
 pub use sessions::{Call, Commit, Facts, SessionInfo, TestRun};
 pub use stats::{Counts, Stats};
 pub use status::{HarnessStatus, Status, status};
-pub use sync::{SinkStatus, SyncRequest, Synced};
+pub use sync::{ImportedSink, SinkStatus, SyncRequest, Synced};
 pub use transcripts::Skipped;
 pub use upkeep::{purge_backups, uninstall, update};

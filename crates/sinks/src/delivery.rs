@@ -82,8 +82,10 @@ impl<'a> Delivery<'a> {
         while self.sit_out(&health, &mut tally) {
             let before = tally.clone();
             let outcome = open().and_then(|mut sink| self.attempt(sink.as_mut(), &list, &mut health, &mut tally));
+            // Taking events proves nothing of a sink that makes its requests in `finish`.
+            let has_delivered = (tally.sessions, tally.pulled) != (before.sessions, before.pulled);
             let has_progressed = tally != before;
-            let is_asked_to_wait = self.record(outcome, has_progressed, &mut health);
+            let is_asked_to_wait = self.record(outcome, has_delivered, &mut health);
             tally.error = health.trouble.as_ref().map(|trouble| trouble.message.clone());
             if let Err(error) = self.outbox.save_note("health", &health) {
                 tally.error.get_or_insert(error.to_string());
@@ -125,6 +127,9 @@ impl<'a> Delivery<'a> {
         tally: &mut Tally,
     ) -> Result<(), Failure> {
         tally.pulled += sink.pull()?;
+        for (log, reason) in sink.late_refusals()? {
+            tally.refusals.push(self.outbox.put_aside(&log, None, &reason)?);
+        }
         let mut queue = list()?;
         let stopped_at = health.stopped_at.take().as_deref().and_then(LogId::parse);
         queue.sort_by_cached_key(|queued| (Some(&queued.log) <= stopped_at.as_ref(), queued.log.clone()));
@@ -137,10 +142,10 @@ impl<'a> Delivery<'a> {
     }
 
     /// Says whether the other side named a time to try again.
-    fn record(&self, outcome: Result<(), Failure>, has_progressed: bool, health: &mut Health) -> bool {
-        let (capture, earlier) = (self.outbox.capture, health.trouble.take().filter(|_| !has_progressed));
+    fn record(&self, outcome: Result<(), Failure>, has_delivered: bool, health: &mut Health) -> bool {
+        let (capture, earlier) = (self.outbox.capture, health.trouble.take().filter(|_| !has_delivered));
         let ts = capture.now();
-        if has_progressed {
+        if has_delivered {
             health.last_delivery = Some(ts);
         }
         let Err(failure) = outcome else { return false };

@@ -13,7 +13,7 @@ const LONGEST_BACK_OFF: Duration = Duration::from_secs(15 * 60);
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Health {
-    /// When a run last sent or pulled something.
+    /// When a run last brought a session up to date, or pulled something.
     pub last_delivery: Option<Timestamp>,
     /// Why the last run failed, if it did.
     pub trouble: Option<Trouble>,

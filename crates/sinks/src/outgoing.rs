@@ -51,11 +51,6 @@ impl<'a> Outgoing<'a> {
         self.outbox.capture.now()
     }
 
-    /// When the session as a whole was refused, if this run tries it again.
-    pub fn retried_refusal(&self) -> Option<Timestamp> {
-        self.retried.iter().find(|refusal| refusal.key.is_none()).map(|refusal| refusal.ts)
-    }
-
     /// What the sink last asked to have remembered about the session.
     pub fn memo<T: DeserializeOwned + Default>(&self) -> T {
         T::deserialize(&self.cursor.memo).unwrap_or_default()
@@ -91,7 +86,7 @@ impl<'a> Outgoing<'a> {
     ) -> Result<(), Failure> {
         let (outbox, log) = (self.outbox, &self.queued.log);
         if outbox.is_forgotten(log)? {
-            return self.forget(sink);
+            return self.forget(sink, tally);
         }
         if !self.screen.is_open() {
             return Ok(outbox.pass_over(log)?);
@@ -170,28 +165,24 @@ impl<'a> Outgoing<'a> {
         if self.cursor.project.is_none() {
             return Ok(());
         }
-        let finished = sink.finish(self);
-        if let Ok(Finish::HeldUntil(time)) = finished {
-            self.cursor.held_until = Some(time);
-            return Ok(());
-        }
-        match finished {
-            Ok(_) => {
-                tally.sessions += 1;
+        self.cursor.held_until = match sink.finish(self) {
+            Ok(finish) => {
                 self.release(|key| key.is_none())?;
+                tally.sessions += usize::from(finish == Finish::Done);
+                if let Finish::HeldUntil(time) = finish { Some(time) } else { None }
             }
-            Err(Failure::Refused(reason)) => self.put_aside(None, &reason, tally)?,
+            Err(Failure::Refused(reason)) => self.put_aside(None, &reason, tally).map(|()| None)?,
             Err(failure) => return Err(failure),
-        }
-        self.cursor.held_until = None;
+        };
         Ok(())
     }
 
-    fn forget(mut self, sink: &mut dyn Sink) -> Result<(), Failure> {
+    fn forget(mut self, sink: &mut dyn Sink, tally: &mut Tally) -> Result<(), Failure> {
         self.release(|_| true)?;
         if self.cursor.project.is_some() {
             // Never set aside, since the user must learn that a copy is left.
             sink.forget(&mut self).map_err(Failure::of_the_sink)?;
+            tally.sessions += 1;
         }
         self.cursor = self.outbox.new_cursor();
         self.cursor.finished = self.outbox.capture.inbox().reach(self.log())?;

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use envelope::Timestamp;
+use inbox::LogId;
 use redact::Redacted;
 
 use crate::Outgoing;
@@ -20,6 +21,11 @@ pub trait Sink {
     /// nothing waits to be sent.
     fn pull(&mut self) -> Result<usize, Failure> {
         Ok(0)
+    }
+
+    /// The sessions that the other side took in an earlier run and has failed since, each with the reason.
+    fn late_refusals(&mut self) -> Result<Vec<(LogId, String)>, Failure> {
+        Ok(Vec::new())
     }
 
     /// Hands over events that this machine recorded of one session, in the order written, and returns once the other

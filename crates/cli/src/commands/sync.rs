@@ -18,10 +18,16 @@ pub(super) struct Sync {
     /// Print one JSON object for each sink
     #[arg(long)]
     json: bool,
+    /// Send nothing, but add a sink from the settings of Hindsight's Codex hook
+    #[arg(long, conflicts_with_all = ["sinks", "retry", "json"])]
+    import_hindsight: bool,
 }
 
 impl Sync {
     pub(super) fn run(self) -> Outcome {
+        if self.import_hindsight {
+            return import_hindsight();
+        }
         let mut request = SyncRequest::default();
         (request.sinks, request.retry, request.variables) = (self.sinks, self.retry, context::variables().collect());
         let mut all = Vec::new();
@@ -43,6 +49,13 @@ impl Sync {
             }
         }
     }
+}
+
+fn import_hindsight() -> Outcome {
+    let engine = context::engine()?;
+    let imported = engine.import_hindsight_hook(&context::variables().collect())?;
+    let config = engine.capture().home().config_file();
+    Ok(output::line(format_args!("Added to {config}:\n\n{}\n{}", imported.table, imported.next_steps.join("\n")))?)
 }
 
 fn summary(synced: &Synced) -> String {

@@ -38,7 +38,7 @@ impl Engine {
         Ok(forgotten)
     }
 
-    /// Removes the cursors, watches and faults whose text `holds` something. All can be done without.
+    /// Removes the cursors, watches, faults and sinks' errors whose text `holds` something. All can be done without.
     fn discard_state(&self, holds: impl Fn(&str) -> bool) -> Result<(), Error> {
         let watches = Watch::all(self.inbox())?.into_iter().map(|watch| watch.path(self.inbox()));
         for path in watches.chain(files::walk(&self.inbox().state("cursors"))?) {
@@ -46,6 +46,7 @@ impl Engine {
                 files::remove(&path)?;
             }
         }
+        sinks::Outbox::discard_messages(self.inbox(), &holds)?;
         Faults::of(self.capture().home()).discard(|fault| holds(&fault.cause));
         Ok(())
     }

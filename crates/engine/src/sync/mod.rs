@@ -1,5 +1,6 @@
 //! Runs the sinks: after a detached flush, and when a person asks.
 
+mod hindsight_hook;
 mod open;
 mod queue;
 mod status;
@@ -10,6 +11,7 @@ use capture::internal::SinkSettings;
 use serde::Serialize;
 use sinks::{Delivery, Failure, Occasion, Outbox, Tally};
 
+pub use self::hindsight_hook::ImportedSink;
 pub use self::status::SinkStatus;
 use crate::{Engine, Error, Faults};
 
@@ -74,6 +76,8 @@ impl Engine {
             let delivery = Delivery::new(&outbox, occasion);
             let Tally { events, sessions, pulled, refusals, error } =
                 outbox.exclusively(|| self.run_sink(&delivery, &outbox, request))?;
+            // A flush that ended meanwhile has left its run to this process.
+            self.run_while_wanted(&outbox)?;
             Ok(Synced { sink: settings.name().to_owned(), events, sessions, pulled, set_aside: refusals, error })
         };
         side_by_side(self.capture().sinks().filter(is_wanted), run).into_iter().collect()
@@ -85,15 +89,18 @@ impl Engine {
         let needs_no_variable = |sink: &&SinkSettings| sink.token_variable.is_none() || sink.token_file.is_some();
         side_by_side(self.capture().sinks().filter(needs_no_variable), |settings| {
             let outbox = Outbox::new(self.capture(), settings);
-            let delivery = Delivery::new(&outbox, Occasion::AfterFlush);
-            let run = || {
-                self.run_sink(&delivery, &outbox, &SyncRequest::default());
-                delivery.may_go_on()
-            };
-            if let Err(error) = outbox.want_run().and_then(|()| outbox.while_wanted(run)) {
+            if let Err(error) = outbox.want_run().and_then(|()| self.run_while_wanted(&outbox)) {
                 Faults::of(self.capture().home()).record("a sink could not be run", &error.to_string());
             }
         });
+    }
+
+    fn run_while_wanted(&self, outbox: &Outbox<'_>) -> Result<(), inbox::Error> {
+        let delivery = Delivery::new(outbox, Occasion::AfterFlush);
+        outbox.while_wanted(|| {
+            self.run_sink(&delivery, outbox, &SyncRequest::default());
+            delivery.may_go_on()
+        })
     }
 
     fn run_sink(&self, delivery: &Delivery<'_>, outbox: &Outbox<'_>, request: &SyncRequest) -> Tally {

@@ -27,7 +27,7 @@ pub struct SinkStatus {
     pub waiting_events: usize,
     /// Whether only `sync` runs it, because its token is in a variable.
     pub only_by_hand: bool,
-    /// When it last took or gave something.
+    /// When it last had a session brought up to date, or gave something.
     pub last_delivery: Option<Timestamp>,
     /// What is wrong with its settings, or else why its last run failed.
     pub last_error: Option<String>,

@@ -1,6 +1,6 @@
 //! An event in the daemon's shape. Every fact goes in `payload`, since the daemon drops other fields without a word.
 
-use envelope::{Elicitation, Envelope, Event, Key, Timestamp};
+use envelope::{Elicitation, Envelope, Event, Key, Origin, Timestamp};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -30,10 +30,12 @@ struct Payload<'a> {
 }
 
 impl<'a> Record<'a> {
-    /// `None` for the start of a call, which its end describes again.
+    /// `None` for the start of a call, which its end describes again, and for what was posted to hooktrail in the
+    /// daemon's place, which could go round for ever.
     pub(super) fn of(event: &'a Envelope, project: &'a str) -> Option<Self> {
         let own_facts = || serde_json::to_value(event.event()).ok()?.get_mut("payload").map(Value::take);
         let (event_type, mut facts) = match event.event() {
+            _ if event.source() == "harness-mem" => return None,
             Event::ToolCalled(_) => return None,
             Event::SessionStarted(_) => ("session_start", own_facts()?),
             Event::PromptSubmitted(_) => ("user_prompt", own_facts()?),
@@ -68,13 +70,17 @@ impl<'a> Record<'a> {
 
 /// The same for a hook's and a transcript's copy of one thing, unless they differ on how it ended.
 fn identity(event: &Envelope) -> Key {
-    let ending = match event.event() {
-        Event::ToolFinished(call) => call.outcome.to_string(),
-        Event::Elicitation(asked) => asked.status.clone().unwrap_or_default(),
-        _ => String::new(),
+    let (name, detail) = match event.event() {
+        _ if event.origin() == Origin::Producer => return event.key(),
+        Event::PromptSubmitted(prompt) => (event.source_turn_id(), prompt.text.clone()),
+        Event::ResponseCompleted(response) => (event.source_turn_id(), response.text.clone()),
+        Event::ToolFinished(call) => (event.subject(), call.outcome.to_string()),
+        Event::Elicitation(asked) => (event.subject(), asked.status.clone().unwrap_or_default()),
+        Event::SubagentFinished(subagent) => (event.subject(), subagent.report.clone().unwrap_or_default()),
+        _ => return event.key(),
     };
-    let of = |subject| Key::of([event.source(), event.source_session_id(), event.event().kind(), subject, &ending]);
-    event.subject().map_or(event.key(), of)
+    let of = |name| Key::of([event.source(), event.source_session_id(), event.event().kind(), name, &detail]);
+    name.map_or(event.key(), of)
 }
 
 fn summary(event: &Envelope) -> Option<String> {

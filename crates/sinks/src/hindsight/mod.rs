@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use capture::internal::{HindsightSettings, RetainMode};
 use envelope::{Event, Key, Timestamp};
+use inbox::LogId;
 use jiff::SignedDuration;
 use projector::{Ending, Observations, Session};
 use redact::Redacted;
@@ -46,7 +47,7 @@ struct Memo {
 #[derive(Clone, Serialize, Deserialize)]
 struct Sent {
     bank: String,
-    /// Of the content that the server has queued.
+    /// Of the content that the server has queued, or else of the operation that failed.
     digest: Option<Key>,
     /// The last request, whether or not it arrived.
     operation: Uuid,
@@ -86,14 +87,19 @@ impl<'a> Hindsight<'a> {
     ) -> Result<(), Failure> {
         let (bank, mut memo) = (values.bank(self.settings), outgoing.memo::<Memo>());
         let (path, digest) = (format!("{}/documents/{}", bank_path(&bank), segment(id)), Key::of([&content.text]));
-        let (earlier, refused) = (memo.documents.get(&path).and_then(|sent| sent.digest), outgoing.retried_refusal());
-        if earlier == Some(digest) && refused.is_none() {
+        let earlier = memo.documents.get(&path).and_then(|sent| {
+            if operations::has_failed(self.outbox, sent.operation) {
+                Some(Key::of([sent.operation]))
+            } else {
+                sent.digest
+            }
+        });
+        if earlier == Some(digest) {
             return Ok(());
         }
         // The server queues nothing for an id that it has seen. A repeat after a lost reply has the same one, while a
         // return to earlier content, or a second try after a failure, has another.
-        let [before, salt] = [earlier.map(|key| key.to_string()), refused.map(|ts| ts.to_string())];
-        let name = Key::of([path.clone(), digest.to_string(), before.unwrap_or_default(), salt.unwrap_or_default()]);
+        let name = Key::of([path.clone(), digest.to_string()].into_iter().chain(earlier.map(|key| key.to_string())));
         let operation = uuid::Builder::from_custom_bytes(std::array::from_fn(|at| name.as_bytes()[at])).into_uuid();
         self.set_mission(&bank)?;
         memo.documents.insert(path.clone(), Sent { bank: bank.clone(), digest: earlier, operation });
@@ -143,8 +149,8 @@ impl<'a> Hindsight<'a> {
 }
 
 impl Sink for Hindsight<'_> {
-    fn pull(&mut self) -> Result<usize, Failure> {
-        Operation::look_for_failures(&self.client, self.outbox).map(|()| 0)
+    fn late_refusals(&mut self) -> Result<Vec<(LogId, String)>, Failure> {
+        Operation::failures(&self.client, self.outbox)
     }
 
     /// A document is made from the whole session, in `finish`.

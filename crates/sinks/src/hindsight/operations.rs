@@ -11,6 +11,7 @@ use crate::http::Client;
 use crate::{Failure, Outbox};
 
 const WATCHED: &str = "operations";
+const FAILED: &str = "failed";
 /// Past this, as in the first run over a long history, the oldest are no longer asked after.
 const MOST_WATCHED: usize = 1000;
 const MOST_ASKED_IN_A_RUN: usize = 100;
@@ -54,11 +55,10 @@ impl Operation {
         Ok(self.state(client)?.is_some_and(|state| state.is_running()))
     }
 
-    /// Sets aside the sessions whose documents failed. The server works in order, so it stops at one that is running.
-    pub(super) fn look_for_failures(client: &Client, outbox: &Outbox<'_>) -> Result<(), Failure> {
-        let mut watched = watched(outbox);
-        for _ in 0..MOST_ASKED_IN_A_RUN {
-            let Some(operation) = watched.pop_front() else { break };
+    /// The sessions whose documents failed. The server works in order, so it stops at one that is running.
+    pub(super) fn failures(client: &Client, outbox: &Outbox<'_>) -> Result<Vec<(LogId, String)>, Failure> {
+        let (mut watched, mut failures, mut ended) = (watched(outbox), Vec::new(), 0);
+        for operation in watched.iter().take(MOST_ASKED_IN_A_RUN) {
             match operation.state(client)? {
                 Some(state) if state.is_running() => break,
                 Some(State { status, error_message }) if status == "failed" => {
@@ -66,18 +66,30 @@ impl Operation {
                     let cause =
                         projector::shorten(cause.lines().next().unwrap_or("it gave no cause"), MAX_REASON_CHARS);
                     let reason = format!("the server took a document, and then failed to process it: {cause}");
-                    LogId::parse(&operation.log).map(|log| outbox.put_aside(&log, None, &reason)).transpose()?;
+                    outbox.save_note(FAILED, &[failed(outbox), vec![operation.id]].concat())?;
+                    failures.extend(LogId::parse(&operation.log).map(|log| (log, reason)));
                 }
                 _ => {}
             }
-            outbox.save_note(WATCHED, &watched)?;
+            ended += 1;
         }
-        Ok(())
+        if ended > 0 {
+            outbox.save_note(WATCHED, &watched.split_off(ended))?;
+        }
+        Ok(failures)
     }
 
     fn state(&self, client: &Client) -> Result<Option<State>, Failure> {
         Ok(unless_missing(client.get(&format!("{}/operations/{}", bank_path(&self.bank), self.id)))?)
     }
+}
+
+pub(super) fn has_failed(outbox: &Outbox<'_>, operation: Uuid) -> bool {
+    failed(outbox).contains(&operation)
+}
+
+fn failed(outbox: &Outbox<'_>) -> Vec<Uuid> {
+    outbox.note(FAILED).unwrap_or_default()
 }
 
 fn watched(outbox: &Outbox<'_>) -> VecDeque<Operation> {

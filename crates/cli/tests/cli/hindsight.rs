@@ -1,0 +1,177 @@
+//! What the Hindsight sink sends and when, and the import of the hook's settings.
+
+use std::ops::RangeInclusive;
+
+use serde_json::{Value, json};
+
+use crate::sandbox::{Claude, Sandbox, succeed};
+use crate::server::{Reply, Server};
+
+const PLAIN: &str = "tool_calls = false\nroles = ['user']\n";
+
+/// Whole turns of the session `s`, in which turn 7 asks `q7`.
+fn play(sandbox: &Sandbox, turns: RangeInclusive<u32>) {
+    for turn in turns {
+        sandbox.say("s", &format!("q{turn}"), Value::Null);
+        sandbox.say("s", "", json!({"event": "response_completed", "payload": {"text": "done"}}));
+        sandbox.say("s", "", json!({"event": "turn_ended", "payload": {"reason": "answered"}}));
+    }
+}
+
+/// Each document that the next flush sends, as its id and its prompts.
+fn flushed(sandbox: &Sandbox, server: &Server) -> Vec<String> {
+    sandbox.detached_flush();
+    let document = |post: &Value| {
+        let [id, content] = ["document_id", "content"].map(|key| post["items"][0][key].as_str().unwrap());
+        format!("{id}: {}", Vec::from_iter(content.lines().filter(|line| line.starts_with('q'))).join(" "))
+    };
+    server.posts().iter().map(document).collect()
+}
+
+#[test]
+fn a_session_is_one_document_without_injected_memory_in_a_bank_whose_mission_is_set_once() {
+    let server = Server::start();
+    let sandbox = server.sandbox(
+        "hindsight",
+        "bank = '{source}::{project}'\nmission = 'Keep decisions'\nretain_mission = 'Skip greetings'\n\
+         tags = ['{session_id}', 'in:{bank_id}', '{ not a name }']\nmetadata = { at = '{timestamp}' }",
+    );
+    let session = Claude::new("s1");
+    sandbox.hook(&session.prompt(1, "<hindsight_memories>\nrecalled\n</hindsight_memories>\nShip it"));
+    sandbox.hook(&session.ran(1, "make ship", "<relevant_memories>recalled</relevant_memories>shipped"));
+    sandbox.run(&["sync"]);
+    sandbox.hook(&session.prompt(2, "Thanks"));
+    sandbox.run(&["sync"]);
+    let requests = server.take().into_iter().map(|request| format!("{} {}\n", request.line, request.body));
+    let filters = vec![(r"[0-9a-f]{8}-[0-9a-f-]{27}", "UUID"), (r"\d{4}-[\d:.T-]+Z", "TIME")];
+    insta::with_settings!({filters => filters}, { insta::assert_snapshot!(requests.collect::<String>()) });
+}
+
+#[test]
+fn a_full_session_goes_every_few_turns_and_when_it_ends() {
+    let server = Server::start();
+    let sandbox = server.sandbox("hindsight", &format!("{PLAIN}every_turns = 2"));
+    play(&sandbox, 1..=1);
+    assert!(flushed(&sandbox, &server).is_empty());
+    play(&sandbox, 2..=3);
+    assert_eq!(flushed(&sandbox, &server), ["s: q1 q2"]);
+    assert_eq!(sandbox.sink()["waiting_sessions"], 1);
+    sandbox.say("s", "", json!({"event": "session_ended", "payload": {}}));
+    assert_eq!(flushed(&sandbox, &server), ["s: q1 q2 q3"]);
+    assert_eq!(sandbox.sink()["waiting_sessions"], 0);
+
+    sandbox.say("killed", "q1", json!({"ts": "2026-03-02T09:00:00Z"}));
+    assert_eq!(flushed(&sandbox, &server), ["killed: q1"]);
+}
+
+#[test]
+fn chunks_overlap_and_keep_their_ids() {
+    let server = Server::start();
+    let sandbox = server.sandbox("hindsight", &format!("{PLAIN}mode = 'chunked'\nevery_turns = 2\noverlap_turns = 1"));
+    play(&sandbox, 1..=5);
+    assert_eq!(flushed(&sandbox, &server), ["s-1: q1 q2", "s-3: q2 q3 q4"]);
+    sandbox.run(&["sync"]);
+    assert_eq!(flushed(&sandbox, &server), ["s-5: q4 q5"]);
+    play(&sandbox, 6..=6);
+    assert_eq!(flushed(&sandbox, &server), ["s-5: q4 q5 q6"]);
+}
+
+#[test]
+fn a_repeat_has_the_same_operation_id_and_a_document_that_failed_later_gets_another() {
+    let server = Server::start();
+    let sandbox = server.sandbox("hindsight", "");
+    play(&sandbox, 1..=1);
+    let mut once = Some(Reply::json(504, json!({})));
+    server.answer(move |_| once.take());
+    sandbox.screen(&["sync"]);
+    sandbox.run(&["sync"]);
+
+    let mut once = Some(Reply::json(200, json!({"status": "failed", "error_message": "no model\nTraceback"})));
+    server.answer(move |_| once.take());
+    let screen = sandbox.screen(&["sync"]);
+    assert!(screen.starts_with("exit 1") && screen.contains("failed to process it: no model\n"), "{screen}");
+    sandbox.run(&["sync", "--retry"]);
+    let ids = Vec::from_iter(server.posts().iter().map(|post| post["operation_id"].clone()));
+    assert!(ids.len() == 3 && ids[0] == ids[1] && ids[1] != ids[2], "{ids:?}");
+    assert_eq!(sandbox.sink()["set_aside"], 0);
+}
+
+#[test]
+fn a_chunk_that_was_refused_or_failed_later_goes_again_by_itself_and_the_others_do_not() {
+    let server = Server::start();
+    let sandbox = server.sandbox("hindsight", &format!("{PLAIN}mode = 'chunked'\nevery_turns = 1\noverlap_turns = 0"));
+    play(&sandbox, 1..=3);
+    server.answer(|request| request.body.to_string().contains("q2").then(|| Reply::json(413, json!({}))));
+    assert_eq!(flushed(&sandbox, &server), ["s-1: q1", "s-2: q2", "s-3: q3"]);
+    assert!(sandbox.screen(&["status"]).contains("the last is bot+s: the server answered 413"));
+
+    let mut once = Some(Reply::json(200, json!({"status": "failed"})));
+    server.answer(move |_| once.take());
+    play(&sandbox, 4..=4);
+    assert_eq!(flushed(&sandbox, &server), ["s-1: q1", "s-2: q2", "s-4: q4"]);
+    assert_eq!(sandbox.sink()["set_aside"], 0);
+}
+
+#[test]
+fn a_scrub_replaces_the_document_and_forget_deletes_it() {
+    let server = Server::start();
+    let sandbox = server.sandbox("hindsight", PLAIN);
+    sandbox.say("a/b", "q nightjar", Value::Null);
+    sandbox.say("a/b", "q diary", json!({"visibility": "private"}));
+    sandbox.run(&["sync"]);
+    assert_eq!(flushed(&sandbox, &server), ["a/b: q nightjar"]);
+    sandbox.run(&["scrub", "--value", "nightjar"]);
+    assert!(flushed(&sandbox, &server)[0].starts_with("a/b: q [REDACTED"));
+
+    sandbox.run(&["forget", "--session", "a/b", "--yes"]);
+    assert_eq!(sandbox.sink()["waiting_sessions"], 1);
+    sandbox.run(&["sync"]);
+    assert_eq!(server.take().pop().unwrap().line, "DELETE /v1/default/banks/hooktrail/documents/a%2Fb");
+    assert_eq!((sandbox.run(&["sync"]), server.take().len()), ("hindsight: up to date\n".into(), 0));
+}
+
+#[test]
+fn a_pruned_session_that_resumes_does_not_replace_its_earlier_document() {
+    let server = Server::start();
+    let sandbox = server.sandbox("hindsight", PLAIN);
+    sandbox.say("s", "q1", json!({"ts": "2020-01-01T00:00:00Z"}));
+    assert_eq!(flushed(&sandbox, &server), ["s: q1"]);
+    sandbox.run(&["prune", "--yes"]);
+    assert!(flushed(&sandbox, &server).is_empty());
+    sandbox.say("s", "q2", json!({"ts": "2021-01-01T00:00:00Z"}));
+    assert_eq!(flushed(&sandbox, &server), ["s-1609459200: q2"]);
+}
+
+#[test]
+fn a_template_that_names_nothing_is_refused_before_any_request() {
+    let server = Server::start();
+    let status = server.sandbox("hindsight", "tags = ['{sesion_id}']").screen(&["status"]);
+    assert!(status.contains("cannot run: `{sesion_id}` cannot use {sesion_id}; it can use {session_id},"), "{status}");
+}
+
+#[test]
+fn the_hooks_settings_are_imported_in_its_order_of_precedence() {
+    let (server, sandbox, token) = (Server::start(), Sandbox::new(), ["plain", "words"].concat());
+    let import = || sandbox.screen(&["sync", "--import-hindsight"]);
+    let mut screens = import();
+    sandbox.write(".hindsight/codex.json", r#"{"retainEveryNTurns": "3"}"#);
+    screens += &import();
+
+    let installed = json!({"bankId": "codex", "bankMission": "Keep \"decisions\"", "retainTags": ["{session_id}"],
+                           "retainEveryNTurns": 10, "recallBudget": "mid", "hindsightApiUrl": ""});
+    let own = json!({"retainMode": "chunked", "retainEveryNTurns": 3, "bankMission": null, "bankIdPrefix": "acme",
+                     "hindsightApiToken": token, "retainMetadata": {"team size": 4}, "retainRoles": ["user", "tool"]});
+    sandbox.write(".hindsight/codex/settings.json", installed.to_string());
+    sandbox.write(".hindsight/codex.json", format!("\u{feff}{own:#}").replace('\n', "\r\n"));
+    let variables = [("HINDSIGHT_API_URL", server.url.as_str()), ("HINDSIGHT_DYNAMIC_BANK_ID", "Yes")];
+    screens += &succeed(sandbox.command(&["sync", "--import-hindsight"]).envs(variables), b"");
+    screens += &import();
+    let screens = screens.replace(sandbox.home.as_str(), "~").replace(&server.url, "URL");
+    insta::with_settings!({filters => vec![(r"\d{4}-\d\d-\d\d", "TODAY")]}, { insta::assert_snapshot!(screens) });
+
+    sandbox.say("s", "q1", Value::Null);
+    sandbox.run(&["sync"]);
+    let post = server.take().pop().unwrap();
+    assert_eq!(post.line, "POST /v1/default/banks/acme-bot%3A%3Ashop/memories");
+    assert_eq!(post.authorization, Some(format!("Bearer {token}")));
+}

@@ -1,0 +1,1 @@
+"""The real Hindsight server, and what it needs to run offline."""
