@@ -51,7 +51,7 @@ fn table(page: &mut String, root: &Value, heading: &str, prefix: &str, schema: &
         ];
         let before = inner.len();
         for (shape, header) in shapes {
-            for form in shape["oneOf"].as_array().map_or(vec![shape], |forms| forms.iter().collect()) {
+            for form in [shape].into_iter().chain(shape["oneOf"].as_array().into_iter().flatten()) {
                 inner.extend(form["properties"].is_object().then(|| (form, header.clone())));
             }
         }

@@ -17,7 +17,7 @@ pub struct HindsightSettings {
     pub bank: String,
     /// What the bank is for. It is set once for each bank.
     pub mission: Option<String>,
-    /// What the bank should extract. It is set with `mission`.
+    /// What the bank should extract. It is set once for each bank.
     pub retain_mission: Option<String>,
     /// Whether a session is one document or several.
     pub mode: RetainMode,

@@ -21,6 +21,7 @@ const MAX_NAME_BYTES: usize = 48;
 
 /// Somewhere that events are sent to.
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[schemars(extend("unevaluatedProperties" = false))]
 #[non_exhaustive]
 pub struct SinkSettings {
     /// Its name in `status` and `sync`. By default, its type.
@@ -34,7 +35,7 @@ pub struct SinkSettings {
     pub visibility: Audience,
     /// It takes only sessions that were active on this day, in UTC, or later.
     #[serde(default, deserialize_with = "day")]
-    #[schemars(with = "Option<String>", skip_serializing)]
+    #[schemars(with = "Option<String>")]
     pub since: Option<Timestamp>,
     /// A file, open to you alone, that holds its token.
     #[schemars(with = "Option<String>")]
