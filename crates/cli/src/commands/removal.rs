@@ -44,6 +44,9 @@ impl Scrub {
             0 => output::line("Found nothing to scrub in the log.")?,
             _ => output::line(format_args!("{verb} {}, with {}.", count(sessions, "session"), count(events, "event")))?,
         }
+        if sessions > 0 && !self.dry_run {
+            super::sync::mention_copies()?;
+        }
         if set_aside > 0 {
             output::line(format_args!("{verb} {} in inbox/rejected and inbox/later.", count(set_aside, "envelope")))?;
         }
@@ -154,6 +157,7 @@ impl Forget {
                 "Forgot {}. The agent's own transcripts are not touched.",
                 count(total, "session")
             ))?;
+            super::sync::mention_copies()?;
         }
         Ok(())
     }

@@ -58,6 +58,14 @@ fn import_hindsight() -> Outcome {
     Ok(output::line(format_args!("Added to {config}:\n\n{}\n{}", imported.table, imported.next_steps.join("\n")))?)
 }
 
+/// After a removal, which sinks hear of only in their next run.
+pub(super) fn mention_copies() -> Outcome {
+    if context::engines()?.iter().any(|engine| engine.capture().sinks().next().is_some()) {
+        output::line("Your sinks may hold copies. `hooktrail sync` removes them where the other side allows it.")?;
+    }
+    Ok(())
+}
+
 fn summary(synced: &Synced) -> String {
     let mut parts = Vec::new();
     if synced.sessions > 0 {

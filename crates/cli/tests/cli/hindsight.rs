@@ -123,7 +123,7 @@ fn a_scrub_replaces_the_document_and_forget_deletes_it() {
     sandbox.run(&["scrub", "--value", "nightjar"]);
     assert!(flushed(&sandbox, &server)[0].starts_with("a/b: q [REDACTED"));
 
-    sandbox.run(&["forget", "--session", "a/b", "--yes"]);
+    assert!(sandbox.run(&["forget", "--session", "a/b", "--yes"]).contains("Your sinks may hold copies"));
     assert_eq!(sandbox.sink()["waiting_sessions"], 1);
     sandbox.run(&["sync"]);
     assert_eq!(server.take().pop().unwrap().line, "DELETE /v1/default/banks/hooktrail/documents/a%2Fb");
