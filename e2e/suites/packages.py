@@ -22,7 +22,7 @@ fn main() -> Result<(), capture::Error> {
 
 
 def cargo(folder: Path, target: Path, *args: str | Path) -> None:
-    """Builds are unoptimised and share one target folder, so that dependencies are compiled once."""
+    """Builds are unoptimised and use the project's target folder, where the tests have compiled the dependencies."""
     environment = {**os.environ, "CARGO_TARGET_DIR": str(target), "CARGO_PROFILE_DEV_DEBUG": "false"}
     done = subprocess.run(["cargo", *args], cwd=folder, env=environment, capture_output=True, text=True, check=False)
     require(done.returncode == 0, f"cargo {args[0]} failed: {done.stderr[-1500:]}")
@@ -81,9 +81,8 @@ def examples_leave_notes(target: Path) -> None:
 
 def main() -> None:
     tally = Tally()
-    # A new target folder each time, since cargo would take an earlier package of the same version from its cache.
     with tempfile.TemporaryDirectory() as folder:
-        outside, target = Path(folder), Path(folder) / "target"
+        outside, target = Path(folder), ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
         with tally.case("the binary installs from the packages, and runs the demo"):
             installs_from_packages(outside, target)
         with tally.case("the binary installs from a git URL, and runs the demo"):
@@ -91,7 +90,7 @@ def main() -> None:
         with tally.case("a new crate that depends on the git URL captures an event"):
             embeds_by_git_url(outside, target)
         with tally.case("the Rust examples leave their notes"):
-            examples_leave_notes(ROOT / os.environ.get("CARGO_TARGET_DIR", "target"))
+            examples_leave_notes(target)
     tally.finish()
 
 
