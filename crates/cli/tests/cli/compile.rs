@@ -161,6 +161,14 @@ fn pieces_are_bounded_and_a_run_goes_on_where_it_stopped() {
 }
 
 #[test]
+fn one_piece_that_times_out_holds_up_no_other() {
+    let (sandbox, server) = shop("attempts = 1\ntimeout_seconds = 2");
+    work(&sandbox, "shop", 3, &[("Once more", MONEY.1)]);
+    server.script(|request| if request.id_of("discount") == "none" { money(request) } else { Reply::Hangs });
+    assert!(sandbox.screen(&["compile"]).contains("Proposed 1 article"));
+}
+
+#[test]
 fn a_second_run_is_refused_and_a_flush_is_not_held_up() {
     let (sandbox, server) = shop("");
     let (mut second, mut flush) = (sandbox.command(&["compile"]), sandbox.command(&["flush"]));

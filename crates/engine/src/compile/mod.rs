@@ -16,7 +16,7 @@ use serde::Serialize;
 
 pub(crate) use self::articles::link;
 use self::marks::Marks;
-use crate::model::Consent;
+use crate::model::{Consent, Setback};
 use crate::{Actor, Engine, Error, Model, Progress, Proposal};
 
 const LOCK: &str = "compile.lock";
@@ -108,7 +108,8 @@ impl Engine {
         let backlog = self.backlog(wanted.project.as_deref(), since.map(|period| period.first))?;
         self.report(Progress::Compiling(backlog.len() as u64));
 
-        let mut run = Run { engine: self, model, consent: Consent::new(self, model), is_stopped: false };
+        let mut run =
+            Run { engine: self, model, consent: Consent::new(self, model), last_setback: None, is_stopped: false };
         let mut logs = Vec::new();
         for ((date, project), entries) in backlog {
             let log = run.compile(Compiled { date, project, ..Compiled::default() }, &entries, wanted.dry_run)?;
@@ -126,6 +127,8 @@ struct Run<'a> {
     engine: &'a Engine,
     model: Option<&'a Model>,
     consent: Consent<'a>,
+    /// That of the last piece, if it had one.
+    last_setback: Option<Setback>,
     is_stopped: bool,
 }
 
@@ -142,6 +145,7 @@ impl Run<'_> {
         for piece in &found.pieces {
             engine.require_stored(piece)?;
             let known = engine.known_articles(&log.project, piece, &mut self.consent, budget / KNOWN_PART)?;
+            let previous = self.last_setback.take();
             match articles::write(model, piece, &known) {
                 Ok((drafts, dropped)) => {
                     engine.require_stored(piece)?;
@@ -151,7 +155,8 @@ impl Run<'_> {
                 }
                 Err(setback) => {
                     log.failure = Some(engine.cause_of(&setback));
-                    self.is_stopped = setback.stops_the_run();
+                    self.is_stopped = setback.stops_the_run(previous.as_ref());
+                    self.last_setback = Some(setback);
                     if self.is_stopped {
                         break;
                     }

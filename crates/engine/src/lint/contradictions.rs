@@ -55,14 +55,17 @@ impl Engine {
             text.truncate(text.floor_char_boundary(model.piece_bytes / 2));
             notes.push(Note { id: (notes.len() + 1).to_string(), text, page });
         }
+        let mut last_setback = None;
         for batch in batches(&notes, model.piece_bytes) {
+            let previous = last_setback.take();
             match compare(model, &batch) {
                 Ok(findings) => linted.findings.extend(findings),
                 Err(setback) => {
                     linted.failure = Some(self.cause_of(&setback));
-                    if setback.stops_the_run() {
+                    if setback.stops_the_run(previous.as_ref()) {
                         break;
                     }
+                    last_setback = Some(setback);
                 }
             }
         }

@@ -110,6 +110,7 @@ impl BackEnd for Endpoint {
 
 fn setback(error: http::Error) -> Setback {
     match error.status() {
+        None if matches!(error, http::Error::TimedOut { .. }) => Setback::TimedOut(error.to_string()),
         Some(400 | 413 | 422) => Setback::Unanswered(format!("{error}; check `name` and `piece_bytes` in [model]")),
         None | Some(408 | 409 | 429 | 500..) => {
             Setback::Unavailable { cause: error.to_string(), retry_after: error.retry_after() }

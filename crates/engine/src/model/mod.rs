@@ -65,14 +65,22 @@ pub(crate) enum Setback {
     /// Nothing can be asked just now.
     #[error("{cause}")]
     Unavailable { cause: String, retry_after: Option<Duration> },
+    /// Either the model is stuck, or it ran on and on over this one request.
+    #[error("{0}; raise `timeout_seconds` or lower `piece_bytes`")]
+    TimedOut(String),
     /// This request failed, and another may not.
     #[error("{0}")]
     Unanswered(String),
 }
 
 impl Setback {
-    pub(crate) fn stops_the_run(&self) -> bool {
-        !matches!(self, Self::Unanswered(_))
+    /// One time-out does not, or a request that always times out would hold up all later ones for good.
+    pub(crate) fn stops_the_run(&self, previous: Option<&Self>) -> bool {
+        match self {
+            Self::Unanswered(_) => false,
+            Self::TimedOut(_) => matches!(previous, Some(Self::TimedOut(_))),
+            Self::Unusable(_) | Self::Unavailable { .. } => true,
+        }
     }
 }
 
@@ -140,7 +148,7 @@ impl Model {
         };
         for made in 1..self.attempts {
             match attempt() {
-                Err(Setback::Unanswered(_)) => {}
+                Err(Setback::Unanswered(_) | Setback::TimedOut(_)) => {}
                 Err(Setback::Unavailable { retry_after, .. }) => {
                     std::thread::sleep(retry_after.unwrap_or(FIRST_WAIT * (1 << (made - 1))).min(LONGEST_WAIT));
                 }

@@ -73,7 +73,8 @@ impl BackEnd for Program {
         let streams = [drain(child.stdout.take()), drain(child.stderr.take())];
         let Some(status) = wait(&mut child, self.timeout).map_err(unusable)? else {
             stop(&mut child);
-            return Err(failed(format!("did not answer within {} s", self.timeout.as_secs())));
+            let (name, seconds) = (self.name(), self.timeout.as_secs());
+            return Err(Setback::TimedOut(format!("`{name}` did not answer within {seconds} s")));
         };
         let [output, errors] = streams.map(|stream| stream.recv_timeout(GRACE).unwrap_or_default());
         match self.harness.answer(&output) {
