@@ -56,7 +56,8 @@ fn a_file_that_other_tools_would_misread_is_named() {
     let wide: Vec<u8> = "\u{feff}---\r\ntitle: A\r\n---\r\nText".encode_utf16().flat_map(u16::to_le_bytes).collect();
     let sound = "\u{feff}---\r\n# a: comment\r\ntitle: \"A: b\"\r\ntags: [a,\r\n  b]\r\nurl: http://a.test # b: c\r\n\r\nlist:\r\n- a\r\n---\r\nText";
     let long = "word ".repeat(60_000);
-    let files: [(&str, &[u8]); 13] = [
+    let files: [(&str, &[u8]); 14] = [
+        ("mac", b"---\ra: 1\ra: 2\r---\rText"),
         ("sound", sound.as_bytes()),
         ("wide", &wide),
         ("bare", b"Only text"),
