@@ -37,6 +37,7 @@ mod hook;
 mod import;
 mod install;
 mod ledger;
+mod links;
 mod lint;
 mod memories;
 mod model;

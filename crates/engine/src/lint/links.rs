@@ -1,22 +1,25 @@
 //! Broken links, orphans and links that go one way.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use camino::Utf8Path;
 use inbox::files;
 
 use super::{Finding, LintCheck, Page, Severity};
 use crate::Error;
+use crate::links::Targets;
 
 pub(super) fn check(vault: &Utf8Path, pages: &[Page]) -> Result<Vec<Finding>, Error> {
-    let targets = Targets::new(vault, pages)?;
+    let all = files::walk(vault)?;
+    let others = all.iter().filter_map(|file| Some(file.strip_prefix(vault).ok()?.as_str()));
+    let targets = Targets::new(pages.iter().map(|page| &page.article), others);
     let (mut findings, mut links) = (Vec::new(), BTreeSet::new());
     for (from, page) in pages.iter().enumerate() {
         let wikilinks = page.references.wikilinks.iter().map(|target| (target, format!("[[{target}]]")));
         let relative = page.references.relative_links.iter().map(|target| (target, format!("the link to {target}")));
         for (target, shown) in wikilinks.chain(relative) {
-            match targets.resolve(page, target) {
-                Some(target) => links.extend(target.page.filter(|&to| to != from).map(|to| (from, to))),
+            match targets.resolve(&page.article, target) {
+                Some(target) => links.extend(target.memory.filter(|&to| to != from).map(|to| (from, to))),
                 None => findings.push(page.finding(
                     Severity::Error,
                     LintCheck::BrokenLink,
@@ -39,60 +42,4 @@ pub(super) fn check(vault: &Utf8Path, pages: &[Page]) -> Result<Vec<Finding>, Er
         }
     }
     Ok(findings)
-}
-
-struct Target {
-    /// From the top of the vault, as [`plain`] gives it, with a slash in front.
-    path: String,
-    page: Option<usize>,
-}
-
-/// Every file of the vault by its name, as Obsidian finds it, and every memory by its title, as Basic Memory does.
-#[derive(Default)]
-struct Targets {
-    by_name: HashMap<String, Vec<Target>>,
-    by_title: HashMap<String, Vec<Target>>,
-}
-
-impl Targets {
-    fn new(vault: &Utf8Path, pages: &[Page]) -> Result<Self, Error> {
-        let (mut targets, mut memories) = (Self::default(), HashMap::new());
-        for (at, Page { article, .. }) in pages.iter().enumerate() {
-            let path = format!("/{}", plain(&article.path));
-            targets
-                .by_title
-                .entry(plain(&article.title))
-                .or_default()
-                .push(Target { path: path.clone(), page: Some(at) });
-            memories.insert(path, at);
-        }
-        let all = files::walk(vault)?;
-        let others = all.iter().filter_map(|file| Some(format!("/{}", plain(file.strip_prefix(vault).ok()?.as_str()))));
-        for path in others.chain(memories.keys().cloned()).collect::<BTreeSet<_>>() {
-            let page = memories.get(&path).copied();
-            targets.by_name.entry(name_in(&path).to_owned()).or_default().push(Target { path, page });
-        }
-        Ok(targets)
-    }
-
-    /// Of several, the nearest to `from`.
-    fn resolve(&self, from: &Page, target: &str) -> Option<&Target> {
-        let (own, target) = (format!("/{}", plain(&from.article.path)), plain(target));
-        let beside = projector::resolve(own.rsplit_once('/').map(|(folder, _)| folder), &target);
-        let ending = format!("/{}", target.trim_start_matches('/'));
-        let named = self.by_name.get(name_in(&target)).into_iter().flatten();
-        let fitting = named.filter(|file| file.path == beside || file.path.ends_with(&ending));
-        let shared = |path: &str| path.split('/').zip(own.split('/')).take_while(|(a, b)| a == b).count();
-        let titled = self.by_title.get(&target).into_iter().flatten();
-        fitting.chain(titled).max_by_key(|file| (target.contains('/') && file.path == ending, shared(&file.path)))
-    }
-}
-
-fn plain(path: &str) -> String {
-    let path = path.replace('\\', "/").to_lowercase();
-    [".md", ".markdown"].iter().find_map(|extension| path.strip_suffix(extension)).unwrap_or(&path).to_owned()
-}
-
-fn name_in(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }

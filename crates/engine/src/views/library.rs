@@ -1,14 +1,16 @@
 //! The memories, and where their links lead.
 
 use jiff::civil::Date;
-use pulldown_cmark::{Event, Options, Parser, Tag};
+use vault::References;
 
+use crate::links::{Targets, plain};
 use crate::{Article, Engine, Error};
 
 /// Every memory, as read at one moment.
 #[derive(Debug)]
 pub struct Library {
     articles: Vec<Article>,
+    targets: Targets,
 }
 
 /// Where a link in a memory leads.
@@ -28,11 +30,15 @@ pub enum Target<'a> {
 impl Engine {
     /// Every memory of every project.
     pub fn library(&self) -> Result<Library, Error> {
-        Ok(Library { articles: self.memories(None)? })
+        Ok(Library::of(self.memories(None)?))
     }
 }
 
 impl Library {
+    fn of(articles: Vec<Article>) -> Self {
+        Self { targets: Targets::new(&articles, []), articles }
+    }
+
     /// The memory that has this id or path.
     pub fn find(&self, name: &str) -> Result<&Article, Error> {
         let found = self.articles.iter().find(|article| article.id == name || article.path == name);
@@ -49,18 +55,15 @@ impl Library {
         &self.articles
     }
 
-    /// Follows a wikilink or a relative link: by path, the end of a path, id or title, and the nearest of several.
+    /// Follows a wikilink or a relative link as `lint` does. Notes are known by their names, so none is listed.
     pub fn follow(&self, from: &Article, link: &str) -> Option<Target<'_>> {
-        let name = plain(link);
-        let beside = projector::resolve(Some(&format!("/{}/..", plain(&from.path))), &name);
-        let nearness = |to: &&Article| {
-            (beside != format!("/{}", plain(&to.path)), to.project != from.project, to.project.is_some())
-        };
-        let memory = self.articles.iter().filter(|article| answers_to(article, &name)).min_by_key(nearness);
-        memory.map(Target::Memory).or_else(|| match name.rsplit('/').collect::<Vec<_>>()[..] {
-            [stem, "sessions" | "ledgers", ..] => Some(Target::Session(stem.to_owned())),
-            [day] | [day, "daily", ..] if day != "index" => day.parse().ok().map(Target::Day),
+        // In a table, the bar before a label is escaped.
+        let name = link.split('#').next()?.trim_end_matches('\\').trim().replace("%20", " ");
+        let memory = self.targets.resolve(from, &name).and_then(|target| self.articles.get(target.memory?));
+        memory.map(Target::Memory).or_else(|| match plain(&name).rsplit('/').collect::<Vec<_>>()[..] {
             ["index", ..] => Some(Target::Index),
+            [stem, "sessions" | "ledgers", ..] => Some(Target::Session(stem.to_owned())),
+            [day] | [day, "daily", ..] => day.parse().ok().map(Target::Day),
             _ => None,
         })
     }
@@ -68,32 +71,11 @@ impl Library {
     /// The other memories that link to this one.
     pub fn backlinks(&self, to: &Article) -> Vec<&Article> {
         let links_here = |from: &&Article| {
-            Parser::new_ext(&from.text, Options::ENABLE_WIKILINKS).any(|event| {
-                matches!(event, Event::Start(Tag::Link { dest_url: link, .. })
-                    if answers_to(to, &plain(&link)) && self.follow(from, &link) == Some(Target::Memory(to)))
-            })
+            let References { wikilinks, relative_links, .. } = References::of(&from.text);
+            wikilinks.iter().chain(&relative_links).any(|link| self.follow(from, link) == Some(Target::Memory(to)))
         };
         self.articles.iter().filter(|from| from.path != to.path).filter(links_here).collect()
     }
-}
-
-fn answers_to(article: &Article, name: &str) -> bool {
-    let ending = format!("/{}", name.trim_start_matches(['.', '/']));
-    format!("/{}", plain(&article.path)).ends_with(&ending)
-        || [&article.id, &article.title].iter().any(|own| fold(own) == name)
-}
-
-/// A link or a path without its heading and extension, folded.
-fn plain(link: &str) -> String {
-    let name = fold(&link.split('#').next().unwrap_or(link).replace("%20", " "));
-    // In a table, the bar before an alias is escaped.
-    let name = name.trim_end_matches('\\').replace('\\', "/");
-    name.trim_end_matches(".md").trim_end_matches(".markdown").to_owned()
-}
-
-/// People spell a link as a title or as a file's name.
-fn fold(name: &str) -> String {
-    name.trim().to_lowercase().replace([' ', '_'], "-")
 }
 
 #[cfg(test)]
@@ -114,14 +96,12 @@ mod tests {
 
     #[test]
     fn a_link_leads_to_the_nearest_memory_of_its_name() {
-        let library = Library {
-            articles: vec![
-                article("blog/knowledge/concepts/money.md", "Money", "[[money]]"),
-                article("knowledge/money.md", "Money", "`[[concepts/money]]`"),
-                article("shop/knowledge/concepts/money.md", "Money is Decimal", ""),
-                article("shop/knowledge/qa/why.md", "Why?", "See [this](../concepts/money.md)."),
-            ],
-        };
+        let library = Library::of(vec![
+            article("blog/knowledge/concepts/money.md", "Money", "[[money]]"),
+            article("knowledge/money.md", "Money", "`[[concepts/money]]`"),
+            article("shop/knowledge/concepts/money.md", "Money is Decimal", ""),
+            article("shop/knowledge/qa/why.md", "Why?", "See [this](../concepts/money.md)."),
+        ]);
         let [_, general, own, from] = library.articles() else { panic!("four articles") };
         for link in ["money", "concepts/money#Rounding", "Money is Decimal", "../concepts/money.md", "MONEY\\"] {
             assert_eq!(library.follow(from, link), Some(Target::Memory(own)), "{link}");
