@@ -16,23 +16,29 @@ const SUITES: &[(&str, &str)] = &[
     ("basic-memory", "Basic Memory indexes the vault, and its envelopes import"),
     ("briefing", "A session becomes a note, and the other harness is told of it"),
     ("compile", "Both real CLIs compile a day with no tools, and leave no session"),
+    ("copilot-cli", "The real Copilot CLI is captured and briefed once, by its own hooks and Claude Code's"),
     ("gemini", "The real Gemini CLI is captured and briefed"),
     ("harness-mem", "A mock of harness-mem takes a recorded session, over TLS too"),
     ("hindsight", "The real Hindsight server holds a session once, after a retry and after an outage"),
     ("mcp", "The real harnesses and the official client call the MCP server"),
     ("memory", "An accepted correction reaches the other harness, and a rejected one does not"),
+    ("openclaw", "The real OpenClaw is captured and briefed through its plugin"),
+    ("opencode", "The real OpenCode is captured and briefed through its plugin"),
     ("packages", "The crates install and embed from outside the checkout"),
     ("page", "Chromium searches, opens a session and reviews by keyboard, and markup stays text"),
     ("plugins", "Each harness is captured through its plugin alone, and briefed once with settings too"),
     ("producers", "The TypeScript and Python packages leave notes, and three languages agree on the schema"),
 ];
 
+/// The suites that run only when they are named.
+const ON_REQUEST: &[&str] = &["copilot-cli", "openclaw"];
+
 /// A suite spends much of its time waiting, so this many keep two cores busy.
 const AT_ONCE: usize = 2;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The suites to run [default: all]. Set HOOKTRAIL_BIN to skip the release build
+    /// The suites to run [default: all but those on request]. Set HOOKTRAIL_BIN to skip the release build
     #[arg(value_parser = PossibleValuesParser::new(SUITES.iter().map(|(name, help)| PossibleValue::new(name).help(help))))]
     names: Vec<String>,
 }
@@ -47,7 +53,8 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let binary = workspace::binary()?;
     let node_modules = install_harnesses()?;
     let tools = codegen::install_tools()?;
-    let chosen = SUITES.iter().filter(|(name, _)| args.names.is_empty() || args.names.iter().any(|n| n == name));
+    let by_default = |name| args.names.is_empty() && !ON_REQUEST.contains(name);
+    let chosen = SUITES.iter().filter(|(name, _)| by_default(name) || args.names.iter().any(|n| n == name));
     let waiting = Mutex::new(chosen);
     let work = || -> Result<Vec<Tally>> {
         let next = || waiting.lock().ok()?.next();

@@ -1,5 +1,7 @@
 //! What an adapter does, and the values that pass through it.
 
+use std::time::Duration;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use envelope::Draft;
 
@@ -27,6 +29,11 @@ pub trait Adapter: Send + Sync {
     /// How many UTF-8 bytes of context surely reach the model whole.
     fn context_limit(&self) -> usize {
         10_000
+    }
+
+    /// How long after a turn's last hook its transcript may still lack what only the transcript has.
+    fn transcript_lag(&self) -> Duration {
+        Duration::ZERO
     }
 
     /// Whether `line`, one of the first of a file, is a record of this harness's transcripts.

@@ -1,8 +1,17 @@
 //! Tells the shell that an agent runs its commands in from a person's.
 
 /// What harnesses set for the commands that their model runs.
-const MARKS: [&str; 7] =
-    ["CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CLI", "CURSOR_AGENT", "OPENCODE", "AI_AGENT"];
+const MARKS: [&str; 9] = [
+    "CLAUDECODE",
+    "CODEX_THREAD_ID",
+    "CODEX_SANDBOX",
+    "GEMINI_CLI",
+    "CURSOR_AGENT",
+    "OPENCODE",
+    "OPENCLAW_SHELL",
+    "COPILOT_CLI",
+    "AI_AGENT",
+];
 
 /// The variable among these that marks an agent's shell, if one does.
 ///

@@ -58,16 +58,23 @@ mod json;
 
 mod adapter;
 mod agent_shell;
+mod bridge;
 mod call;
 mod claude_code;
 mod codex;
+mod copilot_cli;
+mod cursor;
 mod error;
 mod gemini_cli;
+mod guest;
 mod lifecycle;
+mod openclaw;
+mod opencode;
 mod patch;
 mod repair;
 mod scope;
 mod text;
+mod toolbox;
 
 pub use adapter::{Adapter, Detail, Hook, Moment, Record, Reply, SideFiles, Start, TranscriptReader};
 pub use agent_shell::agent_shell_mark;
@@ -84,7 +91,17 @@ pub const BRIEFING_TAG: &str = "hooktrail-briefing";
 
 /// The adapters that come with hooktrail.
 pub fn builtin() -> &'static [&'static dyn Adapter] {
-    &[&claude_code::ClaudeCode, &codex::Codex, &gemini_cli::GeminiCli]
+    &[
+        &claude_code::ClaudeCode,
+        &codex::Codex,
+        &gemini_cli::GeminiCli,
+        &opencode::OpenCode,
+        &openclaw::OpenClaw,
+        &cursor::Cursor,
+        &copilot_cli::CopilotCli,
+        &guest::VS_CODE,
+        &guest::GROK_BUILD,
+    ]
 }
 
 /// The built-in adapter whose [`source`](Adapter::source) is `name`. `claude` and `gemini` are short names.

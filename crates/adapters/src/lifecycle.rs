@@ -1,10 +1,10 @@
 //! The hook protocol that Claude Code and Codex share. Each adds its own tools and events.
 
-use envelope::{Draft, Event, Origin, Phase, Provenance, SessionEnd, SessionStart, Subagent, TurnEndReason};
+use envelope::{Draft, Event, Phase, Subagent, TurnEndReason};
 use serde_json::json;
 
-use crate::json::{Raw, Text, first_of, present};
-use crate::scope::{Scope, compaction, draft, turn_ended};
+use crate::json::{Raw, Text, present};
+use crate::scope::{Scope, compaction, draft, session_ended, session_started, turn_ended};
 use crate::text::tidy;
 use crate::{Error, Hook, Moment, Reply, Start};
 
@@ -17,7 +17,7 @@ wire! {
     /// What a hook is given. One call of a batch has the same shape.
     Payload {
         session: Text<'a> = "session_id",
-        turn: Text<'a> = "prompt_id" | "turn_id" | "generation_id",
+        turn: Text<'a> = "prompt_id" | "turn_id",
         cwd: Text<'a> = "cwd",
         transcript: Text<'a> = "transcript_path",
         agent: Text<'a> = "agent_id",
@@ -33,24 +33,41 @@ wire! {
         input: Raw<'a> = "tool_input",
         response: Raw<'a> = "tool_response",
         batch: Vec<Payload<'a>> = "tool_calls",
-        error: Text<'a> = "error" | "error_message",
+        error: Text<'a> = "error",
         is_interrupt: bool = "is_interrupt",
         duration_ms: Option<u64> = "duration_ms",
         server: Text<'a> = "mcp_server_name",
         elicitation: Text<'a> = "elicitation_id",
         message: Text<'a> = "message",
         action: Text<'a> = "action",
-        cursor_version: Raw<'a> = "cursor_version",
-        conversation: Text<'a> = "conversation_id",
-        workspace_roots: Vec<Text<'a>> = "workspace_roots",
+        /// A key that only a [guest](crate::guest) sends.
+        foreign: Raw<'a> = "cursor_version" | "workspaceRoot" | "timestamp",
     }
 }
 
 /// The harness's spelling of `event`, which is a shared one or one of `own`.
 pub(crate) fn event_name(event: &str, own: &[&'static str]) -> Result<&'static str, Error> {
-    let letters = event.replace(['-', '_'], "");
-    let mut known = TAKE_CONTEXT.iter().chain(&OTHER_EVENTS).chain(own);
-    known.find(|name| name.eq_ignore_ascii_case(&letters)).copied().ok_or(Error::UnknownEvent)
+    spelling(event, TAKE_CONTEXT.iter().chain(&OTHER_EVENTS).chain(own))
+}
+
+/// The one of the `known` events that is meant, whatever the case and the marks between words.
+pub(crate) fn spelling<'a>(
+    event: &str,
+    known: impl IntoIterator<Item = &'a &'static str>,
+) -> Result<&'static str, Error> {
+    fn letters(name: &str) -> impl Iterator<Item = u8> {
+        name.bytes().filter(|byte| !b"-_.".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+    }
+    known.into_iter().find(|name| letters(name).eq(letters(event))).copied().ok_or(Error::UnknownEvent)
+}
+
+pub(crate) fn start(trigger: &str) -> Start {
+    match trigger {
+        "resume" => Start::Resume,
+        "fork" => Start::Fork,
+        "compact" => Start::Compact,
+        _ => Start::Fresh,
+    }
 }
 
 /// Prints a reply. Context is left out where the event takes none, since Codex then fails the hook.
@@ -74,16 +91,10 @@ pub(crate) fn resume_command(command: &str, session: &str) -> Option<String> {
 impl Payload<'_> {
     /// Makes the hook from the harness's own `drafts` and those that `event` gives in either harness.
     pub(crate) fn hook(&self, source: &str, event: &str, mut drafts: Vec<Draft>) -> Result<Hook, Error> {
-        let scope = Scope {
-            session: present(first_of([&self.session, &self.conversation])).ok_or(Error::Missing("session id"))?,
-            agent: present(&self.agent),
-            turn: present(&self.turn),
-            cwd: present(first_of([&self.cwd, self.workspace_roots.first().map_or("", |root| root)])).map(Into::into),
-            ..Scope::default()
-        };
+        let scope = Scope::of_hook(&self.session, &self.cwd)?;
+        let scope = Scope { agent: present(&self.agent), turn: present(&self.turn), ..scope };
         self.add_shared_drafts(event, &scope, &mut drafts);
         for draft in &mut drafts {
-            scope.fill(draft, source, Provenance::new(Origin::Hook));
             // A hook's key comes from its subject, which an answer shares with its question.
             if matches!(&draft.event, Event::Elicitation(asked) if asked.status.is_some()) {
                 draft.idempotency_key = draft.subject.as_ref().map(|subject| format!("answer:{subject}"));
@@ -91,7 +102,7 @@ impl Payload<'_> {
         }
         let paths = [&self.transcript, &self.agent_transcript].into_iter().filter(|path| !path.is_empty());
         let transcripts = paths.map(|path| path.to_string().into()).collect();
-        Ok(Hook { cwd: scope.cwd, drafts, transcripts, moment: self.moment(event), ..Hook::new(source, scope.session) })
+        Ok(Hook { transcripts, ..scope.hook(source, self.moment(event), drafts) })
     }
 
     /// The prompt as `words` cleans it. What a subagent is told is no prompt.
@@ -101,17 +112,8 @@ impl Payload<'_> {
 
     fn add_shared_drafts(&self, event: &str, scope: &Scope, out: &mut Vec<Draft>) {
         match event {
-            "SessionStart" => {
-                let mut start = SessionStart::new();
-                start.trigger = present(&self.trigger);
-                start.model = present(&self.model);
-                out.push(draft(Event::SessionStarted(start)));
-            }
-            "SessionEnd" => {
-                let mut end = SessionEnd::new();
-                end.reason = present(&self.reason);
-                out.push(draft(Event::SessionEnded(end)));
-            }
+            "SessionStart" => out.push(session_started(&self.trigger, &self.model)),
+            "SessionEnd" => out.push(session_ended(&self.reason)),
             "Stop" => {
                 out.extend(tidy(&self.last_message).and_then(|text| scope.said(text, Some(Phase::Answer))));
                 out.push(turn_ended(TurnEndReason::Answered, ""));
@@ -130,12 +132,7 @@ impl Payload<'_> {
 
     fn moment(&self, event: &str) -> Moment {
         match event {
-            "SessionStart" => Moment::Start(match &*self.trigger {
-                "resume" => Start::Resume,
-                "fork" => Start::Fork,
-                "compact" => Start::Compact,
-                _ => Start::Fresh,
-            }),
+            "SessionStart" => Moment::Start(start(&self.trigger)),
             "Stop" | "StopFailure" | "Interrupt" | "SubagentStop" | "PreCompact" | "PostCompact" => Moment::Pause,
             "SessionEnd" => Moment::End,
             _ => Moment::Work,

@@ -38,6 +38,16 @@ pub(crate) fn count_line(file: &mut FileChange, line: &str) {
     *count = Some(count.unwrap_or(0).saturating_add(1));
 }
 
+/// Counts the lines that differ between a text and its replacement.
+pub(crate) fn count_replacement(file: &mut FileChange, old: &str, new: &str) {
+    let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
+    let head = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
+    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(old, new)| old == new).count();
+    for (count, lines) in [(&mut file.added, new.len()), (&mut file.removed, old.len())] {
+        *count = Some(count.unwrap_or(0).saturating_add((lines - head - tail).try_into().unwrap_or(u32::MAX)));
+    }
+}
+
 /// Joins by hand, so that a transcript reads the same on every system.
 pub(crate) fn resolve(folder: &str, path: &str) -> Utf8PathBuf {
     let is_absolute = path.starts_with(['/', '\\']) || path.as_bytes().get(1) == Some(&b':');

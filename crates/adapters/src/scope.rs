@@ -5,14 +5,14 @@ use std::mem::{Discriminant, discriminant};
 
 use camino::Utf8PathBuf;
 use envelope::{
-    Compaction, Draft, Event, Git, Origin, Phase, Prompt, Provenance, Response, Subagent, Timestamp, TurnEnd,
-    TurnEndReason,
+    Compaction, Draft, Event, Git, Origin, Phase, Prompt, Provenance, Response, SessionEnd, SessionStart, Subagent,
+    Timestamp, TurnEnd, TurnEndReason,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
 use crate::json::present;
 use crate::text::tidy;
+use crate::{Error, Hook, Moment};
 
 /// How many entries a reader keeps in any one list, so that its memory does not grow with the transcript.
 const MAX_REMEMBERED: usize = 256;
@@ -28,6 +28,18 @@ pub(crate) fn remember<T>(list: &mut VecDeque<T>, entry: T) {
 /// A draft that a [`Scope`] has yet to fill in.
 pub(crate) fn draft(event: Event) -> Draft {
     Draft::new("", "", event)
+}
+
+pub(crate) fn session_started(trigger: &str, model: &str) -> Draft {
+    let mut start = SessionStart::new();
+    (start.trigger, start.model) = (present(trigger), present(model));
+    draft(Event::SessionStarted(start))
+}
+
+pub(crate) fn session_ended(reason: &str) -> Draft {
+    let mut end = SessionEnd::new();
+    end.reason = present(reason);
+    draft(Event::SessionEnded(end))
 }
 
 pub(crate) fn turn_ended(reason: TurnEndReason, detail: &str) -> Draft {
@@ -46,6 +58,11 @@ pub(crate) fn compaction(trigger: &str) -> Draft {
     draft(Event::CompactionImminent(compaction))
 }
 
+/// A time in RFC 3339, or in milliseconds since 1970.
+pub(crate) fn instant(time: &str) -> Option<Timestamp> {
+    time.parse().map_or_else(|_| time.parse().ok(), |millis| Timestamp::from_millisecond(millis).ok())
+}
+
 /// Where and when things are happening. A reader carries it from record to record.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Scope {
@@ -59,6 +76,22 @@ pub(crate) struct Scope {
 }
 
 impl Scope {
+    pub(crate) fn of_hook(session: &str, cwd: &str) -> Result<Self, Error> {
+        let session = present(session).ok_or(Error::Missing("session id"))?;
+        Ok(Self { session, cwd: present(cwd).map(Into::into), ..Self::default() })
+    }
+
+    /// Takes the time of a payload that names no turn. It stands in for one, so that a repeated text has a new key.
+    pub(crate) fn at(self, time: &str) -> Self {
+        let ts = instant(time);
+        Self { ts, turn: ts.map(|ts| ts.to_string()), ..self }
+    }
+
+    pub(crate) fn hook(self, source: &str, moment: Moment, mut drafts: Vec<Draft>) -> Hook {
+        drafts.iter_mut().for_each(|draft| self.fill(draft, source, Provenance::new(Origin::Hook)));
+        Hook { cwd: self.cwd, drafts, moment, ..Hook::new(source, self.session) }
+    }
+
     /// Takes a record's time, if it has a valid one.
     pub(crate) fn advance_to(&mut self, timestamp: &str) {
         if !timestamp.is_empty() {

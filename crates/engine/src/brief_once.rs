@@ -1,4 +1,5 @@
-//! Keeps a session from being briefed twice when a plugin and the harness's settings both run the hook.
+//! Keeps a session from being briefed twice when the hook is run from several places: a plugin, the harness's own
+//! settings, another harness's.
 
 use std::io::{self, Read, Seek, Write};
 
@@ -15,18 +16,21 @@ pub(crate) const PLUGIN_VARIABLE: &str = "HOOKTRAIL_PLUGIN";
 const SAME_START_SECONDS: u64 = 60;
 const MAX_CLAIMS: usize = 32;
 
+/// A place that runs the hook: the harness that its command names, and whether it is a plugin.
+type Route = (String, bool);
+
 #[derive(Serialize, Deserialize)]
 struct Claim {
     session: String,
-    by_plugin: bool,
+    routes: Vec<Route>,
     second: i64,
 }
 
 impl Engine {
     /// Whether this hook is the one to brief the session. If that cannot be told, twice is better than never.
-    pub(crate) fn claim_briefing(&self, source: &str, session: &str, by_plugin: bool) -> bool {
+    pub(crate) fn claim_briefing(&self, source: &str, session: &str, route: Route) -> bool {
         let session = Key::of([source, session]).citation();
-        let own = Claim { session, by_plugin, second: self.capture().now().as_second() };
+        let own = Claim { session, routes: vec![route], second: self.capture().now().as_second() };
         claim(&self.inbox().state("briefed"), own).unwrap_or(true)
     }
 }
@@ -41,14 +45,17 @@ fn claim(path: &Utf8Path, own: Claim) -> io::Result<bool> {
     let mut claims = latest.and_then(Result::ok).unwrap_or_default();
     claims.retain(|claim| claim.second.abs_diff(own.second) < SAME_START_SECONDS);
 
-    let rival = claims.iter().any(|claim| claim.session == own.session && claim.by_plugin != own.by_plugin);
-    // Once both have come, the session's next start is a new one.
-    claims.retain(|claim| claim.session != own.session);
-    if !rival {
-        claims.truncate(MAX_CLAIMS - 1);
-        claims.insert(0, own);
+    // A route that comes again marks a new start of the session.
+    claims.retain(|claim| claim.session != own.session || !own.routes.iter().any(|it| claim.routes.contains(it)));
+    let rival = claims.iter().position(|claim| claim.session == own.session);
+    match rival {
+        Some(at) => claims[at].routes.extend(own.routes),
+        None => {
+            claims.truncate(MAX_CLAIMS - 1);
+            claims.insert(0, own);
+        }
     }
     file.rewind()?;
     file.write_all(&serde_json::to_vec(&claims)?)?;
-    Ok(!rival)
+    Ok(rival.is_none())
 }

@@ -1,5 +1,7 @@
 //! One hook call: capture the event, and decide what the harness is told.
 
+use std::time::Duration;
+
 use adapters::{Adapter, Moment, Reply, Start};
 use camino::Utf8PathBuf;
 use capture::{Capture, Gate, Home};
@@ -23,11 +25,13 @@ pub struct HookOutcome {
 pub struct FlushRequest {
     variables: Vec<(String, String)>,
     pub(crate) transcripts: Vec<Utf8PathBuf>,
+    /// How long the transcripts may take to be complete.
+    pub(crate) lag: Duration,
 }
 
 impl FlushRequest {
     pub(crate) fn new(capture: &Capture, transcripts: Vec<Utf8PathBuf>) -> Self {
-        Self { variables: capture.secret_variables().to_vec(), transcripts }
+        Self { variables: capture.secret_variables().to_vec(), transcripts, lag: Duration::ZERO }
     }
 
     /// The variables whose values the hook removed, for [`Capture::with_environment`].
@@ -65,13 +69,15 @@ pub fn run_hook(
     });
     let starting = handled.unwrap_or_else(|error| {
         Faults::of(home).record(&format!("a {} hook's event was lost", adapter.source()), &error.to_string());
-        let hook = adapter.hook(event, &adapters::repair_json(payload), adapters::Detail::Summary);
-        hook.is_ok_and(|hook| matches!(hook.moment, Moment::Start(_)))
+        let hook = adapter.hook(event, &adapters::repair_json(payload), adapters::Detail::Summary).ok()?;
+        matches!(hook.moment, Moment::Start(_)).then_some(hook.source)
     });
-    if starting {
+    if starting.is_some() {
         reply.warning = reply.warning.or_else(|| untold_fault(home));
     }
-    HookOutcome { stdout: adapter.reply(event, &reply), flush }
+    // A harness that runs another's hooks still expects its own kind of reply.
+    let guest = starting.filter(|source| source != adapter.source()).and_then(|source| adapters::named(&source));
+    HookOutcome { stdout: guest.unwrap_or(adapter).reply(event, &reply), flush }
 }
 
 fn untold_fault(home: &Home) -> Option<String> {
@@ -80,7 +86,7 @@ fn untold_fault(home: &Home) -> Option<String> {
 }
 
 impl Engine {
-    /// Returns whether a captured session is starting.
+    /// If a captured session is starting, returns its source.
     fn hook(
         &self,
         adapter: &dyn Adapter,
@@ -89,25 +95,27 @@ impl Engine {
         by_plugin: bool,
         reply: &mut Reply,
         flush: &mut Option<FlushRequest>,
-    ) -> Result<bool, Error> {
+    ) -> Result<Option<String>, Error> {
         if self.capture().gate() == Gate::NoConfig {
-            return Ok(false);
+            return Ok(None);
         }
         let hooked = self.capture().record_hook(adapter, event, payload)?;
         if self.capture().gate() != Gate::Open || hooked.moment == Moment::Work {
-            return Ok(false);
+            return Ok(None);
         }
-        let Some(scope) = &hooked.scope else { return Ok(false) };
-        *flush = Some(FlushRequest::new(self.capture(), hooked.transcripts));
-        let Moment::Start(start) = hooked.moment else { return Ok(false) };
+        let Some(scope) = &hooked.scope else { return Ok(None) };
+        let sender = self.adapter(&hooked.source).filter(|_| !hooked.transcripts.is_empty());
+        let lag = sender.map(|sender| sender.transcript_lag()).unwrap_or_default();
+        *flush = Some(FlushRequest { lag, ..FlushRequest::new(self.capture(), hooked.transcripts) });
+        let Moment::Start(start) = hooked.moment else { return Ok(None) };
         let store = self.over(self.capture().in_scope(scope)?);
         // A resumed or forked conversation already holds its briefing.
         if let (Start::Fresh | Start::Compact, Some(cwd)) = (start, &hooked.cwd) {
             let compacted = (start == Start::Compact).then_some(hooked.session.as_str());
             match store.brief_without_waiting(cwd, compacted, adapter.context_limit()) {
                 Ok(briefing) => {
-                    reply.context =
-                        briefing.filter(|_| store.claim_briefing(&hooked.source, &hooked.session, by_plugin));
+                    let route = (adapter.source().into(), by_plugin);
+                    reply.context = briefing.filter(|_| store.claim_briefing(&hooked.source, &hooked.session, route));
                 }
                 Err(error) => {
                     Faults::of(store.capture().home()).record("a session was not briefed", &error.to_string())
@@ -115,6 +123,6 @@ impl Engine {
             }
         }
         reply.warning = untold_fault(store.capture().home());
-        Ok(true)
+        Ok(Some(hooked.source))
     }
 }

@@ -18,7 +18,9 @@ pub(crate) struct Backups<'a>(pub &'a Utf8Path);
 struct Receipt {
     /// The copy of the file as it was; none if there was no file.
     copy: Option<String>,
-    had_folder: bool,
+    /// How many of the folders above the file the install made.
+    #[serde(default)]
+    new_folders: usize,
     /// The digest of the installed text without hooktrail's entries. While it holds, nothing else has changed.
     rest: String,
 }
@@ -26,7 +28,7 @@ struct Receipt {
 /// What stood at a path before the first install.
 pub(crate) struct Original {
     pub text: Option<String>,
-    pub had_folder: bool,
+    pub new_folders: usize,
 }
 
 impl Backups<'_> {
@@ -40,10 +42,10 @@ impl Backups<'_> {
         &self,
         file: &Utf8Path,
         text: Option<&str>,
-        had_folder: bool,
+        new_folders: usize,
         rest: &str,
     ) -> Result<(), Error> {
-        let receipt = Receipt { copy: text.map(|text| copy_name(file, text)), had_folder, rest: sha256(rest) };
+        let receipt = Receipt { copy: text.map(|text| copy_name(file, text)), new_folders, rest: sha256(rest) };
         let path = self.receipt(file);
         let json = serde_json::to_string(&receipt).map_err(|error| Error::io("write", &path)(error.into()))?;
         disk::write(&path, &json)
@@ -56,7 +58,7 @@ impl Backups<'_> {
             Some(name) => Some(fs::read_to_string(self.0.join(&name)).ok().filter(|it| copy_name(file, it) == name)?),
             None => None,
         };
-        (receipt.rest == sha256(rest)).then_some(Original { text, had_folder: receipt.had_folder })
+        (receipt.rest == sha256(rest)).then_some(Original { text, new_folders: receipt.new_folders })
     }
 
     fn receipt(&self, file: &Utf8Path) -> Utf8PathBuf {

@@ -31,6 +31,9 @@ pub enum Error {
     /// Another program wrote the file between planning and applying.
     #[error("another program changed {0} just now, so it was left as it is. Try again")]
     Changed(Utf8PathBuf),
+    /// A file that is not hooktrail's has the name that its plugin needs.
+    #[error("{0} was not written by hooktrail, so it was left as it is. Rename it and try again")]
+    Taken(Utf8PathBuf),
     /// Hooks that run this program would not be known as hooktrail's afterwards.
     #[error("cannot install hooks that run {0:?}. Give the program a file name that starts with `hooktrail`")]
     Program(Utf8PathBuf),

@@ -31,6 +31,10 @@ impl Host {
         Self { home, vars: vars.collect() }
     }
 
+    pub(crate) fn home(&self) -> &Utf8Path {
+        &self.home
+    }
+
     /// The variables that are not empty.
     pub fn variables(&self) -> impl Iterator<Item = (String, String)> + use<> {
         self.vars.clone().into_iter()

@@ -27,9 +27,15 @@ pub(crate) struct Change {
 /// `rest` is the wired text without hooktrail's entries.
 #[derive(Debug)]
 pub(crate) enum Kind {
-    FirstInstall { rest: String, had_folder: bool },
+    FirstInstall { rest: String, new_folders: usize },
     Update,
     Removal { rest: String },
+}
+
+impl Kind {
+    pub(crate) fn first_install(file: &Utf8Path, rest: String) -> Self {
+        Self::FirstInstall { rest, new_folders: file.ancestors().skip(1).take_while(|folder| !folder.exists()).count() }
+    }
 }
 
 impl Plan {
@@ -84,8 +90,8 @@ impl Change {
         if let Some(before) = &self.before {
             backups.keep(file, before)?;
         }
-        if let Kind::FirstInstall { rest, had_folder } = &self.kind {
-            backups.mark_original(file, self.before.as_deref(), *had_folder, rest)?;
+        if let Kind::FirstInstall { rest, new_folders } = &self.kind {
+            backups.mark_original(file, self.before.as_deref(), *new_folders, rest)?;
         }
         let original = match &self.kind {
             Kind::Removal { rest } => backups.original(file, rest),
@@ -97,7 +103,7 @@ impl Change {
             Some(text) => disk::write(file, text)?,
             None => disk::delete(file)?,
         }
-        if let Some(folder) = file.parent().filter(|_| original.is_some_and(|original| !original.had_folder)) {
+        for folder in file.ancestors().skip(1).take(original.map_or(0, |original| original.new_folders)) {
             // This fails, as it should, once the harness keeps anything of its own there.
             fs::remove_dir(folder).ok();
         }

@@ -35,4 +35,9 @@ impl Problem {
     pub(crate) fn new(what: impl Into<String>, mend: impl Into<String>) -> Self {
         Self { what: what.into(), mend: mend.into() }
     }
+
+    /// As one of a plan's next steps.
+    pub(crate) fn as_step(&self) -> String {
+        format!("{}: {}.", self.what, self.mend)
+    }
 }

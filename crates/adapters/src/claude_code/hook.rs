@@ -38,12 +38,7 @@ pub(super) fn read(event: &str, mut payload: Payload, detail: Detail) -> Result<
     if payload.agent_type.0 == r#""""# && event == "SubagentStop" {
         (payload.agent, payload.agent_transcript) = Default::default();
     }
-    // Cursor runs the hooks in Claude Code's settings, and has transcripts of its own kind.
-    let is_cursor = payload.cursor_version.is_given();
-    if is_cursor {
-        (payload.transcript, payload.agent_transcript) = Default::default();
-    }
-    payload.hook(if is_cursor { "cursor" } else { SOURCE }, event, drafts(event, &payload, detail))
+    payload.hook(SOURCE, event, drafts(event, &payload, detail))
 }
 
 fn drafts(event: &str, payload: &Payload, detail: Detail) -> Vec<Draft> {
@@ -98,9 +93,8 @@ fn success<'a>(call: &mut Call, payload: &Payload<'a>) -> Ending<'a> {
     let output = if call.keeps_output() && is_whole { output(payload, &response) } else { Text::default() };
     let mut ending = Ending::new(Outcome::Succeeded, output);
     tools::refine(call, &response, &mut ending);
-    // Cursor runs this hook for a command that failed too, and a command sent to the background has not ended.
-    let may_have_failed = || payload.cursor_version.is_given() || payload.input.get::<Input>().in_background;
-    if call.action == Action::Command && may_have_failed() {
+    // A command sent to the background has not ended.
+    if call.action == Action::Command && payload.input.get::<Input>().in_background {
         ending.outcome = Outcome::Unknown;
     }
     ending

@@ -9,7 +9,7 @@ mod wire;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::{Adapter, Detail, Error, Hook, Reply, TranscriptReader, json, lifecycle};
+use crate::{Adapter, Detail, Error, Hook, Reply, TranscriptReader, guest, json, lifecycle};
 
 pub(crate) const SOURCE: &str = "claude-code";
 
@@ -21,7 +21,10 @@ impl Adapter for ClaudeCode {
     }
 
     fn hook(&self, event: &str, payload: &str, detail: Detail) -> Result<Hook, Error> {
-        hook::read(lifecycle::event_name(event, hook::EVENTS)?, json::parse(payload)?, detail)
+        let (name, fields): (_, lifecycle::Payload) =
+            (lifecycle::event_name(event, hook::EVENTS)?, json::parse(payload)?);
+        let visit = fields.foreign.is_given().then(|| guest::hook(self, event, payload, detail)).flatten();
+        visit.unwrap_or_else(|| hook::read(name, fields, detail))
     }
 
     fn reply(&self, event: &str, reply: &Reply) -> Option<String> {

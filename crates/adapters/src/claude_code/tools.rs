@@ -16,8 +16,7 @@ pub(super) fn call(id: &str, tool: &str, arguments: Raw, detail: Detail) -> Call
     let mut call = Call::new(id, tool, detail);
     let file = first_of([&input.file, &input.path]);
     match tool {
-        // `Shell` is Cursor's name.
-        "Bash" | "PowerShell" | "Shell" => {
+        "Bash" | "PowerShell" => {
             call.runs(&input.command, "");
             call.reason = tidy(&input.description);
         }
@@ -45,13 +44,7 @@ fn change(path: &str, input: &Input) -> Option<FileChange> {
         file.added = Some(input.content.line_count());
     }
     for edit in input.edits.iter().chain([input]).filter(|edit| edit.new.is_given()) {
-        let (old, new) = (edit.old.text(), edit.new.text());
-        let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
-        let head = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
-        let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(old, new)| old == new).count();
-        for (count, lines) in [(&mut file.added, new.len()), (&mut file.removed, old.len())] {
-            *count = Some(count.unwrap_or(0).saturating_add((lines - head - tail).try_into().unwrap_or(u32::MAX)));
-        }
+        patch::count_replacement(&mut file, &edit.old.text(), &edit.new.text());
     }
     Some(file)
 }

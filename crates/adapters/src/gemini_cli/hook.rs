@@ -24,8 +24,7 @@ const EVENTS: [&str; 11] = [
 ];
 
 pub(super) fn event_name(event: &str) -> Result<&'static str, Error> {
-    let letters = event.replace(['-', '_'], "");
-    EVENTS.into_iter().find(|name| name.eq_ignore_ascii_case(&letters)).ok_or(Error::UnknownEvent)
+    crate::lifecycle::spelling(event, &EVENTS)
 }
 
 pub(super) fn read(event: &str, payload: &Payload, detail: Detail) -> Result<Hook, Error> {

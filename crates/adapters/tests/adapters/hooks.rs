@@ -64,9 +64,16 @@ fn a_reply_holds_only_what_its_event_accepts() {
         reply.context = Some("notes".into());
         assert_eq!(adapter.reply("stop", &reply), None);
         reply.warning = Some("disk full".into());
-        let printed: Value = serde_json::from_str(&adapter.reply("session-start", &reply).unwrap()).unwrap();
+        let printed = adapter.reply("session-start", &reply).map(|json| serde_json::from_str::<Value>(&json).unwrap());
         let context = json!({"hookEventName": "SessionStart", "additionalContext": "notes"});
-        assert_eq!(printed, json!({"hookSpecificOutput": context, "systemMessage": "disk full"}));
+        let wanted = match adapter.source() {
+            "opencode" | "openclaw" => Some(json!({"context": "notes", "warning": "disk full"})),
+            "cursor" => Some(json!({"additional_context": "notes"})),
+            "copilot-cli" => Some(json!({"additionalContext": "notes"})),
+            "grok-build" => None,
+            _ => Some(json!({"hookSpecificOutput": context, "systemMessage": "disk full"})),
+        };
+        assert_eq!(printed, wanted);
     }
 }
 

@@ -65,7 +65,8 @@ proptest! {
     ) {
         let payload = json!({"session_id": "s", "prompt": pieces.concat()}).to_string();
         for adapter in adapters::builtin() {
-            let hook = adapter.hook("user-prompt-submit", &payload, Detail::Full).unwrap();
+            let event = if adapter.source() == "gemini-cli" { "before-agent" } else { "user-prompt-submit" };
+            let hook = adapter.hook(event, &payload, Detail::Full).unwrap();
             prop_assert!(!show(&hook.drafts).contains("MEMORY"));
         }
     }

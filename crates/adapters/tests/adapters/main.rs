@@ -4,6 +4,7 @@
 mod claude_code;
 mod codex;
 mod gemini_cli;
+mod guests;
 mod hooks;
 mod input;
 mod recordings;

@@ -14,6 +14,7 @@ mod durability;
 mod gemini_cli;
 mod harness_mem_sink;
 mod hindsight;
+mod harnesses;
 mod hook;
 mod import;
 mod install;

@@ -58,6 +58,17 @@ impl Engine {
 
     /// The flush that a hook starts. If another is running, it leaves the rest to that one. Errors go to [`Faults`].
     pub fn flush_detached(&self, request: &FlushRequest) {
+        self.flush_for(request);
+        if !request.lag.is_zero() {
+            std::thread::sleep(request.lag);
+            // A store that was purged meanwhile must not come back.
+            if self.inbox().state(INDEX).exists() {
+                self.flush_for(request);
+            }
+        }
+    }
+
+    fn flush_for(&self, request: &FlushRequest) {
         // Its own transcripts first, since no other flush knows the values to remove from them.
         let own = self.catch_up(|transcript| request.transcripts.iter().any(|own| own == transcript));
         let flushed = own.and_then(|()| {

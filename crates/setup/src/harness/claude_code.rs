@@ -2,8 +2,8 @@
 
 use camino::Utf8PathBuf;
 
-use super::Harness;
 use super::hooks::{Hooks, Site};
+use super::{Harness, Way};
 use crate::settings::{Settings, json};
 use crate::{Error, Host, Problem, Scope};
 
@@ -13,7 +13,7 @@ pub(super) const HARNESS: Harness = Harness {
     program: "claude",
     folder,
     history: &["projects"],
-    hooks: Hooks {
+    way: Way::Hooks(Hooks {
         events: &[
             "SessionStart",
             "UserPromptSubmit",
@@ -32,11 +32,12 @@ pub(super) const HARNESS: Harness = Harness {
         // Seconds. Without one, a stuck hook holds the agent for ten minutes and SessionEnd gets only 1.5 s.
         timeout: |_| 10,
         files,
+        read: Settings::read,
+        servers,
         obstacles,
         trusts_by_position: false,
         blocks_on_failure: false,
-    },
-    servers,
+    }),
 };
 
 fn folder(host: &Host) -> Utf8PathBuf {

@@ -6,8 +6,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 use toml_edit::{DocumentMut, Item};
 
-use super::Harness;
 use super::hooks::{Hooks, Site};
+use super::{Harness, Way};
 use crate::backups::sha256;
 use crate::settings::{Hook, Settings, json};
 use crate::{Error, Host, Problem, Scope};
@@ -18,26 +18,29 @@ pub(super) const HARNESS: Harness = Harness {
     program: "codex",
     folder,
     history: &["sessions", "archived_sessions"],
-    hooks: Hooks {
-        events: &[
-            "SessionStart",
-            "UserPromptSubmit",
-            "PreToolUse",
-            "PostToolUse",
-            "SubagentStart",
-            "SubagentStop",
-            "PreCompact",
-            "Stop",
-            "Interrupt",
-            "SessionEnd",
-        ],
-        timeout: |event| if is_hurried(event) { HURRIED_CAP } else { 10 },
-        files,
-        obstacles,
-        trusts_by_position: true,
-        blocks_on_failure: false,
-    },
+    way: Way::Hooks(HOOKS),
+};
+
+const HOOKS: Hooks = Hooks {
+    events: &[
+        "SessionStart",
+        "UserPromptSubmit",
+        "PreToolUse",
+        "PostToolUse",
+        "SubagentStart",
+        "SubagentStop",
+        "PreCompact",
+        "Stop",
+        "Interrupt",
+        "SessionEnd",
+    ],
+    timeout: |event| if is_hurried(event) { HURRIED_CAP } else { 10 },
+    files,
+    read: Settings::read,
     servers: user_config,
+    obstacles,
+    trusts_by_position: true,
+    blocks_on_failure: false,
 };
 
 /// The most seconds that a hurried event may ask for without a warning on every run.
@@ -117,11 +120,8 @@ fn distrust(site: &Site, config: &Item) -> Vec<Problem> {
         }
     }
     let problems = skipped.into_iter().map(|(reason, events)| {
-        let which = if events.len() < HARNESS.hooks.events.len() {
-            format!(" for {}", events.join(", "))
-        } else {
-            String::new()
-        };
+        let which =
+            if events.len() < HOOKS.events.len() { format!(" for {}", events.join(", ")) } else { String::new() };
         let what = format!("Codex skips hooktrail's hooks{which}, as they {reason}");
         Problem::new(what, "start `codex`, type `/hooks` and trust them")
     });

@@ -3,8 +3,8 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use jsonc_parser::ast::Value;
 
-use super::Harness;
 use super::hooks::{Hooks, Site};
+use super::{Harness, Way};
 use crate::settings::{Settings, json};
 use crate::{Error, Host, Problem, Scope};
 
@@ -14,17 +14,18 @@ pub(super) const HARNESS: Harness = Harness {
     program: "gemini",
     folder,
     history: &["tmp/*/chats"],
-    hooks: Hooks {
+    way: Way::Hooks(Hooks {
         // Not `PreCompress`, which fires before every request.
         events: &["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"],
         // Milliseconds.
         timeout: |_| 10_000,
         files,
+        read: Settings::read,
+        servers: user_settings,
         obstacles,
         trusts_by_position: false,
         blocks_on_failure: true,
-    },
-    servers: user_settings,
+    }),
 };
 
 /// Its variable takes the place of the home, not of the folder in it.

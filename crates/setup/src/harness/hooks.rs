@@ -10,7 +10,7 @@ use crate::settings::{Handler, Hook, Settings};
 use crate::{Error, Host, Plan, Problem, Scope, Wiring, command, disk};
 
 /// What harnesses call the event of a prompt.
-const PROMPT_EVENTS: [&str; 2] = ["UserPromptSubmit", "BeforeAgent"];
+const PROMPT_EVENTS: [&str; 4] = ["UserPromptSubmit", "BeforeAgent", "beforeSubmitPrompt", "userPromptSubmitted"];
 
 /// What differs between harnesses that list their hooks in settings.
 #[derive(Debug)]
@@ -20,6 +20,10 @@ pub(super) struct Hooks {
     pub timeout: fn(&str) -> u64,
     /// The usual file for hooks, and any others of the same scope that may hold some.
     pub files: fn(&Host, &Scope) -> (Utf8PathBuf, Vec<Utf8PathBuf>),
+    /// Reads such a file in its own format.
+    pub read: fn(Utf8PathBuf) -> Result<Settings, Error>,
+    /// The file that lists the user's MCP servers.
+    pub servers: fn(&Host) -> Utf8PathBuf,
     /// What keeps hooks that are in place from running.
     pub obstacles: fn(&Site) -> Result<Vec<Problem>, Error>,
     /// Whether a hook that moves in its list must be trusted again.
@@ -28,16 +32,17 @@ pub(super) struct Hooks {
     pub blocks_on_failure: bool,
 }
 
-impl Harness {
-    fn command(&self, program: &Utf8Path, event: &str) -> Result<String, Error> {
-        let command = command::spell(program, event, self.name)?;
-        Ok(if self.hooks.blocks_on_failure { command::shielded(command) } else { command })
+impl Hooks {
+    fn command(&self, program: &Utf8Path, event: &str, harness: &str) -> Result<String, Error> {
+        let command = command::spell(program, event, harness)?;
+        Ok(if self.blocks_on_failure { command::shielded(command) } else { command })
     }
 }
 
 /// One harness's settings in one scope.
 pub(super) struct Site<'a> {
     harness: &'a Harness,
+    hooks: &'a Hooks,
     pub host: &'a Host,
     pub scope: &'a Scope,
     /// The files for hooks, the usual one first, and then the one for MCP servers if it is none of them.
@@ -48,19 +53,24 @@ pub(super) struct Site<'a> {
 }
 
 impl<'a> Site<'a> {
-    pub(super) fn read(harness: &'a Harness, host: &'a Host, scope: &'a Scope) -> Result<Self, Error> {
-        let (usual, others) = (harness.hooks.files)(host, scope);
-        let mut files: Vec<_> = [usual].into_iter().chain(others).map(Settings::read).collect::<Result<_, _>>()?;
+    pub(super) fn read(
+        harness: &'a Harness,
+        hooks: &'a Hooks,
+        host: &'a Host,
+        scope: &'a Scope,
+    ) -> Result<Self, Error> {
+        let (usual, others) = (hooks.files)(host, scope);
+        let mut files: Vec<_> = [usual].into_iter().chain(others).map(hooks.read).collect::<Result<_, _>>()?;
         let hook_files = files.len();
         let registry = (*scope == Scope::User).then(|| {
-            let file = (harness.servers)(host);
+            let file = (hooks.servers)(host);
             if let Some(index) = files.iter().position(|settings| settings.file() == file) {
                 return Ok(index);
             }
             files.push(Settings::read_up_to(file, disk::STATE_MIB)?);
             Ok(hook_files)
         });
-        Ok(Self { harness, host, scope, files, hook_files, registry })
+        Ok(Self { harness, hooks, host, scope, files, hook_files, registry })
     }
 
     /// The files for hooks.
@@ -85,20 +95,19 @@ impl<'a> Site<'a> {
             let kind = if self.is_wired(old) {
                 Kind::Update
             } else {
-                let had_folder = old.file().parent().is_some_and(Utf8Path::exists);
-                Kind::FirstInstall { rest: self.without_own(new)?.text(), had_folder }
+                Kind::first_install(old.file(), self.without_own(new)?.text())
             };
             plan.changes.push(change(old, Some(new.text()), kind));
         }
-        let obstacles = (self.harness.hooks.obstacles)(&self)?;
-        plan.next_steps = obstacles.iter().chain(&unregistered).map(next_step).collect();
+        let obstacles = (self.hooks.obstacles)(&self)?;
+        plan.next_steps = obstacles.iter().chain(&unregistered).map(Problem::as_step).collect();
         Ok(plan)
     }
 
     pub(super) fn remove(self) -> Result<Plan, Error> {
         let mut plan = Plan::default();
         if let Some(Err(error)) = &self.registry {
-            plan.next_steps.push(next_step(&server::hindrance(error)));
+            plan.next_steps.push(server::hindrance(error).as_step());
         }
         for old in self.files.iter().filter(|settings| self.is_wired(settings)) {
             let new = self.without_own(old)?;
@@ -108,7 +117,7 @@ impl<'a> Site<'a> {
             let others = old.hooks().iter().filter(|hook| self.program_of(hook).is_none());
             let moved = others.zip(new.hooks()).filter(|(a, b)| (a.group, a.handler) != (b.group, b.handler));
             let events: BTreeSet<&str> = moved.map(|(hook, _)| hook.event.as_str()).collect();
-            if self.harness.hooks.trusts_by_position && !events.is_empty() {
+            if self.hooks.trusts_by_position && !events.is_empty() {
                 plan.next_steps.push(format!(
                     "Other hooks for {} move up in {}, and {} skips a hook that moved: trust them again.",
                     Vec::from_iter(events).join(", "),
@@ -136,7 +145,7 @@ impl<'a> Site<'a> {
         for program in programs.iter().filter(|program| !self.host.can_run(program)) {
             problems.push(Problem::new(format!("{program}, which the hooks run, is missing"), &reinstall));
         }
-        problems.extend((self.harness.hooks.obstacles)(&self)?);
+        problems.extend((self.hooks.obstacles)(&self)?);
         match self.registry().and_then(server::own_program) {
             Some(program) if programs.contains(&program) || self.host.can_run(&program) => {}
             Some(program) => problems.push(Problem::new(format!("{program}, the MCP server, is missing"), reinstall)),
@@ -189,7 +198,7 @@ impl<'a> Site<'a> {
     fn missing_events(&self) -> Vec<&'static str> {
         let hooks = self.files().iter().flat_map(|settings| self.own(settings));
         let wired: BTreeSet<&str> = hooks.map(|hook| hook.event.as_str()).collect();
-        self.harness.hooks.events.iter().copied().filter(|event| !wired.contains(event)).collect()
+        self.hooks.events.iter().copied().filter(|event| !wired.contains(event)).collect()
     }
 
     /// Has the hooks that are already there run `program`.
@@ -197,7 +206,7 @@ impl<'a> Site<'a> {
         let name = self.harness.name;
         for settings in &mut self.files[..self.hook_files] {
             for (index, hook) in settings.hooks().to_vec().iter().enumerate() {
-                let wanted = self.harness.command(program, &hook.event)?;
+                let wanted = self.hooks.command(program, &hook.event, name)?;
                 if hook.command != wanted && command::own_program(&hook.command, name).is_some() {
                     settings.set_command(index, &wanted)?;
                 }
@@ -209,8 +218,8 @@ impl<'a> Site<'a> {
     fn with_events(&self, file: usize, events: &[&str], program: &Utf8Path) -> Result<Settings, Error> {
         let mut settings = self.files[file].clone();
         for event in events {
-            let command = self.harness.command(program, event)?;
-            settings.append(event, &Handler { command, timeout: (self.harness.hooks.timeout)(event) })?;
+            let command = self.hooks.command(program, event, self.harness.name)?;
+            settings.append(event, &Handler { command, timeout: (self.hooks.timeout)(event) })?;
         }
         Ok(settings)
     }
@@ -225,10 +234,6 @@ impl<'a> Site<'a> {
         }
         Ok(settings)
     }
-}
-
-fn next_step(problem: &Problem) -> String {
-    format!("{}: {}.", problem.what, problem.mend)
 }
 
 fn change(old: &Settings, after: Option<String>, kind: Kind) -> Change {

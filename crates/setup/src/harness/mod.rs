@@ -1,18 +1,31 @@
-//! The harnesses. Each has a module with its [`Harness`] entry; `hooks` and `server` are what they share.
+//! The harnesses. Each has a module with its [`Harness`] entry; `hooks`, `server` and `bridge` are what they share.
 
+mod bridge;
 mod claude_code;
 mod claude_code_headless;
 mod codex;
 mod codex_headless;
+mod copilot_cli;
+mod cursor;
 mod gemini_cli;
 mod hooks;
+mod openclaw;
+mod opencode;
 mod server;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::{Error, Host, Plan, Scope, Trial, Wiring};
 
-static HARNESSES: [Harness; 3] = [claude_code::HARNESS, codex::HARNESS, gemini_cli::HARNESS];
+static HARNESSES: [Harness; 7] = [
+    claude_code::HARNESS,
+    codex::HARNESS,
+    gemini_cli::HARNESS,
+    opencode::HARNESS,
+    openclaw::HARNESS,
+    cursor::HARNESS,
+    copilot_cli::HARNESS,
+];
 
 pub(crate) const HEADLESS: &[crate::Headless] = &[claude_code_headless::HEADLESS, codex_headless::HEADLESS];
 
@@ -27,9 +40,14 @@ pub struct Harness {
     folder: fn(&Host) -> Utf8PathBuf,
     /// Where in that folder it keeps transcripts. One `*` may stand for each folder at its level.
     history: &'static [&'static str],
-    hooks: hooks::Hooks,
-    /// The file that lists the user's MCP servers.
-    servers: fn(&Host) -> Utf8PathBuf,
+    way: Way,
+}
+
+/// How a harness comes to run hooktrail.
+#[derive(Debug)]
+enum Way {
+    Hooks(hooks::Hooks),
+    Bridge(bridge::Bridge),
 }
 
 /// Every harness that can be set up.
@@ -81,24 +99,34 @@ impl Harness {
 
     /// Each event that gets a hook, with its time-out in the harness's unit.
     pub fn hook_table(&self) -> impl Iterator<Item = (&'static str, u64)> {
-        self.hooks.events.iter().map(|event| (*event, (self.hooks.timeout)(event)))
+        let hooks = if let Way::Hooks(hooks) = &self.way { Some(hooks) } else { None };
+        hooks.into_iter().flat_map(|hooks| hooks.events.iter().map(|event| (*event, (hooks.timeout)(event))))
     }
 
     /// Plans to have each event run `program`. Hooks that are there keep their place, and new ones go last.
     ///
     /// For [`Scope::User`] it also registers `program` as an MCP server.
     pub fn install(&self, host: &Host, scope: &Scope, program: &Utf8Path) -> Result<Plan, Error> {
-        hooks::Site::read(self, host, scope)?.install(program)
+        match &self.way {
+            Way::Hooks(hooks) => hooks::Site::read(self, hooks, host, scope)?.install(program),
+            Way::Bridge(bridge) => bridge.install(self, host, scope, program),
+        }
     }
 
     /// Plans to take hooktrail's hooks and MCP server out.
     pub fn remove(&self, host: &Host, scope: &Scope) -> Result<Plan, Error> {
-        hooks::Site::read(self, host, scope)?.remove()
+        match &self.way {
+            Way::Hooks(hooks) => hooks::Site::read(self, hooks, host, scope)?.remove(),
+            Way::Bridge(bridge) => bridge.remove(host, scope),
+        }
     }
 
     /// Finds whether the hooks and the MCP server are there and would run.
     pub fn inspect(&self, host: &Host, scope: &Scope) -> Result<Wiring, Error> {
-        hooks::Site::read(self, host, scope)?.inspect()
+        match &self.way {
+            Way::Hooks(hooks) => hooks::Site::read(self, hooks, host, scope)?.inspect(),
+            Way::Bridge(bridge) => bridge.inspect(self, host, scope),
+        }
     }
 }
 

@@ -30,7 +30,11 @@ const JSON_WITH_COMMENTS: ParseOptions = ParseOptions {
 
 /// The top-level object; none if the text holds only blanks and comments.
 pub(crate) fn root(text: &str) -> Parsed<Option<Object<'_>>> {
-    let parsed = parse_to_ast(text, &CollectOptions::default(), &JSON_WITH_COMMENTS)
+    root_with(text, &JSON_WITH_COMMENTS)
+}
+
+pub(super) fn root_with<'a>(text: &'a str, options: &ParseOptions) -> Parsed<Option<Object<'a>>> {
+    let parsed = parse_to_ast(text, &CollectOptions::default(), options)
         .map_err(|error| Fault { at: error.range().start, what: format!("not valid JSON ({})", error.kind()) })?;
     match parsed.value {
         None => Ok(None),
@@ -41,7 +45,7 @@ pub(crate) fn root(text: &str) -> Parsed<Option<Object<'_>>> {
 
 /// The text with the same offsets, but no half of a surrogate pair, which the parser refuses. JavaScript writes one
 /// wherever it has cut a string inside an emoji.
-fn readable(text: &str) -> String {
+pub(super) fn readable(text: &str) -> String {
     let unit = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
     let (mut readable, mut next) = (text.to_owned(), 0);
     for (at, _) in text.match_indices('\\') {
@@ -74,21 +78,29 @@ fn hooks(text: &str) -> Parsed<Vec<Hook>> {
             let group = object(group, &format!("each entry of `{event}`"))?;
             for (handler_index, handler) in elements(list(group, "hooks")?).iter().enumerate() {
                 let handler = object(handler, &format!("each hook of `{event}`"))?;
-                let command = handler.get_string("command");
-                hooks.push(Hook {
-                    event: event.to_owned(),
-                    group: group_index,
-                    handler: handler_index,
-                    matcher: group.get_string("matcher").map(|matcher| matcher.value.to_string()),
-                    command: command.map(|command| command.value.to_string()).unwrap_or_default(),
-                    timeout: handler.get_number("timeout").and_then(|timeout| timeout.value.parse().ok()),
-                    is_async: handler.get_boolean("async").is_some_and(|flag| flag.value),
-                    command_span: command.map(|command| command.start()..command.end()).unwrap_or_default(),
-                });
+                hooks.push(hook(event, (group_index, group), (handler_index, handler)));
             }
         }
     }
     Ok(hooks)
+}
+
+pub(super) fn hook(
+    event: &str,
+    (group_index, group): (usize, &Object),
+    (handler_index, handler): (usize, &Object),
+) -> Hook {
+    let command = handler.get_string("command");
+    Hook {
+        event: event.to_owned(),
+        group: group_index,
+        handler: handler_index,
+        matcher: group.get_string("matcher").map(|matcher| matcher.value.to_string()),
+        command: command.map(|command| command.value.to_string()).unwrap_or_default(),
+        timeout: handler.get_number("timeout").and_then(|timeout| timeout.value.parse().ok()),
+        is_async: handler.get_boolean("async").is_some_and(|flag| flag.value),
+        command_span: command.map(|command| command.start()..command.end()).unwrap_or_default(),
+    }
 }
 
 /// Adds the outermost part that is missing, and starts again until that is the group itself.
@@ -164,20 +176,20 @@ fn remove_server(text: &str) -> Parsed<String> {
 }
 
 /// A text of only blanks and comments, with an empty object after them.
-fn with_root(text: &str) -> String {
+pub(super) fn with_root(text: &str) -> String {
     let end = newline(text);
     let gap = if text.is_empty() || text.ends_with('\n') { "" } else { end };
     format!("{text}{gap}{{}}{end}")
 }
 
 /// A value spread over lines, and on one.
-fn spellings(value: &impl Serialize) -> Parsed<(String, String)> {
+pub(super) fn spellings(value: &impl Serialize) -> Parsed<(String, String)> {
     let both = serde_json::to_string_pretty(value).and_then(|spread| Ok((spread, serde_json::to_string(value)?)));
     both.map_err(|error| Fault { at: 0, what: error.to_string() })
 }
 
 /// Cuts the item at `offset`, climbing for as long as its container would be left empty and no comment would go too.
-fn cut(
+pub(super) fn cut(
     text: &str,
     offset: usize,
     mut container: Container,
@@ -193,7 +205,7 @@ fn cut(
 }
 
 /// The object under a top-level key.
-fn section<'a>(root: &'a Object<'a>, key: &str) -> Parsed<Option<&'a Object<'a>>> {
+pub(super) fn section<'a>(root: &'a Object<'a>, key: &str) -> Parsed<Option<&'a Object<'a>>> {
     let mut found = root.properties.iter().filter(|property| property.name.as_str() == key);
     let Some(first) = found.next() else { return Ok(None) };
     let section = object(&first.value, &format!("`{key}`"))?;
@@ -205,16 +217,16 @@ fn section<'a>(root: &'a Object<'a>, key: &str) -> Parsed<Option<&'a Object<'a>>
     }
 }
 
-fn list<'a>(parent: &'a Object<'a>, key: &str) -> Parsed<Option<&'a Array<'a>>> {
+pub(super) fn list<'a>(parent: &'a Object<'a>, key: &str) -> Parsed<Option<&'a Array<'a>>> {
     let Some(property) = parent.get(key) else { return Ok(None) };
     property.value.as_array().map(Some).ok_or_else(|| wrong_type(&property.value, &format!("`{key}`"), "a list"))
 }
 
-fn elements<'a>(list: Option<&'a Array<'a>>) -> &'a [Value<'a>] {
+pub(super) fn elements<'a>(list: Option<&'a Array<'a>>) -> &'a [Value<'a>] {
     list.map_or(&[], |list| &list.elements)
 }
 
-fn object<'a>(value: &'a Value<'a>, name: &str) -> Parsed<&'a Object<'a>> {
+pub(super) fn object<'a>(value: &'a Value<'a>, name: &str) -> Parsed<&'a Object<'a>> {
     value.as_object().ok_or_else(|| wrong_type(value, name, "an object"))
 }
 

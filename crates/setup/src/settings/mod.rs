@@ -1,6 +1,8 @@
 //! A settings file that lists hooks as events, each with groups, each with handlers, or MCP servers by name.
 
+mod flat;
 pub(crate) mod json;
+mod json5;
 mod splice;
 mod toml;
 
@@ -9,6 +11,7 @@ use std::ops::Range;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 
+pub(crate) use self::json5::Json5;
 use crate::{Error, disk};
 
 const BOM: &str = "\u{feff}";
@@ -84,11 +87,20 @@ impl Settings {
 
     /// As [`Self::read`], with another limit of size.
     pub(crate) fn read_up_to(file: Utf8PathBuf, max_mib: u64) -> Result<Self, Error> {
+        let syntax = if file.extension() == Some("toml") { &toml::SYNTAX } else { &json::SYNTAX };
+        Self::read_as(file, max_mib, syntax)
+    }
+
+    /// Reads JSON whose events list handlers with no groups between.
+    pub(crate) fn read_flat(file: Utf8PathBuf) -> Result<Self, Error> {
+        Self::read_as(file, disk::SETTINGS_MIB, &flat::SYNTAX)
+    }
+
+    fn read_as(file: Utf8PathBuf, max_mib: u64, syntax: &'static Syntax) -> Result<Self, Error> {
         let found = disk::read(&file, max_mib)?;
         let text = found.as_deref().unwrap_or_default();
         let bom = if text.starts_with(BOM) { BOM } else { "" };
         let body = text[bom.len()..].to_owned();
-        let syntax = if file.extension() == Some("toml") { &toml::SYNTAX } else { &json::SYNTAX };
         let mut settings = Self { file, found, bom, body, syntax, hooks: Vec::new() };
         settings.hooks = (syntax.hooks)(&settings.body).map_err(|fault| settings.error(fault))?;
         Ok(settings)

@@ -1,8 +1,10 @@
 //! Install, remove and inspect, on real files in a scratch home.
 #![allow(clippy::unwrap_used)]
 
+mod bridges;
 mod codex;
 mod files;
+mod flat;
 mod gemini_cli;
 mod home;
 mod host;

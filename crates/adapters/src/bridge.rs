@@ -1,0 +1,66 @@
+//! What hooktrail's own plugins send from inside a harness that has no command hooks, and what they get back.
+
+use std::collections::BTreeMap;
+
+use envelope::{Draft, Event};
+
+use crate::json::{self, Text, present};
+use crate::scope::{Scope, instant, session_started};
+use crate::text::tidy_prompt;
+use crate::{Error, Hook, Moment, Reply, Start, lifecycle};
+
+/// The events that every plugin sends. The others have the harness's names and shapes.
+const EVENTS: &[&str] = &["SessionStart", "UserPromptSubmit"];
+
+wire! {
+    /// What the plugin adds to each event, and the fields of its own two.
+    Frame {
+        session: Text<'a> = "session_id",
+        agent: Text<'a> = "agent_id",
+        turn: Text<'a> = "turn_id",
+        cwd: Text<'a> = "cwd",
+        time: Text<'a> = "time",
+        is_resumed: bool = "resumed",
+        model: Text<'a> = "model",
+        prompt: Text<'a> = "prompt",
+        role: Text<'a> = "agent_type",
+    }
+}
+
+/// Reads an event. One of the harness's `own` is left to `read`, which says where the session then stands.
+pub(crate) fn hook(
+    source: &str,
+    (event, own): (&str, &[&'static str]),
+    payload: &str,
+    read: impl FnOnce(&str, &mut Scope, &mut Vec<Draft>) -> Result<Moment, Error>,
+) -> Result<Hook, Error> {
+    let event = lifecycle::spelling(event, EVENTS.iter().chain(own))?;
+    let frame: Frame = json::parse(payload)?;
+    let mut scope = Scope::of_hook(&frame.session, &frame.cwd)?;
+    (scope.agent, scope.turn, scope.ts) = (present(&frame.agent), present(&frame.turn), instant(&frame.time));
+    let mut out = Vec::new();
+    let moment = match event {
+        // The briefing is kept in no history, so even a resumed session needs it anew.
+        "SessionStart" => {
+            out.push(session_started(if frame.is_resumed { "resume" } else { "startup" }, &frame.model));
+            Moment::Start(Start::Fresh)
+        }
+        "UserPromptSubmit" => {
+            out.extend(tidy_prompt(&frame.prompt).map(|text| scope.asked(text, false)));
+            if let Some(Event::SubagentStarted(subagent)) = out.first_mut().map(|asked| &mut asked.event) {
+                subagent.role = present(&frame.role);
+            }
+            Moment::Work
+        }
+        _ => read(event, &mut scope, &mut out)?,
+    };
+    Ok(scope.hook(source, moment, out))
+}
+
+/// A plugin takes a reply to `SessionStart`, and to the event that tells of a `compaction`.
+pub(crate) fn reply(event: &str, compaction: &'static str, reply: &Reply) -> Option<String> {
+    lifecycle::spelling(event, &["SessionStart", compaction]).ok()?;
+    let fields = [("context", &reply.context), ("warning", &reply.warning)];
+    let given = fields.into_iter().filter_map(|(key, text)| Some((key, present(text.as_deref()?)?)));
+    serde_json::to_string(&BTreeMap::from_iter(given)).ok().filter(|json| json != "{}")
+}

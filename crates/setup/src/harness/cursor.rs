@@ -1,0 +1,49 @@
+//! Cursor, the editor and its command-line agent alike.
+
+use camino::Utf8PathBuf;
+
+use super::hooks::Hooks;
+use super::{Harness, Way};
+use crate::settings::Settings;
+use crate::{Host, Scope};
+
+pub(super) const HARNESS: Harness = Harness {
+    name: "cursor",
+    title: "Cursor",
+    program: "cursor",
+    folder,
+    history: &[],
+    way: Way::Hooks(Hooks {
+        // None that grants a permission: Cursor blocks the tool if it cannot read the answer.
+        events: &[
+            "sessionStart",
+            "beforeSubmitPrompt",
+            "postToolUse",
+            "postToolUseFailure",
+            "afterAgentResponse",
+            "preCompact",
+            "stop",
+            "sessionEnd",
+        ],
+        // Seconds.
+        timeout: |_| 10,
+        files,
+        read: Settings::read_flat,
+        servers: |host| folder(host).join("mcp.json"),
+        obstacles: |_| Ok(Vec::new()),
+        trusts_by_position: false,
+        blocks_on_failure: false,
+    }),
+};
+
+fn folder(host: &Host) -> Utf8PathBuf {
+    host.home().join(".cursor")
+}
+
+fn files(host: &Host, scope: &Scope) -> (Utf8PathBuf, Vec<Utf8PathBuf>) {
+    let folder = match scope {
+        Scope::User => folder(host),
+        Scope::Project(root) => root.join(".cursor"),
+    };
+    (folder.join("hooks.json"), Vec::new())
+}
