@@ -262,8 +262,13 @@ impl Capture {
     /// How much an adapter need decode for the highest level that any project has.
     #[doc(hidden)]
     pub fn detail(&self) -> Detail {
-        let mut levels = self.config.projects.values().filter_map(|project| project.level).chain([self.config.level]);
-        if levels.any(|level| level == Level::Full) { Detail::Full } else { Detail::Summary }
+        if self.highest_level() == Level::Full { Detail::Full } else { Detail::Summary }
+    }
+
+    /// The highest level that any project has.
+    #[doc(hidden)]
+    pub fn highest_level(&self) -> Level {
+        self.config.projects.values().filter_map(|project| project.level).fold(self.config.level, Level::max)
     }
 
     pub(crate) fn log_id(&self, source: &str, session: &str) -> LogId {

@@ -6,25 +6,42 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 use envelope::Key;
 
+use crate::append::LockedFile;
 use crate::files::{self, At};
 use crate::rewrite::{each_archived_line, each_line};
-use crate::{Error, Inbox, LogId, archive_file};
+use crate::{Circle, Error, Inbox, LogId, archive_file};
 
 #[doc(hidden)]
 impl Inbox {
-    /// How long this machine's log of a session has lain unwritten, if any of it is not archived.
+    /// How long the logs that this machine writes of a session have lain unwritten, if any of them is not archived.
     pub fn unarchived_for(&self, id: &LogId) -> Result<Option<Duration>, Error> {
-        let machine = self.machine()?;
-        let log = self.log_path(machine, id, self.generation(machine, id));
-        Ok((files::len(&log) > 0).then(|| files::age(&log)).flatten())
+        let log = |machine| self.log_path(machine, id, self.generation(machine, id));
+        let logs = Circle::FOLDERS.into_iter().chain([self.machine()?]).map(log);
+        Ok(logs.filter(|log| files::len(log) > 0).filter_map(|log| files::age(&log)).min())
     }
 
-    /// Moves this machine's log of a session into its archive. Returns the bytes that both took before and after.
+    /// Moves what this machine recorded or pulled of a session into its archives. Returns the bytes that logs and
+    /// archives took before and after.
     pub fn archive(&self, id: &LogId) -> Result<(u64, u64), Error> {
-        let (machine, locked) = (self.machine()?, self.lock_log(id)?);
+        let (own, locked) = (self.machine()?, self.lock_log(id)?);
+        let mut sizes = (0, 0);
+        for folder in Circle::FOLDERS {
+            self.archive_part(folder, id, &mut sizes, |log| LockedFile::open(log)?.empty())?;
+        }
+        self.archive_part(own, id, &mut sizes, |_| locked.empty())?;
+        Ok(sizes)
+    }
+
+    fn archive_part(
+        &self,
+        machine: &str,
+        id: &LogId,
+        (before, after): &mut (u64, u64),
+        empty: impl FnOnce(Utf8PathBuf) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let generation = self.generation(machine, id);
         let (log, archive) = (self.log_path(machine, id, generation), self.archive_path(machine, id, generation));
-        let before = files::len(&log) + files::len(&archive);
+        *before += files::len(&log) + files::len(&archive);
         if files::len(&log) > 0 {
             archive_file::replace(&archive, |writer| {
                 // A kill before the log was emptied leaves its lines in both.
@@ -38,9 +55,10 @@ impl Inbox {
                     false => writer.line(line).at("write", &archive),
                 })
             })?;
-            locked.empty()?;
+            empty(log)?;
         }
-        Ok((before, files::len(&archive)))
+        *after += files::len(&archive);
+        Ok(())
     }
 
     pub(crate) fn archives(&self) -> Utf8PathBuf {

@@ -51,6 +51,15 @@ pub enum Rule {
     Excluded,
     /// The user had the session forgotten. Nothing of it is stored again, by any way in.
     Forgotten,
+    /// Events of the session came in through a sink.
+    Pulled {
+        /// The sink's name.
+        sink: String,
+        /// The teammate whose session it is, unless it is the user's own.
+        teammate: Option<String>,
+    },
+    /// This teammate had the session forgotten. Nothing more of it is taken from them.
+    WithdrawnBy(String),
 }
 
 impl Inbox {

@@ -36,8 +36,10 @@ pub mod lines;
 mod log_id;
 mod pauses;
 mod pending;
+mod pulled;
 mod read;
 mod record_limits;
+mod removals;
 mod rewrite;
 mod store;
 
@@ -48,7 +50,11 @@ pub use follow::{Bookmark, Follower, Reach};
 pub use log_id::LogId;
 pub use pauses::Pauses;
 #[doc(hidden)]
+pub use pulled::Circle;
+#[doc(hidden)]
 pub use read::Opening;
 pub use read::{Extent, Reading};
 pub use record_limits::RecordLimits;
+#[doc(hidden)]
+pub use removals::Removal;
 pub use store::{FORMAT, Inbox};

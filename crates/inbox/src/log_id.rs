@@ -3,6 +3,7 @@
 use std::fmt;
 
 use envelope::{Envelope, Key};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::files::is_device_name;
 
@@ -54,6 +55,22 @@ impl LogId {
 impl fmt::Display for LogId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}+{}", self.source, self.session)
+    }
+}
+
+impl Serialize for LogId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for LogId {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        // It may come from another machine, and names files.
+        let log = Self::parse(&String::deserialize(deserializer)?);
+        let is_usable = |name: &String| name.len() <= MAX_PLAIN_BYTES && !is_device_name(name);
+        log.filter(|log| is_usable(&log.source) && is_usable(&log.session))
+            .ok_or_else(|| serde::de::Error::custom("not the name of a log"))
     }
 }
 

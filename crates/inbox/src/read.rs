@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::archive_file::Archive;
 use crate::files::{self, At};
 use crate::lines::Lines;
-use crate::{Error, Inbox, LogId};
+use crate::{Circle, Error, Inbox, LogId};
 
 /// An extent keeps the length below this bit, and the generation above.
 pub(crate) const LENGTH_BITS: u32 = 40;
@@ -152,7 +152,10 @@ impl Inbox {
     pub fn last_arrival(&self) -> Result<Option<SystemTime>, Error> {
         let own = self.existing_machine()?;
         let folders = self.source_folders()?;
-        let foreign = folders.iter().filter(|(_, folder)| folder.parent().and_then(Utf8Path::file_name) != own);
+        // A pull leaves its own markers.
+        let is_copied = |machine: &str| Some(machine) != own && !Circle::FOLDERS.contains(&machine);
+        let foreign =
+            folders.iter().filter(|(_, folder)| folder.parent().and_then(Utf8Path::file_name).is_some_and(is_copied));
         let archives = |folder: &Utf8Path| Some(self.archives().join(folder.strip_prefix(self.logs()).ok()?));
         let both = foreign.flat_map(|(_, folder)| archives(folder).into_iter().chain([folder.clone()]));
         Ok(both.filter_map(|folder| files::modified(&folder)).max())

@@ -28,6 +28,12 @@ impl Inbox {
         self.rewrite(id, |line| if keep(parse(line).as_ref()) { Fate::Keep } else { Fate::Drop })
     }
 
+    /// Replaces the events of a session for which `revise` gives another, and says whether there were any.
+    pub fn revise(&self, id: &LogId, revise: impl Fn(&Envelope) -> Option<Redacted>) -> Result<bool, Error> {
+        let revised = |line: &[u8]| Some(Box::new(revise(&parse(line)?)?));
+        self.rewrite(id, |line| revised(line).map_or(Fate::Keep, Fate::Replace))
+    }
+
     /// Applies a redactor's rules to every line of a session, and says whether that changed any.
     pub fn scrub(&self, id: &LogId, redactor: &Redactor) -> Result<bool, Error> {
         self.rewrite(id, |line| rescan(line, redactor))

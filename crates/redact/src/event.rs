@@ -37,6 +37,22 @@ impl Redactor {
     /// The draft is not valid: see [`Draft::seal`].
     pub fn redact(&self, mut draft: Draft, level: Level, now: Timestamp) -> Result<Redacted, envelope::Error> {
         draft.redaction_status = None;
+        self.reduce(draft, level, now)
+    }
+
+    /// Redacts an envelope that another store has redacted. Its key, id and time stay, as does the record of what
+    /// was removed there.
+    #[doc(hidden)]
+    pub fn redact_again(&self, envelope: Envelope, level: Level) -> Result<Redacted, envelope::Error> {
+        let ts = envelope.ts();
+        self.reduce(envelope.into_draft(), level, ts)
+    }
+
+    fn reduce(&self, mut draft: Draft, level: Level, now: Timestamp) -> Result<Redacted, envelope::Error> {
+        let mut earlier = draft.redaction_status.take().unwrap_or_default();
+        // Both are text that no sweep would see.
+        earlier.extra.clear();
+        earlier.rules.retain(|rule| marker::length(marker::of(rule).as_bytes()) == Some(marker::of(rule).len()));
         let mut sweep = Sweep { redactor: self, rules: Rules::new() };
         if let Some(output) = call_of(&mut draft.event).and_then(|call| call.output.as_mut()) {
             detect::strip_colours(output);
@@ -56,7 +72,8 @@ impl Redactor {
             // A cut makes new neighbours. What they seem to hold goes now, so that a rescan finds nothing.
             sweep.run(&mut draft);
         }
-        sweep.seal(draft, RedactionStatus::new().with_clipped_bytes(clipped as u64), now)
+        earlier.clipped_bytes = earlier.clipped_bytes.saturating_add(clipped as u64);
+        sweep.seal(draft, earlier, now)
     }
 
     /// Applies today's rules to a stored envelope. Its key, id and time stay, and nothing more is clipped.

@@ -24,6 +24,7 @@ mod event;
 mod heredoc;
 mod limits;
 mod marker;
+mod merge;
 mod path;
 mod pointer;
 mod policy;

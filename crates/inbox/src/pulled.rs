@@ -1,0 +1,48 @@
+//! Events that a sync brought in. However many machines they come from, they take two folders, so that a hook looks
+//! in no more places on a large team.
+
+use redact::Redacted;
+
+use crate::append::{LockedFile, push_line};
+use crate::files::{self, At};
+use crate::{Error, Inbox, LogId};
+
+/// Whose machines an event was pulled from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Circle {
+    /// The user's other machines.
+    Machines,
+    /// Teammates'.
+    Team,
+}
+
+impl Circle {
+    /// No machine's folder starts with an underscore.
+    pub(crate) const FOLDERS: [&str; 2] = ["_machines", "_team"];
+
+    fn folder(self) -> &'static str {
+        Self::FOLDERS[self as usize]
+    }
+}
+
+#[doc(hidden)]
+impl Inbox {
+    /// Durably appends events of one session that another machine recorded.
+    pub fn append_pulled(&self, circle: Circle, id: &LogId, envelopes: &[Redacted]) -> Result<(), Error> {
+        let (path, mut lines) = (self.log_path(circle.folder(), id, 0), Vec::new());
+        envelopes.iter().try_for_each(|event| push_line(&mut lines, event.envelope())).at("write", &path)?;
+        let _no_rewrites = self.lock_log(id)?;
+        self.mark_pending(id)?;
+        LockedFile::open(path)?.append(&lines)
+    }
+
+    /// Whether any of the user's own machines has recorded something of a session.
+    pub fn is_users_own(&self, id: &LogId) -> Result<bool, Error> {
+        let has_part = |machine: &String| {
+            let generation = self.generation(machine, id);
+            files::len(&self.log_path(machine, id, generation)) > 0
+                || self.archive_path(machine, id, generation).exists()
+        };
+        Ok(self.machines()?.iter().filter(|machine| *machine != Circle::Team.folder()).any(has_part))
+    }
+}
