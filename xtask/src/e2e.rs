@@ -20,6 +20,7 @@ const SUITES: &[(&str, &str)] = &[
     ("gemini", "The real Gemini CLI is captured and briefed"),
     ("harness-mem", "A mock of harness-mem takes a recorded session, over TLS too"),
     ("hindsight", "The real Hindsight server holds a session once, after a retry and after an outage"),
+    ("machines", "Stores sync through a NATS cluster that loses its leader, and through a folder"),
     ("mcp", "The real harnesses and the official client call the MCP server"),
     ("memory", "An accepted correction reaches the other harness, and a rejected one does not"),
     ("openclaw", "The real OpenClaw is captured and briefed through its plugin"),

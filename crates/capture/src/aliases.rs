@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use envelope::Key;
+use envelope::{Key, Timestamp};
 use projector::Place;
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,12 @@ pub struct Alias {
     pub formerly: BTreeSet<String>,
     /// Digests of the places that it covers, so that no path outlives a forgotten session here.
     pub places: BTreeSet<Key>,
+    /// When the project got the name, which decides between machines that disagree.
+    #[serde(default)]
+    pub since: Timestamp,
+    /// Whether the user chose it. Otherwise a memory fixed the name that the project had.
+    #[serde(default)]
+    pub chosen: bool,
 }
 
 /// The digests that stand for a project: one for each of its places, or one of its name if that is all that is known.

@@ -32,6 +32,7 @@ mod intake;
 mod model_settings;
 mod own;
 mod projects;
+mod pulled;
 mod repository_file;
 mod route;
 mod scopes;
@@ -55,8 +56,12 @@ pub mod internal {
     pub use crate::git::{Checkout, place_of};
     pub use crate::intake::{Door, Intake};
     pub use crate::projects::{Projects, folder_name};
+    pub use crate::pulled::PulledTerms;
     pub use crate::route::Route;
-    pub use crate::sinks::{Audience, HarnessMemSettings, HindsightSettings, RetainMode, Role, SinkKind, SinkSettings};
+    pub use crate::sinks::{
+        Audience, FolderSettings, HarnessMemSettings, HindsightSettings, NatsSettings, RetainMode, Role, SinkKind,
+        SinkSettings,
+    };
     pub use crate::spelling::nearest;
     pub use crate::terms::{Bar, Terms};
     pub use crate::watch::Watch;

@@ -93,9 +93,7 @@ impl Engine {
     ///
     /// If the store's `timezone` file cannot be written or names no zone.
     pub fn zone(&self) -> Result<TimeZone, Error> {
-        let name = self.zone_name()?;
-        let zone = known_zone(&name).map_or_else(|| TimeZone::get(&name).or_else(|_| TimeZone::posix(&name)), Ok);
-        zone.map_err(|_| Error::Unreadable {
+        zone_named(&self.zone_name()?).ok_or_else(|| Error::Unreadable {
             path: self.inbox().root().join("timezone"),
             reason: "not a time zone that this system knows; write a name such as Europe/Berlin or UTC".into(),
         })
@@ -132,6 +130,10 @@ impl Engine {
     pub(crate) fn report(&self, progress: Progress) {
         (self.on_progress)(progress);
     }
+}
+
+pub(crate) fn zone_named(name: &str) -> Option<TimeZone> {
+    known_zone(name).or_else(|| TimeZone::get(name).or_else(|_| TimeZone::posix(name)).ok())
 }
 
 /// Spares a session start the general lookup, which first lists every zone on the system.

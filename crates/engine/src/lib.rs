@@ -44,6 +44,7 @@ mod model;
 mod neighbours;
 mod parallel;
 mod pause;
+mod peers;
 mod present;
 mod projects;
 mod removal;

@@ -1,10 +1,12 @@
 //! Events that a sync brought in. However many machines they come from, they take two folders, so that a hook looks
 //! in no more places on a large team.
 
+use envelope::Envelope;
 use redact::Redacted;
 
 use crate::append::{LockedFile, push_line};
 use crate::files::{self, At};
+use crate::rewrite::{damage_in, each_archived_line, each_line};
 use crate::{Error, Inbox, LogId};
 
 /// Whose machines an event was pulled from.
@@ -34,6 +36,18 @@ impl Inbox {
         let _no_rewrites = self.lock_log(id)?;
         self.mark_pending(id)?;
         LockedFile::open(path)?.append(&lines)
+    }
+
+    /// Calls `each` with every event of a session that was pulled.
+    pub fn read_pulled(&self, id: &LogId, mut each: impl FnMut(Envelope)) -> Result<(), Error> {
+        let mut parse = |line: &[u8]| {
+            serde_json::from_slice(line).into_iter().for_each(&mut each);
+            Ok(())
+        };
+        Circle::FOLDERS.into_iter().try_for_each(|folder| {
+            damage_in(each_archived_line(&self.archive_path(folder, id, 0), &mut parse))?;
+            each_line(&self.log_path(folder, id, 0), &mut parse)
+        })
     }
 
     /// Whether any of the user's own machines has recorded something of a session.

@@ -193,7 +193,7 @@ fn split_lines(
     })
 }
 
-fn damage_in(read: Result<(), Error>) -> Result<bool, Error> {
+pub(crate) fn damage_in(read: Result<(), Error>) -> Result<bool, Error> {
     match read {
         Err(Error::DamagedArchive { .. }) => Ok(true),
         other => other.map(|()| false),

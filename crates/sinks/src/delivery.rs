@@ -44,6 +44,8 @@ pub struct Tally {
     pub pulled: usize,
     /// The reason for each thing that was set aside.
     pub refusals: Vec<String>,
+    /// What else the user should know.
+    pub remarks: Vec<String>,
     /// Why the run ended early.
     pub error: Option<String>,
 }
@@ -81,10 +83,19 @@ impl<'a> Delivery<'a> {
         let mut idle_waits = 0;
         while self.sit_out(&health, &mut tally) {
             let before = tally.clone();
-            let outcome = open().and_then(|mut sink| self.attempt(sink.as_mut(), &list, &mut health, &mut tally));
+            let mut remarks = Vec::new();
+            let outcome = open().and_then(|mut sink| {
+                let outcome = self.attempt(sink.as_mut(), &list, &mut health, &mut tally);
+                remarks = sink.remarks();
+                outcome
+            });
             // Taking events proves nothing of a sink that makes its requests in `finish`.
             let has_delivered = (tally.sessions, tally.pulled) != (before.sessions, before.pulled);
             let has_progressed = tally != before;
+            if tally.pulled > before.pulled || !remarks.is_empty() {
+                health.remarks.clone_from(&remarks);
+            }
+            tally.remarks.append(&mut remarks);
             let is_asked_to_wait = self.record(outcome, has_delivered, &mut health);
             tally.error = health.trouble.as_ref().map(|trouble| trouble.message.clone());
             if let Err(error) = self.outbox.save_note("health", &health) {

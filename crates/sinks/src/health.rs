@@ -17,6 +17,8 @@ pub struct Health {
     pub last_delivery: Option<Timestamp>,
     /// Why the last run failed, if it did.
     pub trouble: Option<Trouble>,
+    /// The remarks of the last run that pulled something or had any.
+    pub remarks: Vec<String>,
     /// The log at which it failed. The next run starts after it, so that one session cannot hold up the others.
     pub(crate) stopped_at: Option<String>,
 }

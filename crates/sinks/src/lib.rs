@@ -14,6 +14,7 @@ mod hindsight;
 pub mod http;
 mod outbox;
 mod outgoing;
+pub mod peer;
 mod screen;
 mod sink;
 mod token;

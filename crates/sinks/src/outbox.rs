@@ -197,6 +197,24 @@ impl<'a> Outbox<'a> {
         write(&self.folder.join(format!("{name}.json")), &(&self.destination, note))
     }
 
+    /// A file that is the sink's own. It must hold no captured text.
+    pub fn file(&self, name: &str) -> Utf8PathBuf {
+        self.folder.join(name)
+    }
+
+    /// Whether the sink was given any of a session.
+    pub fn has_sent(&self, log: &LogId) -> bool {
+        self.cursor(log).project.is_some()
+    }
+
+    /// Has every session sent again, because the other side has lost them.
+    pub fn start_over(&self) -> Result<(), Error> {
+        self.logs_in("cursors")?.iter().try_for_each(|log| {
+            self.save_cursor(log, &Cursor { bookmark: None, finished: Reach::default(), ..self.cursor(log) })?;
+            self.enqueue(log)
+        })
+    }
+
     /// Runs `work` while no other run of this sink can, after waiting for one that is under way.
     pub fn exclusively<T>(&self, work: impl FnOnce() -> T) -> Result<T, Error> {
         let (lock, path) = self.lock_file()?;

@@ -47,6 +47,11 @@ pub trait Sink {
     fn close(&mut self) -> Result<(), Failure> {
         Ok(())
     }
+
+    /// What else the user should know of this run. It holds no captured text.
+    fn remarks(&self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 /// Whether a sink has more to do for a session.

@@ -7,6 +7,7 @@ mod history;
 mod hook;
 mod import;
 mod page;
+mod publish;
 mod report;
 mod rig;
 mod search;
@@ -48,6 +49,8 @@ enum Name {
     Page,
     /// Batches from a Rust program
     Embedded,
+    /// A backlog published to a NATS server
+    Publish,
 }
 
 /// Fails if something could not be measured. A missed target is only reported, since load alone can cause one.
@@ -63,6 +66,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
             Name::Search => search::run(&rig, &mut report),
             Name::Page => page::run(&rig, &mut report),
             Name::Embedded => embedded::run(&rig, &mut report),
+            Name::Publish => publish::run(&rig, &mut report),
         };
         if let Err(error) = measured {
             eprintln!("error: {error:#}");

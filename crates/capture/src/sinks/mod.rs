@@ -2,6 +2,7 @@
 //! that a mistake in one never stops capture.
 
 mod hindsight;
+mod peers;
 
 use std::collections::HashSet;
 use std::num::NonZeroU32;
@@ -13,6 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 
 pub use self::hindsight::{HindsightSettings, RetainMode, Role};
+pub use self::peers::{FolderSettings, NatsSettings};
 use crate::Capture;
 use crate::config::{DEFAULT_SCOPE, Scope};
 
@@ -57,6 +59,10 @@ pub enum SinkKind {
     Hindsight(Box<HindsightSettings>),
     /// A harness-mem daemon, which takes events.
     HarnessMem(HarnessMemSettings),
+    /// A folder through which your machines share their sessions.
+    Folder(FolderSettings),
+    /// A NATS JetStream stream, through which a team does.
+    Nats(Box<NatsSettings>),
 }
 
 /// A harness-mem daemon.
@@ -98,6 +104,8 @@ impl SinkKind {
         match self {
             Self::Hindsight(_) => "hindsight",
             Self::HarnessMem(_) => "harness-mem",
+            Self::Folder(_) => "folder",
+            Self::Nats(_) => "nats",
         }
     }
 
@@ -106,6 +114,9 @@ impl SinkKind {
         match self {
             Self::Hindsight(settings) => vec![settings.url.trim_end_matches('/'), &settings.bank],
             Self::HarnessMem(settings) => vec![settings.url.trim_end_matches('/')],
+            // These tell by themselves whether they hold what was sent, wherever they have moved.
+            Self::Folder(_) => Vec::new(),
+            Self::Nats(settings) => vec![&settings.member],
         }
     }
 }

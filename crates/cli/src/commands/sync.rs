@@ -77,7 +77,7 @@ fn summary(synced: &Synced) -> String {
     if let Some(reason) = synced.set_aside.last() {
         parts.push(format!("set {} aside, because {reason}", synced.set_aside.len()));
     }
-    parts.extend(synced.error.clone());
+    parts.extend(synced.remarks.iter().chain(&synced.error).cloned());
     format!("{}: {}", synced.sink, if parts.is_empty() { "up to date".into() } else { parts.join("; ") })
 }
 
@@ -97,6 +97,10 @@ pub(super) fn status_rows(sink: &SinkStatus) -> Vec<[String; 2]> {
     let refusal = sink.last_refusal.as_ref().map(|refusal| {
         format!("{} set aside, which `hooktrail sync --retry` sends again; the last is {refusal}", sink.set_aside)
     });
-    let details = error.into_iter().chain(refusal).map(|detail| [String::new(), detail]);
+    let details = error
+        .into_iter()
+        .chain(refusal)
+        .chain(sink.remarks.iter().map(|remark| format!("last pull: {remark}")))
+        .map(|detail| [String::new(), detail]);
     [[format!("sink {}", sink.name), lag]].into_iter().chain(details).collect()
 }

@@ -47,14 +47,20 @@ impl Engine {
         Ok(Key::of(renames.map(|alias| format!("{} {:?}", alias.name, alias.places))))
     }
 
-    pub(super) fn aliases(&self) -> Result<Vec<Alias>, Error> {
+    pub(crate) fn aliases(&self) -> Result<Vec<Alias>, Error> {
         Ok(self.table()?.aliases)
     }
 
     /// Has `to` stand for `places` and for all that either name stood for.
-    pub(super) fn add_alias(&self, from: &str, to: &str, places: BTreeSet<Key>) -> Result<(), Error> {
+    pub(crate) fn add_alias(&self, from: &str, to: &str, places: BTreeSet<Key>) -> Result<(), Error> {
         let mut aliases = self.aliases()?;
-        let mut joined = Alias { name: to.to_owned(), formerly: BTreeSet::from([from.to_owned()]), places };
+        let mut joined = Alias {
+            name: to.to_owned(),
+            formerly: BTreeSet::from([from.to_owned()]),
+            places,
+            since: self.capture().now(),
+            chosen: true,
+        };
         for part in aliases.extract_if(.., |alias| alias.name == from || alias.name == to) {
             joined.formerly.extend(part.formerly);
             joined.places.extend(part.places);
@@ -73,6 +79,8 @@ impl Engine {
                     name: name.to_owned(),
                     formerly: BTreeSet::new(),
                     places: projects.digests(name),
+                    since: self.capture().now(),
+                    chosen: false,
                 });
             }
         })
@@ -103,7 +111,7 @@ impl Engine {
         })
     }
 
-    fn edit_aliases(&self, change: impl FnOnce(&mut Vec<Alias>)) -> Result<(), Error> {
+    pub(crate) fn edit_aliases(&self, change: impl FnOnce(&mut Vec<Alias>)) -> Result<(), Error> {
         let old = self.table()?;
         let mut new = old.clone();
         change(&mut new.aliases);

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use camino::Utf8PathBuf;
 use envelope::{Draft, Key};
 use inbox::files::{self, Durability};
-use inbox::{Control, LogId, Rule};
+use inbox::{Control, LogId, Removal, Rule};
 use jiff::civil::Date;
 use projector::Place;
 use recall::{Catalog, Entry};
@@ -28,6 +28,8 @@ pub struct Selection {
     pub since: Option<Date>,
     /// Sessions that were active before this day. With `since`, one day must meet both.
     pub before: Option<Date>,
+    /// The sessions that another machine forgot.
+    pub(crate) logs: Option<BTreeSet<LogId>>,
 }
 
 /// What [`Engine::forget`] will remove.
@@ -144,6 +146,7 @@ impl Engine {
         self.exclusively(|| {
             self.finish_forgetting()?;
             forgetting.verdicts.iter().try_for_each(|verdict| self.capture().record_own(verdict.clone()).map(drop))?;
+            self.list_removals(&forgetting.plan)?;
             self.save_plan(&forgetting.plan)?;
             self.finish_forgetting()?;
             let flushed = self.flush_locked(true).map_err(|error| unfinished("the daily logs", &error))?;
@@ -155,6 +158,7 @@ impl Engine {
     fn select(&self, catalog: &Catalog, selection: &Selection) -> Result<Vec<(LogId, Option<Entry>)>, Error> {
         let held = self.held_sessions()?;
         let mut logs = Vec::from_iter(&self.inbox().sessions()? | &held);
+        logs.retain(|log| selection.logs.as_ref().is_none_or(|named| named.contains(log)));
         if let Some(name) = &selection.session {
             logs.retain(|log| log.is_session(name));
             if logs.is_empty() {
@@ -215,6 +219,20 @@ impl Engine {
         self.finish_forgetting()
     }
 
+    /// For the copies that a sync has made.
+    fn list_removals(&self, plan: &Plan) -> Result<(), Error> {
+        let inbox = self.inbox();
+        parse(&plan.logs).into_iter().try_for_each(|log| inbox.add_removal(&Removal::Forgotten { log }))?;
+        for log in parse(&plan.forks) {
+            let mut keys = Vec::new();
+            inbox.read(&log, |event| keys.extend(plan.keys.get(&event.key())))?;
+            if !keys.is_empty() {
+                inbox.add_removal(&Removal::Dropped { log, keys })?;
+            }
+        }
+        Ok(())
+    }
+
     fn plan_file(&self) -> Utf8PathBuf {
         self.inbox().root().join("inbox").join("forgetting.json")
     }
@@ -241,7 +259,6 @@ impl Engine {
 
     fn erase_events(&self, plan: &Plan) -> Result<(), Error> {
         let inbox = self.inbox();
-        let parse = |names: &BTreeSet<String>| Vec::from_iter(names.iter().filter_map(|name| LogId::parse(name)));
         for log in parse(&plan.logs) {
             inbox.add_control(&log, &Control::new(self.capture().now(), Rule::Forgotten))?;
         }
@@ -261,6 +278,10 @@ impl Engine {
 
 fn names(logs: &BTreeSet<LogId>) -> BTreeSet<String> {
     logs.iter().map(LogId::to_string).collect()
+}
+
+fn parse(names: &BTreeSet<String>) -> Vec<LogId> {
+    names.iter().filter_map(|name| LogId::parse(name)).collect()
 }
 
 fn unfinished(places: &str, cause: &impl std::fmt::Display) -> Error {

@@ -2,7 +2,7 @@
 
 use camino::Utf8PathBuf;
 use capture::internal::Terms;
-use inbox::{Control, LogId, Rule};
+use inbox::{Control, LogId, Removal, Rule};
 use redact::Redactor;
 
 use super::rules::redacted;
@@ -120,10 +120,14 @@ impl Engine {
         if request.dry_run {
             return Ok(());
         }
+        let keys = Vec::from_iter(lines.iter().flatten().copied());
+        if !keys.is_empty() {
+            inbox.add_removal(&Removal::Scrubbed { log: log.clone(), keys: keys.clone() })?;
+        }
         if request.value.is_some() && !lines.is_empty() {
             // No rule knows the value, so a fork's copy of these records must stay out, and the hook's copy of a
             // text must stand in for the transcript's.
-            inbox.keep_out_records(&Vec::from_iter(lines.into_iter().flatten()))?;
+            inbox.keep_out_records(&keys)?;
             inbox.add_control(log, &Control::new(self.capture().now(), Rule::KnownValuesRemoved))?;
         }
         remains.map_or(Ok(()), |remains| self.save_remains(log, &remains))?;

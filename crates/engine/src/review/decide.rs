@@ -1,4 +1,4 @@
-//! A person's decisions. This is the only code that writes a memory.
+//! A person's decisions. Only they write a memory.
 
 use envelope::{Event, Key, MemoryDecision, MemoryProposal, PromotionStatus, Verdict};
 use inbox::LogId;
@@ -183,7 +183,7 @@ impl Engine {
         Ok(Accepted::Memory(self.article(memory, &self.zone()?).into()))
     }
 
-    fn write_memory(
+    pub(super) fn write_memory(
         &self,
         project: Option<&str>,
         decision: &MemoryDecision,
@@ -230,7 +230,7 @@ impl Engine {
 
 /// How a decision's text goes into the vault.
 #[derive(PartialEq, Eq)]
-enum Form {
+pub(super) enum Form {
     /// As a new file.
     Markdown,
     /// The same, but it is captured text and must stay text.
@@ -251,7 +251,7 @@ fn decision_on(group: &Group, candidate: &Candidate, verdict: Verdict) -> Memory
 }
 
 /// The notes of the sessions that a decision quotes.
-fn sources(catalog: &Catalog, decision: &MemoryDecision) -> Result<Vec<String>, Error> {
+pub(super) fn sources(catalog: &Catalog, decision: &MemoryDecision) -> Result<Vec<String>, Error> {
     let mut notes = Vec::new();
     for (source, session) in decision.quotes.iter().filter_map(|it| it.source.as_ref().zip(it.session.as_ref())) {
         let note = catalog.entry(&LogId::new(source, session))?.map(|entry| entry.note());

@@ -1,5 +1,6 @@
 //! From trace to memory: candidates, proposals, a person's decisions, and the evidence behind them.
 
+mod adopt;
 mod candidates;
 mod decide;
 mod forgetting;

@@ -48,6 +48,8 @@ pub struct Synced {
     pub pulled: usize,
     /// The reason for each thing that it refused, which is now set aside.
     pub set_aside: Vec<String>,
+    /// What else a pull did, or could not take.
+    pub remarks: Vec<String>,
     /// Why it stopped early. Nothing is lost, and the next run goes on.
     pub error: Option<String>,
 }
@@ -74,11 +76,19 @@ impl Engine {
         let run = |settings: &SinkSettings| {
             let outbox = Outbox::new(self.capture(), settings);
             let delivery = Delivery::new(&outbox, occasion);
-            let Tally { events, sessions, pulled, refusals, error } =
+            let Tally { events, sessions, pulled, refusals, remarks, error } =
                 outbox.exclusively(|| self.run_sink(&delivery, &outbox, request))?;
             // A flush that ended meanwhile has left its run to this process.
             self.run_while_wanted(&outbox)?;
-            Ok(Synced { sink: settings.name().to_owned(), events, sessions, pulled, set_aside: refusals, error })
+            Ok(Synced {
+                sink: settings.name().to_owned(),
+                events,
+                sessions,
+                pulled,
+                set_aside: refusals,
+                remarks,
+                error,
+            })
         };
         side_by_side(self.capture().sinks().filter(is_wanted), run).into_iter().collect()
     }

@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 
 use capture::internal::{SinkKind, SinkSettings};
+use sinks::peer::Folder;
 use sinks::{Failure, Outbox, Sink, Token};
 
 use crate::Engine;
+use crate::peers::Peers;
 
 impl Engine {
     /// It makes no connection, so `status` can call it to check the settings.
@@ -16,7 +18,22 @@ impl Engine {
     ) -> Result<Box<dyn Sink + 'a>, Failure> {
         let settings = outbox.settings();
         let token = self.sink_token(settings, variables)?;
+        let home = self.capture().home();
         match &settings.kind {
+            SinkKind::Folder(own) => {
+                let root = home.resolve(&own.path);
+                Folder::check(&root)?;
+                let open = move || Ok(Folder::new(root.clone(), self.inbox().machine()?, outbox.file("read.json")));
+                Ok(Box::new(Peers::new(self, outbox, open)))
+            }
+            #[cfg(feature = "nats")]
+            SinkKind::Nats(own) => {
+                sinks::peer::Nats::check(own, home)?;
+                let connect = move || sinks::peer::Nats::connect(outbox, own, token.as_ref());
+                Ok(Box::new(Peers::new(self, outbox, connect)))
+            }
+            #[cfg(not(feature = "nats"))]
+            SinkKind::Nats(_) => Err(Failure::unavailable("this hooktrail was built without the `nats` feature")),
             #[cfg(feature = "http")]
             SinkKind::Hindsight(own) => Ok(Box::new(sinks::Hindsight::new(outbox, own, token)?)),
             #[cfg(feature = "http")]

@@ -39,6 +39,8 @@ pub struct SinkStatus {
     pub set_aside: usize,
     /// The latest refusal, with the session that it is about.
     pub last_refusal: Option<String>,
+    /// What else the last pull did, or could not take.
+    pub remarks: Vec<String>,
 }
 
 impl Engine {
@@ -80,6 +82,7 @@ impl Engine {
             last_error_at: trouble.as_ref().map(|trouble| trouble.ts),
             next_try: trouble.as_ref().filter(|_| !only_by_hand).map(sinks::Trouble::next_try),
             last_error: mistake.map(|mistake| mistake.to_string()).or(trouble.map(|trouble| trouble.message)),
+            remarks: health.remarks,
             set_aside: refusals.len(),
             last_refusal: refusals.iter().max_by_key(|(_, refusal)| refusal.ts).map(|(log, refusal)| {
                 let event = refusal.key.map(|key| format!("event {} of ", key.citation())).unwrap_or_default();

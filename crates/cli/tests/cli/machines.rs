@@ -1,0 +1,220 @@
+//! Machines that sync through a shared folder.
+
+use std::fs;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde_json::json;
+
+use crate::sandbox::{Claude, Sandbox, files, fixture, succeed};
+
+/// The first one's home holds the folder.
+fn machines<const N: usize>() -> ([Sandbox; N], Utf8PathBuf) {
+    let machines: [_; N] = std::array::from_fn(|_| Sandbox::new());
+    let folder = machines[0].home.join("shared");
+    fs::create_dir(&folder).unwrap();
+    machines.iter().for_each(|machine| share(machine, &folder, ""));
+    (machines, folder)
+}
+
+fn share(machine: &Sandbox, folder: &Utf8Path, settings: &str) {
+    machine.configure(&format!("{settings}\n[[sinks]]\ntype = 'folder'\npath = '{folder}'\n"));
+}
+
+/// By import, after which nothing syncs in the background.
+fn say(machine: &Sandbox, session: &str, prompts: &[&str]) {
+    let turns = prompts.iter().zip(1..).map(|(prompt, turn)| Claude::new(session).turn(turn, prompt, "Done."));
+    machine.run(&["import", machine.write(&format!("{session}.jsonl"), String::from_iter(turns)).as_str()]);
+}
+
+fn sync(machines: &[&Sandbox]) {
+    machines.iter().for_each(|machine| drop(machine.run(&["sync"])));
+}
+
+fn scrub(machine: &Sandbox, value: &str) {
+    succeed(&mut machine.command(&["scrub", "--value"]), value.as_bytes());
+}
+
+fn holds(folder: &Utf8Path, text: &str) -> bool {
+    files(folder).values().any(|bytes| String::from_utf8_lossy(bytes).contains(text))
+}
+
+fn segments(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
+    files(folder).into_keys().filter(|name| name.ends_with(".jsonl")).map(|name| folder.join(name)).collect()
+}
+
+#[test]
+fn each_machine_writes_only_what_it_recorded_and_both_end_with_the_same_notes() {
+    let ([desk, laptop], folder) = machines();
+    desk.write("store/timezone", "Asia/Tokyo\n");
+    desk.run(&["import", fixture("claude-code/lifecycle/projects").as_str()]);
+    say(&laptop, "on-the-train", &["Round the totals"]);
+    sync(&[&desk, &laptop, &desk]);
+    assert!(desk.notes().values().any(|note| note.contains("Round the totals") && note.contains("+09:00")));
+    assert_eq!(desk.notes(), laptop.notes());
+
+    let (before, events) = (files(&folder), laptop.rows(&["events"]));
+    assert_eq!(desk.run(&["sync"]) + &laptop.run(&["sync"]), "folder: up to date\n".repeat(2));
+    assert_eq!(files(&folder), before);
+    let id = fs::read_to_string(desk.store.join("machine")).unwrap();
+    assert!(!holds(&folder.join(id.trim()), "Round the totals"));
+
+    fs::remove_dir_all(laptop.store.join("state")).unwrap();
+    sync(&[&laptop, &desk]);
+    assert_eq!(laptop.rows(&["events"]), events);
+
+    laptop.write("store/timezone", "Europe/Lisbon\n");
+    sync(&[&laptop]);
+    assert!(desk.run(&["sync"]).contains("Europe/Lisbon"));
+    assert_eq!(desk.notes(), laptop.notes());
+}
+
+#[test]
+fn half_copied_files_and_conflict_copies_do_no_harm() {
+    let ([desk, laptop], folder) = machines();
+    say(&desk, "first", &["Fix the build"]);
+    say(&desk, "second", &["Round the totals"]);
+    sync(&[&desk]);
+    let segment = segments(&folder).remove(0);
+    let whole = fs::read_to_string(&segment).unwrap();
+    fs::write(&segment, whole.lines().next().unwrap()).unwrap();
+    for copy in ["sync-conflict-20260302-091407-ABCDEFG.jsonl", "jsonl.part"] {
+        fs::write(segment.with_extension(copy), whole.replace("build", "copy")).unwrap();
+    }
+    fs::write(folder.join("README.md"), "Not a machine").unwrap();
+
+    assert!(laptop.run(&["sync"]).contains("is not whole"));
+    assert!(laptop.run(&["status"]).contains("is not whole"));
+    assert_eq!(laptop.rows(&["sessions"]).len(), 1);
+    fs::write(&segment, format!("\u{feff}{}\r\n", whole.replace('\n', "\r\n"))).unwrap();
+    assert_eq!(laptop.run(&["sync"]), "folder: received 2 events\n");
+    assert_eq!(desk.notes(), laptop.notes());
+
+    desk.run(&["forget", "--session", "first", "--yes"]);
+    sync(&[&desk]);
+    assert!(!holds(&folder, "Fix the") && holds(&folder, "Round the totals"));
+}
+
+#[test]
+fn forget_and_scrub_reach_the_folder_and_every_machine_from_either_end() {
+    let ([desk, laptop, late], folder) = machines();
+    say(&desk, "kept", &["The door code is plum-4471", "The safe opens with pear-9902"]);
+    say(&desk, "regretted", &["About the merger"]);
+    say(&laptop, "mistaken", &["About the layoffs"]);
+    sync(&[&desk, &laptop, &desk]);
+    desk.run(&["archive", "--older-than", "0"]);
+    laptop.run(&["archive", "--older-than", "0"]);
+    let old = files(&folder);
+
+    scrub(&desk, "plum-4471");
+    scrub(&laptop, "pear-9902");
+    laptop.run(&["forget", "--session", "regretted", "--yes"]);
+    laptop.run(&["forget", "--session", "mistaken", "--yes"]);
+    sync(&[&laptop, &desk, &laptop]);
+    let removed = ["plum-4471", "pear-9902", "merger", "layoffs"];
+    assert_eq!(removed.map(|text| holds(&folder, text)), [false; 4]);
+
+    // As when a backup is restored, or git goes back.
+    old.iter().for_each(|(name, bytes)| fs::write(folder.join(name), bytes).unwrap());
+    for machine in [&desk, &laptop, &late] {
+        sync(&[machine]);
+        let events = machine.run(&["events", "--json"]);
+        assert_eq!(removed.map(|text| events.contains(text) || holds(&machine.store, text)), [false; 4]);
+        assert!(events.contains("The door code is") && events.contains("The safe opens with"));
+        assert_eq!(machine.notes(), desk.notes());
+    }
+}
+
+#[test]
+fn a_fork_loses_a_forgotten_parents_history_everywhere() {
+    let ([desk, laptop], folder) = machines();
+    let history = Claude::new("parent").turn(1, "About the merger", "Noted.");
+    let copied = history.replace("\"sessionId\":\"parent\"", "\"sessionId\":\"fork\"");
+    desk.write("in/parent.jsonl", history);
+    desk.write("in/fork.jsonl", copied + &Claude::new("fork").turn(2, "Round the totals", "Done."));
+    desk.run(&["import", "in"]);
+    sync(&[&desk, &laptop]);
+    assert_eq!(desk.notes(), laptop.notes());
+    let parent = desk.rows(&["sessions"]).remove(0);
+    assert_eq!(parent["title"], "About the merger");
+
+    laptop.run(&["forget", "--session", parent["id"].as_str().unwrap(), "--yes"]);
+    sync(&[&laptop, &desk]);
+    assert_eq!([&folder, &desk.store, &laptop.store].map(|place| holds(place, "merger")), [false; 3]);
+    assert_eq!(desk.notes(), laptop.notes());
+}
+
+#[test]
+fn private_events_never_leave_and_what_arrives_obeys_this_machines_rules() {
+    let ([desk, laptop], folder) = machines();
+    share(&laptop, &folder, "[redact]\npatterns = ['plum-[0-9]+']");
+    say(&desk, "open", &["The door code is plum-4471"]);
+    let private = json!({"source": "agent", "source_session_id": "diary", "visibility": "private",
+                         "event": "prompt_submitted", "payload": {"text": "Nobody reads this"}});
+    desk.run(&["import", desk.write("private.jsonl", private.to_string()).as_str()]);
+    sync(&[&desk, &laptop]);
+    assert!(holds(&laptop.store, "The door code") && !holds(&laptop.store, "plum-4471"));
+
+    desk.run(&["forget", "--session", "diary", "--yes"]);
+    sync(&[&desk]);
+    assert!(!holds(&folder, "diary") && !holds(&folder, "Nobody"));
+
+    share(&laptop, &folder, "level = 'pointer'");
+    say(&desk, "later", &["Round the totals"]);
+    sync(&[&desk, &laptop]);
+    assert!(laptop.rows(&["sessions"]).len() == 2 && !holds(&laptop.store, "Round the totals"));
+}
+
+#[test]
+fn a_missing_folder_is_named_and_an_emptied_one_is_filled_again() {
+    let ([desk, laptop], folder) = machines();
+    say(&desk, "first", &["Fix the build"]);
+    sync(&[&desk]);
+    fs::remove_dir_all(&folder).unwrap();
+    assert!(desk.screen(&["sync"]).contains("there is no folder ~/shared; mount or create it"));
+    assert!(!folder.exists());
+    fs::create_dir(&folder).unwrap();
+    sync(&[&desk, &laptop]);
+    assert_eq!(laptop.rows(&["sessions"]).len(), 1);
+}
+
+#[test]
+fn a_memory_accepted_on_one_machine_is_a_memory_on_the_other() {
+    let ([desk, laptop], _) = machines();
+    say(&desk, "first", &["Fix the build"]);
+    desk.run(&["remember", "Totals are rounded once", "--project", "shop"]);
+    sync(&[&desk, &laptop]);
+    assert!(holds(&laptop.store.join("vault/shop/knowledge/concepts"), "Totals are rounded once"));
+    assert_eq!(desk.notes(), laptop.notes());
+
+    fs::remove_dir_all(laptop.store.join("vault/shop/knowledge")).unwrap();
+    fs::remove_dir_all(laptop.store.join("state")).unwrap();
+    sync(&[&laptop]);
+    assert!(!holds(&laptop.store.join("vault"), "Totals are rounded once"));
+}
+
+#[test]
+fn one_repository_at_two_paths_is_one_project_under_one_name() {
+    let ([desk, laptop], folder) = machines();
+    for (machine, path, hour) in [(&desk, "shop", "2026-03-02T09"), (&laptop, "clone", "2026-03-01T09")] {
+        let checkout = machine.repository(path);
+        machine.git(path, &["remote", "add", "origin", "https://git.example.com/acme/shop.git"]);
+        let turn = Claude::in_folder(path, checkout).turn_at(hour, 1, "Fix the build", "Done.");
+        machine.run(&["import", machine.write("session.jsonl", turn).as_str()]);
+    }
+    let agree_on = |name: &str| {
+        sync(&[&desk, &laptop, &desk, &laptop]);
+        assert_eq!(desk.notes(), laptop.notes());
+        assert_eq!(Vec::from_iter(desk.rows(&["sessions"]).iter().map(|row| row["project"].clone())), [name; 2]);
+        assert!(holds(&laptop.store.join("vault").join(name).join("knowledge"), "rounded once"));
+    };
+    // The earlier session would name it, but for the memory.
+    desk.run(&["remember", "Totals are rounded once", "--project", "shop"]);
+    agree_on("shop");
+    laptop.run(&["project", "rename", "shop", "store"]);
+    agree_on("store");
+    desk.run(&["project", "rename", "store", "shop"]);
+    agree_on("shop");
+    let settled = files(&folder);
+    sync(&[&desk, &laptop]);
+    assert_eq!(files(&folder), settled);
+}

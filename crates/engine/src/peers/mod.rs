@@ -1,0 +1,213 @@
+//! The sinks that work both ways, through a shared folder or a stream: what this store tells other machines, and what
+//! it makes of what they tell it.
+
+mod events;
+mod names;
+mod receive;
+mod removals;
+mod teammate;
+mod zone;
+
+use std::collections::{BTreeSet, HashSet};
+
+use envelope::{Envelope, Key};
+use inbox::{LogId, Removal, Rule};
+use projector::Place;
+use redact::Redacted;
+use serde::{Deserialize, Serialize};
+use sinks::peer::{Claim, Link, Notice, Record};
+use sinks::{Failure, Outbox, Outgoing, Sink};
+
+use self::receive::Pulled;
+use crate::{Engine, Error};
+
+const NOTE: &str = "peers";
+const KEYS_A_NOTICE: usize = 500;
+
+type Connect<'a> = Box<dyn Fn() -> Result<Box<dyn Link>, Failure> + 'a>;
+
+pub(crate) struct Peers<'a> {
+    engine: &'a Engine,
+    outbox: &'a Outbox<'a>,
+    connect: Connect<'a>,
+    link: Option<Box<dyn Link>>,
+    told: Told,
+    pulled: Pulled,
+}
+
+/// What the other end has been told, besides events.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Told {
+    epoch: String,
+    /// The offset in the list of removals.
+    removals: u64,
+    zone: Option<Claim>,
+    /// Digests of the projects' names.
+    names: BTreeSet<Key>,
+}
+
+impl<'a> Peers<'a> {
+    /// `connect` is not called until the sink is run.
+    pub(crate) fn new<L: Link + 'static>(
+        engine: &'a Engine,
+        outbox: &'a Outbox<'a>,
+        connect: impl Fn() -> Result<L, Failure> + 'a,
+    ) -> Self {
+        let told = outbox.note(NOTE).unwrap_or_default();
+        let connect: Connect<'a> = Box::new(move || Ok(Box::new(connect()?)));
+        Self { engine, outbox, connect, link: None, told, pulled: Pulled::default() }
+    }
+
+    fn link(&mut self) -> Result<&mut dyn Link, Failure> {
+        let link = self.link.take().map_or_else(&self.connect, Ok)?;
+        Ok(self.link.insert(link).as_mut())
+    }
+
+    /// Sends everything again to a folder that was emptied, or a stream that was deleted.
+    fn check_epoch(&mut self) -> Result<(), Failure> {
+        let epoch = self.link()?.epoch()?;
+        if epoch != self.told.epoch {
+            self.outbox.start_over()?;
+            self.told = Told { epoch, ..Told::default() };
+            self.outbox.save_note(NOTE, &self.told)?;
+        }
+        Ok(())
+    }
+
+    /// Takes back what has been removed here, and passes on the removals that the delivery loop knows nothing of.
+    fn tell_removals(&mut self) -> Result<(), Failure> {
+        let (engine, from) = (self.engine, self.told.removals);
+        if engine.inbox().removals(from)?.1 == from {
+            return Ok(());
+        }
+        // A removal is listed before it is carried out.
+        let (removals, end) = engine.exclusively(|| Ok(engine.inbox().removals(from)?))?;
+        self.link()?.recall(&removals)?;
+        self.told.names.clear();
+        let mut notices = Vec::new();
+        for removal in removals {
+            match removal {
+                Removal::Forgotten { log } if self.has_pulled(&log)? => notices.push(Notice::Forgotten(log)),
+                Removal::Dropped { log, keys } if self.has_pulled(&log)? || self.outbox.has_sent(&log) => {
+                    let notice = |keys: &[Key]| Notice::Dropped { log: log.clone(), keys: keys.to_vec() };
+                    notices.extend(keys.chunks(KEYS_A_NOTICE).map(notice));
+                }
+                Removal::Scrubbed { log, keys } if self.has_pulled(&log)? => self.return_scrubbed(&log, keys)?,
+                _ => {}
+            }
+        }
+        self.link()?.send(None, &Vec::from_iter(notices.into_iter().map(Record::Notice)))?;
+        self.told.removals = end;
+        Ok(self.outbox.save_note(NOTE, &self.told)?)
+    }
+
+    fn tell_names(&mut self) -> Result<(), Failure> {
+        // A stream drops old messages, so a machine that disagrees may never have heard them.
+        if self.pulled.has_declined {
+            (self.told.zone, self.told.names) = Default::default();
+        }
+        let is_shared = |log: &LogId| self.outbox.has_sent(log) || self.has_pulled(log) == Ok(true);
+        let (digests, mut notices): (Vec<_>, Vec<_>) =
+            self.engine.untold_names(&self.told.names, is_shared)?.into_iter().unzip();
+        let zone = self.engine.exclusively(|| self.engine.own_zone())?;
+        if self.told.zone.as_ref() != Some(&zone) {
+            notices.push(Notice::Zone(zone.clone()));
+        }
+        if !notices.is_empty() {
+            self.link()?.send(None, &Vec::from_iter(notices.into_iter().map(Record::Notice)))?;
+            self.told.names.extend(digests);
+            self.told.zone = Some(zone);
+            self.outbox.save_note(NOTE, &self.told)?;
+        }
+        Ok(())
+    }
+
+    fn has_pulled(&self, log: &LogId) -> Result<bool, Failure> {
+        let name = self.outbox.settings().name();
+        let is_ours = |rule: &Rule| matches!(rule, Rule::Pulled { sink, .. } if sink.eq_ignore_ascii_case(name));
+        Ok(self.engine.inbox().controls(log)?.iter().any(|control| is_ours(&control.rule)))
+    }
+
+    /// Sends what is left of other machines' events back the way that they came.
+    fn return_scrubbed(&mut self, log: &LogId, keys: Vec<Key>) -> Result<(), Failure> {
+        let (inbox, keys, mut events) = (self.engine.inbox(), HashSet::<_>::from_iter(keys), Vec::new());
+        inbox.read_pulled(log, |event| events.extend(keys.contains(&event.key()).then_some(event)))?;
+        let Some(first) = events.first() else { return Ok(()) };
+        let project = repository(&events).unwrap_or_else(|| Place::of(first.as_ref()).name);
+        let records = Vec::from_iter(events.into_iter().map(|event| Record::Notice(Notice::Scrubbed(event.into()))));
+        self.link()?.send(Some(&project), &records)
+    }
+
+    /// The keys of a session's events that were ever scrubbed.
+    fn scrubbed(&mut self, session: &LogId) -> Result<HashSet<Key>, Failure> {
+        let inbox = self.engine.inbox();
+        if inbox.reach(session)?.generation == 0 {
+            return Ok(HashSet::new());
+        }
+        // Or else it would later take back what is about to be sent.
+        self.tell_removals()?;
+        let keys = |removal| match removal {
+            Removal::Scrubbed { log, keys } if log == *session => keys,
+            _ => Vec::new(),
+        };
+        Ok(inbox.removals(0)?.0.into_iter().flat_map(keys).collect())
+    }
+}
+
+impl Sink for Peers<'_> {
+    fn pull(&mut self) -> Result<usize, Failure> {
+        self.check_epoch()?;
+        while let Some(fetched) = self.link()?.fetch()? {
+            self.pulled.add(self.engine.receive(self.outbox.settings().name(), fetched)?);
+        }
+        self.tell_removals()?;
+        if self.pulled.events > 0 || !self.pulled.changes.is_empty() {
+            // For the lists of memories, which a mere read does not bring up to date.
+            self.engine.flush()?;
+        }
+        Ok(self.pulled.events)
+    }
+
+    fn send(&mut self, session: &mut Outgoing<'_>, events: &[Redacted]) -> Result<(), Failure> {
+        let events = Vec::from_iter(events.iter().map(|event| event.envelope().clone()));
+        // Fixed for the session, so that its events stay in order on one subject.
+        let mut project: String = session.memo();
+        if project.is_empty() {
+            project = repository(&events).unwrap_or_else(|| session.project().to_owned());
+            session.remember(&project)?;
+        }
+        let scrubbed = self.scrubbed(session.log())?;
+        let record = |event: Envelope| match scrubbed.contains(&event.key()) {
+            true => Record::Notice(Notice::Scrubbed(event.into())),
+            false => Record::Event(event.into()),
+        };
+        self.link()?.send(Some(&project), &Vec::from_iter(events.into_iter().map(record)))
+    }
+
+    fn forget(&mut self, session: &mut Outgoing<'_>) -> Result<(), Failure> {
+        self.link()?.send(None, &[Record::Notice(Notice::Forgotten(session.log().clone()))])
+    }
+
+    fn close(&mut self) -> Result<(), Failure> {
+        self.tell_removals()?;
+        self.tell_names()
+    }
+
+    fn remarks(&self) -> Vec<String> {
+        self.pulled.remarks()
+    }
+}
+
+/// The name that a project has on every machine, whatever its folder is called.
+fn repository(events: &[Envelope]) -> Option<String> {
+    let remote = events.iter().find_map(|event| event.git()?.remote.as_deref())?;
+    remote.rsplit(['/', '\\']).next().filter(|name| !name.is_empty()).map(str::to_owned)
+}
+
+#[doc(hidden)]
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::unavailable(error)
+    }
+}

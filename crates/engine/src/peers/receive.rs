@@ -1,0 +1,99 @@
+//! Sorts what a fetch brought, and applies it in an order that leaves the same store however it came.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use envelope::Envelope;
+use inbox::LogId;
+use sinks::peer::{Arrival, Fetched, Notice, Record};
+
+use super::events::Copy;
+use super::removals::Cuts;
+use super::teammate;
+use crate::{Engine, Error};
+
+/// What a pull did to the store.
+#[derive(Debug, Default)]
+pub(super) struct Pulled {
+    pub events: usize,
+    pub scrubbed: usize,
+    pub forgotten: usize,
+    /// The names that the store took from another machine, in words.
+    pub changes: Vec<String>,
+    /// Whether another machine has a name with a weaker claim.
+    pub has_declined: bool,
+    pub problems: Vec<String>,
+}
+
+impl Pulled {
+    pub(super) fn add(&mut self, other: Self) {
+        self.events += other.events;
+        self.scrubbed += other.scrubbed;
+        self.forgotten += other.forgotten;
+        self.changes.extend(other.changes);
+        self.has_declined |= other.has_declined;
+        self.problems.extend(other.problems);
+    }
+
+    pub(super) fn remarks(&self) -> Vec<String> {
+        let counted = |verb, count, noun| {
+            let plural = if count == 1 { "" } else { "s" };
+            (count > 0).then(|| format!("{verb} {count} {noun}{plural}, as on another machine"))
+        };
+        let problem = self.problems.first().map(|first| match self.problems.len() - 1 {
+            0 => first.clone(),
+            more => format!("{first} (and {more} more)"),
+        });
+        let removed = [counted("forgot", self.forgotten, "session"), counted("scrubbed", self.scrubbed, "event")];
+        removed.into_iter().flatten().chain(self.changes.iter().cloned()).chain(problem).collect()
+    }
+}
+
+impl Engine {
+    /// When it returns, all of it is durable.
+    pub(super) fn receive(&self, sink: &str, fetched: Fetched) -> Result<Pulled, Error> {
+        let mut tally = Pulled { problems: fetched.problems, ..Pulled::default() };
+        let (mut events, mut cuts) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Cuts>::new());
+        let (own, mut forgotten, mut names) = (self.inbox().machine()?, BTreeSet::new(), Vec::new());
+        for (place, Arrival { machine, teammate, record }) in fetched.arrivals.into_iter().enumerate() {
+            let (event, is_scrubbed): (Box<Envelope>, _) = match record {
+                Record::Event(event) => (event, false),
+                Record::Notice(Notice::Scrubbed(event)) => (event, true),
+                Record::Notice(Notice::Forgotten(log)) => {
+                    forgotten.insert((log, teammate));
+                    continue;
+                }
+                Record::Notice(Notice::Dropped { log, keys }) => {
+                    cuts.entry((log, teammate)).or_default().dropped.extend(keys);
+                    continue;
+                }
+                Record::Notice(Notice::Zone(_) | Notice::Project { .. }) if teammate.is_some() => continue,
+                Record::Notice(Notice::Project { claim, places }) => {
+                    names.push((claim, places));
+                    continue;
+                }
+                Record::Notice(Notice::Zone(zone)) => {
+                    self.consider_zone(&zone, &mut tally)?;
+                    continue;
+                }
+            };
+            let event = match &teammate {
+                Some(name) => teammate::without_authority(*event, name),
+                None => Some(*event),
+            };
+            let Some(event) = event else { continue };
+            let origin = (LogId::of(&event), teammate);
+            if is_scrubbed {
+                cuts.entry(origin.clone()).or_default().scrubbed.push(event.clone());
+            }
+            // Only the machine that recorded an event adds it. Another's scrubbed copy only takes text away.
+            if event.machine() != Some(own) && (!is_scrubbed || event.machine() == Some(&machine)) {
+                events.entry(origin).or_default().push(Copy { event, is_scrubbed, place });
+            }
+        }
+        self.take_events(sink, events, &mut tally)?;
+        names.into_iter().try_for_each(|(claim, places)| self.consider_name(claim, places, &mut tally))?;
+        self.apply_cuts(cuts, &mut tally)?;
+        self.apply_forgetting(forgotten, &mut tally)?;
+        Ok(tally)
+    }
+}

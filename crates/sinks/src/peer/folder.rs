@@ -1,0 +1,221 @@
+//! A folder that something else keeps the same on each of a user's machines: `<machine>/<day>/<segment>`. A machine
+//! writes only below its own name.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::time::{Duration, SystemTime};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use envelope::{Key, Timestamp};
+use inbox::files::{self, At, Durability};
+use inbox::{LogId, Removal};
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use super::{Arrival, Fetched, Link, Notice, Record, segment};
+use crate::Failure;
+
+/// About how much goes into one file, and how much is read for one fetch.
+const BATCH_BYTES: usize = 4 << 20;
+/// After this long without a change, a day's files are no longer listed.
+const SETTLED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// A link through a shared folder.
+#[derive(Debug)]
+pub struct Folder {
+    root: Utf8PathBuf,
+    machine: String,
+    cursor: Utf8PathBuf,
+    /// What has been read, by `<machine>/<day>`.
+    days: BTreeMap<String, Day>,
+    /// Each file's day and name, once the folder has been looked through.
+    unread: Option<VecDeque<(String, String)>>,
+    is_saved: bool,
+}
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Day {
+    /// The folder's own time, if it is long past and all its files were read. It then stands in for their names.
+    settled: Option<SystemTime>,
+    read: BTreeSet<String>,
+}
+
+impl Folder {
+    /// Checks that the folder is there. It is never created, since it may be on a drive that is not mounted.
+    ///
+    /// # Errors
+    ///
+    /// If it is not.
+    pub fn check(root: &Utf8Path) -> Result<(), Failure> {
+        root.is_dir()
+            .then_some(())
+            .ok_or_else(|| Failure::unavailable(format!("there is no folder {root}; mount or create it")))
+    }
+
+    /// The link of `machine` through `root`. The file `cursor` remembers what has been read, and can be done without.
+    pub fn new(root: Utf8PathBuf, machine: &str, cursor: Utf8PathBuf) -> Self {
+        let days =
+            std::fs::read(&cursor).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+        Self { root, machine: machine.to_owned(), cursor, days, unread: None, is_saved: true }
+    }
+
+    fn own(&self) -> Utf8PathBuf {
+        self.root.join(&self.machine)
+    }
+
+    /// Oldest first, whichever machine wrote them.
+    fn find_unread(&mut self) -> Result<VecDeque<(String, String)>, Failure> {
+        let (mut unread, mut earlier) = (Vec::new(), std::mem::take(&mut self.days));
+        let is_id = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "-_~".contains(c));
+        for machine in files::names(&self.root)?.into_iter().filter(|name| is_id(name) && *name != self.machine) {
+            let dates = days_in(&self.root.join(&machine))?;
+            for date in &dates {
+                let name = format!("{machine}/{date}");
+                let (folder, mut day) = (self.root.join(&name), earlier.remove(&name).unwrap_or_default());
+                let modified = files::modified(&folder);
+                if day.settled.is_none() || day.settled != modified {
+                    let mut segments = files::names(&folder)?;
+                    segments.retain(|file| segment::split_name(file).is_some() && !day.read.contains(file));
+                    let is_past = Some(date) != dates.last() && files::age(&folder) > Some(SETTLED_AFTER);
+                    day.settled = modified.filter(|_| is_past && segments.is_empty());
+                    if day.settled.is_some() {
+                        day.read.clear();
+                        self.is_saved = false;
+                    }
+                    unread.extend(segments.into_iter().map(|file| (date.clone(), file, name.clone())));
+                }
+                self.days.insert(name, day);
+            }
+        }
+        unread.sort_unstable();
+        Ok(unread.into_iter().map(|(_, file, day)| (day, file)).collect())
+    }
+
+    /// Returns the bytes read. A file that cannot all be used is read again by the next sync.
+    fn read(&mut self, day: String, file: String, fetched: &mut Fetched) -> usize {
+        let path = self.root.join(&day).join(&file);
+        let lines = match segment::read(&path) {
+            Ok(Some(lines)) => lines,
+            Ok(None) => {
+                let problem = format!("{path} is not whole; it is read once it has been copied");
+                fetched.problems.extend(path.exists().then_some(problem));
+                return 0;
+            }
+            Err(error) => {
+                fetched.problems.push(error.to_string());
+                return 0;
+            }
+        };
+        let (machine, problems) = (day.split('/').next().unwrap_or_default(), fetched.problems.len());
+        for (line, number) in lines.iter().zip(1..) {
+            match Record::parse(line) {
+                Ok(record) => fetched.arrivals.push(Arrival { machine: machine.to_owned(), teammate: None, record }),
+                Err(reason) => fetched.problems.push(format!("{path}:{number} was not taken: {reason}")),
+            }
+        }
+        if fetched.problems.len() == problems {
+            self.days.entry(day).or_default().read.insert(file);
+            self.is_saved = false;
+        }
+        lines.iter().map(Vec::len).sum()
+    }
+}
+
+impl Link for Folder {
+    fn epoch(&mut self) -> Result<String, Failure> {
+        let path = self.own().join("epoch");
+        if let Some(bytes) = files::read(&path)? {
+            return Ok(String::from_utf8_lossy(&bytes).trim().to_owned());
+        }
+        let epoch = Timestamp::now().to_string();
+        files::replace(&path, format!("{epoch}\n").as_bytes(), Durability::Synced)?;
+        Ok(epoch)
+    }
+
+    fn send(&mut self, _: Option<&str>, records: &[Record]) -> Result<(), Failure> {
+        let mut lines = records.iter().map(Record::to_bytes).peekable();
+        while lines.peek().is_some() {
+            let (mut batch, mut bytes) = (Vec::new(), 0);
+            while let Some(line) = lines.next_if(|_| bytes < BATCH_BYTES) {
+                bytes += line.len();
+                batch.push(line);
+            }
+            let now = Timestamp::now();
+            let day = self.own().join(now.strftime("%F").to_string());
+            segment::write(&day, &now.strftime("%H%M%S%6f").to_string(), &batch)?;
+        }
+        Ok(())
+    }
+
+    fn recall(&mut self, removals: &[Removal]) -> Result<(), Failure> {
+        let gone = Gone::of(removals);
+        for day in days_in(&self.own())?.iter().map(|day| self.own().join(day)) {
+            // Hidden files too, which a killed write leaves.
+            let entries = day.read_dir_utf8().at("list", &day)?.flatten().map(camino::Utf8DirEntry::into_path);
+            for path in Vec::from_iter(entries.filter(|path| path.is_file())) {
+                recall_from(&path, &day, &gone)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn fetch(&mut self) -> Result<Option<Fetched>, Failure> {
+        let mut unread = self.unread.take().map_or_else(|| self.find_unread(), Ok)?;
+        if !std::mem::replace(&mut self.is_saved, true) {
+            let days = serde_json::to_vec(&self.days).unwrap_or_default();
+            files::replace(&self.cursor, &days, Durability::Rebuildable)?;
+        }
+        let (mut fetched, mut bytes, is_done) = (Fetched::default(), 0, unread.is_empty());
+        while let Some((day, file)) = unread.pop_front_if(|_| bytes < BATCH_BYTES) {
+            bytes += self.read(day, file, &mut fetched);
+        }
+        self.unread = Some(unread);
+        Ok((!is_done).then_some(fetched))
+    }
+}
+
+fn days_in(machine: &Utf8Path) -> Result<Vec<String>, inbox::Error> {
+    let mut days = if machine.is_dir() { files::names(machine)? } else { Vec::new() };
+    days.retain(|day| day.parse::<Date>().is_ok() && machine.join(day).is_dir());
+    Ok(days)
+}
+
+/// The keys that are gone from each session; `None` is all of them.
+struct Gone<'a>(HashMap<&'a LogId, Option<HashSet<Key>>>);
+
+impl<'a> Gone<'a> {
+    fn of(removals: &'a [Removal]) -> Self {
+        let mut gone = HashMap::new();
+        for removal in removals {
+            match removal {
+                Removal::Forgotten { log } => drop(gone.insert(log, None)),
+                Removal::Dropped { log, keys } | Removal::Scrubbed { log, keys } => {
+                    gone.entry(log).or_insert_with(|| Some(HashSet::new())).iter_mut().for_each(|all| all.extend(keys));
+                }
+            }
+        }
+        Self(gone)
+    }
+
+    fn covers(&self, record: &Record) -> bool {
+        let Some(event) = record.event() else { return matches!(record, Record::Notice(Notice::Project { .. })) };
+        self.0.get(&LogId::of(event)).is_some_and(|keys| keys.as_ref().is_none_or(|keys| keys.contains(&event.key())))
+    }
+}
+
+fn recall_from(path: &Utf8Path, day: &Utf8Path, gone: &Gone<'_>) -> Result<(), inbox::Error> {
+    let name = path.file_name().unwrap_or_default();
+    let Some(((time, _), mut lines)) = segment::split_name(name).zip(segment::read(path)?) else {
+        // No machine reads half a file or a conflict copy, but they hold the same text.
+        return if name.contains(".jsonl") { files::remove(path) } else { Ok(()) };
+    };
+    let all = lines.len();
+    lines.retain(|line| !Record::parse(line).is_ok_and(|record| gone.covers(&record)));
+    if lines.len() < all {
+        if !lines.is_empty() {
+            segment::write(day, time, &lines)?;
+        }
+        files::remove(path)?;
+        files::sync_parent(path)?;
+    }
+    Ok(())
+}

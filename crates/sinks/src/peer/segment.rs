@@ -1,0 +1,36 @@
+//! One file in a shared folder. It never changes, and its name holds the hash of its lines, so a reader can tell a
+//! whole file from half of one, and from a copy under another name.
+
+use camino::Utf8Path;
+use envelope::Key;
+use inbox::files::{self, Durability};
+
+/// Twice the longest line of a log.
+const MAX_BYTES: u64 = 2 * inbox::lines::MAX_LINE_BYTES as u64;
+const HASH_DIGITS: usize = 16;
+
+/// The parts of `<time>-<hash>.jsonl`.
+pub(super) fn split_name(name: &str) -> Option<(&str, &str)> {
+    let (time, hash) = name.strip_suffix(".jsonl")?.split_once('-')?;
+    let is_hash = hash.len() == HASH_DIGITS && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
+    (is_hash && time.bytes().all(|byte| byte.is_ascii_digit())).then_some((time, hash))
+}
+
+pub(super) fn write(folder: &Utf8Path, time: &str, lines: &[Vec<u8>]) -> Result<(), inbox::Error> {
+    let mut bytes = lines.join(&b'\n');
+    bytes.push(b'\n');
+    files::replace(&folder.join(format!("{time}-{}.jsonl", hash(lines))), &bytes, Durability::Synced)
+}
+
+/// Its lines, if it is whole. Git may have changed their ends.
+pub(super) fn read(path: &Utf8Path) -> Result<Option<Vec<Vec<u8>>>, inbox::Error> {
+    let Some((_, expected)) = path.file_name().and_then(split_name) else { return Ok(None) };
+    let bytes = files::read_at_most(path, MAX_BYTES)?.unwrap_or_default();
+    let lines = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes).split(|&byte| byte == b'\n');
+    let lines = Vec::from_iter(lines.map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).map(<[u8]>::to_vec));
+    Ok((hash(&lines) == expected).then_some(lines))
+}
+
+fn hash(lines: &[Vec<u8>]) -> String {
+    format!("{:.HASH_DIGITS$}", Key::of(lines))
+}

@@ -1,0 +1,1 @@
+"""Real NATS servers on loopback, and just enough of a client to watch them."""
