@@ -5,6 +5,7 @@ use inbox::Error;
 use inbox::files::{self, Durability};
 
 use crate::generated::{EDITED, examine};
+use crate::knowledge::{decode, is_markdown};
 use crate::{Vault, trailer};
 
 /// The extension of the file that keeps the `## My notes` of an erased one.
@@ -19,6 +20,8 @@ pub struct Document {
     pub owner: Option<String>,
     /// The text that no flush replaces: the `## My notes` of a generated file, and the whole of any other.
     pub personal: String,
+    /// Whether it is in UTF-8. Text in another encoding would not survive being written again.
+    pub is_utf8: bool,
     my_notes: String,
     generated: Option<String>,
 }
@@ -26,12 +29,14 @@ pub struct Document {
 impl Vault {
     /// Calls `each` with every Markdown file outside hidden folders.
     pub fn documents(&self, mut each: impl FnMut(Document) -> Result<(), Error>) -> Result<(), Error> {
-        for path in files::walk(self.root())?.into_iter().filter(|path| path.extension() == Some("md")) {
+        for path in files::walk(self.root())?.into_iter().filter(|path| is_markdown(path)) {
             let Some(bytes) = files::read(&path)? else { continue };
             let found = examine(&path, &bytes);
             let is_generated = found.owner.is_some() && !found.edited;
+            let whole = || str::from_utf8(&bytes).map_or_else(|_| decode(&bytes), str::to_owned);
             each(Document {
-                personal: if is_generated { found.theirs.clone() } else { String::from_utf8_lossy(&bytes).into() },
+                personal: if is_generated { found.theirs.clone() } else { whole() },
+                is_utf8: str::from_utf8(&bytes).is_ok(),
                 generated: is_generated.then(|| format!("{}\n", found.body.trim_end())),
                 my_notes: found.theirs,
                 owner: found.owner,

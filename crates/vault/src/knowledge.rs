@@ -84,12 +84,21 @@ impl Vault {
 
     /// The files of [`memories`](Self::memories), none of which is opened.
     pub fn memory_files(&self, project: Option<&str>) -> Result<Vec<MemoryFile>, Error> {
-        let projects = project.map_or_else(|| files::names(self.root()), |project| Ok(vec![project.to_owned()]))?;
-        let own = projects.iter().filter(|name| is_plain(name) && *name != KNOWLEDGE);
-        let folders = own.map(|project| Some(project.as_str())).chain([None]).map(knowledge_folder);
-        let mut found = Vec::from_iter(folders.flat_map(|folder| self.files_in(&folder)));
+        let mut found = Vec::from_iter(self.knowledge_folders(project)?.iter().flat_map(|it| self.files_in(it)));
         found.sort_unstable_by(|a, b| a.file.cmp(&b.file));
         Ok(found)
+    }
+
+    /// The files of the memories that others took the place of.
+    pub(crate) fn superseded_files(&self) -> Result<Vec<MemoryFile>, Error> {
+        let folders = self.knowledge_folders(None)?.into_iter();
+        Ok(folders.flat_map(|folder| self.files_in(&format!("{folder}/{SUPERSEDED}"))).collect())
+    }
+
+    fn knowledge_folders(&self, project: Option<&str>) -> Result<Vec<String>, Error> {
+        let projects = project.map_or_else(|| files::names(self.root()), |project| Ok(vec![project.to_owned()]))?;
+        let own = projects.iter().filter(|name| is_plain(name) && *name != KNOWLEDGE);
+        Ok(own.map(|project| Some(project.as_str())).chain([None]).map(knowledge_folder).collect())
     }
 
     /// The memories' files in one knowledge folder, sorted.
@@ -187,10 +196,13 @@ fn is_plain(name: &str) -> bool {
     !name.is_empty() && !name.starts_with('.') && !name.contains(std::path::is_separator)
 }
 
+pub(crate) fn is_markdown(file: &Utf8Path) -> bool {
+    file.extension().is_some_and(|own| ["md", "markdown"].iter().any(|known| own.eq_ignore_ascii_case(known)))
+}
+
 fn is_memory(file: &str) -> bool {
     let file = Utf8Path::new(file);
-    let is = |part: Option<&str>, wanted| part.is_some_and(|part| part.eq_ignore_ascii_case(wanted));
-    (is(file.extension(), "md") || is(file.extension(), "markdown")) && !is(file.file_name(), INDEX)
+    is_markdown(file) && !file.file_name().is_some_and(|name| name.eq_ignore_ascii_case(INDEX))
 }
 
 /// If `file` is in a knowledge folder, the project whose folder that is.

@@ -11,6 +11,7 @@ mod index;
 mod knowledge;
 mod links;
 mod moving;
+mod names;
 mod promotion;
 mod trailer;
 
@@ -18,4 +19,5 @@ pub use document::Document;
 pub use generated::Vault;
 pub use knowledge::{Memory, MemoryFile};
 pub use links::References;
-pub use promotion::{NewMemory, shelf_folder, slug};
+pub use names::slug;
+pub use promotion::{NewMemory, shelf_folder};

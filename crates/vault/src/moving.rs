@@ -108,8 +108,7 @@ fn free_name(taken: &Utf8Path, origin: &str) -> Utf8PathBuf {
 
 /// Changes a person's text only where it points into the folder that moves.
 fn relink(document: &Document, from: &str, to: &str, displaced: &[(String, String)]) -> Result<(), Error> {
-    // Text in another encoding would not survive being written again.
-    if document.personal.contains(char::REPLACEMENT_CHARACTER) {
+    if !document.is_utf8 {
         return Ok(());
     }
     let mut text = document.personal.clone();

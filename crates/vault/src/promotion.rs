@@ -10,10 +10,7 @@ use projector::internal::yaml;
 
 use crate::front_matter::FrontMatter;
 use crate::knowledge::{SUPERSEDED, decode, knowledge_folder, opening_heading};
-use crate::{Memory, Vault};
-
-const SLUG_WORDS: usize = 8;
-const SLUG_BYTES: usize = 72;
+use crate::{Memory, Vault, slug};
 
 /// A memory that is about to be written.
 #[derive(Clone, Debug)]
@@ -87,12 +84,6 @@ impl Vault {
         let leads_out = || std::io::Error::other("a link leads it out of the vault; set `vault` in the config instead");
         self.inside(folder).map(drop).ok_or_else(leads_out).at("write to", &path)
     }
-
-    fn free_name(&self, folder: &str, stem: &str) -> String {
-        let numbered = (2..).map(|number: u64| format!("{folder}/{stem}-{number}.md"));
-        let mut names = std::iter::once(format!("{folder}/{stem}.md")).chain(numbered);
-        names.find(|file| self.root().join(file).symlink_metadata().is_err()).unwrap_or_default()
-    }
 }
 
 impl NewMemory<'_> {
@@ -140,16 +131,4 @@ pub fn shelf_folder(project: Option<&str>, shelf: Shelf) -> String {
         _ => "concepts",
     };
     format!("{}/{name}", knowledge_folder(project))
-}
-
-/// A file's name from a title: only letters, digits and hyphens, so that no title can steer a path.
-pub fn slug(title: &str) -> String {
-    let title = title.to_lowercase().replace(['\'', '’'], "");
-    let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let slug = Vec::from_iter(words.take(SLUG_WORDS)).join("-");
-    match slug[..slug.floor_char_boundary(SLUG_BYTES)].trim_end_matches('-') {
-        "" => "memory".into(),
-        name if name == "index" || files::is_device_name(name) => format!("{name}-memory"),
-        name => name.into(),
-    }
 }

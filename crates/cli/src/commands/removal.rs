@@ -52,7 +52,10 @@ impl Scrub {
         }
         match self.my_notes {
             true => list(&format!("{verb} your own text in:"), &personal),
-            false => list("Your own text in these still holds a secret; edit them, or add --my-notes:", &personal),
+            false => list(
+                "The name or your own text of these still holds a secret; edit them, or add --my-notes:",
+                &personal,
+            ),
         }
     }
 }

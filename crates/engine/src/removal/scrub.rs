@@ -23,6 +23,12 @@ pub struct Scrub {
     pub dry_run: bool,
 }
 
+impl Scrub {
+    fn rewrites_personal(&self) -> bool {
+        self.personal && !self.dry_run
+    }
+}
+
 impl std::fmt::Debug for Scrub {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Scrub")
@@ -42,7 +48,7 @@ pub struct Scrubbed {
     pub events: usize,
     /// How many envelopes in `inbox/rejected` and `inbox/later` did.
     pub set_aside: usize,
-    /// The files in which a person's own text holds something. They are rewritten only on request.
+    /// The files whose name or personal text holds something. They are renamed and rewritten only on request.
     pub personal: Vec<Utf8PathBuf>,
 }
 
@@ -75,27 +81,63 @@ impl Engine {
                     other => other?,
                 }
             }
+            // Before the flush, which would index the old names.
+            scrubbed.personal = self.scrub_names(&redactor, request)?;
             if !request.dry_run {
                 if let Some(failure) = self.flush_locked(true)?.failures.first() {
                     return Err(Error::Refused(format!("{failure}. That file is not scrubbed; run the scrub again")));
                 }
                 self.discard_state(|text| redactor.text(text) != text)?;
             }
-            self.vault().documents(|document| {
-                let clean = redactor.text(&document.personal);
-                if clean != document.personal {
-                    if request.personal && !request.dry_run {
-                        document.set_personal(&clean)?;
-                    }
-                    scrubbed.personal.push(document.path.clone());
-                }
-                Ok(())
-            })?;
+            let left = self.scrub_personal(&redactor, request, &mut scrubbed.personal)?;
             if !request.dry_run {
                 self.write_indexes();
             }
-            damage.map_or(Ok(scrubbed), |error| Err(Error::Refused(format!("{error}. All but that file is scrubbed"))))
+            match damage.map(|error| error.to_string()).or(left) {
+                Some(cause) => Err(Error::Refused(format!("{cause}. All but that is scrubbed"))),
+                None => Ok(scrubbed),
+            }
         })
+    }
+
+    /// Returns the memories whose names hold something, under the names that they have afterwards.
+    fn scrub_names(&self, redactor: &Redactor, request: &Scrub) -> Result<Vec<Utf8PathBuf>, Error> {
+        let vault = self.vault();
+        let rename = |(file, stem): (String, String)| match request.rewrites_personal() {
+            true => Ok(vault.rename_memory(&file, &stem)?),
+            false => Ok(self.vault_folder().join(file)),
+        };
+        vault
+            .telling_names(redactor.values(), |text| redactor.text(text).into_owned())?
+            .into_iter()
+            .map(rename)
+            .collect()
+    }
+
+    /// Adds to `found` the files in which a person's text holds something. Returns why some were not rewritten.
+    fn scrub_personal(
+        &self,
+        redactor: &Redactor,
+        request: &Scrub,
+        found: &mut Vec<Utf8PathBuf>,
+    ) -> Result<Option<String>, Error> {
+        let mut left = Vec::new();
+        self.vault().documents(|document| {
+            let clean = redactor.text(&document.personal);
+            if clean != document.personal {
+                match request.rewrites_personal() {
+                    true if document.is_utf8 => document.set_personal(&clean)?,
+                    true => left.push(document.path.to_string()),
+                    false => {}
+                }
+                found.push(document.path.clone());
+            }
+            Ok(())
+        })?;
+        found.sort_unstable();
+        found.dedup();
+        let mend = "text that is not UTF-8 cannot be rewritten; edit it, or save it as UTF-8 and scrub again";
+        Ok((!left.is_empty()).then(|| format!("a secret is left in {}: {mend}", left.join(", "))))
     }
 
     fn scrub_session(
