@@ -214,14 +214,20 @@ impl Digest {
         }
     }
 
-    /// Leaves out the corrections in these prompts, and the prompts too unless the session began with one.
+    /// Leaves out a prompt whose words `said` have been decided on. If the session began with it, the rest of it stays,
+    /// since that says what the session was for.
     #[doc(hidden)]
-    pub fn omit(&mut self, prompts: &[String]) {
-        for line in prompts.iter().map(|prompt| shorten(prompt, LINE_CHARS)) {
-            let first = self.requests.first().cloned();
-            self.corrections.retain(|said| *said != line);
-            self.requests.retain(|asked| *asked != line || Some(asked) == first.as_ref());
+    pub fn omit(&mut self, prompt: &str, said: &str) {
+        let line = shorten(prompt, LINE_CHARS);
+        let is_first = self.requests.iter().find(|asked| is_substantial(asked)) == Some(&line);
+        let rest = shorten(&without(prompt, said), LINE_CHARS);
+        self.corrections.retain(|text| *text != line);
+        if is_first && !rest.is_empty() && self.unanswered.as_ref() != Some(&line) {
+            self.requests.iter_mut().filter(|asked| **asked == line).for_each(|asked| asked.clone_from(&rest));
+        } else {
+            self.requests.retain(|asked| *asked != line);
         }
+        self.title = without(&self.title, said);
     }
 
     fn overlay_files(&mut self, newer: &Digest) {
@@ -254,6 +260,17 @@ impl Day {
         self.files = self.files.max(newer.files);
         self.commits = self.commits.max(newer.commits);
     }
+}
+
+/// The sentences of `text` that are no part of `said`.
+fn without(text: &str, said: &str) -> String {
+    let spoken = |text: &str| {
+        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        Vec::from_iter(words).join(" ").to_lowercase()
+    };
+    let (said, words) = (format!(" {}", spoken(said)), Vec::from_iter(text.split_whitespace()));
+    let sentences = words.split_inclusive(|word| word.ends_with(['.', '!', '?', '。'])).map(|words| words.join(" "));
+    Vec::from_iter(sentences.filter(|sentence| !said.contains(&format!(" {}", spoken(sentence))))).join(" ")
 }
 
 fn append<T>(items: &mut Vec<T>, newer: Vec<T>, same: impl Fn(&T, &T) -> bool) {

@@ -24,15 +24,15 @@ pub struct Recent {
     pub digest: Digest,
     /// How far its log reached then.
     pub extent: i64,
-    /// Its prompts that the user has since accepted or rejected as memories.
+    /// Its prompts that the user has since accepted or rejected as memories, each with the candidate's words.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub reviewed: Vec<String>,
+    pub reviewed: Vec<(String, String)>,
 }
 
 impl Recent {
     /// What a briefing may tell of it.
     pub fn unreviewed(mut self) -> Digest {
-        self.digest.omit(&self.reviewed);
+        self.reviewed.iter().for_each(|(prompt, said)| self.digest.omit(prompt, said));
         self.digest
     }
 }

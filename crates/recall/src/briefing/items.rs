@@ -67,7 +67,8 @@ impl Writer<'_> {
             .filter(|request| request.len() > STEER_BYTES)
             .filter(is_told)
             .map(|request| format!("Then: {}", self.quote(request)));
-        let has_title = !digest.requests.iter().any(|request| repeats(request, &digest.title))
+        let has_title = !digest.title.is_empty()
+            && !digest.requests.iter().any(|request| repeats(request, &digest.title))
             && !digest.commits.iter().any(|commit| repeats(&commit.subject, &digest.title));
         let title = has_title.then(|| format!("Title: {}", self.quote(&digest.title)));
         let asked = first.filter(is_told).map(|request| format!("Asked: {}", self.quote(request)));

@@ -84,8 +84,12 @@ impl Catalog {
         self.rows("SELECT log, place, NULL, item FROM decisions", [], filed)
     }
 
-    /// The prompts in some of a project's sessions whose correction or rule has been decided on.
-    pub(crate) fn reviewed_prompts(&self, project: &str, logs: &[&LogId]) -> Result<Vec<(LogId, String)>, Error> {
+    /// The prompts in some of a project's sessions whose correction or rule has been decided on, each with its words.
+    pub(crate) fn reviewed_prompts(
+        &self,
+        project: &str,
+        logs: &[&LogId],
+    ) -> Result<Vec<(LogId, (String, String))>, Error> {
         let mut said = Vec::new();
         for log in logs {
             let sql = "SELECT log, place, ?, item FROM leads WHERE log = ?";
@@ -103,7 +107,10 @@ impl Catalog {
                      ) WHERE project IS NULL OR project IN (?, '')"#;
         let decisions: Vec<_> = self.rows(sql, [project], filed)?;
         let decided = queue(said, &decisions).into_iter().filter(|group| group.decision.is_some());
-        let prompt = |lead: Filed<Lead>| Some((lead.log, lead.item.event.payload.quotes.into_iter().next()?.text));
+        let prompt = |lead: Filed<Lead>| {
+            let proposal = lead.item.event.payload;
+            Some((lead.log, (proposal.quotes.into_iter().next()?.text, proposal.text)))
+        };
         Ok(decided.flat_map(|group| group.leads).filter_map(prompt).collect())
     }
 }
