@@ -259,6 +259,28 @@ fn private_projects_go_only_to_a_model_on_this_machine() {
 }
 
 #[test]
+fn a_waiting_change_from_a_private_session_stays_on_this_machine() {
+    let (sandbox, server) = (Sandbox::new(), ModelServer::start());
+    server.serve(&sandbox, "");
+    let private = sandbox.write("shop/.hooktrail.toml", "visibility = \"private\"");
+    work(&sandbox, "shop", 2, &[("Who checks the totals?", "Quokka Ltd audits the totals.")]);
+    std::fs::remove_file(private).unwrap();
+    sandbox.write("store/vault/shop/knowledge/money.md", "# Money\n\nTotals are in euros.\n");
+    server.script(|request| {
+        says(json!({"articles": [{"title": "Money", "claims": [request.claim("Quokka audits totals.", "Quokka")]}]}))
+    });
+    assert!(sandbox.run(&["compile"]).contains("(changes shop/knowledge/money.md)"));
+    server.take();
+
+    work(&sandbox, "shop", 3, &[MONEY]);
+    server.serve(&sandbox, "remote = true");
+    server.script(money);
+    sandbox.run(&["compile"]);
+    let sent = server.take_text();
+    assert!(sent.contains("euros") && !sent.contains("Quokka"), "{sent}");
+}
+
+#[test]
 fn a_repository_cannot_name_a_model() {
     let (sandbox, server) = (Sandbox::new(), ModelServer::start());
     work(&sandbox, "shop", 2, &[MONEY]);

@@ -148,6 +148,63 @@ fn a_scrub_reaches_decisions_and_indexes() {
 }
 
 #[test]
+fn a_scrub_renames_the_memories_that_were_named_after_a_secret() {
+    let sandbox = Sandbox::new();
+    // The second name ends in the middle of the secret.
+    for text in ["Log in with Quokka_Blue7", "One two three four five six seven Quokka_Blue7", "Old: Quokka_Blue7"] {
+        sandbox.run(&["remember", "--all", text]);
+    }
+    sandbox.run(&["remember", "--all", "--supersedes", "old-quokka-blue7", "Ask for the password"]);
+    sandbox.write("store/vault/knowledge/Quokka_Blue7.markdown", "It is Quokka_Blue7.");
+    let links = "[[knowledge/concepts/log-in-with-quokka-blue7|a]] [b](concepts/log-in-with-quokka-blue7.md)";
+    sandbox.write("store/vault/knowledge/links.md", links);
+    sandbox.run(&["search", "--all", "log"]);
+    let scrub = |more: &[&str]| succeed(sandbox.command(&["scrub", "--value"]).args(more), b"Quokka_Blue7");
+
+    let before = memories(&sandbox);
+    for more in [&[][..], &["--my-notes", "--dry-run"]] {
+        assert!(scrub(more).contains("Quokka_Blue7.markdown"));
+        assert_eq!(memories(&sandbox), before);
+    }
+    assert!(!scrub(&["--my-notes"]).contains("uokka"));
+    assert_eq!(sandbox.files_holding("uokka"), [""; 0]);
+    let lint = sandbox.screen(&["lint"]);
+    assert!(lint.contains("Checked 5 memories: 0 errors"), "{lint}");
+}
+
+#[test]
+fn a_scrub_names_a_memory_in_another_encoding_and_does_not_garble_it() {
+    let sandbox = Sandbox::new();
+    let wide = Vec::from_iter("\u{feff}Use quokka".encode_utf16().flat_map(u16::to_le_bytes));
+    let saved = [("wide.md", wide), ("latin.md", b"Caf\xe9 quokka".to_vec())];
+    let files = saved.map(|(name, bytes)| (sandbox.write(&format!("store/vault/knowledge/{name}"), &bytes), bytes));
+    let screen = sandbox.screen(&["scrub", "--value", "quokka", "--my-notes"]);
+    assert!(screen.starts_with("exit 1") && screen.contains("wide.md") && screen.contains("latin.md"), "{screen}");
+    assert!(files.iter().all(|(file, bytes)| fs::read(file).unwrap() == *bytes));
+}
+
+#[test]
+fn a_decided_rule_is_not_told_even_if_its_session_began_with_it() {
+    let rule = "Never mention the quokka office in commits.";
+    let mixed = format!("Repair the invoice export. {rule}");
+    for (prompts, told) in [
+        (&[rule, "Repair the invoice export."][..], true),
+        (&["hi", rule, "Repair the invoice export."], true),
+        (&[&mixed], true),
+        (&[rule], false),
+    ] {
+        let (sandbox, session) = (Sandbox::new(), Claude::new("one"));
+        let transcript: String = (1..).zip(prompts).map(|(turn, prompt)| session.turn(turn, prompt, "Done.")).collect();
+        sandbox.run(&["import", sandbox.write("one.jsonl", transcript).as_str()]);
+        assert!(brief(&sandbox).contains("quokka"));
+        sandbox.run(&["review", "reject", "last"]);
+        let brief = brief(&sandbox);
+        assert!(!brief.contains("quokka") && !brief.contains("Title"), "{brief}");
+        assert_eq!(brief.contains("Asked: “Repair the invoice export.”"), told, "{brief}");
+    }
+}
+
+#[test]
 fn an_agents_shell_only_proposes() {
     let sandbox = corrected();
     let as_agent = |args: &[&str]| feed(sandbox.command(args).env("CLAUDECODE", "1"), b"");
@@ -217,6 +274,9 @@ fn a_change_is_a_diff_and_never_overwrites_a_later_edit() {
     };
     let (first, second) = (propose("New"), propose("Other"));
     assert!(first.change.unwrap().diff.ends_with("-Old\n+New\n"));
+    for refiling in [&["--all"][..], &["--title", "Cash"]] {
+        assert!(sandbox.screen(&[&["review", "accept", &first.id], refiling].concat()).contains("keeps its title"));
+    }
     engine.accept(&first.id, &Acceptance::default()).unwrap();
     assert!(engine.accept(&second.id, &Acceptance::default()).unwrap_err().to_string().contains("has changed since"));
     assert_eq!(fs::read_to_string(file).unwrap(), "---\r\ntags: [a]\r\n---\r\n# Money\r\n\r\nNew\r\n");

@@ -50,9 +50,13 @@ impl Engine {
         for (_, article) in articles.into_iter().take(MAX_ARTICLES) {
             let changes =
                 |it: &&crate::Candidate| it.change.as_ref().is_some_and(|to| to.path == article.path && !to.is_stale);
-            let latest = waiting.iter().find(changes).map_or(&article.text, |candidate| &candidate.text).clone();
+            // A local model may have written the change from private sessions, before this model was chosen.
+            let change = waiting.iter().find(changes);
+            let is_change_private = change.map_or(Ok(false), |change| self.is_private_candidate(&change.id))?;
+            let change = change.filter(|_| consent.allows(is_change_private));
+            let latest = change.map_or(&article.text, |candidate| &candidate.text).clone();
             let (title, text) = (rules.text(&article.title).into_owned(), rules.text(&latest).into_owned());
-            let is_private = consent.is_private(&article)?;
+            let is_private = consent.is_private(&article)? || change.is_some() && is_change_private;
             if let Some(left) = room.checked_sub(title.len() + text.len()).filter(|_| consent.allows(is_private)) {
                 room = left;
                 known.push(Known { title, text, article, latest, is_private });

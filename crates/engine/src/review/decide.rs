@@ -59,7 +59,7 @@ impl Engine {
     /// # Errors
     ///
     /// If no candidate or more than one matches, it is a memory already, it would change a memory that has changed
-    /// since it was proposed, or the store cannot be written.
+    /// since it was proposed or move it, or the store cannot be written.
     pub fn accept(&self, id: &str, acceptance: &Acceptance) -> Result<Accepted, Error> {
         let (group, site) = self.read(|catalog| {
             let group = self.find_group(catalog, id)?;
@@ -85,10 +85,19 @@ impl Engine {
         if let Some(text) = edited {
             decision.original = Some(std::mem::replace(&mut decision.text, text.to_owned()));
         }
+        let is_refiled = site.project != candidate.project
+            || acceptance.all_projects && candidate.project.is_some()
+            || acceptance.title.is_some() && acceptance.title != candidate.title;
         let form = match candidate.change.filter(|_| acceptance.supersedes.is_none()) {
             Some(change) if change.is_stale => {
                 return Err(Error::Refused(format!(
                     "{} has changed since this was proposed; edit it yourself and reject this, or supersede it",
+                    change.path
+                )));
+            }
+            Some(change) if is_refiled => {
+                return Err(Error::Refused(format!(
+                    "this changes {}, which keeps its title and its project; accept it as it is, or supersede that file",
                     change.path
                 )));
             }

@@ -69,6 +69,10 @@ impl Engine {
         Ok(Site { project: group.project.clone(), place: Some(first.place.clone()), folder, is_private })
     }
 
+    pub(crate) fn is_private_candidate(&self, id: &str) -> Result<bool, Error> {
+        self.read(|catalog| Ok(self.site_of_group(&self.find_group(catalog, id)?)?.is_private))
+    }
+
     fn first_folder(&self, log: &LogId) -> Result<Option<Utf8PathBuf>, Error> {
         Ok(self.inbox().opening(log)?.and_then(|opening| opening.cwd))
     }
