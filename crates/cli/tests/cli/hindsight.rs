@@ -131,15 +131,57 @@ fn a_scrub_replaces_the_document_and_forget_deletes_it() {
 }
 
 #[test]
+fn a_document_that_is_no_longer_part_of_its_session_is_deleted_and_can_return() {
+    let server = Server::start();
+    let sandbox = server.sandbox("hindsight", "bank = '{project}'");
+    sandbox.say("s", "q nightjar", Value::Null);
+    let changes = || {
+        sandbox.run(&["sync"]);
+        let requests = Vec::from_iter(server.take().into_iter().filter(|request| !request.line.starts_with("GET")));
+        let lines = Vec::from_iter(requests.iter().map(|request| request.line.replace("/v1/default/banks/", "")));
+        (lines, requests[0].body["operation_id"].clone())
+    };
+    let (_, first) = changes();
+    sandbox.run(&["project", "rename", "shop", "store"]);
+    sandbox.say("s", "", json!({"event": "session_ended", "payload": {}}));
+    assert_eq!(changes().0, ["POST store/memories", "DELETE shop/documents/s"]);
+
+    sandbox.run(&["project", "rename", "store", "shop"]);
+    sandbox.say("s", "", json!({"event": "session_started", "payload": {}}));
+    let (lines, again) = changes();
+    assert_eq!(lines, ["POST shop/memories", "DELETE store/documents/s"]);
+    assert_ne!(first, again);
+}
+
+#[test]
+fn a_forks_chunks_of_a_forgotten_parent_are_deleted() {
+    let server = Server::start();
+    let sandbox = server.sandbox("hindsight", "mode = 'chunked'\nevery_turns = 1\noverlap_turns = 0");
+    let history = String::from_iter([1, 2].map(|turn| Claude::new("a").turn(turn, "About the merger", "Noted.")));
+    let copied = history.replace("\"sessionId\":\"a\"", "\"sessionId\":\"fork\"");
+    sandbox.write("in/a.jsonl", history);
+    sandbox.write("in/fork.jsonl", copied + &Claude::new("fork").turn(3, "Round the totals", "Done."));
+    sandbox.run(&["import", "in"]);
+    sandbox.run(&["sync"]);
+    sandbox.run(&["forget", "--session", "a", "--yes"]);
+    sandbox.run(&["sync"]);
+    let lines = server.take().into_iter().map(|request| request.line);
+    let deleted = lines.filter_map(|line| Some(line.strip_prefix("DELETE")?.rsplit_once('/')?.1.to_owned()));
+    assert_eq!(Vec::from_iter(deleted), ["a-1", "a-2", "fork-2", "fork-3"]);
+}
+
+#[test]
 fn a_pruned_session_that_resumes_does_not_replace_its_earlier_document() {
     let server = Server::start();
     let sandbox = server.sandbox("hindsight", PLAIN);
     sandbox.say("s", "q1", json!({"ts": "2020-01-01T00:00:00Z"}));
     assert_eq!(flushed(&sandbox, &server), ["s: q1"]);
+    server.answer(|request| request.line.starts_with("DELETE").then(|| Reply::json(500, Value::Null)));
     sandbox.run(&["prune", "--yes"]);
     assert!(flushed(&sandbox, &server).is_empty());
     sandbox.say("s", "q2", json!({"ts": "2021-01-01T00:00:00Z"}));
     assert_eq!(flushed(&sandbox, &server), ["s-1609459200: q2"]);
+    assert_eq!(sandbox.sink()["last_error"], Value::Null);
 }
 
 #[test]

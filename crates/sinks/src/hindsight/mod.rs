@@ -51,6 +51,9 @@ struct Sent {
     digest: Option<Key>,
     /// The last request, whether or not it arrived.
     operation: Uuid,
+    /// The record outlives the document, so that its return has a new operation.
+    #[serde(default)]
+    is_deleted: bool,
 }
 
 #[derive(Deserialize)]
@@ -86,9 +89,9 @@ impl<'a> Hindsight<'a> {
         content: &Content,
     ) -> Result<(), Failure> {
         let (bank, mut memo) = (values.bank(self.settings), outgoing.memo::<Memo>());
-        let (path, digest) = (format!("{}/documents/{}", bank_path(&bank), segment(id)), Key::of([&content.text]));
+        let (path, digest) = (document_path(&bank, id), Key::of([&content.text]));
         let earlier = memo.documents.get(&path).and_then(|sent| {
-            if operations::has_failed(self.outbox, sent.operation) {
+            if sent.is_deleted || operations::has_failed(self.outbox, sent.operation) {
                 Some(Key::of([sent.operation]))
             } else {
                 sent.digest
@@ -102,7 +105,7 @@ impl<'a> Hindsight<'a> {
         let name = Key::of([path.clone(), digest.to_string()].into_iter().chain(earlier.map(|key| key.to_string())));
         let operation = uuid::Builder::from_custom_bytes(std::array::from_fn(|at| name.as_bytes()[at])).into_uuid();
         self.set_mission(&bank)?;
-        memo.documents.insert(path.clone(), Sent { bank: bank.clone(), digest: earlier, operation });
+        memo.documents.insert(path.clone(), Sent { bank: bank.clone(), digest: earlier, operation, is_deleted: false });
         outgoing.remember(&memo)?;
 
         let expand = |template: &String| values.expand(template, &bank);
@@ -126,8 +129,32 @@ impl<'a> Hindsight<'a> {
             return Err(Failure::unavailable("the server answered that it did not take a document"));
         }
         Operation { log: outgoing.log().to_string(), bank: bank.clone(), id: operation }.watch(self.outbox)?;
-        memo.documents.insert(path, Sent { bank, digest: Some(digest), operation });
+        memo.documents.insert(path, Sent { bank, digest: Some(digest), operation, is_deleted: false });
         outgoing.remember(&memo)
+    }
+
+    /// Deletes a session's documents, apart from those at these paths.
+    fn delete_all_but(&self, outgoing: &mut Outgoing<'_>, kept: &BTreeSet<String>) -> Result<(), Failure> {
+        let mut memo = outgoing.memo::<Memo>();
+        for (path, sent) in
+            memo.documents.clone().into_iter().filter(|(path, sent)| !sent.is_deleted && !kept.contains(path))
+        {
+            let operation = Operation { log: outgoing.log().to_string(), bank: sent.bank.clone(), id: sent.operation };
+            if operation.is_running(&self.client)? {
+                let message = "a document is deleted once the server has finished processing it".into();
+                return Err(Failure::Unavailable { message, retry_after: Some(Duration::from_secs(3)) });
+            }
+            unless_missing(self.client.delete::<IgnoredAny>(&path))?;
+            memo.documents.insert(path, Sent { is_deleted: true, ..sent });
+            outgoing.remember(&memo)?;
+        }
+        Ok(())
+    }
+
+    /// Deletes what an earlier bank, mode or length of the session left, since no scrub would reach it. The documents
+    /// of a pruned session are the only copy of its turns.
+    fn delete_stale(&self, outgoing: &mut Outgoing<'_>, current: &BTreeSet<String>) -> Result<(), Failure> {
+        if outgoing.is_pruned() { Ok(()) } else { self.delete_all_but(outgoing, current) }
     }
 
     /// Once for each bank and wording, so that a change made in Hindsight stays.
@@ -166,7 +193,9 @@ impl Sink for Hindsight<'_> {
             seen.add(event);
         })?;
         let session = (!seen.is_empty()).then(|| projector::project(vec![seen]).pop()).flatten();
-        let Some(session) = session.filter(|session| !session.is_empty()) else { return Ok(Finish::Done) };
+        let Some(session) = session.filter(|session| !session.is_empty()) else {
+            return self.delete_stale(outgoing, &BTreeSet::new()).map(|()| Finish::Done);
+        };
         let (now, idle_at) = (outgoing.now(), session.last_active.checked_add(IDLE).unwrap_or(Timestamp::MAX));
         let is_over = outgoing.is_by_hand() || ended >= Some(session.last_active) || idle_at <= now;
         let due = whole_turns(&session) / self.settings.every_turns * self.settings.every_turns.get();
@@ -177,28 +206,25 @@ impl Sink for Hindsight<'_> {
         let resumed = outgoing.is_pruned().then(|| format!("-{}", session.turns[0].started.as_second()));
         let project = outgoing.project().to_owned();
         let (values, mut refusal) = (Values { session: &session, project: &project, now }, None);
+        let (bank, mut current) = (values.bank(self.settings), BTreeSet::new());
         for (id, turns) in self.documents(session.id.clone() + resumed.as_deref().unwrap_or_default(), count) {
             let Some(content) = Content::of(&session.turns[turns], self.settings) else { continue };
+            current.insert(document_path(&bank, &id));
             match self.retain(outgoing, &values, &id, &content) {
                 Err(refused @ Failure::Refused(_)) => refusal = Some(refused),
                 other => other?,
             }
         }
         outgoing.remember(&Memo { turns: count, ..outgoing.memo() })?;
+        if count == total && refusal.is_none() {
+            self.delete_stale(outgoing, &current)?;
+        }
         refusal.map_or(Ok(if count < total { Finish::HeldUntil(idle_at) } else { Finish::Done }), Err)
     }
 
     fn forget(&mut self, outgoing: &mut Outgoing<'_>) -> Result<(), Failure> {
-        for (path, sent) in outgoing.memo::<Memo>().documents {
-            let operation = Operation { log: outgoing.log().to_string(), bank: sent.bank, id: sent.operation };
-            if operation.is_running(&self.client)? {
-                let message = "a forgotten session is deleted once the server has finished processing it".into();
-                return Err(Failure::Unavailable { message, retry_after: Some(Duration::from_secs(3)) });
-            }
-            unless_missing(self.client.delete::<IgnoredAny>(&path))?;
-            operation.unwatch(self.outbox)?;
-        }
-        Ok(())
+        self.delete_all_but(outgoing, &BTreeSet::new())?;
+        Operation::unwatch(self.outbox, outgoing.log())
     }
 }
 
@@ -208,6 +234,10 @@ fn whole_turns(session: &Session) -> usize {
 
 fn bank_path(bank: &str) -> String {
     format!("/v1/default/banks/{}", segment(bank))
+}
+
+fn document_path(bank: &str, id: &str) -> String {
+    format!("{}/documents/{}", bank_path(bank), segment(id))
 }
 
 fn unless_missing<T>(reply: Result<T, http::Error>) -> Result<Option<T>, http::Error> {

@@ -44,10 +44,10 @@ impl Operation {
         Ok(outbox.save_note(WATCHED, &watched)?)
     }
 
-    /// Stops asking after all of this one's session.
-    pub(super) fn unwatch(&self, outbox: &Outbox<'_>) -> Result<(), Failure> {
-        let mut watched = watched(outbox);
-        watched.retain(|other| other.log != self.log);
+    /// Stops asking after all of a session's.
+    pub(super) fn unwatch(outbox: &Outbox<'_>, log: &LogId) -> Result<(), Failure> {
+        let (mut watched, log) = (watched(outbox), log.to_string());
+        watched.retain(|other| other.log != log);
         Ok(outbox.save_note(WATCHED, &watched)?)
     }
 
