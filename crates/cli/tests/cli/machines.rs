@@ -3,6 +3,9 @@
 use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use capture::{Capture, Home};
+use engine::{Acceptance, Actor, Engine, Proposal};
+use envelope::MemoryProposal;
 use serde_json::json;
 
 use crate::sandbox::{Claude, Sandbox, files, fixture, succeed};
@@ -190,6 +193,79 @@ fn a_memory_accepted_on_one_machine_is_a_memory_on_the_other() {
     fs::remove_dir_all(laptop.store.join("state")).unwrap();
     sync(&[&laptop]);
     assert!(!holds(&laptop.store.join("vault"), "Totals are rounded once"));
+}
+
+/// Two machines with one open candidate, and its id.
+fn undecided() -> ([Sandbox; 2], String) {
+    let ([desk, laptop], _) = machines();
+    say(&desk, "first", &["Fix the totals", "no, never use floats for money"]);
+    sync(&[&desk, &laptop]);
+    let id = laptop.rows(&["review", "list", "--all"])[0]["id"].as_str().unwrap().into();
+    ([desk, laptop], id)
+}
+
+fn engine(machine: &Sandbox) -> Engine {
+    Engine::new(Capture::open(Home::at(&machine.store)).unwrap())
+}
+
+fn memories(machine: &Sandbox) -> Vec<String> {
+    Vec::from_iter(engine(machine).memories(Some("shop")).unwrap().into_iter().map(|memory| memory.text))
+}
+
+#[test]
+fn an_acceptance_outlasts_another_machines_rejection() {
+    let ([desk, laptop], id) = undecided();
+    desk.run(&["review", "accept", &id]);
+    laptop.run(&["review", "reject", &id]);
+    sync(&[&desk, &laptop, &desk]);
+    for machine in [&desk, &laptop] {
+        assert_eq!(memories(machine), ["no, never use floats for money"]);
+        assert!(machine.screen(&["review", "reject", &id]).contains("that was accepted"));
+    }
+}
+
+#[test]
+fn of_two_wordings_of_a_memory_the_later_stands_on_both_machines() {
+    let ([desk, laptop], id) = undecided();
+    let accept = |machine: &Sandbox, id: &str, text: &str| {
+        let mut acceptance = Acceptance::default();
+        acceptance.text = Some(text.into());
+        engine(machine).accept(id, &acceptance).unwrap();
+    };
+    let agree_on = |text: &str| {
+        sync(&[&desk, &laptop, &desk]);
+        assert_eq!([memories(&desk), memories(&laptop)], [[text]; 2]);
+    };
+    accept(&desk, &id, "Use integers");
+    accept(&laptop, &id, "Use decimals");
+    agree_on("Use decimals");
+    assert!(holds(&desk.store.join("vault/shop/knowledge/superseded"), "Use integers"));
+
+    for (machine, text) in [(&laptop, "Count in cents"), (&desk, "Keep four places")] {
+        let engine = engine(machine);
+        let change = MemoryProposal::new(text).with_revises(engine.memory(&id, None).unwrap().revision());
+        let candidate = engine.propose(&Proposal::new(change, Some("shop"), Actor::Routine("test".into()))).unwrap();
+        accept(machine, &candidate.unwrap().id, text);
+    }
+    agree_on("Keep four places");
+}
+
+#[test]
+fn a_memory_that_comes_after_what_superseded_it_is_not_written() {
+    let ([desk, laptop], folder) = machines();
+    say(&desk, "first", &["Fix the build"]);
+    sync(&[&desk]);
+    let before = segments(&folder);
+    desk.run(&["remember", "Use integers", "--project", "shop"]);
+    sync(&[&desk]);
+    let late = segments(&folder).into_iter().filter(|file| !before.contains(file));
+    let late = Vec::from_iter(late.map(|file| (fs::read(&file).unwrap(), file)));
+    late.iter().for_each(|(_, file)| fs::remove_file(file).unwrap());
+    desk.run(&["remember", "Use decimals", "--project", "shop", "--supersedes", "use-integers"]);
+    sync(&[&desk, &laptop]);
+    late.iter().for_each(|(bytes, file)| fs::write(file, bytes).unwrap());
+    assert!(laptop.run(&["sync"]).contains("received 1 event"));
+    assert_eq!(memories(&laptop), ["Use decimals"]);
 }
 
 #[test]

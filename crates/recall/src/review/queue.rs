@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use envelope::Verdict;
 use projector::internal::{Class, Gist, Lead};
 
 use super::{Decision, Filed};
@@ -14,7 +15,7 @@ pub struct Group {
     pub project: Option<String>,
     /// The leads, oldest first. There is at least one.
     pub leads: Vec<Filed<Lead>>,
-    /// The latest decision that covers it.
+    /// The latest acceptance that covers it, or else the latest rejection.
     pub decision: Option<Decision>,
     gist: Gist,
 }
@@ -76,7 +77,8 @@ fn merge(mut leads: Vec<Filed<Lead>>) -> Vec<Group> {
 /// A decision covers the groups that share an event with it, and those of its project that repeat its words.
 fn decide(groups: &mut [Group], decisions: &[Filed<Decision>]) {
     let mut decisions = Vec::from_iter(decisions);
-    decisions.sort_by_key(|decision| (decision.item.ts, decision.item.key));
+    // Only a machine that has not heard of an acceptance can reject after it, and the memory stays.
+    decisions.sort_by_key(|Filed { item, .. }| (item.payload.verdict == Verdict::Accepted, item.ts, item.key));
     let mut by_key = HashMap::new();
     for (at, decision) in decisions.iter().enumerate() {
         by_key.extend(decision.item.payload.keys.iter().map(|key| (key.as_str(), at)));
