@@ -14,6 +14,7 @@ import urllib.error
 import urllib.request
 import zlib
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -100,8 +101,8 @@ def database(root: Path) -> Iterator[str]:
 
 
 class Hindsight:
-    def __init__(self, root: Path, database_url: str, embeddings_port: int) -> None:
-        self.program, self.root, port = installed(), root, free_port()
+    def __init__(self, program: Path, root: Path, database_url: str, embeddings_port: int) -> None:
+        self.program, self.root, port = program, root, free_port()
         self.url = f"http://127.0.0.1:{port}"
         self.process: subprocess.Popen[bytes] | None = None
         settings = {
@@ -157,7 +158,10 @@ class Hindsight:
 def hindsight() -> Iterator[Hindsight]:
     with ExitStack() as stack:
         root = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="hooktrail-hindsight-")))
-        server = Hindsight(root, stack.enter_context(database(root)), stack.enter_context(serving(embed)))
+        # Both installs mostly wait for a registry.
+        program = stack.enter_context(ThreadPoolExecutor()).submit(installed)
+        database_url, embeddings_port = stack.enter_context(database(root)), stack.enter_context(serving(embed))
+        server = Hindsight(program.result(), root, database_url, embeddings_port)
         stack.callback(server.kill)
         server.start()
         yield server
