@@ -8,12 +8,15 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from e2e.nats.client import request
 from e2e.nats.install import nats_server
 from e2e.tally import CheckError
 
 PATIENCE_S = 60
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -32,12 +35,12 @@ def free_ports(count: int) -> list[int]:
         return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
 
 
-def wait_for(what: str, holds: Callable[[], object]) -> None:
+def wait_for(what: str, probe: Callable[[], T]) -> T:
     deadline = time.monotonic() + PATIENCE_S
     while time.monotonic() < deadline:
         with suppress(OSError, KeyError):
-            if holds():
-                return
+            if found := probe():
+                return found
         time.sleep(0.02)
     raise CheckError(f"waited {PATIENCE_S} s for {what}")
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from e2e.nats.certificates import issue
 from e2e.nats.client import request
-from e2e.nats.server import Server, cluster, server
+from e2e.nats.server import Server, cluster, server, wait_for
 from e2e.store import Store, finish
 from e2e.tally import Tally, require
 
@@ -21,7 +21,13 @@ SESSIONS, TURNS = 40, 100
 
 
 def stream(node: Server) -> dict[str, Any]:
-    return request(node.port, "$JS.API.STREAM.INFO.hooktrail")
+    """A busy cluster may answer late, or hold an election of its own accord."""
+
+    def with_leader() -> dict[str, Any]:
+        info = request(node.port, "$JS.API.STREAM.INFO.hooktrail")
+        return info if "state" in info and info.get("cluster", {"leader": node.name})["leader"] else {}
+
+    return wait_for("the stream's state", with_leader)
 
 
 def two_machines(root: Path) -> tuple[Store, Store]:
@@ -163,6 +169,31 @@ def team(root: Path) -> None:
         require(not any("opens-it" in store.run("status") or store.holds("opens-it") for store in (desk, bob)), "leak")
 
 
+def rejections(root: Path) -> None:
+    with server(root, "stream") as node:
+        desk, laptop, bob = (Store(root / name) for name in ("desk", "laptop", "bob"))
+        for store, member in ((desk, "ada"), (laptop, "ada"), (bob, "bob")):
+            store.configure({"type": "nats", "url": node.url, "member": member})
+        shop = desk.checkout("shop", "shop")
+
+        def propose_and_reject(text: str, *, is_synced_first: bool) -> None:
+            desk.record(shop, {f"idea-{is_synced_first}": [text]}, event="memory_proposed")
+            if is_synced_first:
+                desk.run("sync")
+            desk.run("review", "reject", "last", "--reason", "That is careless")
+
+        propose_and_reject("Totals are rounded twice", is_synced_first=True)
+        propose_and_reject("Skip the quokka tests", is_synced_first=False)
+        for store in (desk, laptop, bob):
+            store.run("sync")
+        offered = [[row["text"] for row in store.rows("review", "list", "--all")] for store in (laptop, bob)]
+        require(offered == [[], ["Totals are rounded twice"]], f"the laptop and a teammate are offered {offered}")
+        numbers = range(1, stream(node)["state"]["last_seq"] + 1)
+        replies = (request(node.port, "$JS.API.STREAM.MSG.GET.hooktrail", b'{"seq": %d}' % n) for n in numbers)
+        held = b"".join(b64decode(reply["message"]["data"]) for reply in replies)
+        require(b"twice" in held and b"quokka" not in held and b"careless" not in held, f"the stream holds {held!r}")
+
+
 def central_store(root: Path) -> None:
     with server(root, "fleet", {"max_payload": 8192}) as node:
         sink = {"type": "nats", "url": node.url}
@@ -209,6 +240,7 @@ CASES: dict[str, Callable[[Path], None]] = {
     "the same notes through a cluster whose leader is killed midway": leader_killed,
     "the same notes through a folder that git carries": through_git,
     "a team with passwords and TLS: memories, forget and scrub": team,
+    "a rejection closes a candidate on the user's machines, and its words stay out of the stream": rejections,
     "workers share a central store, and bad messages cost only themselves": central_store,
 }
 

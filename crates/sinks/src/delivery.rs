@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use envelope::Timestamp;
+use envelope::{Key, Timestamp};
 use inbox::{LogId, files};
 
+use crate::outgoing::IsRejected;
 use crate::{Failure, Health, Outbox, Outgoing, Sink, Trouble};
 
 /// A run that nobody watches ends after this long, since its copy of the config grows old.
@@ -70,11 +71,12 @@ impl<'a> Delivery<'a> {
     }
 
     /// Pulls, then sends the sessions that `list` gives, and records how that went. `open` is not called while the
-    /// sink is to be left alone.
+    /// sink is to be left alone. `is_rejected` is asked of each proposal, by its key.
     pub fn run<'s>(
         &self,
         open: impl Fn() -> Result<Box<dyn Sink + 's>, Failure>,
         list: impl Fn() -> Result<Vec<Queued>, Failure>,
+        is_rejected: impl Fn(Key) -> Result<bool, Failure>,
     ) -> Tally {
         let (mut tally, mut health) = (Tally::default(), self.outbox.health());
         if health.trouble.as_ref().is_some_and(|trouble| self.is_backing_off(trouble)) {
@@ -85,7 +87,7 @@ impl<'a> Delivery<'a> {
             let before = tally.clone();
             let mut remarks = Vec::new();
             let outcome = open().and_then(|mut sink| {
-                let outcome = self.attempt(sink.as_mut(), &list, &mut health, &mut tally);
+                let outcome = self.attempt(sink.as_mut(), &list, &is_rejected, &mut health, &mut tally);
                 remarks = sink.remarks();
                 outcome
             });
@@ -134,6 +136,7 @@ impl<'a> Delivery<'a> {
         &self,
         sink: &mut dyn Sink,
         list: impl Fn() -> Result<Vec<Queued>, Failure>,
+        is_rejected: IsRejected<'_>,
         health: &mut Health,
         tally: &mut Tally,
     ) -> Result<(), Failure> {
@@ -145,7 +148,7 @@ impl<'a> Delivery<'a> {
         let stopped_at = health.stopped_at.take().as_deref().and_then(LogId::parse);
         queue.sort_by_cached_key(|queued| (Some(&queued.log) <= stopped_at.as_ref(), queued.log.clone()));
         for queued in queue.iter().take_while(|_| self.may_go_on()) {
-            Outgoing::open(self.outbox, queued, self.occasion)
+            Outgoing::open(self.outbox, queued, self.occasion, is_rejected)
                 .and_then(|session| session.deliver(sink, tally, || self.may_go_on()))
                 .inspect_err(|_| health.stopped_at = Some(queued.log.to_string()))?;
         }

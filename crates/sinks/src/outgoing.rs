@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use envelope::{Key, Timestamp};
+use capture::internal::SinkKind;
+use envelope::{Event, Key, Timestamp, Verdict};
 use inbox::{Follower, LogId};
 use redact::Redacted;
 use serde::Serialize;
@@ -14,6 +15,9 @@ use crate::{Failure, Finish, Occasion, Outbox, Queued, SetAside, Sink, Tally};
 
 const BATCH_BYTES: usize = 1 << 20;
 
+/// Says whether the user has rejected the proposal with this key.
+pub(crate) type IsRejected<'a> = &'a dyn Fn(Key) -> Result<bool, Failure>;
+
 /// A session that is being delivered.
 pub struct Outgoing<'a> {
     outbox: &'a Outbox<'a>,
@@ -21,6 +25,7 @@ pub struct Outgoing<'a> {
     occasion: Occasion,
     cursor: Cursor,
     screen: Screen<'a>,
+    is_rejected: IsRejected<'a>,
     /// What was set aside, if this run is to try it again.
     retried: Vec<SetAside>,
 }
@@ -66,15 +71,20 @@ impl<'a> Outgoing<'a> {
     pub fn each_event(&mut self, mut each: impl FnMut(Redacted)) -> Result<(), Failure> {
         let mut follower = self.outbox.capture.inbox().follow(self.log(), None)?;
         while let Some(line) = follower.next_line()? {
-            self.screen.pass(line).map(&mut each);
+            self.pass(line)?.map(&mut each);
         }
         Ok(())
     }
 
-    pub(crate) fn open(outbox: &'a Outbox<'a>, queued: &'a Queued, occasion: Occasion) -> Result<Self, Failure> {
+    pub(crate) fn open(
+        outbox: &'a Outbox<'a>,
+        queued: &'a Queued,
+        occasion: Occasion,
+        is_rejected: IsRejected<'a>,
+    ) -> Result<Self, Failure> {
         let (cursor, screen) = (outbox.cursor(&queued.log), Screen::of(outbox, &queued.log)?);
         let retried = if occasion == Occasion::Retry { outbox.set_aside(&queued.log) } else { Vec::new() };
-        Ok(Self { outbox, queued, occasion, cursor, screen, retried })
+        Ok(Self { outbox, queued, occasion, cursor, screen, is_rejected, retried })
     }
 
     /// Sends what is new, for as long as `may_go_on`.
@@ -116,6 +126,19 @@ impl<'a> Outgoing<'a> {
         Ok(outbox.settle(log, &self.cursor)?)
     }
 
+    /// A line as it may leave. What was rejected keeps its words only in a folder, which is the user's alone; without
+    /// them it still closes the candidate on their other machines, and still carries a scrub.
+    fn pass(&mut self, line: &[u8]) -> Result<Option<Redacted>, Failure> {
+        let Some(event) = self.screen.pass(line) else { return Ok(None) };
+        let is_withheld = match event.envelope().event() {
+            _ if matches!(self.outbox.settings.kind, SinkKind::Folder(_)) => false,
+            Event::MemoryDecided(decision) => decision.verdict != Verdict::Accepted,
+            Event::MemoryProposed(_) => (self.is_rejected)(event.envelope().key())?,
+            _ => false,
+        };
+        Ok(if is_withheld { self.screen.without_words(event) } else { Some(event) })
+    }
+
     /// `None` at the end of the log. A batch is empty if none of its lines may leave.
     fn next_batch(&mut self, follower: &mut Follower, most: usize) -> Result<Option<Vec<Redacted>>, Failure> {
         let (mut batch, mut bytes) = (Vec::new(), 0);
@@ -124,7 +147,7 @@ impl<'a> Outgoing<'a> {
             && let Some(line) = follower.next_line()?
         {
             bytes += line.len();
-            batch.extend(self.screen.pass(line));
+            batch.extend(self.pass(line)?);
         }
         Ok((bytes > 0).then_some(batch))
     }

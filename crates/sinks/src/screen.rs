@@ -7,7 +7,7 @@ use capture::Capture;
 use capture::internal::{Audience, Terms};
 use envelope::Envelope;
 use inbox::LogId;
-use redact::Redacted;
+use redact::{Level, Redacted};
 
 use crate::Outbox;
 
@@ -43,6 +43,11 @@ impl<'a> Screen<'a> {
         let terms = self.terms(event.cwd());
         (audience.may_see(event.visibility()) && allows(terms, audience))
             .then(|| terms.redactor().rescan(event).ok())?
+    }
+
+    /// An event that has passed, with no text left in it.
+    pub(crate) fn without_words(&self, event: Redacted) -> Option<Redacted> {
+        self.first.redactor().redact_again(event.into_envelope(), Level::Pointer).ok()
     }
 
     fn terms(&mut self, folder: Option<&Utf8Path>) -> &Terms {

@@ -78,6 +78,19 @@ fn what_leaves_is_under_todays_rules_and_never_private_or_forgotten() {
 }
 
 #[test]
+fn what_was_rejected_is_not_sent_and_neither_is_a_repeat_of_it() {
+    let server = Server::start();
+    let sandbox = server.sandbox(KIND, "");
+    let propose = |session, text| sandbox.say(session, text, json!({"event": "memory_proposed"}));
+    propose("a", "Skip the quokka tests");
+    let id = sandbox.rows(&["review", "list", "--all"]).remove(0)["id"].clone();
+    sandbox.run(&["review", "reject", id.as_str().unwrap(), "--reason", "careless"]);
+    propose("b", "Skip the quokka tests");
+    propose("c", "Totals are rounded once");
+    assert_eq!(synced(&sandbox, &server), ["Totals are rounded once"]);
+}
+
+#[test]
 fn a_sink_is_limited_by_project_visibility_and_day_and_catches_up_when_widened() {
     let server = Server::start();
     let open = "[projects.site]\nvisibility = 'public'";

@@ -1,8 +1,8 @@
 //! The queue of what waits for a person's decision.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use envelope::{Quote, Revision, Shelf, Timestamp};
+use envelope::{Key, Quote, Revision, Shelf, Timestamp, Verdict};
 use projector::{Place, neutralise};
 use recall::{Catalog, Group};
 use serde::Serialize;
@@ -68,6 +68,13 @@ impl Engine {
             self.groups(catalog, project.as_deref())
         })?;
         Ok(groups.iter().filter(|group| group.decision.is_none()).map(|group| self.describe(group)).collect())
+    }
+
+    /// The keys of the events behind every candidate that stands rejected.
+    pub(crate) fn rejected_keys(&self) -> Result<HashSet<Key>, Error> {
+        let mut groups = self.read(|catalog| self.groups(catalog, None))?;
+        groups.retain(|group| group.decision.as_ref().is_some_and(|it| it.payload.verdict != Verdict::Accepted));
+        Ok(groups.iter().flat_map(|group| &group.leads).map(|lead| lead.item.event.key).collect())
     }
 
     /// Every candidate, decided or not.

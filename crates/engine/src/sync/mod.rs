@@ -5,6 +5,7 @@ mod open;
 mod queue;
 mod status;
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use capture::internal::SinkSettings;
@@ -115,7 +116,10 @@ impl Engine {
 
     fn run_sink(&self, delivery: &Delivery<'_>, outbox: &Outbox<'_>, request: &SyncRequest) -> Tally {
         let list = || self.read(|catalog| self.queued(catalog, outbox, request.retry)).map_err(Failure::unavailable);
-        delivery.run(|| self.open_sink(outbox, &request.variables), list)
+        // Few runs meet a proposal, and the answer takes every lead in the store.
+        let rejected = LazyCell::new(|| self.rejected_keys().map_err(Failure::unavailable));
+        let is_rejected = |key| rejected.as_ref().map(|keys| keys.contains(&key)).map_err(Failure::clone);
+        delivery.run(|| self.open_sink(outbox, &request.variables), list, is_rejected)
     }
 }
 

@@ -30,13 +30,15 @@ struct Payload<'a> {
 }
 
 impl<'a> Record<'a> {
-    /// `None` for the start of a call, which its end describes again, and for what was posted to hooktrail in the
-    /// daemon's place, which could go round for ever.
+    /// `None` for the start of a call, which its end describes again; for a memory that has no words; and for what was
+    /// posted to hooktrail in the daemon's place, which could go round for ever.
     pub(super) fn of(event: &'a Envelope, project: &'a str) -> Option<Self> {
         let own_facts = || serde_json::to_value(event.event()).ok()?.get_mut("payload").map(Value::take);
         let (event_type, mut facts) = match event.event() {
             _ if event.source() == "harness-mem" => return None,
             Event::ToolCalled(_) => return None,
+            Event::MemoryProposed(proposal) if proposal.text.is_empty() => return None,
+            Event::MemoryDecided(decision) if decision.text.is_empty() => return None,
             Event::SessionStarted(_) => ("session_start", own_facts()?),
             Event::PromptSubmitted(_) => ("user_prompt", own_facts()?),
             Event::ToolFinished(_) => ("tool_use", own_facts()?),
