@@ -110,7 +110,8 @@ fn python(tools: &Utf8Path, schema: &Utf8Path) -> Result<String> {
     ]);
     generator.args(["--target-python-version", "3.11", "--use-schema-description", "--use-field-description"]);
     generator.args(["--formatters", "builtin", "--use-double-quotes", "--custom-file-header", &format!("# {NOTICE}")]);
-    output(generator.current_dir(tools))
+    // It takes its line length from the `pyproject.toml` above its folder.
+    output(generator.current_dir(workspace::root()))
 }
 
 fn output(command: &mut Command) -> Result<String> {
