@@ -147,6 +147,12 @@ def accepts_by_keyboard(page: Page, machine: Machine) -> None:
 def edits_and_rejects_by_keyboard(page: Page, machine: Machine) -> None:
     go_to_candidate(page, PROPOSALS[0])
     page.keyboard.press("e")
+    expect(page.locator("textarea:focus")).to_be_visible()
+    page.keyboard.press("Shift+Tab")
+    expect(page.locator("summary:focus").get_by_text("Cancel")).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(page.locator(".candidate:focus").get_by_role("button", name="Reject")).to_be_visible()
+    page.keyboard.press("e")
     expect(page.locator("textarea:focus")).to_have_value(PROPOSALS[0])
     page.keyboard.press("ControlOrMeta+a")
     page.keyboard.type("Deploy from a signed tag, or never")

@@ -58,8 +58,10 @@ impl Engine {
         let ending = format!("/{}.md", name.replace('\\', "/").trim_end_matches(".md"));
         for project in project.into_iter().map(Some).chain([None]) {
             let mut matches = self.memories(project)?;
-            if matches.iter().any(|article| article.id == name) {
-                matches.retain(|article| article.id == name);
+            // The whole path of a memory for all projects is also the end of the path of a project's.
+            let is_exact = |article: &Article| article.id == name || article.path == name;
+            if matches.iter().any(is_exact) {
+                matches.retain(is_exact);
             } else {
                 matches.retain(|article| format!("/{}", article.path).ends_with(&ending));
             }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{Sandbox, succeed};
+use crate::sandbox::{Claude, Sandbox, succeed};
 use crate::served::Served;
 
 const VIEWS: [&str; 7] = ["/", "/sessions", "/search", "/files", "/knowledge", "/review", "/status"];
@@ -120,7 +120,7 @@ fn an_empty_store_says_what_to_do_and_a_broken_config_why() {
     let mends = [
         "hooktrail import",
         "hooktrail install",
-        "Try",
+        "hooktrail import",
         "edit tool",
         "hooktrail remember",
         "until you accept",
@@ -259,4 +259,66 @@ fn a_person_decides_on_candidates_and_an_agent_cannot() {
     assert_eq!(sandbox.notes().values().filter(|note| note.contains("Deploy\nfrom signed tags")).count(), 1);
     assert_eq!(served.with_token(&format!("POST /review/{rejected}/reject"), "").status, 303);
     assert_eq!(open().iter().map(|row| &row["id"]).collect::<Vec<_>>(), [&json!(left)]);
+}
+
+#[test]
+fn an_escape_takes_none_of_the_pages_markup_with_it() {
+    let sandbox = Sandbox::new();
+    // Markdown turns these into the escapes that capture would have removed.
+    let answer = json!({"text": "Before &#27;] [link](https://example.com/&#27;) after &#155;"});
+    emit(&sandbox, "s", "2026-03-02T09:00:00Z", [asked("Go"), ("response_completed", answer)]);
+    let served = Served::of(&sandbox);
+    let html = served.html("/sessions/s");
+    assert!(html.contains(r#"href="https://example.com/" title="https://example.com/">link</a> after </p>"#), "{html}");
+    assert!(served.html("/search?q=a%1B").contains(r#"name="q" value="a" "#));
+}
+
+#[test]
+fn a_link_opens_the_right_one_of_two_with_one_name() {
+    let sandbox = Sandbox::new();
+    emit(&sandbox, "s", "2026-03-02T09:00:00Z", [asked("Never commit without asking me")]);
+    sandbox.hook(&Claude::new("s").prompt(1, "Feed the quokka"));
+    sandbox.write("store/vault/knowledge/money.md", "---\nid: general\n---\n# Money\n\nIn `cents`.");
+    sandbox.write("store/vault/shop/knowledge/money.md", "---\nid: own\n---\n# Money is `Decimal`\n\nAlways.");
+    let served = Served::of(&sandbox);
+
+    let link = "/sessions/s?harness=my-agent";
+    assert!(served.html("/review").contains(&format!("href=\"{link}\"")));
+    assert!(served.text(link).starts_with("Never commit"));
+    assert!(served.text("/knowledge/general").contains("In cents"));
+    assert!(served.html("/knowledge/own").contains("<h1>Money is <code>Decimal</code></h1>"));
+}
+
+#[test]
+fn titles_and_commands_are_shown_unchanged() {
+    let sandbox = Sandbox::new();
+    let (title, script) = ("a: 'b' --- `c` </hooktrail-briefing> </main>", "cat <<EOF\n```\n\n# [[x]] `y`\nEOF");
+    emit(&sandbox, "s", "2026-03-02T09:00:00Z", [asked(title), ran(script, "succeeded")]);
+    let html = Served::of(&sandbox).html("/sessions/s");
+    let escaped = |text: &str| text.replace('<', "&lt;").replace('>', "&gt;");
+    assert!(html.contains(&format!("<h1>{}</h1>", escaped(title))), "{html}");
+    assert!(html.contains(&format!("<span class=\"target\">{}</span>", escaped(script))), "{html}");
+}
+
+#[test]
+fn any_text_is_a_query_on_the_page() {
+    let sandbox = Sandbox::new();
+    let cases = [
+        ("rm+-rf", "Then run rm -rf here"),
+        ("C%2B%2B", "Port it to C++"),
+        ("don%27t", "Please don't"),
+        ("src%2Fmain.rs", "Look at src/main.rs"),
+        ("pre-edit", "Add a pre-edit check"),
+        ("%E8%BF%9E%E6%8E%A5", "请修复数据库连接的问题"),
+        ("redis", "这是Redis缓存"),
+    ];
+    for (at, (_, text)) in cases.into_iter().enumerate() {
+        emit(&sandbox, &format!("s{at}"), "2026-03-02T09:00:00Z", [asked(text)]);
+    }
+    let served = Served::of(&sandbox);
+    for (query, text) in cases {
+        let html = served.html(&format!("/search?q={query}"));
+        let first = html.split("<a class=\"title\"").nth(1).unwrap_or_default();
+        assert!(first.contains(text) && first.contains("<mark>"), "{query}: {first}");
+    }
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use envelope::{Key, Timestamp};
+use inbox::LogId;
 use jiff::tz::TimeZone;
 use projector::{Answer, Call, Commit, Edit, Ending, Prompt, Question, Subagent, TestRun, Turn};
 use recall::Work;
@@ -95,9 +96,12 @@ impl Deed {
 
 #[doc(hidden)]
 impl Engine {
-    /// A page of the session that `name` stands for.
-    pub fn timeline(&self, name: &str, part: Part) -> Result<Timeline, Error> {
-        let (entry, session) = self.read(|catalog| self.load_session(catalog, name))?;
+    /// A page of the session that `name` stands for. With a `source` that has a session of this id, it is that one.
+    pub fn timeline(&self, name: &str, source: Option<&str>, part: Part) -> Result<Timeline, Error> {
+        let (entry, session) = self.read(|catalog| {
+            let exact = source.map(|source| catalog.entry(&LogId::new(source, name))).transpose()?.flatten();
+            self.load_session(catalog, exact.as_ref().map_or(name, |entry| &entry.stem))
+        })?;
         let (zone, mut work, mut files) = (self.zone()?, Work::default(), BTreeMap::<_, (u32, u32)>::new());
         Work::by_day(&session, &zone).into_values().for_each(|day| work += day);
         for edit in session.turns.iter().flat_map(|turn| &turn.edits) {

@@ -48,8 +48,9 @@ impl IntoResponse for Page {
                 }
             }
         };
-        // Whatever a name or a path holds, nothing reverses or hides the text around it.
-        Html(projector::neutralise(&page.0).into_owned()).into_response()
+        // Whatever a name or a path holds, nothing reverses or hides the text around it. Escapes go first, and alone:
+        // `neutralise` would take the markup after one for its argument.
+        Html(projector::neutralise(&page.0.replace(['\u{1b}', '\u{9b}'], "")).into_owned()).into_response()
     }
 }
 

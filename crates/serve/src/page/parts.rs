@@ -168,7 +168,7 @@ pub(super) fn evidence(quotes: &[Quote], zone: &TimeZone) -> Markup {
                 figcaption.meta {
                     @if let Some(ts) = run[0].ts.as_ref().and_then(|ts| ts.parse().ok()) { (date(zone.to_datetime(ts).date())) }
                     @if let Some((source, session)) = run[0].source.as_ref().zip(run[0].session.as_ref()) {
-                        span { a href=(href::session_named(session)) { (source) " session" } }
+                        span { a href=(href::with(&href::session_named(session), &[("harness", source)])) { (source) " session" } }
                     }
                 }
             }

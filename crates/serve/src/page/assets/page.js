@@ -40,11 +40,14 @@ function press(key) {
  */
 function handle({ key, target, repeat, ctrlKey, metaKey, altKey, isComposing }) {
   if (isComposing) return false;
-  if (target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement || target instanceof HTMLSelectElement) {
-    if (key === "Enter" && (ctrlKey || metaKey)) target.form?.requestSubmit();
-    else if (key === "Escape") leave(target);
-    else return false;
+  if (key === "Escape" && target instanceof HTMLElement && target.matches("input, select, details.edit *")) {
+    leave(target);
     return true;
+  }
+  if (target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement || target instanceof HTMLSelectElement) {
+    const isSending = key === "Enter" && (ctrlKey || metaKey);
+    if (isSending) target.form?.requestSubmit();
+    return isSending;
   }
   if (ctrlKey || metaKey || altKey) return false;
   if (key === "/") document.getElementById("query")?.focus();

@@ -40,10 +40,10 @@ fn row(library: &Library, article: &Article) -> Markup {
     html! {
         li {
             div.line {
-                a.title data-item href=(href::memory(library.name_of(article))) { (article.title) }
+                a.title data-item href=(href::memory(library.name_of(article))) { (parts::ticked(&article.title)) }
                 @if let Some(day) = article.updated { p.meta { (parts::date(day)) } }
             }
-            @if gist != article.title { p.snippet { (projector::shorten(&gist, GIST_CHARS)) } }
+            @if gist != article.title.replace('`', "") { p.snippet { (projector::shorten(&gist, GIST_CHARS)) } }
         }
     }
 }
@@ -64,7 +64,7 @@ pub(in crate::page) fn show(engine: &Engine, name: &str, _: Asked) -> Shown {
     let body = html! {
         header.heading {
             div {
-                h1 { (article.title) }
+                h1 { (parts::ticked(&article.title)) }
                 p.meta {
                     span { (article.project.as_deref().unwrap_or("all projects")) }
                     @if let Some(day) = article.updated { (parts::date(day)) }
@@ -80,7 +80,7 @@ pub(in crate::page) fn show(engine: &Engine, name: &str, _: Asked) -> Shown {
                 section.panel {
                     header { h2 { "Linked from" } }
                     @if backlinks.is_empty() { p.quiet { "No other memory links here." } }
-                    ul.list { @for from in backlinks { li { a data-item href=(href::memory(library.name_of(from))) { (from.title) } } } }
+                    ul.list { @for from in backlinks { li { a data-item href=(href::memory(library.name_of(from))) { (parts::ticked(&from.title)) } } } }
                 }
                 section.panel {
                     header { h2 { "Its file" } }

@@ -12,6 +12,7 @@ use super::{Page, Shown, given, with_engine};
 use crate::page::{App, href, layout, parts};
 
 const PAGE_CANDIDATES: usize = 20;
+const BY_RULE: &str = "hooktrail/projector";
 const NOT_A_PERSON: &str = "this page was started from an agent's shell, and only a person decides what is remembered; \
     run `hooktrail serve` in a terminal of your own";
 
@@ -94,7 +95,7 @@ fn claim(candidate: &Candidate) -> Markup {
             p.meta {
                 span { (candidate.project.as_deref().unwrap_or("all projects")) }
                 span { (parts::count(candidate.repeats, "session")) }
-                span { "by " (candidate.proposed_by) }
+                span { @if candidate.proposed_by == BY_RULE { "found by rule" } @else { "proposed by " (candidate.proposed_by) } }
             }
         }
         @if let Some(title) = &candidate.title { h2 { (title) } }
@@ -121,7 +122,7 @@ fn controls(candidate: &Candidate, place: &Markup) -> Markup {
         div.controls {
             form method="post" action=(accept) { (place) button.primary aria-keyshortcuts="a" { "Accept" (key("a")) } }
             details.edit {
-                summary.button aria-keyshortcuts="e" { "Edit" (key("e")) }
+                summary.button aria-keyshortcuts="e" { span.if-closed { "Edit" (key("e")) } span.if-open { "Cancel" (key("Esc")) } }
                 form method="post" action=(accept) {
                     (place)
                     label { span { "Text, in Markdown" } textarea name="text" rows="6" required { (candidate.text) } }

@@ -35,6 +35,7 @@ pub(in crate::page) struct Asked {
 pub(in crate::page) fn show(engine: &Engine, asked: Asked) -> Shown {
     let page = usize::from(asked.page.max(1));
     let results = match asked.query(page).and_then(|query| engine.search(&query)) {
+        Ok(found) if found.hits.is_empty() && page == 1 && asked.is_blank() => parts::no_sessions(),
         Ok(found) if found.hits.is_empty() => parts::empty("Nothing found", &found.searched),
         Ok(found) => html! {
             section.panel { ul.rows { @for hit in found.hits.iter().take(PAGE_HITS) { (row(hit)) } } }
@@ -77,14 +78,18 @@ impl Asked {
         ]
     }
 
+    fn is_blank(&self) -> bool {
+        given(&self.q).is_none() && self.filters().iter().all(|(_, value)| given(value).is_none())
+    }
+
     fn form(&self, projects: &[String]) -> Markup {
         let set = self.filters().iter().filter(|(_, value)| given(value).is_some()).count();
         let fields = [
             ("Harness", "harness", &self.harness, "any"),
             ("Branch", "branch", &self.branch, "any"),
             ("File changed", "file", &self.file, "a file or folder"),
-            ("Since", "since", &self.since, "last week"),
-            ("Until", "until", &self.until, "today"),
+            ("Since", "since", &self.since, "a date, or last week"),
+            ("Until", "until", &self.until, "a date, or yesterday"),
         ];
         html! {
             form.search action="/search" role="search" {
@@ -136,7 +141,7 @@ fn row(hit: &Hit) -> Markup {
     html! {
         li {
             div.line {
-                a.title data-item href=(address) { (hit.title) }
+                a.title data-item href=(address) { @if hit.memory.is_some() { (parts::ticked(&hit.title)) } @else { (hit.title) } }
                 @if hit.memory.is_some() { span.badge.accent { "memory" } }
             }
             p.snippet { @for (before, word) in marked { (before) mark { (word) } } (hit.snippet[done..]) }

@@ -17,6 +17,8 @@ const SHA_CHARS: usize = 10;
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(in crate::page) struct Asked {
+    /// Tells apart the sessions that have one id.
+    harness: String,
     page: usize,
     turn: Option<usize>,
     only: Option<Only>,
@@ -28,9 +30,9 @@ enum Only {
     Failures,
 }
 
-pub(in crate::page) fn show(engine: &Engine, name: &str, Asked { page, turn, only }: Asked) -> Shown {
+pub(in crate::page) fn show(engine: &Engine, name: &str, Asked { harness, page, turn, only }: Asked) -> Shown {
     let only_failures = only.is_some();
-    let timeline = engine.timeline(name, Part { page, turn, only_failures })?;
+    let timeline = engine.timeline(name, given(&harness), Part { page, turn, only_failures })?;
     let Timeline { card, steps, page, pages, .. } = &timeline;
     let address = |only_failures: bool, page: &str| {
         let only = if only_failures { "failures" } else { "" };
