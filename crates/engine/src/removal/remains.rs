@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Engine, Error};
 
-/// More of a text than a note usually shows.
-const TEXT_BYTES: usize = 4 << 10;
+/// More of a text than a note shows.
+const TEXT_CHARS: usize = 4096;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Remains {
@@ -53,7 +53,9 @@ fn calls(session: &mut Session) -> impl Iterator<Item = &mut Call> {
 }
 
 fn cut(text: &mut String) {
-    text.truncate(text.floor_char_boundary(TEXT_BYTES));
+    if let Some((end, _)) = text.char_indices().nth(TEXT_CHARS) {
+        text.replace_range(end.., "…");
+    }
 }
 
 impl Engine {

@@ -143,7 +143,7 @@ fn observe<T>(note: &mut Document, category: &str, items: Vec<T>, describe: impl
     }
 }
 
-/// The start of a long text, cut at a line or a word.
+/// The start of a long text, cut at a line or a word. Nothing in it depends on the rest, so a prune can drop that.
 fn clip(text: &str, limit: usize) -> String {
     let text = text.trim_end().trim_start_matches('\n');
     let kept = head(text, limit);
@@ -151,6 +151,5 @@ fn clip(text: &str, limit: usize) -> String {
         return text.into();
     }
     let end = ['\n', ' '].iter().find_map(|&gap| kept.rfind(gap).filter(|&at| at > kept.len() / 2));
-    let (kept, rest) = text.split_at(end.unwrap_or(kept.len()));
-    format!("{}\n… and {}", kept.trim_end(), count(rest.chars().count(), "more character"))
+    format!("{}\n… and more", kept[..end.unwrap_or(kept.len())].trim_end())
 }
