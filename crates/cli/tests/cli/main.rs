@@ -18,6 +18,7 @@ mod hindsight;
 mod hook;
 mod import;
 mod install;
+mod keeping;
 mod ledger;
 mod limits;
 mod lint;
@@ -28,6 +29,7 @@ mod mishaps;
 mod model_server;
 mod neighbours;
 mod notes;
+mod outputs;
 mod page;
 mod page_door;
 #[cfg(unix)]

@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 
 use crate::sandbox::{Claude, Sandbox};
 
-struct Client {
+pub(crate) struct Client {
     server: Child,
     replies: BufReader<ChildStdout>,
 }
 
 impl Client {
-    fn start(sandbox: &Sandbox, folder: &str) -> Self {
+    pub(crate) fn start(sandbox: &Sandbox, folder: &str) -> Self {
         let mut server = sandbox.command(&["mcp"]).current_dir(sandbox.home.join(folder)).spawn().unwrap();
         let mut client = Self { replies: BufReader::new(server.stdout.take().unwrap()), server };
         // Harnesses probe before they initialise.
@@ -36,13 +36,13 @@ impl Client {
     }
 
     /// The answer's text, after `error: ` if it is one.
-    fn call(&mut self, tool: &str, arguments: Value) -> String {
+    pub(crate) fn call(&mut self, tool: &str, arguments: Value) -> String {
         let result = self.ask("tools/call", json!({"name": tool, "arguments": arguments}))["result"].take();
         let mark = if result["isError"] == true { "error: " } else { "" };
         format!("{mark}{}", result["content"][0]["text"].as_str().unwrap())
     }
 
-    fn finish(mut self) {
+    pub(crate) fn finish(mut self) {
         drop(self.server.stdin.take());
         assert!(self.server.wait().unwrap().success());
     }
