@@ -39,6 +39,23 @@ def next_session_is_told(machine: Machine) -> None:
     require(TASK not in note + events, "the briefing or the search's answer was captured")
 
 
+def copied_hooks_are_its_own(machine: Machine) -> None:
+    machine.run("hooktrail", "install", "--harness", "claude-code", "--project")
+    machine.run("gemini", "hooks", "migrate", "--from-claude")
+    copies = machine.project / ".gemini/settings.json"
+    require("--harness=claude-code" in copies.read_text(encoding="utf-8"), "no hook was copied")
+    session = gemini.play(machine, "hello")
+    briefings = session.first_request.count("/hooktrail-briefing")
+    require(briefings == 1, f"the model got {briefings} briefings")
+    machine.await_note(session, "Read the cart module")
+    sources = {json.loads(line)["source"] for line in machine.run("hooktrail", "sessions", "--json").splitlines()}
+    require(sources == {"gemini-cli"}, f"the sessions are from {sources}")
+    prompts = json.loads(machine.run("hooktrail", "show", session.id, "--json"))["prompts"]
+    require(len(prompts) == 1, f"the prompts are {prompts}")
+    machine.run("hooktrail", "remove", "--project")
+    require(not copies.exists() or "hooktrail" not in copies.read_text(encoding="utf-8"), "the copies stayed")
+
+
 def missing_program_blocks_nothing(machine: Machine) -> None:
     program = machine.programs / "hooktrail"
     moved = program.rename(machine.root / "moved")
@@ -59,6 +76,8 @@ def main() -> None:
             work_is_noted(machine, gemini.play(machine, "fix-bug"))
         with tally.case("the next session is briefed and searches, and neither is captured again"):
             next_session_is_told(machine)
+        with tally.case("hooks that it copied from Claude Code capture and brief it as itself, once"):
+            copied_hooks_are_its_own(machine)
         with tally.case("with the program gone, tools still run"):
             missing_program_blocks_nothing(machine)
         with tally.case("remove gives back the settings, comment and all"):

@@ -1,4 +1,4 @@
-//! Harnesses that run the hooks in another's settings.
+//! Harnesses that run the hooks in another's settings, or copies of them.
 //!
 //! A payload is read by the adapter of the harness that sent it, whichever the hook's command names. So an event that
 //! arrives through two settings files has one key. VS Code and Grok Build have no hooks of their own from hooktrail,
@@ -7,8 +7,10 @@
 use envelope::{Action, Outcome, Phase, TurnEndReason};
 
 use crate::call::{Call, Ending};
+use crate::codex::Codex;
 use crate::copilot_cli::CopilotCli;
 use crate::cursor::Cursor;
+use crate::gemini_cli::GeminiCli;
 use crate::json::{self, Raw, Text, first_of};
 use crate::scope::{Scope, compaction, session_ended, session_started, turn_ended};
 use crate::text::{tidy, tidy_prompt};
@@ -37,6 +39,7 @@ wire! {
         timestamp: Raw<'a> = "timestamp",
         transcript: Text<'a> = "transcript_path" | "transcriptPath",
         call: Raw<'a> = "tool_use_id",
+        event: Text<'a> = "hook_event_name",
     }
 }
 
@@ -65,6 +68,11 @@ wire! {
     }
 }
 
+/// Whether a payload for Claude Code's hook has any mark of another sender. Most have none, and are parsed only once.
+pub(crate) fn is_suspected(payload: &lifecycle::Payload) -> bool {
+    payload.foreign.is_given() || is_rollout(&payload.transcript)
+}
+
 /// Reads the payload as its sender's, if that is known and is not `host`.
 pub(crate) fn hook(host: &dyn Adapter, event: &str, payload: &str, detail: Detail) -> Option<Result<Hook, Error>> {
     let sender = sender(&json::parse(payload).ok()?).filter(|sender| sender.source() != host.source())?;
@@ -76,13 +84,20 @@ fn sender(marks: &Marks) -> Option<&'static dyn Adapter> {
     match (path.next(), path.next()) {
         _ if marks.workspace_root.is_given() => Some(&GROK_BUILD),
         _ if marks.cursor_version.is_given() => Some(&Cursor),
+        _ if is_rollout(&marks.transcript) => Some(&Codex),
         // Claude Code sends no time. Should it come to, its transcript's path still tells it from these.
         _ if !marks.timestamp.is_given() => None,
+        (_, Some("chats")) => Some(&GeminiCli),
+        _ if matches!(&*marks.event, "BeforeAgent" | "BeforeTool" | "AfterTool" | "AfterAgent") => Some(&GeminiCli),
         (_, Some("transcripts")) => Some(&VS_CODE),
         (Some(""), _) if marks.call.is_given() => Some(&VS_CODE),
         (Some("" | "events.jsonl"), _) => Some(&CopilotCli),
         _ => None,
     }
+}
+
+fn is_rollout(transcript: &str) -> bool {
+    transcript.rsplit(['/', '\\']).next().is_some_and(|name| name.starts_with("rollout-"))
 }
 
 /// A harness whose hooks are modelled on Claude Code's.

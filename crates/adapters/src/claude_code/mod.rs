@@ -23,7 +23,7 @@ impl Adapter for ClaudeCode {
     fn hook(&self, event: &str, payload: &str, detail: Detail) -> Result<Hook, Error> {
         let (name, fields): (_, lifecycle::Payload) =
             (lifecycle::event_name(event, hook::EVENTS)?, json::parse(payload)?);
-        let visit = fields.foreign.is_given().then(|| guest::hook(self, event, payload, detail)).flatten();
+        let visit = guest::is_suspected(&fields).then(|| guest::hook(self, event, payload, detail)).flatten();
         visit.unwrap_or_else(|| hook::read(name, fields, detail))
     }
 

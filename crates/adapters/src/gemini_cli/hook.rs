@@ -23,8 +23,19 @@ const EVENTS: [&str; 11] = [
     "AfterModel",
 ];
 
+/// `gemini hooks migrate --from-claude` files each of these under the second name, and leaves its command as it is.
+const MIGRATED: [(&str, &str); 6] = [
+    ("UserPromptSubmit", "BeforeAgent"),
+    ("PreToolUse", "BeforeTool"),
+    ("PostToolUse", "AfterTool"),
+    ("Stop", "AfterAgent"),
+    ("SubagentStop", "AfterAgent"),
+    ("PreCompact", "PreCompress"),
+];
+
 pub(super) fn event_name(event: &str) -> Result<&'static str, Error> {
-    crate::lifecycle::spelling(event, &EVENTS)
+    let name = crate::lifecycle::spelling(event, EVENTS.iter().chain(MIGRATED.iter().map(|(copied, _)| copied)))?;
+    Ok(MIGRATED.iter().find(|(copied, _)| *copied == name).map_or(name, |(_, own)| own))
 }
 
 pub(super) fn read(event: &str, payload: &Payload, detail: Detail) -> Result<Hook, Error> {

@@ -20,12 +20,41 @@ fn the_sender_is_told_by_its_payload_whichever_harness_the_command_names() {
         ("copilot-cli", json!({"timestamp": 1, "transcript_path": r"C:\u\.copilot\session-state\s\events.jsonl"})),
         ("vscode", json!({"timestamp": TIME, "transcript_path": "/w/GitHub.copilot-chat/transcripts/s.jsonl"})),
         ("vscode", json!({"timestamp": TIME, "tool_use_id": "t"})),
+        ("gemini-cli", json!({"timestamp": TIME, "transcript_path": r"C:\u\.gemini\tmp\app\chats\session-s.jsonl"})),
+        ("gemini-cli", json!({"timestamp": TIME, "transcript_path": "", "hook_event_name": "AfterAgent"})),
+        ("codex", json!({"transcript_path": "/u/.codex/sessions/2026/03/02/rollout-s.jsonl"})),
         ("grok-build", json!({"timestamp": TIME, "workspaceRoot": "/app", "hookEventName": "stop"})),
     ];
     for (sender, fields) in senders {
         let [first, rest @ ..] = ["claude", "cursor", "copilot-cli"].map(|host| hook(host, "Stop", &fields));
         assert_eq!(first.source, sender);
         assert!(rest.iter().all(|other| *other == first), "{sender}");
+    }
+}
+
+#[test]
+fn a_copy_of_claude_codes_hook_reads_as_the_harnesss_own() {
+    let copied = |event: &str| match event {
+        "BeforeAgent" => vec!["UserPromptSubmit".to_owned()],
+        "BeforeTool" => vec!["PreToolUse".into()],
+        "AfterTool" => vec!["PostToolUse".into()],
+        "AfterAgent" => vec!["Stop".into(), "SubagentStop".into()],
+        "PreCompress" => vec!["PreCompact".into()],
+        same => vec![same.into()],
+    };
+    let recordings = [
+        ("gemini-cli", include_str!("../../../../fixtures/gemini-cli/messy/hooks.jsonl")),
+        ("codex", include_str!("../../../../fixtures/codex/fix-bug/hooks.jsonl")),
+    ];
+    for (harness, recording) in recordings {
+        for line in recording.lines() {
+            let payload = &serde_json::from_str::<Value>(line).unwrap()["payload"];
+            let event = payload["hook_event_name"].as_str().unwrap();
+            if !event.ends_with("ModelRequest") {
+                let own = hook(harness, event, payload);
+                copied(event).iter().for_each(|name| assert_eq!(hook("claude", name, payload), own, "{name}"));
+            }
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{Harness, server};
+use super::{Harness, claude_code, server};
 use crate::plan::{Change, Kind};
 use crate::settings::{Handler, Hook, Settings};
 use crate::{Error, Host, Plan, Problem, Scope, Wiring, command, disk};
@@ -114,7 +114,7 @@ impl<'a> Site<'a> {
             let goes_away = new.is_blank() && !old.file().is_symlink();
             plan.changes.push(change(old, (!goes_away).then(|| new.text()), Kind::Removal { rest: new.text() }));
 
-            let others = old.hooks().iter().filter(|hook| self.program_of(hook).is_none());
+            let others = old.hooks().iter().filter(|hook| !self.is_removable(hook));
             let moved = others.zip(new.hooks()).filter(|(a, b)| (a.group, a.handler) != (b.group, b.handler));
             let events: BTreeSet<&str> = moved.map(|(hook, _)| hook.event.as_str()).collect();
             if self.hooks.trusts_by_position && !events.is_empty() {
@@ -166,7 +166,7 @@ impl<'a> Site<'a> {
     }
 
     fn is_wired(&self, settings: &Settings) -> bool {
-        self.own(settings).next().is_some() || self.lists_server(settings)
+        settings.hooks().iter().any(|hook| self.is_removable(hook)) || self.lists_server(settings)
     }
 
     fn lists_server(&self, settings: &Settings) -> bool {
@@ -187,6 +187,12 @@ impl<'a> Site<'a> {
 
     fn program_of(&self, hook: &Hook) -> Option<Utf8PathBuf> {
         command::own_program(&hook.command, self.harness.name)
+    }
+
+    /// Gemini CLI and Codex can copy Claude Code's hooks. A copy that stayed would capture on, or block every prompt
+    /// once its program is gone.
+    fn is_removable(&self, hook: &Hook) -> bool {
+        self.program_of(hook).or_else(|| command::own_program(&hook.command, claude_code::HARNESS.name)).is_some()
     }
 
     /// The file with hooktrail's hooks, else the one with other hooks: Codex warns on every run if they are split.
@@ -229,7 +235,7 @@ impl<'a> Site<'a> {
         if self.lists_server(&settings) {
             settings.remove_server()?;
         }
-        while let Some(index) = settings.hooks().iter().rposition(|hook| self.program_of(hook).is_some()) {
+        while let Some(index) = settings.hooks().iter().rposition(|hook| self.is_removable(hook)) {
             settings.remove(index)?;
         }
         Ok(settings)

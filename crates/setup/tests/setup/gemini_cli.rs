@@ -81,3 +81,20 @@ fn a_project_must_be_trusted() {
     home.write(SETTINGS, r#"{"security": {"folderTrust": {"enabled": false}}}"#);
     assert_eq!(home.problems(), "");
 }
+
+#[test]
+fn hooks_that_it_copied_from_claude_code_go_with_a_removal() {
+    let settings = |commands: &[&str]| {
+        let groups = Vec::from_iter(commands.iter().map(|it| serde_json::json!({"hooks": [{"command": it}]})));
+        serde_json::json!({"hooks": {"BeforeTool": groups}}).to_string()
+    };
+    let copied = settings(&["lint", "/opt/bin/hooktrail hook PreToolUse --harness=claude-code"]);
+    for has_its_own_too in [false, true] {
+        let home = Home::with("gemini-cli", SETTINGS, &copied);
+        if has_its_own_too {
+            home.install(PROGRAM);
+        }
+        home.remove();
+        assert_eq!(home.read(SETTINGS), settings(&["lint"]));
+    }
+}
