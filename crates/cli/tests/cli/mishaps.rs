@@ -86,6 +86,35 @@ fn the_history_that_a_fork_repeats_is_counted_once() {
     assert_eq!(prompts, [json!(["shared", "went on"]), json!(["forked"])]);
 }
 
+#[test]
+fn the_history_that_a_codex_fork_repeats_under_new_times_is_counted_once() {
+    let line = |minute: u32, kind: &str, payload: Value| {
+        format!(
+            "{}\n",
+            json!({"timestamp": format!("2026-03-02T09:{minute:02}:00Z"), "type": kind, "payload": payload})
+        )
+    };
+    let meta = |minute: u32, id: &str, parent: Option<&str>| {
+        let began = format!("2026-03-02T09:{:02}:00Z", if parent.is_some() { 30 } else { 0 });
+        line(minute, "session_meta", json!({"id": id, "forked_from_id": parent, "timestamp": began, "cwd": "/shop"}))
+    };
+    let turn = |minute: u32, text: &str| {
+        let events = [
+            json!({"type": "task_started", "turn_id": text}),
+            json!({"type": "user_message", "message": text}),
+            json!({"type": "task_complete", "turn_id": text, "last_agent_message": "Done."}),
+        ];
+        events.map(|event| line(minute, "event_msg", event)).concat()
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write("in/rollout-parent.jsonl", meta(0, "parent", None) + &turn(1, "shared") + &turn(2, "went on"));
+    let copied = meta(30, "parent", None) + &turn(30, "shared");
+    sandbox.write("in/rollout-fork.jsonl", meta(30, "fork", Some("parent")) + &copied + &turn(31, "forked"));
+    sandbox.run(&["import", "in"]);
+    let prompts = ["parent", "fork"].map(|id| sandbox.show(id)["prompts"].clone());
+    assert_eq!(prompts, [json!(["shared", "went on"]), json!(["forked"])]);
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_transcript_larger_than_the_memory_allowed_is_streamed_past_its_long_lines() {

@@ -32,6 +32,15 @@ fn entries_are_found_after_the_harness_rewrites_the_file() {
 }
 
 #[test]
+fn an_entry_with_nothing_but_its_command_is_not_added_again() {
+    let home = Home::with("claude", CLAUDE, stop_hooks(OURS));
+    home.install(PROGRAM);
+    assert_eq!(home.read(CLAUDE).to_lowercase().matches("hook stop ").count(), 1);
+    home.remove();
+    assert!(!home.root.join(CLAUDE).exists());
+}
+
+#[test]
 fn commands_that_only_look_alike_are_left() {
     for command in [
         "other-memory hook Stop --harness=claude-code",
