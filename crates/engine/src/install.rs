@@ -93,13 +93,13 @@ pub struct Wired {
 ///
 /// If no harness is known or found, or hooktrail's own config cannot be used.
 pub fn install(home: &Home, machine: &Machine, program: &Utf8Path, what: &Setup) -> Result<Vec<Wired>, Error> {
-    let host = &machine.host;
-    let harnesses = chosen(what, |harness| harness.is_present(host))?;
+    let (host, scope) = (&machine.host, what.scope()?);
+    let harnesses = chosen(what, |harness| harness.is_present(host) && harness.has_scope(host, &scope))?;
     if harnesses.is_empty() {
         return Err(Error::Refused(format!("found no harness on this machine; name one with --harness ({})", names())));
     }
     let engine = Engine::new(Capture::open(home.clone())?);
-    let (program, scope) = (setup::stable_program(host, program), what.scope()?);
+    let program = setup::stable_program(host, program);
     let install =
         |harness: &&'static Harness| wire(home, harness, what.dry_run, harness.install(host, &scope, &program));
     let wired = Vec::from_iter(harnesses.iter().map(install));

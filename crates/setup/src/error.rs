@@ -34,6 +34,9 @@ pub enum Error {
     /// A file that is not hooktrail's has the name that its plugin needs.
     #[error("{0} was not written by hooktrail, so it was left as it is. Rename it and try again")]
     Taken(Utf8PathBuf),
+    /// The harness has no settings for one project.
+    #[error("it has no settings for one project. Install it without `--project`")]
+    OnlyForUser,
     /// Hooks that run this program would not be known as hooktrail's afterwards.
     #[error("cannot install hooks that run {0:?}. Give the program a file name that starts with `hooktrail`")]
     Program(Utf8PathBuf),

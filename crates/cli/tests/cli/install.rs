@@ -79,3 +79,16 @@ fn earlier_sessions_are_offered_once_and_imported_only_on_request() {
     sandbox.run(&["install", "--import"]);
     assert_eq!(sandbox.show("s")["prompts"][0], "Earlier work");
 }
+
+#[test]
+fn a_harness_with_no_settings_for_a_project_is_not_called_installed() {
+    let sandbox = Sandbox::bare();
+    sandbox.repository("shop");
+    sandbox.write(".openclaw/openclaw.json", "{}");
+    sandbox.write(".claude/settings.json", "{}");
+    let named = sandbox.screen(&["install", "--harness", "openclaw", "--project", "shop"]);
+    assert!(named.starts_with("exit 1\nOpenClaw: it has no settings for one project"), "{named}");
+    assert!(!sandbox.store.exists());
+    let found = sandbox.run(&["install", "--project", "shop"]);
+    assert!(found.contains("Claude Code: installed") && !found.contains("OpenClaw"), "{found}");
+}

@@ -112,7 +112,7 @@ impl<'a> Setting<'a> {
         });
         let hint = match closest {
             Some(setting) => format!("did you mean `{setting}`?"),
-            None => "`hooktrail config get` lists them".to_owned(),
+            None => "`hooktrail schema config` describes them all".to_owned(),
         };
         Error::not_found("setting", key, hint)
     }

@@ -155,7 +155,8 @@ impl Visit<'_> {
             harness.title(),
             minute(Timestamp::try_from(last).ok()?)
         );
-        let fix = "unless that was in an excluded folder, restart it with the HOOKTRAIL_HOME of this shell, and run `hooktrail import`";
+        let fix = "unless you exclude that folder, see that the harness trusts it and has the HOOKTRAIL_HOME of this \
+                   shell, restart it, and run `hooktrail import`";
         Some(Check::warn(harness.name(), detail, fix))
     }
 }

@@ -33,17 +33,8 @@ pub(super) struct Permit {
 }
 
 impl Bridge {
-    pub(super) fn install(
-        &self,
-        harness: &Harness,
-        host: &Host,
-        scope: &Scope,
-        program: &Utf8Path,
-    ) -> Result<Plan, Error> {
-        let Some(file) = (self.file)(host, scope) else {
-            let step = format!("{} has no settings for one project: install for the user.", harness.title);
-            return Ok(Plan { next_steps: vec![step], ..Plan::default() });
-        };
+    pub(super) fn install(&self, host: &Host, scope: &Scope, program: &Utf8Path) -> Result<Plan, Error> {
+        let file = (self.file)(host, scope).ok_or(Error::OnlyForUser)?;
         if !command::is_hooktrail(program) {
             return Err(Error::Program(program.to_owned()));
         }
@@ -92,7 +83,7 @@ impl Bridge {
         let Some(text) = disk::read(&file, disk::SETTINGS_MIB)?.filter(|text| is_own(text)) else {
             return absent(file);
         };
-        let reinstall = format!("run `hooktrail install --harness {}`", harness.name);
+        let reinstall = harness.reinstall(scope);
         let program = program_of(&text).unwrap_or_else(|| "hooktrail".into());
         let mut problems = Vec::new();
         for (path, wanted) in self.files(&file, &program) {

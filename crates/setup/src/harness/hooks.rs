@@ -136,7 +136,7 @@ impl<'a> Site<'a> {
         let Some(first_program) = programs.first() else {
             return Ok(Wiring { file, installed: false, problems: Vec::new(), prompt_command: None });
         };
-        let reinstall = format!("run `hooktrail install --harness {}`", self.harness.name);
+        let reinstall = self.harness.reinstall(self.scope);
         let mut problems = Vec::new();
         let missing = self.missing_events();
         if !missing.is_empty() {

@@ -76,6 +76,14 @@ impl Harness {
         (self.folder)(host).is_dir() || host.can_run(self.program.into())
     }
 
+    /// Whether it has settings for this scope.
+    pub fn has_scope(&self, host: &Host, scope: &Scope) -> bool {
+        match &self.way {
+            Way::Hooks(_) => true,
+            Way::Bridge(bridge) => (bridge.file)(host, scope).is_some(),
+        }
+    }
+
     /// Whether its executable is on `PATH` or it has left transcripts. An install alone makes it present, but not this.
     pub fn is_in_use(&self, host: &Host) -> bool {
         host.can_run(self.program.into()) || !self.history(host).is_empty()
@@ -109,7 +117,7 @@ impl Harness {
     pub fn install(&self, host: &Host, scope: &Scope, program: &Utf8Path) -> Result<Plan, Error> {
         match &self.way {
             Way::Hooks(hooks) => hooks::Site::read(self, hooks, host, scope)?.install(program),
-            Way::Bridge(bridge) => bridge.install(self, host, scope, program),
+            Way::Bridge(bridge) => bridge.install(host, scope, program),
         }
     }
 
@@ -126,6 +134,14 @@ impl Harness {
         match &self.way {
             Way::Hooks(hooks) => hooks::Site::read(self, hooks, host, scope)?.inspect(),
             Way::Bridge(bridge) => bridge.inspect(self, host, scope),
+        }
+    }
+
+    /// The mend for entries that are missing or stale.
+    fn reinstall(&self, scope: &Scope) -> String {
+        match scope {
+            Scope::User => format!("run `hooktrail install --harness {}`", self.name),
+            Scope::Project(root) => format!("run `hooktrail install --harness {} --project` in {root}", self.name),
         }
     }
 }

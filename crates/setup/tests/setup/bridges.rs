@@ -131,3 +131,13 @@ fn each_harness_is_installed_where_its_variable_or_the_project_says() {
         assert!(home.read(file).contains("hooktrail"), "{file}");
     }
 }
+
+#[test]
+fn the_mend_for_a_project_installs_in_that_project() {
+    for harness in ["opencode", "cursor"] {
+        let mut home = Home::new(harness);
+        home.scope = Scope::Project(home.root.join("x"));
+        home.install(PROGRAM);
+        assert!(home.problems().ends_with(&format!("install --harness {harness} --project` in ~/x\n")));
+    }
+}
