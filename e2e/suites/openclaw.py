@@ -5,10 +5,12 @@ import shutil
 import subprocess
 import sys
 import uuid
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from e2e import chat_cases, pinned
-from e2e.chat_cases import Harness, machine_with
+from e2e.chat_cases import BRIEFING, Harness, machine_with
 from e2e.isolation import leave_network
 from e2e.machine import Machine
 from e2e.tally import Tally, require
@@ -46,10 +48,11 @@ def configure(machine: Machine) -> None:
     (machine.home / ".openclaw/openclaw.json").write_text(CONFIG, encoding="utf-8")
 
 
-def run(machine: Machine, model_url: str, prompt: str) -> None:
+def run(machine: Machine, model_url: str, prompt: str, key: str | None = None) -> None:
     machine.env["MOCK_URL"] = model_url
     program = pinned.install("openclaw") / "openclaw/openclaw.mjs"
-    machine.run(str(node()), str(program), "agent", "--local", "--session-id", str(uuid.uuid4()), "--message", prompt)
+    session = ["--session-key", key] if key else ["--session-id", str(uuid.uuid4())]
+    machine.run(str(node()), str(program), "agent", "--local", *session, "--message", prompt)
 
 
 OPENCLAW = Harness(
@@ -62,14 +65,25 @@ OPENCLAW = Harness(
 )
 
 
+def only_the_owner_is_briefed(machine: Machine) -> None:
+    for name, is_briefed in {"main": True, "telegram:group:1": False, "subagent:1": False}.items():
+        harness = replace(OPENCLAW, run=partial(run, key=f"agent:main:{name}"))
+        request = chat_cases.play(machine, harness, "What is new?", [{"say": "Little."}])[-1]
+        require((BRIEFING in request) == is_briefed, f"the session {name} got {request.count(BRIEFING)} briefings")
+
+
 def main() -> None:
     node()
     pinned.install("openclaw")
     leave_network()
     tally = Tally()
-    with tally.case("OpenClaw leaves a note and is told of it"), machine_with(OPENCLAW, configure) as machine:
+    with (
+        tally.case("OpenClaw leaves a note, and only the owner's sessions are told of it"),
+        machine_with(OPENCLAW, configure) as machine,
+    ):
         chat_cases.work_is_noted(machine, OPENCLAW)
         chat_cases.next_session_is_told(machine, OPENCLAW)
+        only_the_owner_is_briefed(machine)
         machine.run("hooktrail", "remove")
         config = (machine.home / ".openclaw/openclaw.json").read_text(encoding="utf-8")
         require(config == CONFIG, f"`remove` left the config as {config}")

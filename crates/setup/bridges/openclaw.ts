@@ -31,9 +31,13 @@ const UPKEEP = new Set(["heartbeat", "memory"]);
 /** The sessions by id. A tool's context names no folder, so each keeps that of its last prompt. */
 const sessions = new Map<string, { scope: Scope; briefing: Promise<Reply> }>();
 
-/** A briefing tells of other sessions, so it goes to no group and to no sender outside the owner's main chat. */
+/**
+ * A briefing tells of other sessions, so it goes only to the main chat and to sessions that the owner opens by hand.
+ * Any other kind may answer to strangers: a subagent or a scheduled job reports to whichever chat asked for it.
+ */
 function isPrivate({ sessionKey = "", senderId }: Context): boolean {
-  return !/:(group|channel):/.test(sessionKey) && (!senderId || sessionKey.endsWith(":main"));
+  const name = /^agent:[^:]+:((?:explicit:|dashboard:)?[^:]+)$/.exec(sessionKey)?.[1];
+  return name === "main" || (name !== undefined && !senderId);
 }
 
 /** Passes on an event, unless it is of another run than the session's last prompt. */
