@@ -77,7 +77,11 @@ def main() -> None:
         chat_cases.work_is_noted(machine, OPENCODE)
         chat_cases.next_session_is_told(machine, OPENCODE)
         chat_cases.works_without_the_binary(machine, OPENCODE)
-    with tally.case("OpenCode is told its own task after a compaction"), machine_with(OPENCODE) as machine:
+    with (
+        tally.case("OpenCode is told its own task once after a compaction, with the project's plugin too"),
+        machine_with(OPENCODE) as machine,
+    ):
+        machine.run("hooktrail", "install", "--harness", "opencode", "--project")
         compacted_session_is_told_its_own_task(machine)
     tally.finish()
 

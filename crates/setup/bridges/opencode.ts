@@ -48,6 +48,8 @@ interface Session {
   briefing?: Promise<Reply>;
 }
 
+const BRIEFING_PART = "prt_hooktrail";
+
 export const Hooktrail = async ({ directory, client }: Host) => {
   const sessions = new Map<string, Session>();
   // Only a part that was seen to begin is new: forks and compactions update old ones.
@@ -130,7 +132,9 @@ export const Hooktrail = async ({ directory, client }: Host) => {
       if (!first) return;
       const { id: messageID, sessionID } = first.info;
       const text = (await sessionOf(sessionID).briefing)?.context;
-      if (text) first.parts.unshift({ id: "prt_hooktrail", sessionID, messageID, type: "text", text, synthetic: true });
+      // The user's plugin and a project's may both be loaded.
+      if (!text || first.parts.some(({ id }) => id === BRIEFING_PART)) return;
+      first.parts.unshift({ id: BRIEFING_PART, sessionID, messageID, type: "text", text, synthetic: true });
     }),
 
     dispose: drain,
