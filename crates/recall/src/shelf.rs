@@ -24,15 +24,22 @@ pub struct Recent {
     pub digest: Digest,
     /// How far its log reached then.
     pub extent: i64,
-    /// Its prompts that the user has since accepted or rejected as memories, each with the candidate's words.
+    /// Its prompts that the user has since accepted or rejected as memories.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub reviewed: Vec<(String, String)>,
+    reviewed: Vec<Reviewed>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Reviewed {
+    pub prompt: String,
+    /// The sentences of it that made the candidate.
+    pub said: String,
 }
 
 impl Recent {
     /// What a briefing may tell of it.
     pub fn unreviewed(mut self) -> Digest {
-        self.reviewed.iter().for_each(|(prompt, said)| self.digest.omit(prompt, said));
+        self.reviewed.iter().for_each(|it| self.digest.omit(&it.prompt, &it.said));
         self.digest
     }
 }

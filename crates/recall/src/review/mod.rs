@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 
 pub use self::queue::{Group, queue};
 use crate::catalog::{from_json, log, to_json};
+use crate::shelf::Reviewed;
 use crate::{Catalog, Error};
 
 pub(crate) const SCHEMA: &str = "
@@ -84,12 +85,8 @@ impl Catalog {
         self.rows("SELECT log, place, NULL, item FROM decisions", [], filed)
     }
 
-    /// The prompts in some of a project's sessions whose correction or rule has been decided on, each with its words.
-    pub(crate) fn reviewed_prompts(
-        &self,
-        project: &str,
-        logs: &[&LogId],
-    ) -> Result<Vec<(LogId, (String, String))>, Error> {
+    /// The prompts in some of a project's sessions whose correction or rule has been decided on.
+    pub(crate) fn reviewed_prompts(&self, project: &str, logs: &[&LogId]) -> Result<Vec<(LogId, Reviewed)>, Error> {
         let mut said = Vec::new();
         for log in logs {
             let sql = "SELECT log, place, ?, item FROM leads WHERE log = ?";
@@ -109,7 +106,7 @@ impl Catalog {
         let decided = queue(said, &decisions).into_iter().filter(|group| group.decision.is_some());
         let prompt = |lead: Filed<Lead>| {
             let proposal = lead.item.event.payload;
-            Some((lead.log, (proposal.quotes.into_iter().next()?.text, proposal.text)))
+            Some((lead.log, Reviewed { prompt: proposal.quotes.into_iter().next()?.text, said: proposal.text }))
         };
         Ok(decided.flat_map(|group| group.leads).filter_map(prompt).collect())
     }
