@@ -102,10 +102,12 @@ pub(super) fn remove(selection: Selection) -> Outcome {
 }
 
 pub(super) fn report(wired: &[Wired], dry_run: bool, changed: &str, unchanged: &str) -> Outcome {
-    for Wired { title, files, diff, next_steps, error, .. } in wired {
+    for (at, Wired { title, files, diff, next_steps, error, .. }) in wired.iter().enumerate() {
         let files = files.iter().map(|file| file.as_str()).collect::<Vec<_>>().join(" and ");
         match error {
             Some(error) => output::aside(format_args!("{title}: {error}")),
+            // A harness comes once for the user and once for each project.
+            None if files.is_empty() && wired[..at].iter().any(|earlier| earlier.title == *title) => {}
             None if files.is_empty() => output::line(format_args!("{title}: {unchanged}"))?,
             None if dry_run => output::line(format_args!("{title}: would change {files}\n{diff}"))?,
             None => output::line(format_args!("{title}: {changed} {files}"))?,

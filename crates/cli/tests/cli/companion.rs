@@ -69,6 +69,7 @@ fn update_refreshes_what_is_installed_anywhere_and_adds_no_harness() {
     }
     assert!(call(&sandbox, "update").contains("To upgrade"));
     assert_eq!(read(), fresh);
+    assert_eq!(call(&sandbox, "update").matches("Claude Code: up to date").count(), 1);
     assert!(!sandbox.home.join(".codex/hooks.json").exists());
 }
 
