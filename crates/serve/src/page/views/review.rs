@@ -95,7 +95,7 @@ fn claim(candidate: &Candidate) -> Markup {
             p.meta {
                 span { (candidate.project.as_deref().unwrap_or("all projects")) }
                 span { (parts::count(candidate.repeats, "session")) }
-                span { @if candidate.proposed_by == BY_RULE { "found by rule" } @else { "proposed by " (candidate.proposed_by) } }
+                span { @if candidate.proposed_by == BY_RULE { "found by hooktrail" } @else { "proposed by " (candidate.proposed_by) } }
             }
         }
         @if let Some(title) = &candidate.title { h2 { (title) } }

@@ -88,8 +88,8 @@ impl Asked {
             ("Harness", "harness", &self.harness, "any"),
             ("Branch", "branch", &self.branch, "any"),
             ("File changed", "file", &self.file, "a file or folder"),
-            ("Since", "since", &self.since, "a date, or last week"),
-            ("Until", "until", &self.until, "a date, or yesterday"),
+            ("Since", "since", &self.since, "e.g. last week"),
+            ("Until", "until", &self.until, "e.g. 2026-03-02"),
         ];
         html! {
             form.search action="/search" role="search" {
