@@ -251,5 +251,9 @@ pub(crate) fn find(catalog: &Catalog, name: &str) -> Result<Entry, Error> {
             candidates: matches.iter().take(MATCHES_NAMED).map(describe).collect(),
         });
     }
-    matches.pop().ok_or_else(|| Error::not_found("session", name, "`hooktrail sessions` lists them"))
+    let hint = match name {
+        "last" => "none is stored yet: `hooktrail install` captures new ones, and `hooktrail import` reads old ones",
+        _ => "`hooktrail sessions` lists them",
+    };
+    matches.pop().ok_or_else(|| Error::not_found("session", name, hint))
 }

@@ -25,7 +25,12 @@ impl Brief {
             return Ok(());
         }
         let projects = if self.all { engine.stats(None)?.projects.into_keys().collect() } else { vec![self.project] };
-        projects.iter().try_for_each(|project| Ok(engine.brief(project)?.map_or(Ok(()), output::line)?))
+        let briefings: Vec<_> =
+            projects.iter().filter_map(|project| engine.brief(project).transpose()).collect::<Result<_, _>>()?;
+        if briefings.is_empty() && console::user_attended() {
+            output::aside("A new session here would be told nothing: this project has no sessions or memories yet.");
+        }
+        Ok(briefings.into_iter().try_for_each(output::line)?)
     }
 }
 

@@ -85,8 +85,8 @@ impl Search {
         let engine = context::engine()?;
         let found = engine.search(&query)?;
         if found.hits.is_empty() {
-            let flag = if self.all { "" } else { " `--all` searches every project." };
-            output::aside(format_args!("Nothing found. {}{flag}", found.searched));
+            let flag = if self.all { "" } else { " with `--all`" };
+            output::aside(format_args!("Nothing found. {}{flag}.", found.searched.trim_end_matches('.')));
             if engine.scopes()?.len() > 1 {
                 let scope = engine.capture().scope();
                 output::aside(format_args!("That was in the scope {scope}; `--scope NAME --all` searches another."));
