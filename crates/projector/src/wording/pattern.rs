@@ -28,7 +28,7 @@ pub(super) struct Pattern<'a> {
 
 impl<'a> Pattern<'a> {
     fn parse(line: &'a str) -> Self {
-        let mut steps = Vec::from_iter(line.split_whitespace());
+        let mut steps = Vec::from_iter(line.split_ascii_whitespace());
         let from = match steps.first() {
             Some(&"^^") => Position::Prompt,
             Some(&"^") => Position::Clause,
