@@ -6,6 +6,8 @@ use crate::files;
 use crate::{Error, Extent, Inbox, LogId};
 
 const FOLDER: &str = "pending";
+/// The size of a folder that has held about a thousand markers.
+const BLOATED_BYTES: u64 = 64 << 10;
 
 #[doc(hidden)]
 impl Inbox {
@@ -23,6 +25,16 @@ impl Inbox {
     pub fn settle(&self, id: &LogId, projected: Extent) -> Result<(), Error> {
         let _no_appends = self.lock_log(id)?;
         if self.extent(id)? == projected { files::remove(&self.marker(id)) } else { Ok(()) }
+    }
+
+    /// Removes the markers' folder if it is empty after an import. On ext4 it never shrinks, and each session start
+    /// would list all of it.
+    pub fn shrink_pending(&self) {
+        let folder = self.state(FOLDER);
+        if folder.metadata().is_ok_and(|metadata| metadata.len() > BLOATED_BYTES) {
+            // It fails if a marker has just come, and the next flush tries again.
+            let _ = std::fs::remove_dir(folder);
+        }
     }
 
     fn marker(&self, id: &LogId) -> Utf8PathBuf {

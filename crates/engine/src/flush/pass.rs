@@ -108,6 +108,7 @@ impl<'a> Pass<'a> {
         for (log, extent) in &shared.projected {
             self.engine.inbox().settle(log, *extent)?;
         }
+        self.engine.inbox().shrink_pending();
         Ok(Flushed { sessions: shared.projected.len(), ..shared.flushed.clone() })
     }
 
