@@ -37,12 +37,13 @@ pub(crate) struct Args {
 enum Name {
     /// A hook on a tool event, beside the floor and the Basic Memory that BASIC_MEMORY_BIN names
     Hook,
-    /// The hooks that begin a session and end a turn, in a large store
-    Session,
     /// An import, a second one, and the size of the store
     Import,
     /// A flush after one turn, in a large store and in a long session
     Flush,
+    // After `Flush`: it leaves a hundred live sessions in only the larger of the stores that `Flush` compares.
+    /// The hooks that begin a session and end a turn, in a large store
+    Session,
     /// A search for common words, in a small store and in a large one
     Search,
     /// The views of `serve`, in a large store and of a long session
