@@ -6,6 +6,7 @@ use std::process::{Child, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use serde_json::json;
 
 use super::history::{CALLS_A_TURN, History};
 use super::report::Report;
@@ -19,6 +20,7 @@ const VIEWS: [(&str, &str); 5] = [
     ("/files", ".py"),
     ("/review", "Evidence"),
 ];
+const SESSIONS_A_PROPOSAL: usize = 10;
 
 pub(super) fn run(rig: &Rig, report: &mut Report) -> Result<()> {
     let (sessions, calls) = (rig.scaled(10_000), rig.scaled(2000));
@@ -26,18 +28,34 @@ pub(super) fn run(rig: &Rig, report: &mut Report) -> Result<()> {
     let mut session = History::new(&rig.corpus, 9).session(&long);
     session.add_turns(calls / CALLS_A_TURN)?;
     timed(long.hooktrail(["import"]).arg(long.transcripts()))?;
+    propose(rig, &large, sessions / SESSIONS_A_PROPOSAL)?;
 
     let payload = session.tool_payload();
-    let mut measure = |server: &Server, work: &str, (path, words)| {
-        let [view, floor] = medians(rig.scaled(30), |_| Ok([server.get(path, words)?, long.floor(&payload)?]))?;
+    let mut measure = |user: &User<'_>, work: &str, (path, words)| {
+        let server = Server::start(user)?;
+        let [view] = medians(rig.scaled(30), |_| Ok([server.get(path, words)?]))?;
+        // Timing the floor waits for every child of this process, so the server must be gone.
+        drop(server);
+        let [floor] = medians(rig.scaled(30), |_| Ok([long.floor(&payload)?]))?;
         report.beside_floor(work, 100.0, view, floor);
         anyhow::Ok(())
     };
-    let server = Server::start(&large)?;
     for view in VIEWS {
-        measure(&server, &format!("The page's `{}`, at {sessions} sessions", view.0), view)?;
+        measure(&large, &format!("The page's `{}`, at {sessions} sessions", view.0), view)?;
     }
-    measure(&Server::start(&long)?, &format!("The page of a {calls}-call session"), ("/sessions/last", "Page 1 of"))
+    measure(&long, &format!("The page of a {calls}-call session"), ("/sessions/last", "Page 1 of"))
+}
+
+/// Fills the review queue, to which the seeded sessions add nothing.
+fn propose(rig: &Rig, user: &User<'_>, proposals: usize) -> Result<()> {
+    let mut rng = fastrand::Rng::with_seed(3);
+    let line = |_| {
+        let text = [(); 8].map(|()| rig.corpus.word(&mut rng)).join(" ");
+        let event = json!({"source": "agent", "source_session_id": "proposals", "project_hint": "shop",
+                           "event": "memory_proposed", "payload": {"text": text}});
+        format!("{event}\n")
+    };
+    user.fed(&mut user.hooktrail(["emit"]), &String::from_iter((0..proposals).map(line))).map(drop)
 }
 
 struct Server {
