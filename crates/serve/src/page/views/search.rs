@@ -89,7 +89,7 @@ impl Asked {
             ("Branch", "branch", &self.branch, "any"),
             ("File changed", "file", &self.file, "a file or folder"),
             ("Since", "since", &self.since, "e.g. last week"),
-            ("Until", "until", &self.until, "e.g. 2026-03-02"),
+            ("Until", "until", &self.until, "e.g. yesterday"),
         ];
         html! {
             form.search action="/search" role="search" {
