@@ -28,7 +28,7 @@ const INHERITED: [&str; 13] = [
 
 pub(crate) fn start_flush(home: &Home, request: &FlushRequest) -> io::Result<()> {
     let mut command = Command::new(std::env::current_exe()?);
-    command.arg(DETACHED_FLUSH).env_clear().current_dir(home.store().ancestors().last().unwrap_or(home.store()));
+    command.arg(DETACHED_FLUSH).env_clear();
     command.envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
     if std::env::var_os("HOOKTRAIL_HOME").is_some_and(|folder| !folder.is_empty()) {
         command.env("HOOKTRAIL_HOME", home.store());
@@ -55,6 +55,8 @@ pub(crate) fn run_detached_flush() {
     else {
         return;
     };
+    // So that it holds no folder of the user's. In the hook this would turn a cheap spawn into a fork.
+    let _ = home.store().ancestors().last().map(std::env::set_current_dir);
     match Capture::open(home.clone()) {
         Ok(capture) if capture.gate() == capture::Gate::Open => {
             match Engine::new(capture.with_environment(request.secret_variables().to_vec())).scopes() {
