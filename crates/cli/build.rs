@@ -3,6 +3,8 @@
 //! Loading shared libraries and applying relocations is a third of what a hook costs. `-C target-feature=+crt-static`
 //! would do this, but cannot be set for one binary: it also reaches procedural macros, which it breaks. So each system
 //! library that Rust asks for is shadowed by a linker script that names its static form.
+//!
+//! Page faults are most of the rest, so `hook.ld` puts the functions that a hook runs side by side.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -21,6 +23,7 @@ const LIBRARIES: [(&str, &[&str]); 7] = [
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-changed=hook.ld");
     println!("cargo::rustc-check-cfg=cfg(static_glibc)");
     println!("cargo::rerun-if-env-changed=HOOKTRAIL_LINK");
     let var = |name| env::var(name).unwrap_or_default();
@@ -41,7 +44,8 @@ fn main() -> io::Result<()> {
         fs::write(folder.join(format!("lib{name}.a")), script)?;
     }
     println!("cargo::rustc-cfg=static_glibc");
-    for argument in [&format!("-L{}", folder.display()), "-static", "-no-pie"] {
+    let layout = format!("-T{}/hook.ld", var("CARGO_MANIFEST_DIR"));
+    for argument in [&format!("-L{}", folder.display()), &layout, "-static", "-no-pie"] {
         println!("cargo::rustc-link-arg-bins={argument}");
     }
     Ok(())

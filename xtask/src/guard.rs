@@ -29,8 +29,8 @@ const BUDGETS: [Budget; 3] = [
 pub(crate) fn run() -> Result<ExitCode> {
     let folder = tempfile::tempdir()?;
     let home = Utf8Path::from_path(folder.path()).context("the temporary folder's path is not UTF-8")?;
-    let scene = Scene { binary: workspace::binary()?, home };
-    scene.prepare()?;
+    let scene = Scene::new(workspace::binary()?, home)?;
+    scene.observe("UserPromptSubmit", &["strace", "-o", "report"])?;
 
     let (mut passed, mut failed) = (0, 0);
     for budget in &BUDGETS {
@@ -58,18 +58,19 @@ pub(crate) fn run() -> Result<ExitCode> {
     Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// A scratch home with a repository, and a session under way in it.
-struct Scene<'a> {
-    binary: Utf8PathBuf,
-    home: &'a Utf8Path,
+/// A scratch home with capture on, and a repository.
+pub(crate) struct Scene<'a> {
+    pub(crate) binary: Utf8PathBuf,
+    pub(crate) home: &'a Utf8Path,
 }
 
-impl Scene<'_> {
-    fn prepare(&self) -> Result<()> {
-        fs::create_dir(self.home.join("store"))?;
-        fs::write(self.home.join("store/config.toml"), "capture_events = true\n")?;
-        workspace::run(self.command("git").args(["init", "-q", "shop"]))?;
-        self.observe("UserPromptSubmit", &["strace", "-o", "report"]).map(drop)
+impl<'a> Scene<'a> {
+    pub(crate) fn new(binary: Utf8PathBuf, home: &'a Utf8Path) -> Result<Self> {
+        let scene = Self { binary, home };
+        fs::create_dir(home.join("store"))?;
+        fs::write(home.join("store/config.toml"), "capture_events = true\n")?;
+        workspace::run(scene.command("git").args(["init", "-q", "shop"]))?;
+        Ok(scene)
     }
 
     /// Runs one hook under a tool that writes to `report`, and returns that.
@@ -103,7 +104,7 @@ impl Scene<'_> {
         payload
     }
 
-    fn command(&self, program: &str) -> Command {
+    pub(crate) fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.env_clear().current_dir(self.home).stdout(Stdio::null());
         command.env("PATH", "/usr/local/bin:/usr/bin:/bin").env("HOME", self.home);
