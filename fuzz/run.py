@@ -25,6 +25,8 @@ LINES_IN_A_SEED = 6
 
 def recordings(pattern: str) -> Iterator[list[str]]:
     for path in sorted((ROOT / "fixtures").glob(pattern)):
+        if "format-1" in path.parts:  # A store, not a recording.
+            continue
         yield path.read_text(encoding="utf-8").strip().split("\n")
 
 
@@ -44,7 +46,7 @@ def shortened(value: object) -> object:
 
 
 def transcript_seeds() -> Iterator[str]:
-    for lines in recordings("*/*/*/**/*.jsonl"):
+    for lines in (*recordings("*/*/*/**/*.jsonl"), *recordings("copilot-cli/*/events.jsonl")):
         first, *rest = (json.dumps(shortened(json.loads(line)), separators=(",", ":")) for line in lines)
         for start in range(0, len(rest), LINES_IN_A_SEED):
             yield "\n".join([first, *rest[start : start + LINES_IN_A_SEED]])
@@ -63,6 +65,7 @@ def files_seeds() -> Iterator[str]:
         yield from ("c" + block for block in re.findall(r"```toml\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
     yield 'ccapture_events = true\n[redact]\ndeny_paths = ["*.{a,b}"]\npatterns = ["x[0-9]+"]\n'
     yield "icodex+01a2-ac41"
+    yield 'm---\r\nid: "a1"\r\ntags: [a,\r\n  b]\r\nkeys:\r\n  - "x"\r\n---\r\n# Tax\r\n[[a#b|c]] [d](../e.md) `f.py`'
     yield "n## My notes\n\nAbove\n```\n## Fenced\n```\n|\n## My notes\n\nBelow\n"
     yield f'gref: refs/heads/main\n{"a1" * 20} refs/heads/main\n[remote "origin"]\nurl = git@example.com:a/b.git\n'
     head = {"envelope_version": 1, "id": "01a2ac41-dffa-7050-ad4d-bdffc90f0412", "ts": "2026-01-01T00:00:00Z"}
@@ -74,7 +77,10 @@ def files_seeds() -> Iterator[str]:
 def settings_seeds() -> Iterator[str]:
     group = {"matcher": "*", "hooks": [{"type": "command", "command": "echo done"}]}
     for text in (json.dumps({"model": "x", "hooks": {"Stop": [group]}}, indent=indent) for indent in (None, 2)):
-        yield from ("c" + text, "j" + text, "c// Mine\r\n" + text.replace("]", ", /* last */ ]"))
+        yield from ("c" + text, "j" + text, "g" + text, "c// Mine\r\n" + text.replace("]", ", /* last */ ]"))
+    yield "o// Mine\n{plugins: {entries: {other: {enabled: true,},}, allow: ['other']}, port: 0x10}"
+    yield 'u{"version": 1, "hooks": {"stop": [{"command": "echo done"}]}}'
+    yield 'm{"mcpServers": {"other": {"command": "a", "args": []}}}'
     yield 't[features]\nhooks = true\n[[hooks.Stop]]\n[[hooks.Stop.hooks]]\ntype = "command"\ncommand = "a"\n'
     yield 't[hooks]\nStop = [{ matcher = "*", hooks = [{ type = "command", command = "a" }] }] # Mine\n'
 

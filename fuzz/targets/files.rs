@@ -9,13 +9,14 @@ use envelope::Envelope;
 use hooktrail_fuzz::{Scratch, assert_round_trip};
 use inbox::LogId;
 use inbox::lines::Lines;
-use vault::Vault;
+use vault::{References, Vault};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     match data {
         [b'l', rest @ ..] => log(rest),
         [b'i', rest @ ..] => log_id(&String::from_utf8_lossy(rest)),
         [b'n', rest @ ..] => note(rest),
+        [b'm', rest @ ..] => memory(rest),
         [b'g', rest @ ..] => git(&String::from_utf8_lossy(rest)),
         [b'c', rest @ ..] => config(rest),
         _ => {}
@@ -65,6 +66,22 @@ fn note(added: &[u8]) {
     }
     assert_eq!(vault.write(FILE, "owner", "# New\n").unwrap(), None);
     assert_eq!(vault.generated("sessions").unwrap(), [(FILE.to_owned(), "owner".to_owned())]);
+}
+
+/// Whatever a person saved as a memory is read, checked and listed, never rewritten, and its title names no other folder.
+fn memory(bytes: &[u8]) {
+    let scratch = Scratch::default();
+    let (vault, path) = (Vault::new(scratch.root()), scratch.write("knowledge/concepts/a.md", bytes));
+    for listed in vault.memory_files(None).unwrap() {
+        vault.flaw(&listed);
+        if let Some(memory) = vault.read_memory(&listed).unwrap() {
+            References::of(&memory.body);
+            let name = vault::slug(&memory.title);
+            assert!(!name.is_empty() && !name.contains(['.', '/', '\\', ':', '\0']), "{name}");
+        }
+    }
+    vault.write_indexes(str::to_owned).unwrap();
+    assert_eq!(fs::read(path).unwrap(), bytes);
 }
 
 /// `HEAD` is the first line, and the rest is both the config and the packed refs.

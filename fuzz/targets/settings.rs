@@ -11,6 +11,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         [b'c', rest @ ..] => ("claude", ".claude/settings.json", rest),
         [b'j', rest @ ..] => ("codex", ".codex/hooks.json", rest),
         [b't', rest @ ..] => ("codex", ".codex/config.toml", rest),
+        [b'g', rest @ ..] => ("gemini-cli", ".gemini/settings.json", rest),
+        [b'o', rest @ ..] => ("openclaw", ".openclaw/openclaw.json", rest),
+        [b'u', rest @ ..] => ("cursor", ".cursor/hooks.json", rest),
+        [b'm', rest @ ..] => ("copilot-cli", ".copilot/mcp-config.json", rest),
         _ => return,
     };
     let (scratch, harness) = (Scratch::default(), setup::named(harness).unwrap());
