@@ -29,6 +29,6 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     harness.remove(&host, &Scope::User).unwrap().apply(&backups).unwrap();
     // A removal also takes out hooktrail's entries that were there before.
     if !String::from_utf8_lossy(original).contains("hooktrail") {
-        assert_eq!(fs::read_to_string(path).unwrap(), str::from_utf8(original).unwrap());
+        assert_eq!(fs::read(path).unwrap(), original);
     }
 });

@@ -68,8 +68,12 @@ impl Redactor {
         }
         sweep.run(&mut draft);
         let clipped = Clipper::run(&mut draft, level, self.overrides);
-        if clipped > 0 {
-            // A cut makes new neighbours. What they seem to hold goes now, so that a rescan finds nothing.
+        if clipped > 0 || !sweep.rules.is_empty() {
+            // A cut or a marker makes new neighbours, and may take a command's quotes with it. What they seem to hold
+            // or name goes now, so that a rescan finds nothing.
+            if level != Level::Pointer {
+                sweep.deny(&mut draft, level);
+            }
             sweep.run(&mut draft);
         }
         earlier.clipped_bytes = earlier.clipped_bytes.saturating_add(clipped as u64);

@@ -180,3 +180,14 @@ fn a_rescan_adds_to_what_was_done_and_keeps_the_identity() {
     assert_eq!(after.event(), &Event::PromptSubmitted(Prompt::new("[REDACTED:known-value] [REDACTED:private]")));
     assert_eq!(after.redaction_status().unwrap().rules, ["known-value", "private"]);
 }
+
+#[test]
+fn a_denied_file_that_shows_only_once_a_secret_or_a_cut_is_gone_counts() {
+    let behind_a_secret = ["cat password q7Zk@$(", "2Xw9\u{1}a.env"].concat();
+    let behind_a_cut = format!("echo {0} '{0}\n; cat .env ; echo '", "x ".repeat(20_000));
+    for line in [behind_a_secret, behind_a_cut] {
+        let stored = store(&Redactor::default(), finished(command(&line)), Level::Summary);
+        assert_eq!(call_in(&stored).output, None);
+        assert_eq!(Redactor::default().rescan(stored.clone()).unwrap().into_envelope(), stored);
+    }
+}
