@@ -143,6 +143,9 @@ fn after(scan: &mut Scan<'_>, mut at: usize, class: Class) {
         is_linked |=
             text[at..start].iter().any(|&byte| byte > 127 || byte == b':' || byte == b'=' && class == Class::Password);
         let start = start + if text[start..].starts_with(b"**") { 2 } else { 0 };
+        if start == text.len() {
+            return;
+        }
         // Most words are plain ones, and need no closer reading.
         let letters = chars::forward(text, start, 10, |byte| byte.is_ascii_lowercase());
         let end = if byte(text, letters) == b' ' && letters > start {

@@ -133,3 +133,17 @@ fn long_repeats_of_a_keyword_finish() {
         assert_eq!(Redactor::default().text(&once), once);
     }
 }
+
+#[test]
+fn a_text_may_end_anywhere() {
+    let redactor = Redactor::default();
+    assert_eq!(redactor.text("password: **"), "password: **");
+    for line in lines(include_str!("passwords.txt")).map(|line| line.replace('§', "x7")) {
+        for (end, _) in line.char_indices().filter(|(_, c)| !c.is_alphabetic()) {
+            for last in ["", " **", "\"", "\\", "="] {
+                let once = redactor.text(&format!("{}{last}", &line[..end])).into_owned();
+                assert_eq!(redactor.text(&once), once);
+            }
+        }
+    }
+}
