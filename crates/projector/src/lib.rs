@@ -63,6 +63,7 @@ pub use {
 pub mod internal {
     pub use crate::candidate::{Class, Gist, Lead, Recorded};
     pub use crate::markdown::{inline, yaml};
+    pub use crate::text::count;
     pub use crate::wording::{Wording, listed};
 }
 

@@ -94,7 +94,7 @@ pub(crate) fn head(text: &str, limit: usize) -> &str {
 }
 
 /// "1 file", "2 files".
-pub(crate) fn count(number: usize, noun: &str) -> String {
+pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 

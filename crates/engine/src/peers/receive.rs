@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use envelope::Envelope;
 use inbox::LogId;
+use projector::internal::count;
 use sinks::peer::{Arrival, Fetched, Notice, Record};
 
 use super::events::Copy;
@@ -35,10 +36,8 @@ impl Pulled {
     }
 
     pub(super) fn remarks(&self) -> Vec<String> {
-        let counted = |verb, count, noun| {
-            let plural = if count == 1 { "" } else { "s" };
-            (count > 0).then(|| format!("{verb} {count} {noun}{plural}, as on another machine"))
-        };
+        let counted =
+            |verb, number, noun| (number > 0).then(|| format!("{verb} {}, as on another machine", count(number, noun)));
         let problem = self.problems.first().map(|first| match self.problems.len() - 1 {
             0 => first.clone(),
             more => format!("{first} (and {more} more)"),

@@ -72,15 +72,14 @@ impl Engine {
 
     pub(super) fn apply_forgetting(&self, sessions: BTreeSet<Origin>, tally: &mut Pulled) -> Result<(), Error> {
         let (inbox, now) = (self.inbox(), self.capture().now());
-        let has = |log, rule: &Rule| inbox.controls(log).map(|all| all.iter().any(|control| control.rule == *rule));
         let (mut own, mut withdrawn) = (BTreeSet::new(), Vec::new());
         for (log, teammate) in &sessions {
             match teammate {
-                _ if has(log, &Rule::Forgotten)? => {}
+                _ if self.has_rule(log, &Rule::Forgotten)? => {}
                 None => drop(own.insert(log.clone())),
                 Some(_) if self.owner(log)?.is_some_and(|owner| owner == *teammate) => withdrawn.push(log.clone()),
                 // Their events may be yet to come.
-                Some(name) if !has(log, &Rule::WithdrawnBy(name.clone()))? => {
+                Some(name) if !self.has_rule(log, &Rule::WithdrawnBy(name.clone()))? => {
                     inbox.add_control(log, &Control::new(now, Rule::WithdrawnBy(name.clone())))?;
                 }
                 Some(_) => {}
@@ -103,7 +102,7 @@ impl Engine {
             tally.forgotten += forgetting.count();
         }
         for log in &own {
-            if !has(log, &Rule::Forgotten)? {
+            if !self.has_rule(log, &Rule::Forgotten)? {
                 inbox.add_control(log, &Control::new(now, Rule::Forgotten))?;
             }
         }

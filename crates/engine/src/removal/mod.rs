@@ -21,12 +21,16 @@ pub use self::scrub::{Scrub, Scrubbed};
 use crate::{Engine, Error, Faults};
 
 impl Engine {
+    pub(crate) fn has_rule(&self, log: &LogId, rule: &Rule) -> Result<bool, Error> {
+        Ok(self.inbox().controls(log)?.iter().any(|control| control.rule == *rule))
+    }
+
     /// Takes out of these logs what was pruned, but was left by a kill or has come back from elsewhere. Returns the
     /// forgotten ones of which something is left.
     pub(crate) fn enforce_removals(&self, logs: &[LogId]) -> Result<Vec<LogId>, Error> {
         let mut forgotten = Vec::new();
         for log in logs {
-            if self.inbox().controls(log)?.iter().any(|control| control.rule == Rule::Forgotten) {
+            if self.has_rule(log, &Rule::Forgotten)? {
                 let mut is_left = self.inbox().pruned_path(log).exists();
                 let reading = self.inbox().read(log, |_| is_left = true)?;
                 is_left |= reading.unreadable_lines > 0 || reading.damaged_archive;
