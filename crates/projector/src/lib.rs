@@ -36,6 +36,7 @@ mod markdown;
 mod observe;
 mod path;
 mod place;
+mod pruned;
 mod reconcile;
 mod render;
 mod session;
@@ -63,6 +64,7 @@ pub use {
 pub mod internal {
     pub use crate::candidate::{Class, Gist, Lead, Recorded};
     pub use crate::markdown::{inline, yaml};
+    pub use crate::pruned::PrunedSession;
     pub use crate::text::count;
     pub use crate::wording::{Wording, listed};
 }

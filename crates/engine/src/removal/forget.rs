@@ -113,7 +113,7 @@ impl Engine {
                     None => forgetting.unlisted.push(log.clone()),
                 }
                 if let Some(remains) = self.remains(&log)? {
-                    let session = remains.session;
+                    let session = remains.session.into_session();
                     let said = session.turns.iter().flat_map(|turn| &turn.answers).map(|answer| answer.key);
                     let keys = session.prompts().map(|prompt| prompt.key).chain(session.calls().map(|call| call.key));
                     citations.extend(keys.chain(said).chain([session.key]).map(|key| key.citation()));

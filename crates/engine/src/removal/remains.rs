@@ -4,6 +4,7 @@ use envelope::Timestamp;
 use inbox::files::{self, Durability};
 use inbox::{LogId, Opening};
 use jiff::tz::TimeZone;
+use projector::internal::PrunedSession;
 use projector::{Call, Page, Session};
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +19,7 @@ pub(super) struct Remains {
     opening: Opening,
     /// The time of the last event that it stands for.
     pub through: Timestamp,
-    pub session: Session,
+    pub session: PrunedSession,
 }
 
 impl Remains {
@@ -44,7 +45,7 @@ impl Remains {
                 session = smaller;
             }
         }
-        Self { opening, through, session }
+        Self { opening, through, session: session.into() }
     }
 }
 
@@ -86,7 +87,7 @@ impl Engine {
     /// The whole of a session: what was pruned, followed by what its log holds now.
     pub(crate) fn with_remains(&self, log: &LogId, mut live: Option<Session>) -> Result<Option<Session>, Error> {
         let Some(remains) = self.remains(log)? else { return Ok(live) };
-        let mut session = self.under_rules(remains.session)?;
+        let mut session = self.under_rules(remains.session)?.into_session();
         session.proposals.extend(live.iter_mut().flat_map(|later| later.proposals.drain(..)));
         if let Some(later) = live.filter(|later| !later.is_empty()) {
             if later.commits().next().is_some() {
