@@ -5,11 +5,11 @@ use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
 
 use crate::payload::{
-    Commit, Compaction, Correction, Elicitation, FileChange, Prompt, Response, SessionEnd, SessionStart, SessionTitle,
-    Subagent, TestRun, ToolUse, TurnEnd,
+    Commit, Compaction, CompactionSummary, Correction, Elicitation, FileChange, Prompt, PullRequest, Push, Response,
+    SessionEnd, SessionStart, SessionTitle, Subagent, TestRun, ToolUse, TurnEnd,
 };
 use crate::visit::HasText;
-use crate::{Extra, MemoryDecision, MemoryProposal, TextVisitor};
+use crate::{Extra, MemoryDecision, MemoryProposal, Plan, TextVisitor, TodoList, Usage};
 
 macro_rules! events {
     ($(#[doc = $doc:literal] $variant:ident($payload:ty) = $kind:literal,)*) => {
@@ -81,7 +81,7 @@ events! {
     SessionTitled(SessionTitle) = "session_titled",
     /// A session ended.
     SessionEnded(SessionEnd) = "session_ended",
-    /// The user sent a prompt.
+    /// The agent was given a prompt.
     PromptSubmitted(Prompt) = "prompt_submitted",
     /// The agent said something.
     ResponseCompleted(Response) = "response_completed",
@@ -95,10 +95,22 @@ events! {
     TestRan(TestRun) = "test_ran",
     /// A commit was made. For a harness this is derived from its calls.
     CommitMade(Commit) = "commit_made",
+    /// Commits were pushed. For a harness this is derived from its calls.
+    PushMade(Push) = "push_made",
+    /// The session was tied to a pull request. For a harness this is also derived from its calls.
+    PullRequestLinked(PullRequest) = "pull_request_linked",
+    /// The agent proposed a plan, or the user decided on one.
+    PlanUpdated(Plan) = "plan_updated",
+    /// The agent's to-do list changed.
+    TodosUpdated(TodoList) = "todos_updated",
+    /// The model used tokens.
+    UsageReported(Usage) = "usage_reported",
     /// The user corrected the agent. For a harness this is derived from its prompts.
     CorrectionGiven(Correction) = "correction_given",
     /// The conversation is being compacted.
     CompactionImminent(Compaction) = "compaction_imminent",
+    /// The conversation was compacted.
+    CompactionFinished(CompactionSummary) = "compaction_finished",
     /// A turn ended.
     TurnEnded(TurnEnd) = "turn_ended",
     /// A subagent began.

@@ -26,9 +26,11 @@ mod event;
 mod key;
 mod memory;
 mod payload;
+mod plan;
 mod producer;
 pub mod schema;
 mod sealed;
+mod usage;
 mod validate;
 mod visit;
 
@@ -40,11 +42,14 @@ pub use jiff::Timestamp;
 pub use key::Key;
 pub use memory::{MemoryDecision, MemoryProposal, Quote, Revision, Shelf, Verdict};
 pub use payload::{
-    Action, Change, Commit, Compaction, Correction, Elicitation, FileChange, Outcome, Phase, Prompt, Response,
-    SessionEnd, SessionStart, SessionTitle, Subagent, TestRun, ToolUse, TurnEnd, TurnEndReason,
+    Action, Author, Change, Commit, Compaction, CompactionSummary, Correction, Dialog, Elicitation, FileChange,
+    Outcome, Phase, Prompt, PullRequest, Push, Response, SessionEnd, SessionStart, SessionTitle, StartedBy, Subagent,
+    TestRun, ToolUse, TurnEnd, TurnEndReason,
 };
+pub use plan::{Plan, PlanStatus, Todo, TodoList, TodoStatus};
 pub use producer::OWN_SOURCE;
 pub use sealed::Envelope;
+pub use usage::Usage;
 pub use uuid::Uuid;
 pub use visit::TextVisitor;
 

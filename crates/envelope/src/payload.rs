@@ -7,13 +7,29 @@ record! {
     SessionStart {
         required {}
         optional {
-            /// Why: `startup`, `resume`, `fork`, `clear` or `compact`.
+            /// Why: `startup`, `resume`, `fork`, `clear`, `compact`, or `import` if its history is another harness's.
             trigger / with_trigger: String,
             /// The model that the session uses.
             model / with_model: String,
             /// The session, of the same source, whose history this one goes on from.
             forked_from / with_forked_from: String,
+            /// Who started it, or the subagent that the envelope names. If absent, a person.
+            started_by / with_started_by: StartedBy,
         }
+    }
+}
+
+choice! {
+    /// Who started a session.
+    #[derive(Default)]
+    StartedBy {
+        /// A person.
+        #[default]
+        Person = "person",
+        /// A script, an SDK or another agent.
+        Program = "program",
+        /// The harness, for its own purposes. Such a thread is left out of the notes.
+        Harness = "harness",
     }
 }
 
@@ -40,20 +56,48 @@ record! {
 }
 
 record! {
-    /// Something that the user asked or said.
+    /// Something that the agent was asked or told.
     Prompt {
         required {
-            /// What they typed. Empty at the `pointer` level.
+            /// What was said. Empty at the `pointer` level.
             text: String,
         }
         optional {
             /// The word that marks the prompt as a correction, kept where its text is not.
             correction_keyword / with_correction_keyword: String,
+            /// The dialog that it was typed into.
+            dialog / with_dialog: Dialog,
         }
         defaulted {
-            /// Whether it was typed while the agent was working.
+            /// Whether it came while the agent was working.
             mid_turn / with_mid_turn: bool,
+            /// Whose words they are.
+            author / with_author: Author,
         }
+    }
+}
+
+choice! {
+    /// Whose words a prompt holds.
+    #[derive(Default)]
+    Author {
+        /// The user's.
+        #[default]
+        User = "user",
+        /// An agent's: a delegation, a teammate's message, its own plan, or a prompt that it scheduled.
+        Agent = "agent",
+        /// The harness's or a host app's, such as a notification. It asks for no new work.
+        Harness = "harness",
+    }
+}
+
+choice! {
+    /// A dialog in which the user can type.
+    Dialog {
+        /// They refused a call, and said why or what to do instead.
+        Refusal = "refusal",
+        /// They answered the agent's question in their own words.
+        Question = "question",
     }
 }
 
@@ -242,6 +286,28 @@ record! {
 }
 
 record! {
+    /// Commits were sent to a remote.
+    Push {
+        required {}
+        optional {
+            /// The branch that received them.
+            branch / with_branch: String,
+        }
+    }
+}
+
+record! {
+    /// A pull request that the session opened or worked on.
+    PullRequest {
+        required {
+            /// Its address.
+            url: String,
+        }
+        optional {}
+    }
+}
+
+record! {
     /// The user told the agent that it had done something wrong.
     Correction {
         required {
@@ -263,6 +329,17 @@ record! {
             /// Why: `manual` or `auto`.
             trigger / with_trigger: String,
         }
+    }
+}
+
+record! {
+    /// What a compaction left of the conversation.
+    CompactionSummary {
+        required {
+            /// The summary. Empty at the `pointer` level.
+            text: String,
+        }
+        optional {}
     }
 }
 
@@ -312,7 +389,7 @@ record! {
 }
 
 record! {
-    /// A tool or server asked the user something. The question and its answer share a `subject`.
+    /// A tool or server asked the user one question. The question and its answer share a `subject`.
     Elicitation {
         required {}
         optional {
@@ -328,4 +405,4 @@ record! {
     }
 }
 
-default_is_new!(SessionStart, SessionEnd, Compaction, Subagent, Elicitation);
+default_is_new!(SessionStart, SessionEnd, Push, Compaction, Subagent, Elicitation);

@@ -6,7 +6,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use uuid::Uuid;
 
 use crate::draft::Wire;
-use crate::{Draft, Error, Event, Git, Key, Origin, PromotionStatus, Provenance, RedactionStatus, VERSION, Visibility};
+use crate::{
+    Author, Draft, Error, Event, Git, Key, Origin, PromotionStatus, Provenance, RedactionStatus, VERSION, Visibility,
+};
 
 pub(crate) const MAX_NAME_CHARS: usize = 256;
 
@@ -127,13 +129,21 @@ impl Envelope {
     /// Who acted: as given, or else `user`, `agent` or `runtime` by the event's kind.
     pub fn actor(&self) -> &str {
         self.fields.actor.as_deref().unwrap_or(match self.event() {
-            Event::PromptSubmitted(_) | Event::CorrectionGiven(_) | Event::MemoryDecided(_) => "user",
+            Event::PromptSubmitted(prompt) => match prompt.author {
+                Author::User => "user",
+                Author::Agent => "agent",
+                Author::Harness => "runtime",
+            },
+            Event::CorrectionGiven(_) | Event::MemoryDecided(_) => "user",
             Event::ResponseCompleted(_)
             | Event::ToolCalled(_)
             | Event::ToolFinished(_)
             | Event::FileChanged(_)
             | Event::TestRan(_)
             | Event::CommitMade(_)
+            | Event::PushMade(_)
+            | Event::PlanUpdated(_)
+            | Event::TodosUpdated(_)
             | Event::MemoryProposed(_) => "agent",
             _ => "runtime",
         })

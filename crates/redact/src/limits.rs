@@ -9,6 +9,7 @@ const KB: usize = 1024;
 /// The longest path, title, reason or other label.
 const LABEL: usize = KB;
 const MAX_CHANGES: usize = 500;
+const MAX_TODOS: usize = 100;
 const MAX_EVIDENCE: usize = 100;
 
 /// The limits that a user set.
@@ -86,6 +87,8 @@ impl Clipper {
             Event::PromptSubmitted(prompt) => [Some(&mut prompt.text), None],
             Event::ResponseCompleted(response) => [Some(&mut response.text), None],
             Event::CorrectionGiven(correction) => [Some(&mut correction.text), None],
+            Event::PlanUpdated(plan) => [Some(&mut plan.text), None],
+            Event::CompactionFinished(summary) => [Some(&mut summary.text), None],
             Event::MemoryProposed(proposal) => [Some(&mut proposal.text), None],
             Event::MemoryDecided(decision) => [Some(&mut decision.text), decision.original.as_mut()],
             Event::SubagentStarted(agent) | Event::SubagentFinished(agent) => {
@@ -127,6 +130,10 @@ impl Clipper {
                 });
                 let kept = fitting.count();
                 self.cut += call.changes.drain(kept..).map(|change| change.path.as_str().len()).sum::<usize>();
+            }
+            Event::TodosUpdated(list) => {
+                let kept = list.todos.len().min(MAX_TODOS);
+                self.cut += list.todos.drain(kept..).filter_map(|todo| todo.text).map(|text| text.len()).sum::<usize>();
             }
             Event::MemoryProposed(proposal) => {
                 let kept = proposal.evidence.len().min(MAX_EVIDENCE);

@@ -48,6 +48,16 @@ pub(crate) fn reduce(draft: &mut Draft) {
         Event::FileChanged(change) => place.change(change),
         Event::TestRan(run) => (run.command, run.summary) = (outline(&run.command), None),
         Event::CommitMade(commit) => commit.subject.clear(),
+        Event::PullRequestLinked(request) => request.url.clear(),
+        Event::PlanUpdated(plan) => plan.text.clear(),
+        Event::TodosUpdated(list) => {
+            for todo in &mut list.todos {
+                todo.text = None;
+                keep_word(&mut todo.id);
+            }
+        }
+        Event::UsageReported(usage) => keep_word(&mut usage.model),
+        Event::CompactionFinished(summary) => summary.text.clear(),
         Event::CorrectionGiven(correction) => {
             correction.text.clear();
             correction.keyword.take_if(|keyword| keyword.len() > MAX_WORD);
