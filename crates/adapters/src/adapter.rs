@@ -48,6 +48,16 @@ pub trait Adapter: Send + Sync {
         None
     }
 
+    /// Goes up whenever the same transcript would give other drafts. The next import then reads each one again.
+    fn version(&self) -> u32 {
+        1
+    }
+
+    /// The file in which the harness keeps facts about many sessions, such as their names. It need not exist.
+    fn session_index(&self, _transcript: &Utf8Path) -> Option<Utf8PathBuf> {
+        None
+    }
+
     /// Whether the file at `path` is a transcript that is one JSON document. It is then read as a single line.
     fn is_document(&self, _path: &Utf8Path) -> bool {
         false
@@ -73,6 +83,16 @@ pub trait TranscriptReader: Send {
     ///
     /// The line is broken. That costs only this line.
     fn read(&mut self, line: &str, side: &dyn SideFiles, out: &mut Vec<Draft>) -> Result<Record, Error>;
+
+    /// Adds the drafts that are due at the end of the file, which may yet grow. `session_index` is the text of
+    /// [that file](Adapter::session_index), or empty.
+    ///
+    /// # Errors
+    ///
+    /// The transcript names no session.
+    fn finish(&mut self, _session_index: &str, _out: &mut Vec<Draft>) -> Result<(), Error> {
+        Ok(())
+    }
 
     /// The state from which [`Adapter::reader`] goes on at the next line.
     ///
