@@ -9,7 +9,7 @@ use inbox::files::{self, At};
 
 use crate::neighbours::is_neighbour_name;
 use crate::parallel::{self, lock};
-use crate::transcripts::is_transcript_name;
+use crate::transcripts::{SessionIndexes, is_transcript_name};
 use crate::{Engine, Error, Flushed, Progress, Skipped};
 
 /// What an import did.
@@ -83,11 +83,11 @@ impl Engine {
         let rest = Mutex::new(no_transcripts.map(|input| input.path).collect::<Vec<_>>());
         self.report(Progress::Reading(inputs.iter().map(|input| files::len(&input.path)).sum()));
 
-        let total = Mutex::new(total);
+        let (total, indexes) = (Mutex::new(total), SessionIndexes::default());
         let read = |input: &Input| {
             let mut tally = Imported::default();
             let store = self.store_for(&input.path)?;
-            if !store.import_file(&mut Intake::new(store.capture()), &input.path, &mut tally)? {
+            if !store.import_file(&mut Intake::new(store.capture()), &input.path, &indexes, &mut tally)? {
                 lock(&rest).push(input.path.clone());
             }
             lock(&total).add(tally);
@@ -158,9 +158,10 @@ impl Engine {
         &self,
         intake: &mut Intake<'_>,
         path: &Utf8Path,
+        indexes: &SessionIndexes,
         tally: &mut Imported,
     ) -> Result<bool, Error> {
-        match self.read_transcript(intake, path, tally) {
+        match self.read_transcript(intake, path, indexes, tally) {
             Ok(known) => {
                 tally.files += usize::from(known);
                 Ok(known)

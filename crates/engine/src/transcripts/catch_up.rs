@@ -8,7 +8,7 @@ use capture::Gate;
 use capture::internal::{Intake, Watch};
 use inbox::files::{self, At};
 
-use super::is_transcript_name;
+use super::{SessionIndexes, is_transcript_name};
 use crate::{Engine, Error, Faults, Imported};
 
 /// How long a transcript is watched after its last change. The session's next hook starts a new watch.
@@ -22,13 +22,14 @@ impl Engine {
             true => wanted(path) || self.restricted_since(path).is_some(),
             false => self.is_withheld(path),
         };
+        let indexes = SessionIndexes::default();
         for watch in Watch::all(self.inbox())?.iter().filter(|watch| wanted(&watch.transcript)) {
             let path = watch.path(self.inbox());
             // A lock of its own, because on Windows a locked file cannot be read by others.
             let lock_path = self.inbox().state("transcripts.lock");
             let one_reader: File = files::touch(&lock_path)?;
             one_reader.lock().at("lock", &lock_path)?;
-            self.read_watched(watch)?;
+            self.read_watched(watch, &indexes)?;
             if [&path, &watch.transcript].into_iter().filter_map(|path| files::age(path)).all(|age| age > WATCH_FOR) {
                 files::remove(&path)?;
             }
@@ -36,7 +37,7 @@ impl Engine {
         Ok(())
     }
 
-    fn read_watched(&self, watch: &Watch) -> Result<(), Error> {
+    fn read_watched(&self, watch: &Watch, indexes: &SessionIndexes) -> Result<(), Error> {
         let Some(adapter) = self.adapter(&watch.source) else { return Ok(()) };
         let companions = adapter.companions(&watch.transcript).and_then(|folder| files::walk(&folder).ok());
         let companions = companions.into_iter().flatten().filter(|path| is_transcript_name(path));
@@ -46,7 +47,7 @@ impl Engine {
             .chain(companions)
             .filter(|path| path.is_file())
         {
-            self.import_file(&mut intake, &path, &mut tally)?;
+            self.import_file(&mut intake, &path, indexes, &mut tally)?;
         }
         let faults = Faults::of(self.capture().home());
         if let Some(skipped) = tally.skipped.last() {

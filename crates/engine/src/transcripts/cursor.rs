@@ -17,6 +17,9 @@ const SAMPLE_BYTES: u64 = 1024;
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Cursor {
     pub source: String,
+    /// The session, once something of it is stored, and what the harness's index of sessions said of it.
+    pub session: Option<String>,
+    pub index_digest: Option<u32>,
     /// The last place at which the reader could save its state, and that state, redacted.
     pub settled: Place,
     pub checkpoint: Option<serde_json::Value>,
@@ -53,6 +56,8 @@ impl Cursor {
     pub(super) fn new(source: &str) -> Self {
         Self {
             source: source.into(),
+            session: None,
+            index_digest: None,
             settled: Place::default(),
             checkpoint: None,
             stored: 0,

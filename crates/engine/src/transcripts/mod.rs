@@ -4,6 +4,7 @@ mod catch_up;
 mod cursor;
 mod one_line;
 mod restricted;
+mod session_index;
 mod side_files;
 mod unpack;
 
@@ -20,6 +21,8 @@ use inbox::lines::{Line, Lines, MAX_LINE_BYTES};
 
 use self::cursor::{Cursor, Place, Version};
 use self::one_line::OneLine;
+use self::session_index::SessionIndex;
+pub(crate) use self::session_index::SessionIndexes;
 use self::side_files::Beside;
 use self::unpack::Unpacked;
 use crate::doors::split::{UTF16, is_utf16};
@@ -56,11 +59,17 @@ impl Engine {
         &self,
         intake: &mut Intake<'_>,
         path: &Utf8Path,
+        indexes: &SessionIndexes,
         tally: &mut Imported,
     ) -> Result<bool, Error> {
         let version = Version::of(path)?;
         let saved = Cursor::load(self.inbox(), path);
-        if saved.as_ref().is_some_and(|cursor| cursor.is_finished(version)) {
+        let index_of = |source: &str| self.adapter(source).map(|adapter| indexes.of(adapter, path)).unwrap_or_default();
+        let is_read = |cursor: &Cursor| {
+            cursor.is_finished(version)
+                && cursor.index_digest == index_of(&cursor.source).digest(cursor.session.as_deref())
+        };
+        if saved.as_ref().is_some_and(is_read) {
             self.report(Progress::Advanced(version.len));
             return Ok(true);
         }
@@ -82,6 +91,7 @@ impl Engine {
             engine: self,
             path,
             at: cursor.settled,
+            index: &index_of(&cursor.source),
             cursor,
             reader,
             drafts: Vec::new(),
@@ -138,6 +148,7 @@ struct Run<'a> {
     engine: &'a Engine,
     path: &'a Utf8Path,
     cursor: Cursor,
+    index: &'a SessionIndex,
     reader: Box<dyn TranscriptReader>,
     at: Place,
     drafts: Vec<Draft>,
@@ -162,6 +173,8 @@ impl Run<'_> {
             {
                 more = lines.next_line().at("read", self.path)?.is_some_and(|line| self.take(&line));
             }
+            // What is due at the end may have been so before.
+            let door = if !more && self.finish() { Door::WholeFile } else { door };
             self.store(intake, door, (!more).then_some(version))?;
             let done = if more { self.at.offset.min(version.len) } else { version.len };
             self.engine.report(Progress::Advanced(done - std::mem::replace(&mut reported, done)));
@@ -169,6 +182,16 @@ impl Run<'_> {
                 return Ok(());
             }
         }
+    }
+
+    /// Returns whether anything was due at the end of the file.
+    fn finish(&mut self) -> bool {
+        let before = self.drafts.len();
+        if let Err(error) = self.reader.finish(&self.index.text, &mut self.drafts) {
+            self.skip(self.at.line, &error.to_string());
+        }
+        self.lines.resize(self.drafts.len(), self.at.line);
+        self.drafts.len() > before
     }
 
     /// Returns false at a line that is still being written.
@@ -212,7 +235,15 @@ impl Run<'_> {
             let route = intake.route(&draft.source, &draft.source_session_id, draft.cwd.as_deref())?;
             self.keeps_cursor = !route.is_barred();
         }
+        let session = self.drafts.last().map(|draft| draft.source_session_id.clone());
+        let offered = self.drafts.len();
         let receipt = intake.ingest(door, self.drafts.drain(..))?;
+        if receipt.withheld < offered {
+            self.cursor.session = session.filter(|id| self.engine.capture().redactor().text(id) == *id);
+        }
+        if finished.is_some() {
+            self.cursor.index_digest = self.index.digest(self.cursor.session.as_deref());
+        }
         self.tally.events += receipt.stored;
         self.tally.withheld += receipt.withheld;
         for refusal in receipt.refused {
