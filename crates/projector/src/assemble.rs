@@ -102,7 +102,7 @@ impl Builder<'_> {
         let Observation { key, ts, position, context, body, .. } = seen;
         let state = &mut self.state;
         match body {
-            Body::Prompt { text, keyword, mid_turn } if is_main => {
+            Body::Prompt { text, keyword, mid_turn, .. } if is_main => {
                 let keyword = keyword.map(String::from).or_else(|| crate::correction_keyword(&text));
                 if keyword.is_some() {
                     state.turn.corrections.push(Correction { text: text.clone(), keyword, key });
@@ -205,6 +205,7 @@ impl Builder<'_> {
                 remove_derived(&mut self.state.turn.commits, |old| Some(old.key) == cause || old.is(&commit));
                 self.state.add_commit(commit);
             }
+            Fact::Push(_) => {}
             Fact::Correction(said) => {
                 let (text, corrections) = (neutralised(said.text), &mut self.state.turn.corrections);
                 remove_derived(corrections, |old| Some(old.key) == cause || (!text.is_empty() && old.text == text));

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use envelope::{
-    Action, Draft, Elicitation, Envelope, Event, FileChange, Git, Key, MemoryDecision, MemoryProposal, OWN_SOURCE,
-    Origin, Outcome, Phase, Timestamp, ToolUse, TurnEnd,
+    Action, Author, Dialog, Draft, Elicitation, Envelope, Event, FileChange, Git, Key, MemoryDecision, MemoryProposal,
+    OWN_SOURCE, Origin, Outcome, Phase, StartedBy, Timestamp, TodoList, ToolUse, TurnEnd,
 };
 
 use crate::text::{neutralised, shorten};
@@ -59,13 +59,18 @@ pub(crate) struct Context {
 pub(crate) enum Body {
     Start {
         is_fork: bool,
+        /// Whether its history was copied from another harness.
+        is_import: bool,
         forked_from: Option<String>,
+        started_by: Option<StartedBy>,
     },
     Title(String),
     Prompt {
         text: String,
         keyword: Option<Box<str>>,
         mid_turn: bool,
+        author: Author,
+        dialog: Option<Dialog>,
     },
     Response {
         text: String,
@@ -78,7 +83,13 @@ pub(crate) enum Body {
     /// With its actor.
     Proposal(Box<(String, MemoryProposal)>),
     Decision(Box<(String, MemoryDecision)>),
+    /// With its subject, as are the next two.
+    Plan(Option<String>, Box<envelope::Plan>),
+    Todos(Option<String>, Box<TodoList>),
+    Usage(Option<String>, Box<envelope::Usage>),
+    PullRequest(String),
     Compaction,
+    Summary(String),
     TurnEnd(Box<TurnEnd>),
     /// An event that tells only when and where, or one that was merged into another.
     Nothing,
@@ -111,6 +122,7 @@ pub(crate) enum Fact {
     File(FileChange),
     Test(envelope::TestRun),
     Commit(envelope::Commit),
+    Push(envelope::Push),
     Correction(envelope::Correction),
 }
 
@@ -205,10 +217,14 @@ impl Observations {
             Event::FileChanged(change) => Fact::File(change),
             Event::TestRan(run) => Fact::Test(run),
             Event::CommitMade(commit) => Fact::Commit(commit),
+            Event::PushMade(push) => Fact::Push(push),
             Event::CorrectionGiven(correction) => Fact::Correction(correction),
             Event::ToolCalled(call) => return self.tool(call, subject, source_tool, false),
             Event::ToolFinished(call) => return self.tool(call, subject, source_tool, true),
             Event::Elicitation(asked) => return Body::Question(subject, Box::new(asked)),
+            Event::PlanUpdated(plan) => return Body::Plan(subject, Box::new(plan)),
+            Event::TodosUpdated(list) => return Body::Todos(subject, Box::new(list)),
+            Event::UsageReported(usage) => return Body::Usage(subject, Box::new(usage)),
             Event::MemoryProposed(proposal) => return Body::Proposal(Box::new((actor.unwrap_or(source), proposal))),
             Event::MemoryDecided(decision) if source == OWN_SOURCE => {
                 return Body::Decision(Box::new((actor.unwrap_or(source), decision)));
@@ -240,17 +256,23 @@ impl Body {
         match event {
             Event::SessionStarted(start) => Self::Start {
                 is_fork: start.forked_from.is_some() || start.trigger.as_deref() == Some("fork"),
+                is_import: start.trigger.as_deref() == Some("import"),
                 forked_from: start.forked_from,
+                started_by: start.started_by,
             },
             Event::SessionTitled(named) => Self::Title(neutralised(named.title)),
             Event::PromptSubmitted(prompt) => Self::Prompt {
                 text: neutralised(prompt.text),
                 keyword: clean(prompt.correction_keyword),
                 mid_turn: prompt.mid_turn,
+                author: prompt.author,
+                dialog: prompt.dialog,
             },
             Event::ResponseCompleted(said) => Self::Response { text: neutralised(said.text), phase: said.phase },
             Event::SubagentStarted(agent) | Event::SubagentFinished(agent) => Self::Subagent(Box::new(agent)),
             Event::CompactionImminent(_) => Self::Compaction,
+            Event::CompactionFinished(summary) => Self::Summary(neutralised(summary.text)),
+            Event::PullRequestLinked(request) => Self::PullRequest(neutralised(request.url)),
             Event::TurnEnded(end) => Self::TurnEnd(Box::new(end)),
             _ => Self::Nothing,
         }
@@ -271,7 +293,12 @@ impl Observation {
     pub(crate) fn is_conversation(&self) -> bool {
         !matches!(
             self.body,
-            Body::Start { .. } | Body::Title(_) | Body::Proposal(_) | Body::Decision(_) | Body::Nothing
+            Body::Start { .. }
+                | Body::Title(_)
+                | Body::PullRequest(_)
+                | Body::Proposal(_)
+                | Body::Decision(_)
+                | Body::Nothing
         )
     }
 

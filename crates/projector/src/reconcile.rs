@@ -34,13 +34,13 @@ pub(crate) fn sort(all: &mut [Observation]) {
 /// The natural order of events that nothing else tells apart.
 fn stage(body: &Body) -> u8 {
     match body {
-        Body::Start { .. } | Body::Compaction => 0,
+        Body::Start { .. } | Body::Compaction | Body::Summary(_) => 0,
         Body::Prompt { .. } => 1,
         Body::Response { phase, .. } if *phase != Some(envelope::Phase::Answer) => 2,
         Body::Tool(tool) => 3 + u8::from(tool.finished),
-        Body::Stated(_) | Body::Subagent(_) | Body::Question(..) => 5,
+        Body::Stated(_) | Body::Subagent(_) | Body::Question(..) | Body::Plan(..) | Body::Todos(..) => 5,
         Body::Response { .. } => 6,
-        Body::TurnEnd(_) | Body::Title(_) | Body::Proposal(_) | Body::Decision(_) | Body::Nothing => 7,
+        _ => 7,
     }
 }
 
