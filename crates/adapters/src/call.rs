@@ -2,21 +2,14 @@
 
 use std::collections::VecDeque;
 
-use envelope::{Action, Draft, Elicitation, Event, FileChange, Outcome, ToolUse};
+use envelope::{Action, Dialog, Draft, Event, FileChange, Outcome, Plan, PlanStatus, Prompt, TodoList, ToolUse};
 use serde_json::Value;
 
 use crate::json::{Raw, Text, present};
+use crate::question::{Answer, Asked, Question};
 use crate::scope::{draft, remember};
 use crate::text::{remove_briefings, starts_with_any, tidy, without_briefing};
 use crate::{Detail, patch};
-
-wire! {
-    /// One of the questions that a tool puts to the user.
-    Question {
-        text: Text<'a> = "question",
-        is_secret: bool = "isSecret" | "is_secret",
-    }
-}
 
 pub(crate) struct Call {
     pub(crate) id: String,
@@ -26,7 +19,11 @@ pub(crate) struct Call {
     pub(crate) changes: Vec<FileChange>,
     pub(crate) reason: Option<String>,
     pub(crate) input: Option<Value>,
-    question: Option<String>,
+    questions: Vec<Asked>,
+    /// The plan that it puts to the user. Empty until its text is known.
+    pub(crate) plan: Option<String>,
+    /// What it makes of the to-do list if it succeeds.
+    pub(crate) todos: Option<TodoList>,
     /// Its output is never kept: it is recalled memory, a secret, or another call's.
     pub(crate) is_muted: bool,
     /// The harness's id for the background process that this call asks after.
@@ -53,7 +50,9 @@ pub(crate) struct Ending<'a> {
     pub(crate) duration_ms: Option<u64>,
     pub(crate) output: Text<'a>,
     /// What the user chose, if the call asked them.
-    pub(crate) answer: Option<String>,
+    pub(crate) answers: Vec<Answer>,
+    /// What the user typed when they refused it.
+    pub(crate) objection: Option<String>,
 }
 
 impl<'a> Ending<'a> {
@@ -78,7 +77,9 @@ impl Call {
             changes: Vec::new(),
             reason: None,
             input: None,
-            question: None,
+            questions: Vec::new(),
+            plan: None,
+            todos: None,
             is_muted: is_plugin || matches!(server, "mcp__hooktrail" | "hooktrail"),
             polls: None,
             progress: Progress::Called,
@@ -126,15 +127,31 @@ impl Call {
         }
     }
 
+    /// Makes a command that starts in `folder` one that can be pasted in the session's folder, `cwd`.
+    pub(crate) fn starts_in(&mut self, folder: &str, cwd: &str) {
+        let [folder, cwd] =
+            [folder, cwd].map(|path| if path.len() > 1 { path.trim_end_matches(['/', '\\']) } else { path });
+        if self.action != Action::Command || matches!(folder, "" | ".") || folder == cwd {
+            return;
+        }
+        let inside = folder.strip_prefix(cwd).and_then(|rest| rest.strip_prefix(['/', '\\']));
+        let path = inside.filter(|path| !cwd.is_empty() && !path.starts_with('-')).unwrap_or(folder);
+        if let (Some(command), Ok(path)) = (&mut self.target, shlex::try_quote(path)) {
+            *command = format!("cd {path} && {command}");
+        }
+    }
+
     pub(crate) fn asks(&mut self, questions: &[Question]) {
-        let texts: Vec<&str> = questions.iter().map(|question| &*question.text).collect();
-        self.question = tidy(&texts.join("\n"));
+        self.questions = questions.iter().filter(|question| !question.text.trim().is_empty()).map(Asked::new).collect();
         self.is_muted |= questions.iter().any(|question| question.is_secret);
     }
 
     /// Keeps the arguments where the action and target do not stand for them. Call it once those are set.
     pub(crate) fn takes(&mut self, arguments: Raw) {
-        let is_described = self.action != Action::Other || arguments.0.contains(patch::BEGIN);
+        let is_described = self.action != Action::Other
+            || self.plan.is_some()
+            || self.todos.is_some()
+            || arguments.0.contains(patch::BEGIN);
         if arguments.is_given() && (self.detail == Detail::Full || !is_described) {
             self.input = arguments.value();
             self.input.iter_mut().for_each(remove_briefings);
@@ -151,8 +168,11 @@ impl Call {
     pub(crate) fn begin(&mut self, out: &mut Vec<Draft>) {
         let usage = self.usage();
         out.push(self.about(Event::ToolCalled(usage)));
-        if let Some(question) = &self.question {
-            out.push(self.about(Event::Elicitation(Elicitation::new().with_question(question))));
+        for (index, question) in self.questions.iter().enumerate() {
+            out.push(self.about_part(index, Event::Elicitation(question.open())));
+        }
+        if let Some(plan) = self.plan.as_deref().and_then(tidy) {
+            out.push(self.about(Event::PlanUpdated(Plan::new(plan))));
         }
     }
 
@@ -171,17 +191,29 @@ impl Call {
             None
         };
         out.push(self.about(Event::ToolFinished(usage)));
+        self.conclude(&ending, out);
+    }
 
-        if let Some(question) = self.question.take() {
-            let status = match ending.outcome {
-                Outcome::Succeeded => "accept",
-                Outcome::Denied => "decline",
-                _ => "cancel",
-            };
-            let mut asked = Elicitation::new().with_question(question).with_status(status);
-            asked.answer = ending.answer.filter(|_| !self.is_muted);
-            out.push(self.about(Event::Elicitation(asked)));
+    /// Gives what a call's end settles: the to-do list, the verdict on a plan, and what the user answered.
+    pub(crate) fn conclude(&mut self, ending: &Ending, out: &mut Vec<Draft>) {
+        let typed = |text: String, dialog| {
+            draft(Event::PromptSubmitted(Prompt::new(text).with_mid_turn(true).with_dialog(dialog)))
+        };
+        if let Some(todos) = self.todos.take().filter(|_| ending.outcome == Outcome::Succeeded) {
+            out.push(self.about(Event::TodosUpdated(todos)));
         }
+        let verdict = self.plan.take().and_then(|plan| match ending.outcome {
+            Outcome::Succeeded => Some(Plan::new(tidy(&plan).unwrap_or_default()).with_status(PlanStatus::Accepted)),
+            Outcome::Denied => Some(Plan::new("").with_status(PlanStatus::Rejected)),
+            _ => None,
+        });
+        out.extend(verdict.map(|plan| self.about(Event::PlanUpdated(plan))));
+        for (index, question) in std::mem::take(&mut self.questions).iter().enumerate() {
+            let (asked, words) = question.close(index, ending.outcome, &ending.answers);
+            out.push(self.about_part(index, Event::Elicitation(asked)));
+            out.extend(words.map(|words| typed(words, Dialog::Question)));
+        }
+        out.extend(ending.objection.clone().map(|words| typed(words, Dialog::Refusal)));
     }
 
     fn usage(&mut self) -> ToolUse {
@@ -190,6 +222,12 @@ impl Call {
         usage.reason = self.reason.take();
         usage.input = self.input.take();
         usage
+    }
+
+    fn about_part(&self, index: usize, event: Event) -> Draft {
+        let mut draft = self.about(event);
+        draft.subject = draft.subject.map(|call| if index == 0 { call } else { format!("{call}:{index}") });
+        draft
     }
 
     fn about(&self, event: Event) -> Draft {

@@ -71,9 +71,12 @@ mod lifecycle;
 mod openclaw;
 mod opencode;
 mod patch;
+mod question;
 mod repair;
 mod scope;
+mod speaker;
 mod text;
+mod todos;
 mod toolbox;
 
 pub use adapter::{Adapter, Detail, Hook, Moment, Record, Reply, SideFiles, Start, TranscriptReader};

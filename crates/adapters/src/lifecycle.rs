@@ -5,6 +5,7 @@ use serde_json::json;
 
 use crate::json::{Raw, Text, present};
 use crate::scope::{Scope, compaction, draft, session_ended, session_started, turn_ended};
+use crate::speaker::Said;
 use crate::text::tidy;
 use crate::{Error, Hook, Moment, Reply, Start};
 
@@ -94,20 +95,15 @@ impl Payload<'_> {
         let scope = Scope::of_hook(&self.session, &self.cwd)?;
         let scope = Scope { agent: present(&self.agent), turn: present(&self.turn), ..scope };
         self.add_shared_drafts(event, &scope, &mut drafts);
-        for draft in &mut drafts {
-            // A hook's key comes from its subject, which an answer shares with its question.
-            if matches!(&draft.event, Event::Elicitation(asked) if asked.status.is_some()) {
-                draft.idempotency_key = draft.subject.as_ref().map(|subject| format!("answer:{subject}"));
-            }
-        }
         let paths = [&self.transcript, &self.agent_transcript].into_iter().filter(|path| !path.is_empty());
         let transcripts = paths.map(|path| path.to_string().into()).collect();
         Ok(Hook { transcripts, ..scope.hook(source, self.moment(event), drafts) })
     }
 
-    /// The prompt as `words` cleans it. What a subagent is told is no prompt.
-    pub(crate) fn prompt(&self, words: impl Fn(&str) -> Option<String>) -> Option<Draft> {
-        words(&self.prompt).filter(|_| self.agent.is_empty()).map(|text| Scope::default().asked(text, false))
+    /// The drafts of what was `said`. What a subagent is told is no prompt.
+    pub(crate) fn prompt(&self, said: Option<Said>) -> Vec<Draft> {
+        let scope = Scope { turn: present(&self.turn), ..Scope::default() };
+        said.filter(|_| self.agent.is_empty()).map(|said| said.drafts(&scope, false)).unwrap_or_default()
     }
 
     fn add_shared_drafts(&self, event: &str, scope: &Scope, out: &mut Vec<Draft>) {

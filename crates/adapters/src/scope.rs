@@ -5,12 +5,12 @@ use std::mem::{Discriminant, discriminant};
 
 use camino::Utf8PathBuf;
 use envelope::{
-    Compaction, Draft, Event, Git, Origin, Phase, Prompt, Provenance, Response, SessionEnd, SessionStart, Subagent,
-    Timestamp, TurnEnd, TurnEndReason,
+    Compaction, CompactionSummary, Draft, Event, Git, Origin, Phase, PlanStatus, Prompt, Provenance, Response,
+    SessionEnd, SessionStart, SessionTitle, StartedBy, Subagent, Timestamp, TurnEnd, TurnEndReason,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::json::present;
+use crate::json::{Raw, present};
 use crate::text::tidy;
 use crate::{Error, Hook, Moment};
 
@@ -36,6 +36,14 @@ pub(crate) fn session_started(trigger: &str, model: &str) -> Draft {
     draft(Event::SessionStarted(start))
 }
 
+pub(crate) fn started_by(starter: StartedBy) -> Draft {
+    draft(Event::SessionStarted(SessionStart::new().with_started_by(starter)))
+}
+
+pub(crate) fn titled(title: String) -> Draft {
+    draft(Event::SessionTitled(SessionTitle::new(title)))
+}
+
 pub(crate) fn session_ended(reason: &str) -> Draft {
     let mut end = SessionEnd::new();
     end.reason = present(reason);
@@ -56,6 +64,15 @@ pub(crate) fn compaction(trigger: &str) -> Draft {
     let mut compaction = Compaction::new();
     compaction.trigger = present(trigger);
     draft(Event::CompactionImminent(compaction))
+}
+
+pub(crate) fn compacted(summary: &str) -> Option<Draft> {
+    tidy(summary).map(|text| draft(Event::CompactionFinished(CompactionSummary::new(text))))
+}
+
+/// A sum of dollars in millionths. Harnesses write zero where they know no price.
+pub(crate) fn cost(dollars: Raw) -> Option<u64> {
+    dollars.value::<f64>().map(|dollars| (dollars * 1e6).round() as u64).filter(|&micro| micro > 0)
 }
 
 /// A time in RFC 3339, or in milliseconds since 1970.
@@ -88,7 +105,16 @@ impl Scope {
     }
 
     pub(crate) fn hook(self, source: &str, moment: Moment, mut drafts: Vec<Draft>) -> Hook {
-        drafts.iter_mut().for_each(|draft| self.fill(draft, source, Provenance::new(Origin::Hook)));
+        for draft in &mut drafts {
+            self.fill(draft, source, Provenance::new(Origin::Hook));
+            // A hook's key comes from its subject, which an answer shares with its question and a verdict with its plan.
+            let reply = match &draft.event {
+                Event::Elicitation(asked) if asked.status.is_some() => "answer",
+                Event::PlanUpdated(plan) if plan.status != PlanStatus::Proposed => "verdict",
+                _ => continue,
+            };
+            draft.idempotency_key = draft.subject.as_ref().map(|subject| format!("{reply}:{subject}"));
+        }
         Hook { cwd: self.cwd, drafts, moment, ..Hook::new(source, self.session) }
     }
 

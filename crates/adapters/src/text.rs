@@ -53,6 +53,29 @@ fn split_at_close<'a>(text: &'a str, tag: &str) -> Option<(&'a str, &'a str)> {
     text.match_indices("</").find_map(|(at, _)| Some((&text[..at], after_tag(&text[at + 2..], tag)?)))
 }
 
+/// A complete element at the start of a text.
+pub(crate) struct Element<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) attributes: &'a str,
+    pub(crate) body: &'a str,
+    pub(crate) after: &'a str,
+}
+
+impl<'a> Element<'a> {
+    pub(crate) fn leading(text: &'a str) -> Option<Self> {
+        let tag = text.strip_prefix('<').filter(|tag| tag.starts_with(|c: char| c.is_ascii_alphabetic()))?;
+        let name = tag.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_').next()?;
+        let inside = after_tag(tag, name)?;
+        let (body, after) = split_at_close(inside, name)?;
+        Some(Self { name, attributes: &tag[name.len()..tag.len() - inside.len() - 1], body, after })
+    }
+
+    /// The element that is all of `text`.
+    pub(crate) fn whole(text: &'a str) -> Option<Self> {
+        Self::leading(text.trim()).filter(|element| element.after.is_empty())
+    }
+}
+
 /// The trimmed body of the first `tag` element, or nothing.
 pub(crate) fn element<'a>(text: &'a str, tag: &str) -> &'a str {
     let inside = text.match_indices('<').find_map(|(at, _)| after_tag(&text[at + 1..], tag));

@@ -45,7 +45,10 @@ fn drafts(event: &str, payload: &Payload, detail: Detail) -> Vec<Draft> {
     let call = |payload: &Payload| tools::call(&payload.call, &payload.tool, payload.input, detail);
     let mut out = Vec::new();
     match event {
-        "UserPromptSubmit" => out.extend(payload.prompt(prompt::words)),
+        "UserPromptSubmit" => {
+            let stated = prompt::stated_author(&[&payload.trigger]);
+            out = payload.prompt(prompt::read(&payload.prompt).map(|said| said.stated(stated)));
+        }
         "PreToolUse" => call(payload).begin(&mut out),
         "PostToolUse" => {
             let mut call = call(payload);
@@ -67,7 +70,7 @@ fn drafts(event: &str, payload: &Payload, detail: Detail) -> Vec<Draft> {
                     call(entry).finish(ending, &mut out);
                 }
             }
-            for draft in &mut out {
+            for draft in out.iter_mut().filter(|draft| matches!(draft.event, Event::ToolFinished(_))) {
                 draft.idempotency_key = draft.subject.as_ref().map(|subject| format!("batch:{subject}"));
             }
         }

@@ -1,10 +1,13 @@
 //! The adapter for Claude Code.
 
+mod calls;
 mod hook;
-mod prompt;
+pub(crate) mod prompt;
 mod queue;
+mod session;
 mod tools;
 mod transcript;
+mod usage;
 mod wire;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -42,6 +45,10 @@ impl Adapter for ClaudeCode {
     fn reader(&self, checkpoint: Option<serde_json::Value>, detail: Detail) -> Option<Box<dyn TranscriptReader>> {
         let state = checkpoint.map(serde_json::from_value).transpose().ok()?.unwrap_or_default();
         Some(Box::new(transcript::Reader::new(state, detail)))
+    }
+
+    fn version(&self) -> u32 {
+        2
     }
 
     fn companions(&self, transcript: &Utf8Path) -> Option<Utf8PathBuf> {

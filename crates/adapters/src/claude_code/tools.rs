@@ -3,11 +3,13 @@
 use camino::Utf8Path;
 use envelope::{Action, Change, FileChange, Outcome};
 
+use super::prompt::before;
 use super::wire::{Input, Line, Response};
 use crate::call::{Call, Ending};
 use crate::json::{Raw, first_of, present};
+use crate::question::Answer;
 use crate::text::{element, starts_with_any, tidy};
-use crate::{Detail, SideFiles, patch};
+use crate::{Detail, SideFiles, patch, todos};
 
 pub(super) const INTERRUPTED: &str = "[Request interrupted by user";
 
@@ -27,6 +29,10 @@ pub(super) fn call(id: &str, tool: &str, arguments: Raw, detail: Detail) -> Call
         "Agent" | "Task" => call.does(Action::Agent, &input.description),
         "Skill" | "ToolSearch" | "SlashCommand" => call.does(Action::Other, first_of([&input.pattern, &input.command])),
         "AskUserQuestion" => call.asks(&input.questions),
+        "ExitPlanMode" => call.plan = Some(input.plan.text().into()),
+        "TodoWrite" => call.todos = todos::list(arguments),
+        "TaskCreate" => call.todos = todos::change("", &input.subject, "pending"),
+        "TaskUpdate" => call.todos = todos::change(&input.task, &input.subject, &input.status),
         "BashOutput" | "TaskOutput" => {
             call.polls = present(&input.task);
             call.is_muted = true;
@@ -62,8 +68,24 @@ pub(super) fn refine(call: &mut Call, response: &Response, ending: &mut Ending) 
             }
         }
     }
-    let answers: Vec<&str> = response.answers.0.iter().map(|(_, answer)| &**answer).collect();
-    ending.answer = tidy(&answers.join("\n"));
+    for (question, answer) in &response.answers.0 {
+        let annotation = response.annotations.0.iter().find(|(annotated, _)| annotated == question);
+        let note = annotation.map(|(_, annotation)| annotation.notes.to_string()).unwrap_or_default();
+        ending.answers.push(Answer { note, ..Answer::new(question, answer) });
+    }
+    if let Some(plan) = &mut call.plan {
+        // The user may have edited it. The result's text only repeats it.
+        let told = ending.output.split_once("\n## Approved Plan").and_then(|(_, rest)| rest.split_once('\n'));
+        *plan = first_of([&response.plan.text(), told.map_or("", |(_, plan)| plan), plan]).into();
+        ending.output = "".into();
+    }
+    if let Some([todo]) = call.todos.as_mut().filter(|list| list.partial).map(|list| list.todos.as_mut_slice()) {
+        let told = ending.output.strip_prefix("Task #").and_then(|rest| rest.split(' ').next());
+        todo.id = todo.id.take().or_else(|| present(first_of([&response.task.id, told.unwrap_or_default()])));
+        if todo.id.is_none() || response.success.0 == "false" {
+            call.todos = None;
+        }
+    }
     if response.is_interrupted {
         ending.outcome = Outcome::Interrupted;
     } else if !response.background_task.is_empty() {
@@ -102,6 +124,7 @@ pub(super) fn refusal(text: &str) -> Option<Ending<'_>> {
         "Permission for this ",
         "Claude requested permissions to ",
         "The user doesn't want to ",
+        "The agent proposed a plan that was rejected",
         "This command requires approval",
         "This Bash command contains multiple operations",
         "File is in a directory that is denied",
@@ -118,7 +141,16 @@ pub(super) fn refusal(text: &str) -> Option<Ending<'_>> {
     } else {
         is_wrapped.then_some(Outcome::Failed)?
     };
-    Some(Ending::new(outcome, text))
+    Some(Ending { objection: objection(text).filter(|_| outcome == Outcome::Denied), ..Ending::new(outcome, text) })
+}
+
+/// What the user typed in the dialog in which they refused a call.
+fn objection(text: &str) -> Option<String> {
+    // The dialog's own choices are passed on in the same place.
+    const CHOICES: &[&str] =
+        &["The user wants to clarify these questions", "The user has indicated they have provided"];
+    let (_, words) = text.split_once("he user said:\n")?;
+    tidy(before(words, &["\n\nNote: The user's next message"])).filter(|words| !starts_with_any(words, CHOICES))
 }
 
 /// Why a call failed, where its record has a field that says.

@@ -2,16 +2,19 @@
 
 use std::collections::VecDeque;
 
-use envelope::{Action, Change, Draft, Event, Outcome, Phase, SessionTitle, TurnEndReason};
+use envelope::{Author, Draft, Event, Phase, StartedBy, TurnEndReason};
 use serde::{Deserialize, Serialize};
 
+use super::calls::Calls;
 use super::queue::Queue;
-use super::wire::{Block, Line};
+use super::session::{self, Session};
+use super::usage::{self, Reading};
+use super::wire::Line;
 use super::{SOURCE, prompt, tools};
-use crate::call::{Call, Ending, Pending, Progress};
 use crate::json::{self, Text, present};
-use crate::scope::{Scope, compaction, draft, remember, rewound, turn_ended};
-use crate::text::{element, fingerprint, replace_elements, tidy};
+use crate::scope::{Scope, compacted, compaction, remember, rewound, started_by, titled, turn_ended};
+use crate::speaker::Said;
+use crate::text::{fingerprint, tidy};
 use crate::{Detail, Error, Record, SideFiles, TranscriptReader};
 
 /// Types of record that say nothing about the work.
@@ -27,15 +30,12 @@ const BOOKKEEPING: &[&str] = &[
     "attribution-snapshot",
     "call-started",
     "content-replacement",
-    "cost-state",
     "declined-call",
     "file-history-snapshot",
     "last-prompt",
     "mode",
     "permission-mode",
-    "pr-link",
     "progress",
-    "summary",
     "tag",
     "tools-used",
     "worktree-state",
@@ -52,8 +52,13 @@ pub(super) struct State {
     sidechain: String,
     prompts: VecDeque<PastPrompt>,
     queue: Queue,
-    title: Option<u32>,
-    has_custom_title: bool,
+    #[serde(flatten)]
+    session: Session,
+    #[serde(default)]
+    calls: Calls,
+    reading: Option<Reading>,
+    /// The latest subagent that Claude Code ran for its own purposes.
+    own_agent: Option<String>,
 }
 
 /// The fingerprints of a prompt's `parentUuid` and `uuid`, and its line.
@@ -63,7 +68,6 @@ struct PastPrompt(u32, u32, u64);
 pub(super) struct Reader {
     state: State,
     detail: Detail,
-    pending: Pending,
     /// A title has no time of its own, so one at the top of a file waits for a record that has.
     title: Option<(u64, String)>,
     /// The drafts of the line being read.
@@ -76,14 +80,37 @@ impl TranscriptReader for Reader {
         self.drafts.clear();
         let line: Line = json::parse(line)?;
         let turn = self.enter(&line);
+        if self.begin(&line, out)? == Some(StartedBy::Harness) {
+            return Ok(Record::Known);
+        }
         let mut record = Record::Known;
         match &*line.kind {
             "user" => record = self.user(&line, side),
-            "assistant" => record = self.assistant(&line),
+            "assistant" => {
+                if let Some(reading) = Reading::of(&line, self.state.lines, &self.state.scope) {
+                    reading.follow(&mut self.state.reading, out)?;
+                }
+                record = self.assistant(&line);
+            }
             "attachment" if line.attachment.kind == "queued_command" => self.queued_command(&line),
             "system" if line.subtype == "compact_boundary" => self.drafts.push(compaction(&line.compaction.word)),
-            "queue-operation" => self.state.queue.apply(&line, self.state.lines, self.state.scope.ts),
-            "ai-title" | "custom-title" => self.retitle(&line),
+            "system" if line.subtype == "local_command" && !line.is_sidechain => {
+                let said = prompt::read(&line.content.text()).filter(|said| said.text.starts_with('/'));
+                self.drafts.extend(said.into_iter().flat_map(|said| said.drafts(&self.state.scope, true)));
+            }
+            "queue-operation" => {
+                // A notification that comes during a turn may have no other record.
+                if line.operation == "enqueue" {
+                    self.state.calls.notified(&line.content.text(), &mut self.drafts);
+                }
+                self.state.queue.apply(&line, self.state.lines, self.state.scope.ts);
+            }
+            "ai-title" | "custom-title" | "summary" => {
+                let title = self.state.session.retitle(&line);
+                self.title = title.map(|title| (self.state.lines, title)).or(self.title.take());
+            }
+            "pr-link" => self.drafts.extend(self.state.session.link(&line)),
+            "cost-state" => self.drafts.extend(usage::cost(&line).filter(|_| self.state.scope.ts.is_some())),
             "attachment" | "system" => {}
             kind if BOOKKEEPING.contains(&kind) => {}
             _ => record = Record::Unknown,
@@ -91,15 +118,19 @@ impl TranscriptReader for Reader {
         self.emit(&line, turn, out).map(|()| record)
     }
 
+    fn finish(&mut self, _: &str, out: &mut Vec<Draft>) -> Result<(), Error> {
+        self.state.reading.as_mut().map_or(Ok(()), |reading| reading.report(out))
+    }
+
     fn checkpoint(&self) -> Option<serde_json::Value> {
-        let is_clear = self.pending.is_empty() && self.title.is_none() && !self.state.queue.holds_text();
+        let is_clear = self.state.calls.pending.is_empty() && self.title.is_none() && !self.state.queue.holds_text();
         is_clear.then(|| serde_json::to_value(&self.state).ok())?
     }
 }
 
 impl Reader {
     pub(super) fn new(state: State, detail: Detail) -> Self {
-        Self { state, detail, pending: Pending::default(), title: None, drafts: Vec::new() }
+        Self { state, detail, title: None, drafts: Vec::new() }
     }
 
     /// Brings the scope up to `line`, and returns the turn that was running.
@@ -111,6 +142,7 @@ impl Reader {
             (*line.session).clone_into(&mut scope.session);
         }
         if !matches!(&*line.kind, "user" | "assistant" | "attachment" | "system") {
+            scope.agent.take_if(|_| *is_main);
             return turn;
         }
         if !line.cwd.is_empty() {
@@ -129,6 +161,26 @@ impl Reader {
         turn
     }
 
+    /// Says, at its first record, that a thread is not a person's. The harness's own are known at every record.
+    fn begin(&mut self, line: &Line, out: &mut Vec<Draft>) -> Result<Option<StartedBy>, Error> {
+        let State { scope, session, own_agent, lines, .. } = &mut self.state;
+        if scope.agent.is_some() && scope.agent == *own_agent {
+            return Ok(Some(StartedBy::Harness));
+        }
+        let starter = if session::is_own_sidechain(line) {
+            own_agent.clone_from(&scope.agent);
+            Some(StartedBy::Harness)
+        } else {
+            session.follow(line)
+        };
+        if let Some(starter) = starter {
+            // A fork copies the record, yet needs a start of its own.
+            let record = format!("{}:{}:start", scope.session, scope.agent.as_deref().unwrap_or_default());
+            scope.emit(SOURCE, (&record, *lines), [started_by(starter)], out)?;
+        }
+        Ok(starter)
+    }
+
     /// Gives out what was held back and is now due, which belongs to `earlier_turn`, and then the line's own drafts.
     fn emit(&mut self, line: &Line, earlier_turn: Option<String>, out: &mut Vec<Draft>) -> Result<(), Error> {
         let State { scope, queue, lines, .. } = &mut self.state;
@@ -136,14 +188,13 @@ impl Reader {
         let is_prompt =
             self.drafts.iter().any(|draft| matches!(&draft.event, Event::PromptSubmitted(p) if !p.mid_turn));
         if !line.is_sidechain && (line.kind == "assistant" || is_prompt) {
-            for (number, text) in queue.release() {
+            for (number, said) in queue.release() {
                 let earlier = Scope { turn: earlier_turn.clone(), ..scope.clone() };
-                earlier.emit(SOURCE, (&by_line(number), number), [earlier.asked(text, true)], out)?;
+                earlier.emit(SOURCE, (&by_line(number), number), said.drafts(&earlier, true), out)?;
             }
         }
         if let Some((number, title)) = self.title.take_if(|_| scope.ts.is_some()) {
-            let titled = draft(Event::SessionTitled(SessionTitle::new(title)));
-            Scope { agent: None, ..scope.clone() }.emit(SOURCE, (&by_line(number), number), [titled], out)?;
+            Scope { agent: None, ..scope.clone() }.emit(SOURCE, (&by_line(number), number), [titled(title)], out)?;
         }
         if self.drafts.is_empty() {
             return Ok(());
@@ -158,7 +209,11 @@ impl Reader {
             match &*block.kind {
                 "tool_result" => {
                     has_result = true;
-                    self.result(line, block, side);
+                    let State { scope, queue, calls, .. } = &mut self.state;
+                    if !line.is_sidechain {
+                        queue.deliver(scope.ts);
+                    }
+                    calls.result(line, block, side, scope.stream.is_some(), &mut self.drafts);
                 }
                 "text" if block.text.starts_with(tools::INTERRUPTED) => self.end_turn(TurnEndReason::Interrupted, ""),
                 "text" => texts.push(&*block.text),
@@ -166,24 +221,35 @@ impl Reader {
                 _ => record = Record::Unknown,
             }
         }
-        if texts.is_empty() || line.is_compact_summary {
+        if texts.is_empty() {
             return record;
         }
-        let text = texts.join("\n");
-        self.notification(&text);
-        let is_typed = !has_result && !line.is_meta && line.prompt_source != "system" && is_person(&line.origin.word);
-        if line.is_sidechain && line.parent.is_empty() {
-            self.drafts.extend(tidy(&text).map(|task| self.state.scope.asked(task, false)));
-        } else if let Some(text) = prompt::words(&text).filter(|_| is_typed && !line.is_sidechain) {
-            self.prompt(line, text);
+        let (State { scope, queue, calls, .. }, text) = (&mut self.state, texts.join("\n"));
+        calls.notified(&text, &mut self.drafts);
+        if line.is_sidechain {
+            let is_task = line.parent.is_empty() && !line.is_compact_summary;
+            self.drafts.extend(tidy(&text).filter(|_| is_task).map(|task| scope.asked(task, false)));
+        } else if line.is_compact_summary {
+            self.drafts.extend(prompt::summary(&text).as_deref().and_then(compacted));
+        } else if has_result {
+            let said = prompt::beside_result(line, &text).filter(|said| queue.claim(&said.text));
+            self.drafts.extend(said.into_iter().flat_map(|said| said.drafts(scope, true)));
+        } else if let Some(said) = prompt::of_record(line, &texts, |text| queue.was_dequeued(text)) {
+            if !line.is_meta && (said.author == Author::User || said.plan.is_some()) {
+                self.prompt(line, said);
+            } else {
+                // Nobody went back to write it, so it undoes nothing.
+                queue.attribute(&said);
+                self.drafts.extend(said.drafts(scope, false));
+            }
         }
         record
     }
 
-    fn prompt(&mut self, line: &Line, text: String) {
-        let State { scope, prompts, queue, lines, .. } = &mut self.state;
+    fn prompt(&mut self, line: &Line, said: Said) {
+        let State { scope, prompts, queue, calls, lines, .. } = &mut self.state;
         scope.turn = present(&line.turn);
-        self.pending.clear();
+        calls.pending.clear();
         if !line.parent.is_empty() {
             let (parent, uuid) = (fingerprint(&line.parent), fingerprint(&line.uuid));
             match prompts.iter().position(|past| past.0 == parent) {
@@ -198,39 +264,25 @@ impl Reader {
                 }
             }
         }
-        if queue.claim(&text) {
-            self.drafts.push(scope.asked(text, false));
+        if queue.claim(&said.text) {
+            self.drafts.extend(said.drafts(scope, false));
         }
         queue.begin_turn();
     }
 
     fn queued_command(&mut self, line: &Line) {
-        let queued = &line.attachment;
+        let (State { scope, queue, calls, .. }, queued) = (&mut self.state, &line.attachment);
         let text = queued.prompt.text();
-        self.notification(&text);
-        let is_typed = matches!(&*queued.mode, "" | "prompt") && !queued.is_meta && is_person(&queued.origin.word);
-        if let Some(text) = prompt::words(&text).filter(|_| is_typed && !line.is_sidechain)
-            && self.state.queue.claim(&text)
-        {
-            self.drafts.push(self.state.scope.asked(text, true));
-        }
-    }
-
-    /// Ends the background command that a task notification tells of.
-    fn notification(&mut self, text: &str) {
-        if !text.trim_start().starts_with("<task-notification>") {
-            return;
-        }
-        let id = element(text, "tool-use-id");
-        let Some(ending) = tools::background_ending(text) else { return };
-        let running = self.pending.take_running(element(text, "task-id")).map(|(call, _)| call);
-        let mut call = running.unwrap_or_else(|| {
-            let mut call = Call::unseen(id);
-            call.action = Action::Command;
-            call
-        });
-        if !call.id.is_empty() && !element(text, "summary").starts_with("Agent ") {
-            call.finish(ending, &mut self.drafts);
+        calls.notified(&text, &mut self.drafts);
+        let Some(said) = prompt::read(&text).filter(|_| !line.is_sidechain) else { return };
+        let is_typed = matches!(&*queued.mode, "" | "prompt") && !queued.is_meta;
+        let stated = prompt::stated_author(&[&queued.origin.word, &queued.mode]);
+        let stated = stated.or((!is_typed && said.author == Author::User).then_some(Author::Agent));
+        let said = said.stated(stated);
+        let is_new =
+            if is_typed && said.author == Author::User { queue.claim(&said.text) } else { !queue.attribute(&said) };
+        if is_new {
+            self.drafts.extend(said.drafts(scope, true));
         }
     }
 
@@ -251,14 +303,14 @@ impl Reader {
                 "tool_use" => {
                     let mut call = tools::call(&block.call, &block.tool, block.input, self.detail);
                     call.begin(&mut self.drafts);
-                    self.pending.add(call);
+                    self.state.calls.pending.add(call);
                 }
                 kind if UNREAD_BLOCKS.contains(&kind) => {}
                 _ => record = Record::Unknown,
             }
         }
         if phase == Some(Phase::Answer) && !line.is_sidechain {
-            self.pending.clear();
+            self.state.calls.pending.clear();
         }
         record
     }
@@ -266,64 +318,7 @@ impl Reader {
     fn end_turn(&mut self, reason: TurnEndReason, detail: &str) {
         if self.state.scope.agent.is_none() {
             self.drafts.push(turn_ended(reason, detail));
-            self.pending.clear();
+            self.state.calls.pending.clear();
         }
     }
-
-    fn result(&mut self, line: &Line, block: &Block, side: &dyn SideFiles) {
-        if !line.is_sidechain {
-            self.state.queue.deliver(self.state.scope.ts);
-        }
-        let mut call = self.pending.take(&block.call).unwrap_or_else(|| Call::unseen(&block.call));
-        let is_needed = block.is_error || call.keeps_output() || call.action == Action::Command || call.polls.is_some();
-        let text = if is_needed { block.content.text() } else { Text::default() };
-        let text = replace_elements(&text, &["system-reminder"], |_, _| "");
-
-        let mut ending = if block.is_error { tools::failure(&text) } else { Ending::new(Outcome::Succeeded, &*text) };
-        if block.is_error {
-            ending.outcome = tools::stated_outcome(line).unwrap_or(ending.outcome);
-        } else if call.action == Action::Agent && line.response.content.is_given() {
-            ending.output = line.response.content.text();
-        } else if text.ends_with("completed with no output)") && text.starts_with('(') {
-            ending.output = Text::default();
-        }
-        if let Some(whole) = tools::persisted_output(&ending.output, side, self.state.scope.stream.is_some()) {
-            ending.output = whole.into();
-        }
-        if !block.is_error {
-            tools::refine(&mut call, &line.response, &mut ending);
-        }
-        // A subagent's file has no structured results.
-        if let Some(file) = call.changes.first_mut().filter(|_| block.content.0.starts_with("\"File created ")) {
-            file.change = Change::Created;
-        }
-
-        let background = tools::background_task(&line.response, &text).filter(|_| !block.is_error);
-        call.finish(if background.is_some() { Ending::default() } else { ending }, &mut self.drafts);
-        if let Some(process) = background {
-            call.progress = Progress::Running { process: process.into(), output: String::new() };
-            self.pending.add(call);
-        } else if let Some(process) = &call.polls
-            && let Some(ending) = tools::background_ending(&text)
-            && let Some((mut command, _)) = self.pending.take_running(process)
-        {
-            command.finish(ending, &mut self.drafts);
-        }
-    }
-
-    /// A title that the user gave outranks any that the model makes later.
-    fn retitle(&mut self, line: &Line) {
-        let is_custom = line.kind == "custom-title";
-        let Some(title) = tidy(&line.title).filter(|_| is_custom || !self.state.has_custom_title) else { return };
-        self.state.has_custom_title = is_custom;
-        let print = fingerprint(&title);
-        if self.state.title.replace(print) != Some(print) {
-            self.title = Some((self.state.lines, title));
-        }
-    }
-}
-
-/// Whether a record's `origin.kind` leaves room for a person to have typed it.
-fn is_person(origin: &str) -> bool {
-    !matches!(origin, "task-notification" | "coordinator" | "peer" | "auto-continuation")
 }

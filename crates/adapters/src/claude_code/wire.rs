@@ -2,8 +2,8 @@
 
 use serde::de::SeqAccess;
 
-use crate::call::Question;
 use crate::json::{Entries, Raw, Text, Wire};
+use crate::question::Question;
 
 wire! {
     /// One line of a transcript, of any type.
@@ -24,6 +24,13 @@ wire! {
         is_compact_summary: bool = "isCompactSummary",
         is_api_error: bool = "isApiErrorMessage",
         prompt_source: Text<'a> = "promptSource",
+        turn_origin: Text<'a> = "turnOrigin",
+        wakeup: Raw<'a> = "wakeupSource",
+        source_call: Text<'a> = "sourceToolUseID",
+        entrypoint: Text<'a> = "entrypoint",
+        plan: Text<'a> = "planContent",
+        pull_request: Text<'a> = "prUrl",
+        cost: Raw<'a> = "totalCostUSD",
         origin: Tagged<'a> = "origin",
         message: Message<'a> = "message",
         response: Response<'a> = "toolUseResult",
@@ -33,7 +40,7 @@ wire! {
         call_ended: Text<'a> = "toolCallEnded",
         attachment: Attachment<'a> = "attachment",
         compaction: Tagged<'a> = "compactMetadata",
-        title: Text<'a> = "aiTitle" | "customTitle",
+        title: Text<'a> = "aiTitle" | "customTitle" | "summary",
         operation: Text<'a> = "operation",
         reason: Text<'a> = "reason",
         content: Raw<'a> = "content",
@@ -49,6 +56,8 @@ wire! {
 
 wire! {
     Message {
+        id: Text<'a> = "id",
+        usage: Option<Box<Entries<'a, Option<u64>>>> = "usage",
         model: Text<'a> = "model",
         stop_reason: Text<'a> = "stop_reason",
         content: Blocks<'a> = "content",
@@ -97,7 +106,10 @@ wire! {
         command: Text<'a> = "command",
         description: Text<'a> = "description",
         in_background: bool = "run_in_background",
-        task: Text<'a> = "task_id" | "bash_id",
+        task: Text<'a> = "task_id" | "bash_id" | "taskId",
+        subject: Text<'a> = "subject",
+        status: Text<'a> = "status",
+        plan: Raw<'a> = "plan",
         file: Text<'a> = "file_path" | "notebook_path",
         path: Text<'a> = "path",
         pattern: Text<'a> = "pattern" | "query" | "url" | "skill",
@@ -123,11 +135,31 @@ wire! {
         file: Raw<'a> = "file",
         is_async: bool = "isAsync",
         answers: Entries<'a, Text<'a>> = "answers",
+        annotations: Entries<'a, Annotation<'a>> = "annotations",
+        plan: Raw<'a> = "plan",
+        task: Task<'a> = "task",
+        success: Raw<'a> = "success",
     }
 }
 
 wire! {
     Hunk {
         lines: Vec<Raw<'a>> = "lines",
+    }
+}
+
+wire! {
+    /// What the user added to an answer.
+    Annotation {
+        notes: Text<'a> = "notes",
+    }
+}
+
+wire! {
+    /// A to-do that was made, or a background task that some versions put in the queue.
+    Task {
+        id: Text<'a> = "id" | "task_id",
+        kind: Text<'a> = "task_type",
+        description: Text<'a> = "description",
     }
 }

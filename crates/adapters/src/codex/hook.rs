@@ -11,13 +11,14 @@ use crate::{Detail, Error, Hook};
 /// The events that Claude Code does not have.
 pub(super) const EVENTS: &[&str] = &["Interrupt", "PreModelRequest", "PostModelRequest"];
 
-pub(super) fn read(event: &str, payload: &Payload, detail: Detail) -> Result<Hook, Error> {
+pub(super) fn read(event: &str, mut payload: Payload, detail: Detail) -> Result<Hook, Error> {
+    payload.last_message = message::response(&payload.last_message).unwrap_or_default().into();
     // Hooks run a namespace and a name together.
     let tool = payload.tool.strip_prefix("collaboration").unwrap_or(&payload.tool);
-    let call = || tools::call(&payload.call, tool, payload.input, detail);
+    let call = || tools::call(&payload.call, tool, payload.input, &payload.cwd, detail);
     let mut out = Vec::new();
     match event {
-        "UserPromptSubmit" => out.extend(payload.prompt(message::words)),
+        "UserPromptSubmit" => out = payload.prompt(message::read(&payload.prompt)),
         "PreToolUse" => call().begin(&mut out),
         "PostToolUse" => {
             let mut call = call();

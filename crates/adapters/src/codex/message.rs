@@ -2,11 +2,13 @@
 
 use std::collections::VecDeque;
 
+use envelope::Author;
 use serde::{Deserialize, Serialize};
 
 use super::wire::{Item, Notes};
 use crate::scope::remember;
-use crate::text::{fingerprint, replace_elements, starts_with_any, tidy_prompt};
+use crate::speaker::Said;
+use crate::text::{Element, fingerprint, starts_with_any, tidy, without_elements};
 
 const WRAPPERS: &[&str] = &[
     "environment_context",
@@ -31,16 +33,76 @@ const NOTICES: &[&str] = &[
     "Warning: Your account was flagged",
 ];
 
-/// The person's words, the same from a hook as from any form in a rollout.
-pub(super) fn words(text: &str) -> Option<String> {
-    // Editors put their open files and selection in front, under headings.
-    let request = text.split_once("## My request for Codex:").filter(|_| text.trim_start().starts_with('#'));
-    let text = request.map_or(text, |(_, request)| request);
-    tidy_prompt(&replace_elements(text, WRAPPERS, |_, _| "")).filter(|text| !starts_with_any(text, NOTICES))
+/// How the texts start that hand the agent its own plan.
+const PLAN_ORDERS: [(&str, &str); 2] = [
+    ("PLEASE IMPLEMENT THIS PLAN:", "PLEASE IMPLEMENT THIS PLAN:"),
+    ("A previous agent produced the plan below", "through implementation and verification."),
+];
+
+/// Who speaks in a text, the same from a hook as from any form in a rollout.
+pub(super) fn read(text: &str) -> Option<Said> {
+    let text = without_elements(request(text).unwrap_or(text), WRAPPERS);
+    let said = Said::read(&text).filter(|said| !starts_with_any(&said.text, NOTICES))?;
+    if let Some((order, end)) = PLAN_ORDERS.iter().find(|(order, _)| said.text.starts_with(order))
+        && let Some((_, plan)) = said.text.split_once(end)
+    {
+        return Said::plan(order, plan);
+    }
+    match split_at_request(&said.text) {
+        // The user's comments on a diff or a page stand before the heading. Attached files alone ask for nothing.
+        Some((front, "")) if front.lines().next().is_some_and(|heading| heading.ends_with(" comments:")) => {
+            Said::by(said.author, front)
+        }
+        Some((front, "")) => Said::notice(front.trim_start_matches(['#', ' '])),
+        Some((_, request)) => Said::by(said.author, request),
+        None => Some(said),
+    }
 }
 
-/// The person's words in a message that the model saw, most of which are Codex's own.
-pub(super) fn words_for_model(message: &Item) -> Option<String> {
+fn request(text: &str) -> Option<&str> {
+    split_at_request(text).map(|(_, request)| request).filter(|request| !request.is_empty())
+}
+
+/// Editors put their open files, attachments and guidelines in front of the request, under headings.
+fn split_at_request(text: &str) -> Option<(&str, &str)> {
+    let (front, rest) = text.split_once("## My request").filter(|_| text.trim_start().starts_with('#'))?;
+    let (heading, request) = rest.split_once(':')?;
+    (!heading.contains('\n')).then(|| (front, request.trim()))
+}
+
+/// What wakes the agent in a message that only the model saw: a hook's feedback, or a subagent's end.
+pub(super) fn notice(text: &str) -> Option<Said> {
+    match Element::whole(text)? {
+        Element { name: "hook_prompt", body, .. } => Said::notice(body),
+        Element { name: "subagent_notification", .. } => Said::by(Author::Harness, "A subagent reported back."),
+        _ => None,
+    }
+}
+
+/// What the agent said, without a plan, which has an item of its own.
+pub(super) fn response(text: &str) -> Option<String> {
+    tidy(&without_elements(text, &["proposed_plan"]))
+}
+
+/// What another harness's agent said, without the calls and results that an import writes into its messages.
+pub(super) fn imported_response(mut text: &str) -> String {
+    let mut kept = String::new();
+    while let Some((before, rest)) = text.split_once("[external_agent_tool_") {
+        kept.push_str(before);
+        let end = rest.split_once("[/external_agent_tool_").and_then(|(_, end)| end.split_once(']'));
+        text = end.map_or("", |(_, after)| after);
+    }
+    (kept + text).replace("<EXTERNAL SESSION IMPORTED>", "")
+}
+
+/// The summary in a compaction's message, without the preamble.
+pub(super) fn summary(text: &str) -> &str {
+    let after = text.split_once("assist with your own analysis:").filter(|_| starts_with_any(text, NOTICES));
+    after.map_or(text, |(_, summary)| summary)
+}
+
+/// The parts that someone sent of a message that the model saw. Most such messages are Codex's own.
+pub(super) fn sent_text(message: &Item) -> String {
     let (mut parts, notes) = (message.content.texts(), message.passthrough.get::<Notes>());
     let is_labelled = notes.kinds.len() == parts.len();
     let mut kinds = notes.kinds.iter();
@@ -50,7 +112,7 @@ pub(super) fn words_for_model(message: &Item) -> Option<String> {
         None => !is_image_label(part) && !is_one_element(part.trim()) && !starts_with_any(part, NOTICES),
     });
     parts.retain(|part| !part.is_empty());
-    words(&parts.join("\n"))
+    parts.join("\n")
 }
 
 fn is_image_label(part: &str) -> bool {
@@ -72,6 +134,8 @@ pub(super) enum Form {
     Event = 2,
     /// An `item_completed` event.
     Item = 4,
+    /// The objective of a goal.
+    Goal = 8,
 }
 
 /// The fingerprints of a turn's messages, each with the forms that it has come in.

@@ -1,12 +1,19 @@
 //! The adapter for Codex.
 
 mod calls;
+mod goal;
 mod hook;
+mod literal;
 mod message;
 mod output;
+mod script;
+mod thread;
 mod tools;
 mod transcript;
+mod usage;
 mod wire;
+
+use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::{Adapter, Detail, Error, Hook, Reply, TranscriptReader, json, lifecycle};
 
@@ -20,7 +27,7 @@ impl Adapter for Codex {
     }
 
     fn hook(&self, event: &str, payload: &str, detail: Detail) -> Result<Hook, Error> {
-        hook::read(lifecycle::event_name(event, hook::EVENTS)?, &json::parse(payload)?, detail)
+        hook::read(lifecycle::event_name(event, hook::EVENTS)?, json::parse(payload)?, detail)
     }
 
     fn reply(&self, event: &str, reply: &Reply) -> Option<String> {
@@ -37,6 +44,15 @@ impl Adapter for Codex {
     fn reader(&self, checkpoint: Option<serde_json::Value>, detail: Detail) -> Option<Box<dyn TranscriptReader>> {
         let state = checkpoint.map(serde_json::from_value).transpose().ok()?.unwrap_or_default();
         Some(Box::new(transcript::Reader::new(state, detail)))
+    }
+
+    fn version(&self) -> u32 {
+        2
+    }
+
+    fn session_index(&self, transcript: &Utf8Path) -> Option<Utf8PathBuf> {
+        let is_history = |folder: &&Utf8Path| matches!(folder.file_name(), Some("sessions" | "archived_sessions"));
+        Some(transcript.ancestors().find(is_history)?.with_file_name("session_index.jsonl"))
     }
 
     fn resume_command(&self, session: &str) -> Option<String> {

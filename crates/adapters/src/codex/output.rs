@@ -5,7 +5,8 @@ use envelope::{Action, Outcome};
 use super::wire::Structured;
 use crate::call::{Call, Ending};
 use crate::json::{Entries, Raw, Text, first_of};
-use crate::text::{starts_with_any, tidy};
+use crate::question::Answer;
+use crate::text::starts_with_any;
 
 /// How Codex starts a text that it gives in place of a tool's own.
 const VERDICTS: [(Outcome, &[&str]); 4] = [
@@ -81,7 +82,7 @@ pub(super) fn read(call: &Call, output: Raw) -> (Ending<'static>, Option<String>
     (ending.unwrap_or_else(|| unframed(call, body)), process)
 }
 
-/// Code mode's script prints what its nested calls returned. They are recorded themselves, so only its error is kept.
+/// Code mode's script prints what its nested calls returned. They are read as calls, so only its error is kept.
 fn script(status: &str, output: &str) -> Ending<'static> {
     match status.trim() {
         "completed" => Ending::new(Outcome::Succeeded, ""),
@@ -119,10 +120,17 @@ pub(super) fn structured(json: Raw) -> Option<Ending<'static>> {
     }
     if result.answers.is_given() {
         let questions: Entries<Structured> = result.answers.get();
-        let answers: Vec<Text> = questions.0.iter().flat_map(|(_, chosen)| chosen.answers.get::<Vec<Text>>()).collect();
-        return Some(Ending { answer: tidy(&answers.join("\n")), ..Ending::new(Outcome::Succeeded, "") });
+        let answers = questions.0.iter().map(|(id, chosen)| answer(id, &chosen.answers.get::<Vec<Text>>())).collect();
+        return Some(Ending { answers, ..Ending::new(Outcome::Succeeded, "") });
     }
     result.content.is_given().then(|| Ending::new((!result.is_error).into(), result.content.text().into_owned()))
+}
+
+fn answer(id: &str, chosen: &[Text]) -> Answer {
+    const NOTE: &str = "user_note: ";
+    let labels = Vec::from_iter(chosen.iter().map(|it| &**it).filter(|it| !it.starts_with(NOTE)));
+    let note = chosen.iter().find_map(|it| it.strip_prefix(NOTE)).unwrap_or_default().into();
+    Answer { note, ..Answer::new(id, &labels.join(", ")) }
 }
 
 /// Reads an error that is a string, or an object with a message.

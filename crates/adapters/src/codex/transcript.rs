@@ -2,16 +2,22 @@
 
 use std::collections::VecDeque;
 
-use envelope::{Draft, Event, Git, Key, Phase, SessionStart, SessionTitle, Subagent, TurnEndReason};
+use envelope::{Draft, Event, Git, Key, Phase, Plan, PlanStatus, StartedBy, Subagent, TurnEndReason};
 use serde::{Deserialize, Serialize};
 
-use super::calls::Calls;
+use super::calls::{Calls, Context};
+use super::goal::Goal;
 use super::message::{self, Form, Seen};
+use super::thread::{predates, reverted_to, started};
+use super::usage::Meter;
 use super::wire::{Item, Line, Meta, Notes};
-use super::{SOURCE, output};
-use crate::call::Pending;
-use crate::json::{self, first_of, present};
-use crate::scope::{Scope, compaction, draft, remember, rewound, turn_ended};
+use super::{SOURCE, output, thread};
+use crate::claude_code;
+use crate::json::{self, Entries, Text, first_of, present};
+use crate::scope::{
+    Scope, compacted, compaction, draft, remember, rewound, session_started, started_by, titled, turn_ended,
+};
+use crate::speaker::Said;
 use crate::text::{element, fingerprint, tidy};
 use crate::{Detail, Error, Record, SideFiles, TranscriptReader};
 
@@ -25,7 +31,6 @@ const UNREAD: &[&str] = &[
     "HookPrompt",
     "ImageGeneration",
     "ImageView",
-    "Plan",
     "Reasoning",
     "SubAgentActivity",
     "WebSearch",
@@ -46,9 +51,8 @@ const UNREAD: &[&str] = &[
     "inter_agent_communication_metadata",
     "item_started",
     "reasoning",
+    "thread_goal_cleared",
     "thread_settings_applied",
-    "token_count",
-    "token_usage_record",
     "undo_completed",
     "view_image_tool_call",
     "web_search_end",
@@ -58,6 +62,9 @@ const UNREAD: &[&str] = &[
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct State {
     lines: u64,
+    /// The position of the latest line.
+    #[serde(default)]
+    position: u64,
     /// Its stream is the file's identity, which a move or a compression leaves as it is.
     scope: Scope,
     is_fork: bool,
@@ -71,6 +78,17 @@ pub(super) struct State {
     /// The positions of the prompts that a rollback can undo.
     prompts: VecDeque<u64>,
     title: Option<u32>,
+    /// Whether Codex runs the thread for its own purposes.
+    #[serde(default)]
+    is_own_thread: bool,
+    /// The id of the plan that awaits the user's verdict.
+    proposal: Option<String>,
+    #[serde(default)]
+    goal: Goal,
+    #[serde(default)]
+    meter: Meter,
+    #[serde(default)]
+    calls: Calls,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -84,9 +102,8 @@ struct Turn {
 
 pub(super) struct Reader {
     state: State,
-    calls: Calls,
-    /// The position and the drafts of the line being read.
-    position: u64,
+    detail: Detail,
+    /// The drafts of the line being read.
     drafts: Vec<Draft>,
 }
 
@@ -94,15 +111,18 @@ impl TranscriptReader for Reader {
     fn read(&mut self, text: &str, _: &dyn SideFiles, out: &mut Vec<Draft>) -> Result<Record, Error> {
         self.state.lines += 1;
         self.drafts.clear();
+        if self.state.is_own_thread {
+            return Ok(Record::Known);
+        }
         let line: Line = json::parse(text)?;
-        self.position = line.ordinal.unwrap_or(self.state.lines);
+        self.state.position = line.ordinal.unwrap_or(self.state.lines);
         if line.ordinal.zip(self.state.own_history_from).is_some_and(|(ordinal, own)| ordinal < own) {
             return Ok(Record::Known);
         }
         self.state.scope.advance_to(&line.timestamp);
         let record = if line.kind == "session_meta" || line.is_bare_header() {
             let meta: Meta = json::parse(text)?;
-            self.meta(meta.payload.as_deref().unwrap_or(&meta))?;
+            self.meta(meta.payload.as_deref().unwrap_or(&meta), thread::starter(text))?;
             Record::Known
         } else if let Some(payload) = &line.payload {
             self.payload(&line, payload)
@@ -112,34 +132,44 @@ impl TranscriptReader for Reader {
             Record::Known
         };
         if !self.drafts.is_empty() {
-            self.state.scope.emit(SOURCE, (&self.record(), self.position), self.drafts.drain(..), out)?;
+            self.state.scope.emit(SOURCE, (&self.record(), self.state.position), self.drafts.drain(..), out)?;
         }
         Ok(record)
     }
 
+    fn finish(&mut self, session_index: &str, out: &mut Vec<Draft>) -> Result<(), Error> {
+        let State { scope, is_own_thread, .. } = &self.state;
+        let Some(entry) = thread::name(session_index, &scope.session).filter(|_| !is_own_thread) else { return Ok(()) };
+        let mut scope = Scope { turn: None, ..scope.clone() };
+        scope.advance_to(&entry.updated_at);
+        let record = format!("{}:name:{}", scope.session, entry.updated_at);
+        let title = self.retitle(&entry.name);
+        scope.emit(SOURCE, (&record, self.state.position), title, out)
+    }
+
     fn checkpoint(&self) -> Option<serde_json::Value> {
-        self.calls.pending.is_empty().then(|| serde_json::to_value(&self.state).ok())?
+        self.state.calls.is_empty().then(|| serde_json::to_value(&self.state).ok())?
     }
 }
 
 impl Reader {
     pub(super) fn new(state: State, detail: Detail) -> Self {
-        Self { state, calls: Calls { pending: Pending::default(), detail }, position: 0, drafts: Vec::new() }
+        Self { state, detail, drafts: Vec::new() }
     }
 
     fn record(&self) -> String {
-        format!("{}:{}", self.state.scope.stream.as_deref().unwrap_or(&self.state.scope.session), self.position)
+        format!("{}:{}", self.state.scope.stream.as_deref().unwrap_or(&self.state.scope.session), self.state.position)
     }
 
-    fn meta(&mut self, meta: &Meta) -> Result<(), Error> {
-        let State { scope, is_fork, own_history_from, .. } = &mut self.state;
+    fn meta(&mut self, meta: &Meta, starter: StartedBy) -> Result<(), Error> {
+        let State { scope, is_fork, own_history_from, is_own_thread, calls, .. } = &mut self.state;
         if meta.id.is_empty() {
             return Err(Error::Missing("session id"));
         }
         if scope.stream.is_some() {
             // A later one heads copied history, and may be all that names the parent.
             if meta.id != scope.session && scope.agent.is_none() && !std::mem::replace(is_fork, true) {
-                self.drafts.push(started(&meta.id));
+                self.drafts.push(started(&meta.id, StartedBy::Person));
             }
             return Ok(());
         }
@@ -147,6 +177,7 @@ impl Reader {
         scope.cwd = present(&meta.cwd).map(Into::into);
         scope.branch = present(&meta.git.branch);
         scope.session = meta.id.to_string();
+        calls.has_command_items = meta.history_mode == "paginated";
         *is_fork = !meta.forked_from.is_empty();
 
         let mut sources = std::iter::successors(Some(meta), |meta| meta.spawn.as_deref());
@@ -159,8 +190,11 @@ impl Reader {
             subagent.role = present(first_of([&meta.role, &spawn.role]));
             draft(Event::SubagentStarted(subagent)).with_subject(&*meta.id)
         } else {
-            reverted_to(meta).map_or_else(|| started(&meta.forked_from), rewound)
+            reverted_to(meta).map_or_else(|| started(&meta.forked_from, starter), rewound)
         };
+        if starter == StartedBy::Harness {
+            (*is_own_thread, first) = (true, started_by(starter));
+        }
         let mut git = Git::new();
         (git.commit, git.remote) = (present(&meta.git.commit), present(&meta.git.remote));
         first.git = Some(git).filter(|git| *git != Git::new());
@@ -169,21 +203,42 @@ impl Reader {
     }
 
     fn payload(&mut self, line: &Line, payload: &Item) -> Record {
-        let State { scope, is_fork, is_copied_turn, .. } = &mut self.state;
+        let State { scope, is_fork, is_copied_turn, proposal, meter, .. } = &mut self.state;
         // This saves the rest of a file whose first line is broken.
         if scope.session.is_empty() {
             scope.session = payload.thread.to_string();
         }
         if line.kind == "turn_context" || matches!(&*payload.kind, "task_started" | "turn_started") {
+            let was_imported = is_imported(scope);
             scope.turn = present(&payload.turn).or(scope.turn.take());
+            if is_imported(scope) && !was_imported {
+                self.drafts.push(session_started("import", ""));
+            }
+            meter.use_model(&payload.model);
+            let settings: Entries<Text> = payload.settings.get();
+            let mode = settings.0.iter().find(|(key, _)| key == "mode").map_or(&payload.mode, |(_, mode)| mode);
+            if let Some(plan) = proposal.take_if(|_| !matches!(&**mode, "" | "plan")) {
+                self.drafts.push(
+                    draft(Event::PlanUpdated(Plan::new("").with_status(PlanStatus::Accepted))).with_subject(plan),
+                );
+            }
             *is_copied_turn = *is_fork && scope.agent.as_ref().is_some_and(|agent| predates(&payload.turn, agent));
+        }
+        if line.kind == "token_usage_record" || payload.kind == "token_count" {
+            // A copy is read too, since the first count after it may repeat its last.
+            self.drafts.extend(meter.read(payload, scope).filter(|_| !*is_copied_turn && !is_imported(scope)));
+            return Record::Known;
         }
         match &*line.kind {
             _ if *is_copied_turn => {}
             "response_item" => return self.response_item(line, payload),
             "event_msg" => return self.event(payload),
             "turn_context" => scope.cwd = present(&payload.cwd).map(Into::into).or(scope.cwd.take()),
-            "compacted" => self.drafts.push(compaction("")),
+            "compacted" => {
+                self.drafts.push(compaction(""));
+                self.drafts
+                    .extend(compacted(message::summary(&payload.message.text())).filter(|_| scope.agent.is_none()));
+            }
             kind => return unread(kind),
         }
         Record::Known
@@ -191,43 +246,83 @@ impl Reader {
 
     fn response_item(&mut self, line: &Line, item: &Item) -> Record {
         match (&*item.kind, &*item.role) {
-            ("message", "user") => {
-                if self.state.scope.cwd.is_none() {
-                    self.state.scope.cwd = present(element(&item.content.text(), "cwd")).map(Into::into);
-                }
-                self.prompt(message::words_for_model(item), Form::Model);
-            }
+            ("message", "user") => self.for_model(item),
             ("message", "assistant") if !self.state.announces_responses => {
                 if !line.metadata.get::<Notes>().is_compaction_output {
                     self.response(&item.content.text(), &item.phase, Form::Model);
                 }
             }
             ("message", _) => {}
-            (kind, _) if kind.ends_with("_call") => self.calls.called(item, &self.record(), &mut self.drafts),
-            (kind, _) if kind.ends_with("_output") => self.calls.returned(item, &mut self.drafts),
+            (kind, _) if kind.ends_with("_call") => {
+                let record = self.record();
+                self.state.goal.note_call(item);
+                self.with_calls(|calls, context, out| calls.called(item, &record, context, out));
+            }
+            (kind, _) if kind.ends_with("_output") => self.state.calls.returned(item, &mut self.drafts),
             (kind, _) => return unread(kind),
         }
         Record::Known
+    }
+
+    fn with_calls(&mut self, read: impl FnOnce(&mut Calls, Context, &mut Vec<Draft>)) {
+        let context =
+            Context { cwd: self.state.scope.cwd.as_ref().map_or("", |cwd| cwd.as_str()), detail: self.detail };
+        read(&mut self.state.calls, context, &mut self.drafts);
+    }
+
+    /// Reads a message that the model was given in the user's role.
+    fn for_model(&mut self, item: &Item) {
+        let (State { scope, turn, goal, .. }, text) = (&mut self.state, item.content.text());
+        if scope.cwd.is_none() {
+            scope.cwd = present(element(&text, "cwd")).map(Into::into);
+        }
+        if let Some(notice) = message::notice(&text) {
+            self.drafts.extend(notice.drafts(scope, !turn.prompts.is_empty()));
+        } else if let Some(objective) = goal.in_reminder(&text) {
+            self.prompt(Some(objective), Form::Goal);
+        } else {
+            self.sent(&message::sent_text(item), Form::Model);
+        }
     }
 
     /// Reads an event, or the item that one holds.
     fn event(&mut self, event: &Item) -> Record {
         match &*event.kind {
             "item_completed" => return event.item.as_ref().map_or(Record::Unknown, |item| self.event(item)),
-            "user_message" => self.prompt(message::words(&event.message.text()), Form::Event),
-            "UserMessage" => self.prompt(message::words(&event.content.text()), Form::Item),
+            "user_message" => self.sent(&event.message.text(), Form::Event),
+            "UserMessage" => self.sent(&event.content.text(), Form::Item),
+            "thread_goal_updated" => {
+                let objective = self.state.goal.in_event(event);
+                // It comes before the turn that it starts.
+                self.state.scope.turn.take_if(|_| objective.is_some() && !self.state.turn.is_open);
+                self.prompt(objective, Form::Goal);
+            }
+            "Plan" => {
+                if let Some(plan) = tidy(&event.text.text()) {
+                    self.state.proposal = Some(first_of([&event.id, &self.record()]).into());
+                    let mut proposed = draft(Event::PlanUpdated(Plan::new(plan)));
+                    proposed.subject.clone_from(&self.state.proposal);
+                    self.drafts.push(proposed);
+                }
+            }
             "agent_message" => self.response(&event.message.text(), &event.phase, Form::Event),
             "AgentMessage" => self.response(&event.content.text(), &event.phase, Form::Item),
-            "exec_command_end" | "CommandExecution" => self.calls.command_ended(event, &mut self.drafts),
-            "patch_apply_end" | "FileChange" => self.calls.patch_ended(event, &mut self.drafts),
-            "mcp_tool_call_end" | "McpToolCall" => self.calls.mcp_ended(event, &mut self.drafts),
+            "exec_command_end" | "CommandExecution" => {
+                self.with_calls(|calls, context, out| calls.command_ended(event, context, out))
+            }
+            "patch_apply_end" | "FileChange" => {
+                self.with_calls(|calls, context, out| calls.patch_ended(event, context, out))
+            }
+            "mcp_tool_call_end" | "McpToolCall" => {
+                self.with_calls(|calls, context, out| calls.mcp_ended(event, context, out))
+            }
             "task_started" | "turn_started" => {
                 // A turn that is still open was killed.
                 if self.state.turn.is_open {
                     self.state.turn = Turn::default();
                 }
                 self.state.turn.is_open = true;
-                self.calls.pending.clear();
+                self.state.calls.clear();
             }
             "task_complete" | "turn_complete" => self.complete(event),
             "turn_aborted" => self.end_turn(Some(turn_ended(TurnEndReason::Interrupted, ""))),
@@ -240,21 +335,39 @@ impl Reader {
                 let kept = self.state.prompts.len().saturating_sub(undone);
                 self.drafts.extend(self.state.prompts.drain(kept..).next().map(rewound));
             }
-            "thread_name_updated" => self.retitle(&event.name),
+            "thread_name_updated" => {
+                let title = self.retitle(&event.name);
+                self.drafts.extend(title);
+            }
             kind => return unread(kind),
         }
         Record::Known
     }
 
-    fn prompt(&mut self, text: Option<String>, form: Form) {
-        let State { scope, turn, prompts, .. } = &mut self.state;
-        let mid_turn = turn.is_open && !turn.prompts.is_empty();
-        let Some(text) = text.filter(|text| turn.prompts.is_new(text, form)) else { return };
-        if !mid_turn {
-            self.calls.pending.clear();
+    fn sent(&mut self, text: &str, form: Form) {
+        let said = message::read(text);
+        if !is_imported(&self.state.scope) {
+            return self.prompt(said, form);
         }
-        remember(prompts, self.position);
-        self.drafts.push(scope.asked(text, mid_turn));
+        // An import copies Claude Code's texts with its wrappers.
+        self.prompt(claude_code::prompt::read(text).or_else(|| Said::notice(&said?.text)), form);
+    }
+
+    fn prompt(&mut self, said: Option<Said>, form: Form) {
+        let State { scope, turn, prompts, calls, position, .. } = &mut self.state;
+        let mid_turn = turn.is_open && !turn.prompts.is_empty();
+        let Some(said) = said.filter(|said| turn.prompts.is_new(&said.text, form)) else { return };
+        if !mid_turn {
+            calls.clear();
+        }
+        if form != Form::Goal {
+            remember(prompts, *position);
+        }
+        self.drafts.extend(said.drafts(scope, mid_turn));
+    }
+
+    fn spoken(&self, text: &str) -> Option<String> {
+        if is_imported(&self.state.scope) { tidy(&message::imported_response(text)) } else { message::response(text) }
     }
 
     fn response(&mut self, text: &str, phase: &str, form: Form) {
@@ -264,13 +377,13 @@ impl Reader {
             "final_answer" => Some(Phase::Answer),
             _ => None,
         };
-        if let Some(text) = tidy(text).filter(|text| self.state.turn.responses.is_new(text, form)) {
+        if let Some(text) = self.spoken(text).filter(|text| self.state.turn.responses.is_new(text, form)) {
             self.drafts.extend(self.state.scope.said(text, phase));
         }
     }
 
     fn complete(&mut self, event: &Item) {
-        let answer = tidy(&event.message.text());
+        let answer = self.spoken(&event.message.text());
         let end = if self.state.turn.has_failed && answer.is_none() {
             None
         } else if event.error.is_given() {
@@ -287,39 +400,21 @@ impl Reader {
     fn end_turn(&mut self, end: Option<Draft>) {
         self.drafts.extend(end.filter(|_| self.state.scope.agent.is_none()));
         self.state.turn = Turn::default();
-        self.calls.pending.clear();
+        self.state.calls.clear();
     }
 
-    fn retitle(&mut self, name: &str) {
-        let Some(title) = tidy(name).filter(|_| self.state.scope.agent.is_none()) else { return };
+    fn retitle(&mut self, name: &str) -> Option<Draft> {
+        let title = tidy(name).filter(|_| self.state.scope.agent.is_none())?;
         let print = fingerprint(&title);
-        if self.state.title.replace(print) != Some(print) {
-            self.drafts.push(draft(Event::SessionTitled(SessionTitle::new(title))));
-        }
+        (self.state.title.replace(print) != Some(print)).then(|| titled(title))
     }
+}
+
+/// Whether the turn was copied from another harness's session.
+fn is_imported(scope: &Scope) -> bool {
+    scope.turn.as_ref().is_some_and(|turn| turn.starts_with("external-import-turn-"))
 }
 
 fn unread(kind: &str) -> Record {
     if UNREAD.contains(&kind) { Record::Known } else { Record::Unknown }
-}
-
-fn started(forked_from: &str) -> Draft {
-    let mut start = SessionStart::new().with_trigger(if forked_from.is_empty() { "startup" } else { "fork" });
-    start.forked_from = present(forked_from);
-    draft(Event::SessionStarted(start))
-}
-
-/// The first ordinal that was undone, if the file goes on from its own thread's history and not from a parent's.
-fn reverted_to(meta: &Meta) -> Option<u64> {
-    let base = meta.base.as_ref()?;
-    let has_left_fork_point = meta.forked_at.is_some() && meta.forked_at < base.end;
-    base.end.filter(|_| meta.forked_from.is_empty() || base.thread == meta.id || has_left_fork_point)
-}
-
-/// Whether both ids are version 7 UUIDs, which start with their time, and `turn` is the older.
-fn predates(turn: &str, thread: &str) -> bool {
-    fn time(id: &str) -> Option<&str> {
-        id.get(..13).filter(|_| id.get(13..15) == Some("-7"))
-    }
-    time(turn).zip(time(thread)).is_some_and(|(turn, thread)| turn < thread)
 }

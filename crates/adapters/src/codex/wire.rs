@@ -1,7 +1,7 @@
 //! The parts of Codex's rollouts that are read.
 
-use crate::call::Question;
 use crate::json::{Entries, Raw, Text};
+use crate::question::Question;
 
 wire! {
     /// One line of a rollout.
@@ -55,6 +55,14 @@ wire! {
         duration: Raw<'a> = "duration",
         changes: Entries<'a, FileDiff<'a>> = "changes",
         num_turns: Option<u64> = "num_turns",
+        text: Raw<'a> = "text",
+        model: Text<'a> = "model",
+        mode: Text<'a> = "collaboration_mode_kind",
+        settings: Raw<'a> = "collaboration_mode",
+        goal: Raw<'a> = "goal",
+        info: Option<Box<Item<'a>>> = "info",
+        usage: Raw<'a> = "usage" | "last_token_usage",
+        total_usage: Raw<'a> = "thread_token_usage" | "total_token_usage",
     }
 }
 
@@ -91,6 +99,7 @@ wire! {
         /// The way down to `source.subagent.thread_spawn`, where older versions name the parent.
         spawn: Option<Box<Meta<'a>>> = "source" | "subagent" | "thread_spawn",
         role: Text<'a> = "agent_role",
+        history_mode: Text<'a> = "history_mode",
         own_history_from: Option<u64> = "subagent_history_start_ordinal",
     }
 }
@@ -117,6 +126,7 @@ wire! {
         folder: Text<'a> = "workdir" | "working_directory",
         justification: Text<'a> = "justification",
         process: Text<'a> = "session_id",
+        cell: Text<'a> = "cell_id",
         path: Text<'a> = "path" | "file_path" | "dir_path",
         pattern: Text<'a> = "pattern" | "query" | "url",
         task_name: Text<'a> = "task_name",
@@ -126,11 +136,13 @@ wire! {
 }
 
 wire! {
-    /// A result that is a JSON object: an older command's, an MCP tool's, or the user's answers.
+    /// A result that is a JSON object: a command's, an MCP tool's, or the user's answers.
     Structured {
         output: Text<'a> = "output" | "message",
         metadata: Option<Box<Structured<'a>>> = "metadata",
         exit_code: Option<i64> = "exit_code",
+        process: Text<'a> = "session_id",
+        chunk: Raw<'a> = "chunk_id" | "wall_time_seconds",
         content: Raw<'a> = "content",
         is_error: bool = "isError" | "is_error",
         ok: Raw<'a> = "Ok",

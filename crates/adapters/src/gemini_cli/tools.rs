@@ -7,6 +7,7 @@ use super::wire::{Answers, Diff, Input};
 use crate::Detail;
 use crate::call::{Call, Ending};
 use crate::json::{Raw, Text, first_of, present};
+use crate::question::Answer;
 use crate::scope::Scope;
 use crate::text::{starts_with_any, tidy};
 
@@ -63,7 +64,7 @@ pub(super) fn success<'a>(call: &mut Call, text: &'a str, display: Raw<'a>, scop
     let mut ending = Ending::new(Outcome::Succeeded, text);
     if call.tool == ASK {
         let chosen = Raw(text).get::<Answers>().answers.0;
-        ending.answer = tidy(&Vec::from_iter(chosen.into_iter().map(|(_, answer)| answer)).join("\n"));
+        ending.answers = chosen.iter().map(|(index, answer)| Answer::new(index, answer)).collect();
     }
     ending
 }

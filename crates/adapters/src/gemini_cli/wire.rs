@@ -2,8 +2,8 @@
 
 use serde::de::{MapAccess, SeqAccess};
 
-use crate::call::Question;
 use crate::json::{Entries, Raw, Text, Wire};
+use crate::question::Question;
 
 wire! {
     /// What a hook is given.

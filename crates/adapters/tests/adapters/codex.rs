@@ -93,7 +93,11 @@ fn outcomes_of_calls_without_an_item() {
         call("call_mcp", "mcp__notes__add", json!({})),
         event("mcp_tool_call_end", mcp),
         output("call_mcp", "no"),
-        call("ask", "request_user_input", json!({"questions": [{"question": "Which?"}]})),
+        call(
+            "ask",
+            "request_user_input",
+            json!({"questions": [{"id": "q", "question": "Which?", "options": [{"label": "Both"}]}]})
+        ),
         output("ask", r#"{"answers": {"q": {"answers": ["Both"]}}}"#),
     ]));
 }

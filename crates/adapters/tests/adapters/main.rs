@@ -42,6 +42,8 @@ fn read(harness: &str, lines: &[String], side: &Beside) -> Vec<Draft> {
             restarted = reader(harness, Some(checkpoint));
         }
     }
+    whole.finish("", &mut drafts).unwrap();
+    restarted.finish("", &mut again).unwrap();
     assert_eq!(drafts, again);
     drafts
 }

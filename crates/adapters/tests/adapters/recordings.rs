@@ -5,7 +5,7 @@ use std::fs::read_to_string;
 
 use adapters::{Detail, Record};
 use camino::{Utf8Path, Utf8PathBuf};
-use envelope::{Action, Draft, Event, Outcome, ToolUse};
+use envelope::{Action, Author, Draft, Event, Outcome, ToolUse};
 use serde_json::Value;
 
 use crate::{Beside, read, reader};
@@ -89,6 +89,10 @@ fn calls(drafts: &[Draft]) -> BTreeMap<&str, (&Draft, &ToolUse)> {
     calls
 }
 
+fn is_users(draft: &Draft) -> bool {
+    matches!(&draft.event, Event::PromptSubmitted(prompt) if prompt.author == Author::User)
+}
+
 /// The turn and text of each prompt or response, by `kind`.
 fn messages<'a>(drafts: &'a [Draft], kind: &str) -> Vec<(Option<&'a str>, &'a str)> {
     let message = |draft: &'a Draft| match &draft.event {
@@ -103,8 +107,10 @@ fn messages<'a>(drafts: &'a [Draft], kind: &str) -> Vec<(Option<&'a str>, &'a st
 fn transcripts_give_each_prompt_and_the_final_answer_once() {
     for recording in recordings() {
         let drafts = recording.read_transcripts();
-        let mut prompts: Vec<_> = messages(&drafts, "prompt_submitted").into_iter().map(|(_, text)| text).collect();
-        prompts.retain(|text| *text != "/explain wc.py");
+        let mut typed = drafts.clone();
+        typed.retain(|draft| draft.event.kind() != "prompt_submitted" || is_users(draft));
+        let mut prompts: Vec<_> = messages(&typed, "prompt_submitted").into_iter().map(|(_, text)| text).collect();
+        prompts.retain(|text| !text.starts_with('/'));
         prompts.sort_unstable();
         assert_eq!(prompts, Vec::from_iter(recording.texts("prompts")), "{}", recording.folder);
         let responses = messages(&drafts, "response_completed");
@@ -201,6 +207,8 @@ fn a_persisted_output_has_its_end() {
 fn codex_reverts_forks_and_compaction_are_told() {
     let lifecycle = recordings().into_iter().find(|recording| recording.folder.ends_with("codex/lifecycle")).unwrap();
     let mut drafts = lifecycle.read_transcripts();
-    drafts.retain(|draft| !matches!(draft.event, Event::ToolCalled(_) | Event::ToolFinished(_)));
+    drafts.retain(|draft| {
+        !matches!(draft.event, Event::ToolCalled(_) | Event::ToolFinished(_) | Event::UsageReported(_))
+    });
     insta::assert_snapshot!(crate::show(&drafts));
 }

@@ -1,0 +1,46 @@
+//! Reads a to-do list, whose items look much the same in every harness.
+
+use envelope::{Todo, TodoList, TodoStatus};
+
+use crate::json::{Raw, Text};
+use crate::text::tidy;
+
+wire! {
+    Arguments {
+        items: Raw<'a> = "todos" | "plan",
+    }
+}
+
+wire! {
+    Item {
+        text: Text<'a> = "content" | "step" | "description",
+        status: Text<'a> = "status",
+    }
+}
+
+/// The whole list that a call's arguments give. `None` if they hold no list, which is not an empty one.
+pub(crate) fn list(arguments: Raw) -> Option<TodoList> {
+    let items = arguments.get::<Arguments>().items;
+    let todos = items.get::<Vec<Item>>().into_iter().map(|item| todo(&item.text, &item.status));
+    items.0.starts_with('[').then(|| TodoList::new(Vec::from_iter(todos.filter(|todo| todo.text.is_some()))))
+}
+
+/// A change to one item. An empty `id` is filled in from the call's result.
+pub(crate) fn change(id: &str, text: &str, status: &str) -> Option<TodoList> {
+    let mut todo = todo(text, status);
+    todo.id = tidy(id);
+    (todo.text.is_some() || todo.status.is_some()).then(|| TodoList::new([todo]).with_partial(true))
+}
+
+fn todo(text: &str, status: &str) -> Todo {
+    let mut todo = Todo::new();
+    todo.text = tidy(text);
+    todo.status = match status {
+        "" => None,
+        "in_progress" => Some(TodoStatus::InProgress),
+        "completed" | "closed" => Some(TodoStatus::Completed),
+        "cancelled" | "deleted" => Some(TodoStatus::Cancelled),
+        _ => Some(TodoStatus::Pending),
+    };
+    todo
+}
