@@ -6,8 +6,7 @@ use envelope::{Draft, Event};
 
 use crate::json::{self, Text, present};
 use crate::scope::{Scope, instant, session_started};
-use crate::text::tidy_prompt;
-use crate::{Error, Hook, Moment, Reply, Start, lifecycle};
+use crate::{Error, Hook, Moment, Reply, Start, lifecycle, speaker};
 
 /// The events that every plugin sends. The others have the harness's names and shapes.
 const EVENTS: &[&str] = &["SessionStart", "UserPromptSubmit"];
@@ -46,7 +45,7 @@ pub(crate) fn hook(
             Moment::Start(Start::Fresh)
         }
         "UserPromptSubmit" => {
-            out.extend(tidy_prompt(&frame.prompt).map(|text| scope.asked(text, false)));
+            out.extend(speaker::prompt(&frame.prompt, &scope));
             if let Some(Event::SubagentStarted(subagent)) = out.first_mut().map(|asked| &mut asked.event) {
                 subagent.role = present(&frame.role);
             }

@@ -1,14 +1,14 @@
 //! The adapter for Cursor.
 
-use envelope::{Action, Outcome, TurnEndReason};
+use envelope::{Action, Event, Outcome, StartedBy, TurnEndReason};
 use serde_json::json;
 
 use crate::call::{Call, Ending};
 use crate::json::{self, Raw, Text, first_of, present};
 use crate::scope::{Scope, compaction, session_ended, session_started, turn_ended};
-use crate::text::{tidy, tidy_prompt};
+use crate::text::tidy;
 use crate::toolbox::Tool;
-use crate::{Adapter, Detail, Error, Hook, Moment, Reply, Start, guest, lifecycle};
+use crate::{Adapter, Detail, Error, Hook, Moment, Reply, Start, guest, lifecycle, speaker};
 
 const SOURCE: &str = "cursor";
 
@@ -36,6 +36,7 @@ wire! {
         cwd: Text<'a> = "cwd",
         roots: Vec<Text<'a>> = "workspace_roots",
         model: Text<'a> = "model",
+        is_unattended: bool = "is_background_agent",
         prompt: Text<'a> = "prompt",
         text: Text<'a> = "text",
         tool: Text<'a> = "tool_name",
@@ -79,11 +80,15 @@ impl Adapter for Cursor {
         let (mut out, mut moment) = (Vec::new(), Moment::Work);
         match event {
             "sessionStart" => {
-                out.push(session_started("startup", &payload.model));
+                let mut started = session_started("startup", &payload.model);
+                if let Event::SessionStarted(start) = &mut started.event {
+                    start.started_by = payload.is_unattended.then_some(StartedBy::Program);
+                }
+                out.push(started);
                 moment = Moment::Start(Start::Fresh);
             }
             "beforeSubmitPrompt" | "UserPromptSubmit" => {
-                out.extend(tidy_prompt(&payload.prompt).map(|text| scope.asked(text, false)));
+                out.extend(speaker::prompt(&payload.prompt, &scope));
             }
             "preToolUse" => call(&payload, detail).begin(&mut out),
             "postToolUse" | "postToolUseFailure" => {

@@ -13,9 +13,9 @@ use crate::cursor::Cursor;
 use crate::gemini_cli::GeminiCli;
 use crate::json::{self, Raw, Text, first_of};
 use crate::scope::{Scope, compaction, session_ended, session_started, turn_ended};
-use crate::text::{tidy, tidy_prompt};
+use crate::text::tidy;
 use crate::toolbox::Tool;
-use crate::{Adapter, Detail, Error, Hook, Moment, Reply, lifecycle};
+use crate::{Adapter, Detail, Error, Hook, Moment, Reply, lifecycle, speaker};
 
 pub(crate) const VS_CODE: Guest = Guest { source: "vscode", takes_reply: true };
 pub(crate) const GROK_BUILD: Guest = Guest { source: "grok-build", takes_reply: false };
@@ -123,7 +123,7 @@ impl Adapter for Guest {
                 moment = Moment::Start(lifecycle::start(&payload.trigger));
             }
             "UserPromptSubmit" | "beforeSubmitPrompt" | "userPromptSubmitted" => {
-                out.extend(tidy_prompt(&payload.prompt).map(|text| scope.asked(text, false)));
+                out.extend(speaker::prompt(&payload.prompt, &scope));
             }
             "PreToolUse" => call().begin(&mut out),
             "PostToolUse" => {

@@ -202,6 +202,13 @@ impl<'a, T: Wire<'a>> Wire<'a> for Vec<T> {
 #[derive(Default)]
 pub(crate) struct Entries<'a, T>(pub(crate) Vec<(Text<'a>, T)>);
 
+impl Entries<'_, Option<u64>> {
+    /// The number under `key`, or zero.
+    pub(crate) fn count(&self, key: &str) -> u64 {
+        self.0.iter().find(|(name, _)| name == key).and_then(|(_, count)| *count).unwrap_or(0)
+    }
+}
+
 impl<'a, T: Wire<'a>> Wire<'a> for Entries<'a, T> {
     fn of_object<A: MapAccess<'a>>(mut object: A) -> Result<Self, A::Error> {
         let mut entries = Vec::new();

@@ -78,6 +78,7 @@ mod speaker;
 mod text;
 mod todos;
 mod toolbox;
+mod usage;
 
 pub use adapter::{Adapter, Detail, Hook, Moment, Record, Reply, SideFiles, Start, TranscriptReader};
 pub use agent_shell::agent_shell_mark;

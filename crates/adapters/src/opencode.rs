@@ -1,23 +1,42 @@
 //! The adapter for OpenCode, which hooktrail's plugin calls.
 
-use envelope::{Change, Draft, Event, Outcome, SessionTitle, TurnEndReason};
+use envelope::{Change, Draft, Outcome, TurnEndReason};
 
 use crate::call::{Call, Ending};
-use crate::json::{self, Raw, Text, first_of};
-use crate::scope::{compaction, draft, instant, turn_ended};
+use crate::json::{self, Entries, Raw, Text, first_of};
+use crate::question::Answer;
+use crate::scope::{compacted, compaction, instant, titled, turn_ended};
 use crate::text::{starts_with_any, tidy};
 use crate::toolbox::Tool;
-use crate::{Adapter, Detail, Error, Hook, Moment, Reply, Start, bridge, lifecycle};
+use crate::{Adapter, Detail, Error, Hook, Moment, Reply, Start, bridge, lifecycle, usage};
 
 const SOURCE: &str = "opencode";
 
-const EVENTS: &[&str] = &["message.part.updated", "session.updated", "session.compacted", "session.idle"];
+const EVENTS: &[&str] =
+    &["message.part.updated", "message.updated", "session.updated", "session.compacted", "session.idle"];
 
 wire! {
     Properties {
         part: Part<'a> = "part",
+        message: Message<'a> = "info",
+        is_summary: bool = "summary",
         title: Text<'a> = "title",
         error: Failure<'a> = "error",
+    }
+}
+
+wire! {
+    Message {
+        id: Text<'a> = "id",
+        model: Text<'a> = "modelID",
+        cost: Raw<'a> = "cost",
+        tokens: Raw<'a> = "tokens",
+    }
+}
+
+wire! {
+    Tokens {
+        cache: Entries<'a, Option<u64>> = "cache",
     }
 }
 
@@ -56,6 +75,7 @@ wire! {
         exit: Option<i64> = "exit",
         existed: Raw<'a> = "exists",
         is_interrupted: bool = "interrupted",
+        answers: Vec<Vec<Text<'a>>> = "answers",
     }
 }
 
@@ -76,8 +96,12 @@ impl Adapter for OpenCode {
 
     fn hook(&self, event: &str, payload: &str, detail: Detail) -> Result<Hook, Error> {
         bridge::hook(SOURCE, (event, EVENTS), payload, |event, scope, out| {
-            let Properties { part, title, error } = json::parse(payload)?;
+            let Properties { part, message, is_summary, title, error } = json::parse(payload)?;
             match event {
+                "message.updated" => out.extend(used(&message)),
+                "message.part.updated" if is_summary => {
+                    out.extend(compacted(&part.text).filter(|_| scope.agent.is_none()));
+                }
                 "message.part.updated" if part.kind == "tool" => call(&part, detail, out),
                 "message.part.updated" if part.kind == "text" => {
                     // A remark is complete only after the calls that follow it have begun.
@@ -87,7 +111,7 @@ impl Adapter for OpenCode {
                 }
                 _ if scope.agent.is_some() => {}
                 "session.updated" if !title.starts_with("New session - ") => {
-                    out.extend(tidy(&title).map(|title| draft(Event::SessionTitled(SessionTitle::new(title)))));
+                    out.extend(tidy(&title).map(titled));
                 }
                 "session.compacted" => {
                     out.push(compaction(""));
@@ -117,7 +141,7 @@ fn call(part: &Part, detail: Detail, out: &mut Vec<Draft>) {
     let mut call = tool(&part.tool).call(&part.call, &part.tool, state.input, detail);
     let mut ending = match &*state.status {
         "completed" => completion(&mut call, state),
-        "error" => Ending::new(cause(state), &*state.error),
+        "error" => Ending { objection: objection(&state.error), ..Ending::new(cause(state), &*state.error) },
         _ => return call.begin(out),
     };
     let [start, end] = [&state.time.start, &state.time.end].map(|time| time.parse::<u64>().ok());
@@ -133,6 +157,8 @@ fn tool(name: &str) -> Tool {
         "grep" | "glob" | "list" => Tool::Search,
         "webfetch" | "websearch" | "codesearch" => Tool::Web,
         "task" => Tool::Agent,
+        "todowrite" => Tool::Todos,
+        "question" => Tool::Question,
         "skill" => Tool::Muted,
         _ if name.starts_with("hooktrail_") => Tool::Muted,
         _ => Tool::Other,
@@ -150,7 +176,11 @@ fn completion<'a>(call: &mut Call, state: &State<'a>) -> Ending<'a> {
         ("bash", None) => Ending::new(Outcome::Unknown, output),
         // OpenCode runs this tool in place of a call that it cannot make.
         ("invalid", _) => Ending::new(Outcome::Invalid, output),
-        _ => Ending::new(Outcome::Succeeded, output),
+        _ => {
+            let answer = |(index, chosen): (usize, &Vec<Text>)| Answer::new(&index.to_string(), &chosen.join(", "));
+            let answers = state.metadata.answers.iter().enumerate().map(answer).collect();
+            Ending { answers, ..Ending::new(Outcome::Succeeded, output) }
+        }
     }
 }
 
@@ -162,6 +192,21 @@ fn cause(state: &State) -> Outcome {
     } else {
         Outcome::Failed
     }
+}
+
+/// What the user typed when they refused a call.
+fn objection(error: &str) -> Option<String> {
+    tidy(error.strip_prefix("The user rejected permission")?.split_once(" with the following feedback: ")?.1)
+}
+
+/// OpenCode counts cached input and reasoning apart from the rest.
+fn used(message: &Message) -> Option<Draft> {
+    let (tokens, cache) = (message.tokens.get::<Entries<Option<u64>>>(), message.tokens.get::<Tokens>().cache);
+    let input = [tokens.count("input"), cache.count("read"), cache.count("write")];
+    let output = [tokens.count("output"), tokens.count("reasoning")];
+    let mut used = usage::tokens(&message.model, &input, cache.count("read"), &output)?;
+    used.cost_micro_usd = usage::cost(message.cost);
+    Some(usage::reported(used, &message.id))
 }
 
 fn end_of_turn(error: &Failure) -> Draft {

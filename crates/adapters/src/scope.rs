@@ -10,7 +10,7 @@ use envelope::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::json::{Raw, present};
+use crate::json::present;
 use crate::text::tidy;
 use crate::{Error, Hook, Moment};
 
@@ -68,11 +68,6 @@ pub(crate) fn compaction(trigger: &str) -> Draft {
 
 pub(crate) fn compacted(summary: &str) -> Option<Draft> {
     tidy(summary).map(|text| draft(Event::CompactionFinished(CompactionSummary::new(text))))
-}
-
-/// A sum of dollars in millionths. Harnesses write zero where they know no price.
-pub(crate) fn cost(dollars: Raw) -> Option<u64> {
-    dollars.value::<f64>().map(|dollars| (dollars * 1e6).round() as u64).filter(|&micro| micro > 0)
 }
 
 /// A time in RFC 3339, or in milliseconds since 1970.
@@ -149,7 +144,7 @@ impl Scope {
     pub(crate) fn fill(&self, draft: &mut Draft, source: &str, provenance: Provenance) {
         draft.source = source.into();
         draft.source_session_id.clone_from(&self.session);
-        draft.agent.clone_from(&self.agent);
+        draft.agent = draft.agent.take().or_else(|| self.agent.clone());
         // A rewind lies between turns.
         if !matches!(&draft.event, Event::TurnEnded(end) if end.reason == TurnEndReason::Rewound) {
             draft.source_turn_id.clone_from(&self.turn);

@@ -77,14 +77,20 @@ impl Said {
     }
 }
 
+/// The drafts of a prompt, for a harness that has no wrappers of its own.
+pub(crate) fn prompt(text: &str, scope: &Scope) -> Vec<Draft> {
+    Said::read(text).map(|said| said.drafts(scope, false)).unwrap_or_default()
+}
+
 /// Whose words a leading element holds. `None` if it is no wrapper, but part of what the user wrote or pasted.
 fn author(element: &Element) -> Option<Author> {
     let name = element.name.to_ascii_lowercase();
     let words: Vec<&str> = name.split(['-', '_']).collect();
-    let ends_line = element.after.lines().next().is_none_or(|rest| rest.trim().is_empty() || rest.starts_with('<'));
+    let ends_line =
+        element.after.trim_start_matches([' ', '\t']).chars().next().is_none_or(|next| "\r\n<".contains(next));
     match words[..] {
         ["channel"] if element.attributes.contains("source=") => Some(Author::User),
-        ["user", "query" | "request" | "prompt" | "message" | "input"] => Some(Author::User),
+        ["user", "query" | "request" | "prompt" | "message" | "input" | "task"] => Some(Author::User),
         ["heartbeat"] => Some(Author::Agent),
         [_] => None,
         _ if !ends_line || is_pasted(element) => None,

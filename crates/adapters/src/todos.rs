@@ -32,6 +32,16 @@ pub(crate) fn change(id: &str, text: &str, status: &str) -> Option<TodoList> {
     (todo.text.is_some() || todo.status.is_some()).then(|| TodoList::new([todo]).with_partial(true))
 }
 
+/// Gives a new item the `id` that its call's result names. With no id, nothing could refer to the item.
+pub(crate) fn identify(list: &mut Option<TodoList>, id: &str) {
+    if let Some([todo]) = list.as_mut().filter(|list| list.partial).map(|list| list.todos.as_mut_slice()) {
+        todo.id = todo.id.take().or_else(|| tidy(id));
+        if todo.id.is_none() {
+            *list = None;
+        }
+    }
+}
+
 fn todo(text: &str, status: &str) -> Todo {
     let mut todo = Todo::new();
     todo.text = tidy(text);

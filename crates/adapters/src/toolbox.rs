@@ -4,8 +4,9 @@ use envelope::{Action, Change, FileChange};
 
 use crate::call::Call;
 use crate::json::{Raw, Text, first_of, present};
+use crate::question::Question;
 use crate::text::tidy;
-use crate::{Detail, patch};
+use crate::{Detail, patch, todos};
 
 /// What a tool is for. An adapter says which of these each name means.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,6 +19,10 @@ pub(crate) enum Tool {
     Search,
     Web,
     Agent,
+    /// Replaces the to-do list.
+    Todos,
+    /// Asks the user.
+    Question,
     /// Returns recalled memory, or another call's output.
     Muted,
     /// Might take or return a file's contents, for all that is known of it.
@@ -36,6 +41,7 @@ wire! {
         old: Raw<'a> = "old_string" | "oldString" | "old_str" | "oldText",
         new: Raw<'a> = "new_string" | "newString" | "new_str" | "newText",
         edits: Vec<Arguments<'a>> = "edits" | "replacements",
+        questions: Vec<Question<'a>> = "questions",
         patch: Raw<'a> = "input" | "patch" | "patchText",
     }
 }
@@ -62,6 +68,8 @@ impl Tool {
             Self::Search => call.does(Action::Search, first_of([&input.pattern, &input.file])),
             Self::Web => call.does(Action::Web, &input.pattern),
             Self::Agent => call.does(Action::Agent, &input.purpose),
+            Self::Todos => call.todos = todos::list(arguments),
+            Self::Question => call.asks(&input.questions),
             Self::Muted | Self::Opaque => call.is_muted = true,
             Self::Other => {}
         }

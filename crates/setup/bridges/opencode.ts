@@ -20,6 +20,7 @@ interface Message {
   agent?: string;
   model?: { modelID: string };
   summary?: unknown;
+  time?: { completed?: number };
 }
 interface Conversation {
   messages: { info: Message; parts: Part[] }[];
@@ -52,8 +53,9 @@ const BRIEFING_PART = "prt_hooktrail";
 
 export const Hooktrail = async ({ directory, client }: Host) => {
   const sessions = new Map<string, Session>();
-  // Only a part that was seen to begin is new: forks and compactions update old ones.
+  // Only a part or message that was seen to begin is new: forks and compactions update old ones.
   const openParts = new Set<string>();
+  const openMessages = new Set<string>();
 
   const sessionOf = (id: string): Session => sessions.get(id) ?? sessions.set(id, {}).get(id)!;
   const rootOf = (id: string): string => {
@@ -73,14 +75,21 @@ export const Hooktrail = async ({ directory, client }: Host) => {
   function onPart(part: Part): void {
     const session = sessionOf(part.sessionID);
     const status = part.type === "text" && part.time ? (part.time.end ? "completed" : "running") : part.state?.status;
-    if (!status || status === "pending" || part.messageID === session.summaryMessage) return;
+    if (!status || status === "pending") return;
     if (status !== "running") {
-      if (openParts.delete(part.id)) void tell("message.part.updated", part.sessionID, { part });
+      const summary = part.messageID === session.summaryMessage;
+      if (openParts.delete(part.id)) void tell("message.part.updated", part.sessionID, { part, summary });
     } else if (!openParts.has(part.id)) {
       openParts.add(part.id);
       session.error = undefined;
       if (part.type === "tool") void tell("message.part.updated", part.sessionID, { part });
     }
+  }
+
+  function onReply(info: Message): void {
+    if (info.summary === true) sessionOf(info.sessionID).summaryMessage = info.id;
+    if (!info.time?.completed) openMessages.add(info.id);
+    else if (openMessages.delete(info.id)) void tell("message.updated", info.sessionID, { info });
   }
 
   function onEvent({ type, properties }: BusEvent): void {
@@ -91,8 +100,8 @@ export const Hooktrail = async ({ directory, client }: Host) => {
       session.isNew ??= type === "session.created";
       if (session.turn && session.title !== title) void tell("session.updated", id, { title });
       session.title = title;
-    } else if (type === "message.updated" && properties.info.summary === true) {
-      sessionOf(properties.info.sessionID).summaryMessage = properties.info.id;
+    } else if (type === "message.updated" && properties.info.role === "assistant") {
+      onReply(properties.info);
     } else if (type === "message.part.updated") {
       onPart(properties.part);
     } else if (type === "session.error") {

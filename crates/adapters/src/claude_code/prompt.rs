@@ -48,15 +48,13 @@ pub(super) fn stated_author(words: &[&str]) -> Option<Author> {
 }
 
 /// Reads the text blocks of a `user` record. `was_queued` says whether a text came through the queue.
-pub(super) fn of_record(line: &Line, mut blocks: &[&str], was_queued: impl Fn(&str) -> bool) -> Option<Said> {
+pub(super) fn of_record(line: &Line, blocks: &[&str], was_queued: impl Fn(&str) -> bool) -> Option<Said> {
     // A host app's block may have any name. The others are left to `read`, as for a hook.
-    while let [first, rest @ ..] = blocks
-        && rest.iter().any(|block| Element::whole(block).is_none())
-        && Element::whole(first).is_some_and(|it| !it.name.contains(['-', '_']) && it.name != "channel")
-    {
-        blocks = rest;
-    }
-    let text = blocks.join("\n");
+    let is_apps =
+        |block: &str| Element::whole(block).is_some_and(|it| !it.name.contains(['-', '_']) && it.name != "channel");
+    let words = blocks.iter().position(|block| Element::whole(block).is_none()).unwrap_or(0);
+    let kept = blocks.iter().enumerate().filter(|&(at, block)| at >= words || !is_apps(block));
+    let text = Vec::from_iter(kept.map(|(_, block)| *block)).join("\n");
     let said = read(&text)?;
     if said.plan.is_none() && !line.plan.is_empty() {
         return Said::plan(PLAN, &line.plan);

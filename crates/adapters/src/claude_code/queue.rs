@@ -48,9 +48,7 @@ impl Entry {
 impl Queue {
     /// Applies the `queue-operation` record at line `number`.
     pub(super) fn apply(&mut self, line: &Line, number: u64, at: Option<Timestamp>) {
-        let text = line.content.text();
-        // A notification that wakes the agent has a record of its own.
-        let said = prompt::read(&text).filter(|said| !is_command(&said.text) && !prompt::is_notification(&text));
+        let said = prompt::read(&line.content.text()).filter(|said| !is_command(&said.text));
         if line.operation == "enqueue" {
             return remember(&mut self.entries, Entry { line: number, at, said, is_removed: false, is_due: false });
         }

@@ -79,13 +79,9 @@ pub(super) fn refine(call: &mut Call, response: &Response, ending: &mut Ending) 
         *plan = first_of([&response.plan.text(), told.map_or("", |(_, plan)| plan), plan]).into();
         ending.output = "".into();
     }
-    if let Some([todo]) = call.todos.as_mut().filter(|list| list.partial).map(|list| list.todos.as_mut_slice()) {
-        let told = ending.output.strip_prefix("Task #").and_then(|rest| rest.split(' ').next());
-        todo.id = todo.id.take().or_else(|| present(first_of([&response.task.id, told.unwrap_or_default()])));
-        if todo.id.is_none() || response.success.0 == "false" {
-            call.todos = None;
-        }
-    }
+    let told = ending.output.strip_prefix("Task #").and_then(|rest| rest.split(' ').next());
+    todos::identify(&mut call.todos, first_of([&response.task.id, told.unwrap_or_default()]));
+    call.todos.take_if(|_| response.success.0 == "false");
     if response.is_interrupted {
         ending.outcome = Outcome::Interrupted;
     } else if !response.background_task.is_empty() {

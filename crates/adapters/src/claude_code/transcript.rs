@@ -239,7 +239,12 @@ impl Reader {
                 self.prompt(line, said);
             } else {
                 // Nobody went back to write it, so it undoes nothing.
-                queue.attribute(&said);
+                if line.is_meta || prompt::stated_author(&[&line.origin.word, &line.prompt_source]).is_some() {
+                    queue.attribute(&said);
+                } else {
+                    queue.claim(&said.text);
+                    queue.begin_turn();
+                }
                 self.drafts.extend(said.drafts(scope, false));
             }
         }

@@ -1,13 +1,13 @@
 //! Counts a reply's tokens once, though each of its records repeats the count so far.
 
-use envelope::{Draft, Event, Usage};
+use envelope::{Draft, Usage};
 use serde::{Deserialize, Serialize};
 
 use super::SOURCE;
 use super::wire::Line;
-use crate::Error;
 use crate::json::{first_of, present};
-use crate::scope::{Scope, draft};
+use crate::scope::Scope;
+use crate::{Error, usage};
 
 /// The highest count of the latest reply.
 #[derive(Serialize, Deserialize)]
@@ -24,14 +24,10 @@ pub(super) struct Reading {
 impl Reading {
     pub(super) fn of(line: &Line, number: u64, scope: &Scope) -> Option<Self> {
         let (message, tokens) = (&line.message, line.message.usage.as_deref()?);
-        let count = |field: &str| tokens.0.iter().find(|(key, _)| key == field).and_then(|(_, n)| *n).unwrap_or(0);
-        let cached = count("cache_read_input_tokens");
-        let input = count("input_tokens").saturating_add(count("cache_creation_input_tokens")).saturating_add(cached);
-        let mut usage = Usage::new().with_input_tokens(input).with_cached_input_tokens(cached);
-        (usage.output_tokens, usage.model) = (count("output_tokens"), present(&message.model));
-        if message.model == "<synthetic>" || (input, usage.output_tokens) == (0, 0) {
-            return None;
-        }
+        let cached = tokens.count("cache_read_input_tokens");
+        let input = [tokens.count("input_tokens"), tokens.count("cache_creation_input_tokens"), cached];
+        let usage = usage::tokens(&message.model, &input, cached, &[tokens.count("output_tokens")]);
+        let usage = usage.filter(|_| message.model != "<synthetic>")?;
         let (reply, record) = (first_of([&message.id, &line.uuid]).into(), present(&line.uuid)?);
         Some(Self { reply, record, line: number, scope: scope.clone(), usage, is_reported: false })
     }
@@ -50,13 +46,12 @@ impl Reading {
         if std::mem::replace(&mut self.is_reported, true) {
             return Ok(());
         }
-        let reported = draft(Event::UsageReported(self.usage.clone())).with_subject(&self.reply);
+        let reported = usage::reported(self.usage.clone(), &self.reply);
         self.scope.emit(SOURCE, (&self.record, self.line), [reported], out)
     }
 }
 
 /// The session's cost so far, from a `cost-state` record.
 pub(super) fn cost(line: &Line) -> Option<Draft> {
-    crate::scope::cost(line.cost)
-        .map(|micro| draft(Event::UsageReported(Usage::new().with_cost_micro_usd(micro))).with_subject("cost"))
+    usage::cost(line.cost).map(|micro| usage::reported(Usage::new().with_cost_micro_usd(micro), "cost"))
 }

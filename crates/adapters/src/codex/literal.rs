@@ -38,7 +38,7 @@ pub(super) fn tool_calls(script: &str) -> Vec<(&str, Option<Value>)> {
 
 struct Source<'a> {
     rest: &'a str,
-    /// The strings that have been given a name.
+    /// The strings that have been given a name. Each is used once, so that no value outgrows the script.
     constants: Map<String, Value>,
 }
 
@@ -84,7 +84,7 @@ impl<'a> Source<'a> {
         } else if self.eat("{") {
             let field = |source: &mut Self| {
                 let key = source.string().unwrap_or_else(|| source.word().into());
-                let value = if source.eat(":") { source.value(depth + 1) } else { source.constants.get(&key).cloned() };
+                let value = if source.eat(":") { source.value(depth + 1) } else { source.constants.remove(&key) };
                 Some((key, value?))
             };
             self.list("}", field).map(|fields| Value::Object(fields.into_iter().collect()))
@@ -94,7 +94,7 @@ impl<'a> Source<'a> {
             self.string().map(Value::String)
         } else {
             let word = self.word();
-            self.constants.get(word).cloned().or_else(|| word.replace('_', "").parse().ok())
+            self.constants.remove(word).or_else(|| word.replace('_', "").parse().ok())
         }
     }
 

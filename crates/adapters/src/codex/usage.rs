@@ -1,11 +1,12 @@
 //! Counts each response's tokens once, though a rollout repeats them.
 
-use envelope::{Draft, Event, Usage};
+use envelope::Draft;
 use serde::{Deserialize, Serialize};
 
 use super::wire::Item;
-use crate::json::{Entries, Raw, present};
-use crate::scope::{Scope, draft};
+use crate::json::{Entries, Raw, first_of, present};
+use crate::scope::Scope;
+use crate::usage;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Meter {
@@ -27,20 +28,18 @@ impl Meter {
         self.has_records |= is_record;
         let counted = if is_record { item } else { item.info.as_deref().filter(|_| !self.has_records)? };
         let ([input, cached, output], totals) = (counts(counted.usage), counts(counted.total_usage));
-        if std::mem::replace(&mut self.totals, totals) == totals || (input, output) == (0, 0) {
+        if std::mem::replace(&mut self.totals, totals) == totals {
             return None;
         }
-        let mut usage =
-            Usage::new().with_input_tokens(input).with_cached_input_tokens(cached).with_output_tokens(output);
-        usage.model = present(&item.model).or_else(|| self.model.clone());
+        let model = first_of([&item.model, self.model.as_deref().unwrap_or_default()]);
+        let usage = usage::tokens(model, &[input], cached, &[output])?;
         // A fork's copy has new times, but the same turns and totals.
         let subject = format!("{}:{}:{}", scope.turn.as_deref().unwrap_or_default(), totals[0], totals[2]);
-        Some(draft(Event::UsageReported(usage)).with_subject(subject))
+        Some(usage::reported(usage, &subject))
     }
 }
 
 fn counts(usage: Raw) -> [u64; 3] {
     let usage: Entries<Option<u64>> = usage.get();
-    let count = |field| usage.0.iter().find(|(key, _)| key == field).and_then(|(_, count)| *count).unwrap_or(0);
-    ["input_tokens", "cached_input_tokens", "output_tokens"].map(count)
+    ["input_tokens", "cached_input_tokens", "output_tokens"].map(|key| usage.count(key))
 }

@@ -6,8 +6,8 @@ use super::{SOURCE, tools};
 use crate::json::{Raw, Text, first_of, present};
 use crate::lifecycle;
 use crate::scope::{Scope, compaction, draft, session_ended, session_started, turn_ended};
-use crate::text::{tidy, tidy_prompt};
-use crate::{Detail, Error, Hook, Moment};
+use crate::text::tidy;
+use crate::{Detail, Error, Hook, Moment, speaker};
 
 /// The events that it does not share with Claude Code and Codex.
 pub(super) const EVENTS: &[&str] = &["userPromptSubmitted", "PostToolUseFailure", "agentStop", "StopFailure"];
@@ -50,7 +50,7 @@ pub(super) fn read(event: &str, payload: &Payload, detail: Detail) -> Result<Hoo
             moment = Moment::Start(lifecycle::start(&payload.trigger));
         }
         "UserPromptSubmit" | "userPromptSubmitted" => {
-            out.extend(tidy_prompt(&payload.prompt).map(|text| scope.asked(text, false)));
+            out.extend(speaker::prompt(&payload.prompt, &scope));
         }
         "PostToolUse" | "PostToolUseFailure" => {
             let (mut call, result) = (tools::call("", &payload.tool, payload.input, detail), &payload.result);

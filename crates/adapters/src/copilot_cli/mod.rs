@@ -3,6 +3,7 @@
 mod hook;
 mod tools;
 mod transcript;
+mod usage;
 
 use std::time::Duration;
 
@@ -43,6 +44,10 @@ impl Adapter for CopilotCli {
     fn reader(&self, checkpoint: Option<serde_json::Value>, detail: Detail) -> Option<Box<dyn TranscriptReader>> {
         let state = checkpoint.map(serde_json::from_value).transpose().ok()?.unwrap_or_default();
         Some(Box::new(transcript::Reader::new(state, detail)))
+    }
+
+    fn version(&self) -> u32 {
+        2
     }
 
     fn resume_command(&self, session: &str) -> Option<String> {

@@ -1,13 +1,14 @@
 //! Reads a session's `events.jsonl`. Only it has what the agent said, the calls' ids, and the calls that were refused.
 
-use envelope::{Draft, Phase, TurnEndReason};
+use envelope::{Author, Draft, Phase, TurnEndReason};
 use serde::{Deserialize, Serialize};
 
-use super::{SOURCE, tools};
+use super::{SOURCE, tools, usage};
 use crate::call::{Call, Pending};
 use crate::json::{self, Raw, Text, first_of, present};
-use crate::scope::{Scope, compaction, turn_ended};
-use crate::text::{tidy, tidy_prompt};
+use crate::scope::{Scope, compacted, compaction, turn_ended};
+use crate::speaker::Said;
+use crate::text::tidy;
 use crate::{Detail, Error, Record, SideFiles, TranscriptReader};
 
 wire! {
@@ -28,6 +29,7 @@ wire! {
         context: Context<'a> = "context",
         cwd: Text<'a> = "cwd",
         content: Raw<'a> = "content",
+        summary: Text<'a> = "summaryContent",
         origin: Text<'a> = "source",
         delivery: Text<'a> = "delivery",
         is_automatic: bool = "isAutopilotContinuation",
@@ -71,8 +73,12 @@ impl Line<'_> {
 
 impl Data<'_> {
     /// Skills, other agents and autopilot send messages as the user too.
-    fn is_typed(&self) -> bool {
-        matches!(&*self.origin, "" | "user") && !self.is_automatic
+    fn stated_author(&self) -> Option<Author> {
+        match &*self.origin {
+            "" | "user" if !self.is_automatic => None,
+            origin if origin.starts_with("agent-") || origin.starts_with("schedule") => Some(Author::Agent),
+            _ => Some(Author::Harness),
+        }
     }
 }
 
@@ -93,7 +99,7 @@ impl Reader {
         Self { state, pending: Pending::default(), detail }
     }
 
-    fn drafts(&mut self, line: &Line) -> Vec<Draft> {
+    fn drafts(&mut self, line: &Line, text: &str) -> Vec<Draft> {
         let (scope, data, mut out) = (&mut self.state.scope, &line.data, Vec::new());
         match &*line.kind {
             "session.start" | "session.resume" | "session.context_changed" => {
@@ -113,10 +119,10 @@ impl Reader {
                 };
                 call.finish(ending, &mut out);
             }
-            "user.message" if scope.agent.is_some() || data.is_typed() => {
-                out.extend(
-                    tidy_prompt(&data.content.text()).map(|text| scope.asked(text, data.delivery == "steering")),
-                );
+            // A skill's text starts no work.
+            "user.message" if !data.origin.starts_with("skill-") => {
+                let said = Said::read(&data.content.text()).map(|said| said.stated(data.stated_author()));
+                out.extend(said.into_iter().flat_map(|said| said.drafts(scope, data.delivery == "steering")));
             }
             "assistant.message" => {
                 let phase = (!data.requests.is_empty()).then_some(Phase::Commentary);
@@ -124,12 +130,16 @@ impl Reader {
             }
             _ if scope.agent.is_some() => {}
             "session.compaction_start" => out.push(compaction("")),
+            "session.compaction_complete" => out.extend(compacted(&data.summary)),
             "session.error" => out.push(turn_ended(TurnEndReason::Failed, &data.message)),
             "abort" => {
                 self.pending.clear();
                 out.push(turn_ended(TurnEndReason::Interrupted, ""));
             }
-            "session.shutdown" => self.pending.clear(),
+            "session.shutdown" => {
+                self.pending.clear();
+                out = usage::at_shutdown(text, &scope.session);
+            }
             _ => {}
         }
         out
@@ -137,12 +147,12 @@ impl Reader {
 }
 
 impl TranscriptReader for Reader {
-    fn read(&mut self, line: &str, _: &dyn SideFiles, out: &mut Vec<Draft>) -> Result<Record, Error> {
+    fn read(&mut self, text: &str, _: &dyn SideFiles, out: &mut Vec<Draft>) -> Result<Record, Error> {
         self.state.lines += 1;
-        let line: Line = json::parse(line)?;
+        let line: Line = json::parse(text)?;
         self.state.scope.advance_to(&line.timestamp);
         self.state.scope.agent = present(first_of([&line.agent, &line.data.parent_call]));
-        let drafts = self.drafts(&line);
+        let drafts = self.drafts(&line, text);
         if line.id.is_empty() && !drafts.is_empty() {
             return Err(Error::Missing("record id"));
         }

@@ -79,7 +79,9 @@ fn drafts(event: &str, payload: &Payload, scope: &Scope, detail: Detail) -> Vec<
             end.reason = present(&payload.reason);
             out.push(draft(Event::SessionEnded(end)));
         }
-        "BeforeAgent" => out.extend(prompt::words(&payload.prompt).map(|text| scope.asked(text, false))),
+        "BeforeAgent" => {
+            out.extend(prompt::read(&payload.prompt).into_iter().flat_map(|said| said.drafts(scope, false)))
+        }
         "BeforeTool" => call().begin(&mut out),
         "AfterTool" => {
             let (mut call, response) = (call(), &payload.response);
@@ -101,8 +103,10 @@ fn drafts(event: &str, payload: &Payload, scope: &Scope, detail: Detail) -> Vec<
         "PreCompress" if payload.trigger == "manual" => out.push(compaction(&payload.trigger)),
         _ => {}
     }
-    // With no id, a question could not be told from the transcript's copy.
-    out.retain(|draft| !matches!(draft.event, Event::Elicitation(_)));
+    // With no id, what a call asks or settles could not be told from the transcript's copy.
+    if matches!(event, "BeforeTool" | "AfterTool") {
+        out.truncate(1);
+    }
     out
 }
 

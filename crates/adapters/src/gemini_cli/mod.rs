@@ -2,6 +2,7 @@
 
 mod folder;
 mod hook;
+mod plan;
 mod prompt;
 mod shell;
 mod tools;
@@ -39,6 +40,10 @@ impl Adapter for GeminiCli {
     fn reader(&self, checkpoint: Option<serde_json::Value>, detail: Detail) -> Option<Box<dyn TranscriptReader>> {
         let state = checkpoint.map(serde_json::from_value).transpose().ok()?.unwrap_or_default();
         Some(Box::new(transcript::Reader::new(state, detail)))
+    }
+
+    fn version(&self) -> u32 {
+        2
     }
 
     /// Earlier versions kept a session as one document.

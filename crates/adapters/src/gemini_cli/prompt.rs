@@ -1,6 +1,7 @@
 //! Tells what the user typed from what Gemini CLI says in the user's role.
 
-use crate::text::{replace_elements, starts_with_any, tidy_prompt};
+use crate::speaker::Said;
+use crate::text::{starts_with_any, without_elements};
 
 const WRAPPERS: &[&str] = &["hook_context", "session_context", "system_note"];
 /// The contents of the files that a prompt names with `@` follow this.
@@ -18,10 +19,10 @@ const NOTICES: &[&str] = &[
     "Plan approved. Switching to ",
 ];
 
-/// The user's own words, if there are any.
-pub(super) fn words(text: &str) -> Option<String> {
+/// Who speaks in a text, unless it is only context.
+pub(super) fn read(text: &str) -> Option<Said> {
     let typed = text.split_once(REFERENCES).map_or(text, |(typed, _)| typed);
-    tidy_prompt(&replace_elements(typed, WRAPPERS, |_, _| "")).filter(|words| !starts_with_any(words, NOTICES))
+    Said::read(&without_elements(typed, WRAPPERS)).filter(|said| !starts_with_any(&said.text, NOTICES))
 }
 
 /// Whether it is the description of the workspace that opens every history.

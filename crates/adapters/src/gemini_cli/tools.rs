@@ -4,12 +4,12 @@ use envelope::{Action, Change, FileChange, Outcome};
 
 use super::shell;
 use super::wire::{Answers, Diff, Input};
-use crate::Detail;
 use crate::call::{Call, Ending};
 use crate::json::{Raw, Text, first_of, present};
 use crate::question::Answer;
 use crate::scope::Scope;
 use crate::text::{starts_with_any, tidy};
+use crate::{Detail, todos};
 
 const ASK: &str = "ask_user";
 
@@ -40,6 +40,10 @@ pub(super) fn call(id: &str, tool: &str, arguments: Raw, detail: Detail) -> Call
         }
         "activate_skill" => call.does(Action::Other, &input.name),
         ASK => call.asks(&input.questions),
+        "exit_plan_mode" => call.plan = Some(String::new()),
+        "write_todos" => call.todos = todos::list(arguments),
+        "tracker_create_task" => call.todos = todos::change("", &input.title, "pending"),
+        "tracker_update_task" => call.todos = todos::change(&input.task, &input.title, &input.status),
         "read_background_output" => call.is_muted = true,
         _ => call.is_muted |= tool.starts_with("mcp_hooktrail_"),
     }
@@ -61,12 +65,25 @@ pub(super) fn success<'a>(call: &mut Call, text: &'a str, display: Raw<'a>, scop
     if let [file] = call.changes.as_mut_slice() {
         refine(file, &display.get(), scope);
     }
+    if call.plan.is_some() && !text.starts_with("Plan approved") {
+        return unaccepted_plan(text);
+    }
+    let created = text.strip_prefix("Created task ").and_then(|rest| rest.split(':').next());
+    todos::identify(&mut call.todos, created.unwrap_or_default());
     let mut ending = Ending::new(Outcome::Succeeded, text);
     if call.tool == ASK {
         let chosen = Raw(text).get::<Answers>().answers.0;
         ending.answers = chosen.iter().map(|(index, answer)| Answer::new(index, answer)).collect();
     }
     ending
+}
+
+fn unaccepted_plan(text: &str) -> Ending<'_> {
+    let feedback = text.strip_prefix("Plan rejected. User feedback: ");
+    let objection =
+        feedback.and_then(|rest| tidy(rest.rsplit_once("\n\nThe plan is stored at").map_or(rest, |it| it.0)));
+    let outcome = if text.starts_with("Plan rejected") { Outcome::Denied } else { Outcome::Interrupted };
+    Ending { objection, ..Ending::new(outcome, text) }
 }
 
 fn refine(file: &mut FileChange, diff: &Diff, scope: &Scope) {

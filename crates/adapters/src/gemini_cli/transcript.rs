@@ -2,16 +2,17 @@
 
 use std::collections::VecDeque;
 
-use envelope::{Draft, Event, Origin, Provenance, SessionTitle, Subagent, TurnEndReason};
+use envelope::{Draft, Event, Origin, PlanStatus, Provenance, Subagent, TurnEndReason};
 use serde::{Deserialize, Serialize};
 
+use super::plan::PlanFile;
 use super::wire::{Content, Line, ToolCall};
 use super::{SOURCE, folder, prompt, tools};
 use crate::call::Call;
 use crate::json::{self, Text, first_of, present};
-use crate::scope::{Scope, compaction, draft, remember, rewound, turn_ended};
-use crate::text::{fingerprint, tidy};
-use crate::{Detail, Error, Record, SideFiles, TranscriptReader};
+use crate::scope::{Scope, compacted, compaction, draft, remember, rewound, titled, turn_ended};
+use crate::text::{element, fingerprint, tidy};
+use crate::{Detail, Error, Record, SideFiles, TranscriptReader, usage};
 
 /// What the CLI has the model say after a summary, and after a turn that got no answer.
 const ACKNOWLEDGEMENT: &str = "Got it. Thanks for the additional context!";
@@ -31,6 +32,9 @@ pub(super) struct State {
     calls: VecDeque<(u32, bool)>,
     /// Whether the CLI is writing the history out again under new ids, as it does when it compresses.
     is_copying: bool,
+    /// The fingerprints of the latest messages whose tokens were counted.
+    #[serde(default)]
+    counted: VecDeque<u32>,
 }
 
 /// The fingerprints of a message's id and text, and its position.
@@ -40,6 +44,7 @@ struct Past(u32, u32, u64);
 pub(super) struct Reader {
     state: State,
     detail: Detail,
+    plan: PlanFile,
     /// The drafts of the line being read.
     drafts: Vec<Draft>,
 }
@@ -58,15 +63,15 @@ impl TranscriptReader for Reader {
         Ok(record)
     }
 
-    /// Every copy of a message repeats its calls' arguments, so no text need be remembered.
+    /// Every copy of a message repeats its calls' arguments, so only a plan need be remembered.
     fn checkpoint(&self) -> Option<serde_json::Value> {
-        serde_json::to_value(&self.state).ok()
+        serde_json::to_value(&self.state).ok().filter(|_| self.plan.is_empty())
     }
 }
 
 impl Reader {
     pub(super) fn new(state: State, detail: Detail) -> Self {
-        Self { state, detail, drafts: Vec::new() }
+        Self { state, detail, plan: PlanFile::default(), drafts: Vec::new() }
     }
 
     fn apply(&mut self, line: &Line, side: &dyn SideFiles) -> Record {
@@ -120,7 +125,7 @@ impl Reader {
             let record = format!("{}:{}:{place}", scope.session, scope.stream.as_deref().unwrap_or_default());
             let told = match &scope.agent {
                 Some(agent) => draft(Event::SubagentFinished(Subagent::new().with_report(summary))).with_subject(agent),
-                None => draft(Event::SessionTitled(SessionTitle::new(summary))),
+                None => titled(summary),
             };
             self.emit_at(place, None, &record, told);
         }
@@ -151,12 +156,24 @@ impl Reader {
                 self.add(message, &text, past);
             }
         }
+        self.count(message, id);
         for (index, call) in message.calls.iter().enumerate() {
             let id = present(&call.id).unwrap_or_else(|| format!("{}.{index}", message.id));
             self.call(&format!("{}:{id}", message.id), &id, call);
         }
         let is_known = |call: &ToolCall| ENDED.iter().chain(&UNDER_WAY).any(|status| call.status == *status);
         if message.calls.iter().all(is_known) { Record::Known } else { Record::Unknown }
+    }
+
+    fn count(&mut self, message: &Line, print: u32) {
+        let [input, tool, cached, output, thoughts] =
+            ["input", "tool", "cached", "output", "thoughts"].map(|key| message.tokens.count(key));
+        if let Some(used) = usage::tokens(&message.model, &[input, tool], cached, &[output, thoughts])
+            && !self.state.counted.contains(&print)
+        {
+            remember(&mut self.state.counted, print);
+            self.emit_beside(&message.id, usage::reported(used, &message.id));
+        }
     }
 
     fn note_copying(&mut self, message: &Line, text: &str) {
@@ -177,12 +194,15 @@ impl Reader {
             self.state.position += 1;
             return;
         };
-        match told.event {
-            Event::PromptSubmitted(_) => remember(&mut self.state.prompts, past),
-            Event::CompactionImminent(_) => self.state.is_copying = true,
-            _ => {}
+        let is_summary = matches!(told.event, Event::CompactionImminent(_));
+        self.state.is_copying |= is_summary;
+        if matches!(told.event, Event::PromptSubmitted(_)) {
+            remember(&mut self.state.prompts, past);
         }
         self.emit(&message.id, told);
+        if let Some(summary) = compacted(element(text, "state_snapshot")).filter(|_| is_summary) {
+            self.emit_beside(&message.id, summary);
+        }
     }
 
     /// The last copy of a message wins, and keeps the place of the first.
@@ -197,7 +217,7 @@ impl Reader {
         let scope = &self.state.scope;
         match &*message.kind {
             "user" if prompt::is_summary(text) => Some(compaction("")),
-            "user" => prompt::words(text).map(|words| scope.asked(words, false)),
+            "user" => prompt::read(text)?.drafts(scope, false).into_iter().next(),
             "gemini" if text.starts_with(UNANSWERED) => Some(turn_ended(TurnEndReason::Interrupted, "")),
             "gemini" if !is_scripted(message) => tidy(text).and_then(|text| scope.said(text, None)),
             "info" if text.starts_with("Request cancelled") => Some(turn_ended(TurnEndReason::Interrupted, "")),
@@ -217,16 +237,39 @@ impl Reader {
             }
         };
         let mut call = tools::call(id, &recorded.tool, recorded.arguments, self.detail);
+        if let Some(plan) = &mut call.plan {
+            self.plan.offered_by(recorded).clone_into(plan);
+        }
         let mut drafts = Vec::new();
         call.begin(&mut drafts);
         if is_new {
-            drafts.drain(..).for_each(|draft| self.emit(record, draft));
+            self.emit_call(record, id, std::mem::take(&mut drafts));
         }
         if has_ended {
             drafts.clear();
             self.state.scope.advance_to(&recorded.timestamp);
             finish(call, recorded, &self.state.scope, &mut drafts);
-            drafts.into_iter().for_each(|draft| self.emit(&format!("{record}:end"), draft));
+            if drafts
+                .iter()
+                .any(|it| matches!(&it.event, Event::PlanUpdated(plan) if plan.status == PlanStatus::Accepted))
+            {
+                self.plan = PlanFile::default();
+            } else if recorded.status == "success" {
+                self.plan.apply(recorded);
+            }
+            self.emit_call(&format!("{record}:end"), id, drafts);
+        }
+    }
+
+    /// Gives the drafts of the call `id`. The call and its first question have the record's identity.
+    fn emit_call(&mut self, record: &str, id: &str, drafts: Vec<Draft>) {
+        for (index, draft) in drafts.into_iter().enumerate() {
+            let is_question = matches!(draft.event, Event::Elicitation(_)) && draft.subject.as_deref() == Some(id);
+            if index == 0 || is_question {
+                self.emit(record, draft);
+            } else {
+                self.emit_beside(&format!("{record}.{index}"), draft);
+            }
         }
     }
 
@@ -243,6 +286,11 @@ impl Reader {
 
     fn emit(&mut self, record: &str, draft: Draft) {
         self.state.position += 1;
+        self.emit_at(self.state.position, None, record, draft);
+    }
+
+    /// Takes up no position, so that stored events and rewinds keep theirs.
+    fn emit_beside(&mut self, record: &str, draft: Draft) {
         self.emit_at(self.state.position, None, record, draft);
     }
 

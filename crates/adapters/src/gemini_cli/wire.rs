@@ -51,6 +51,7 @@ wire! {
         kind: Text<'a> = "type",
         content: Raw<'a> = "content",
         model: Text<'a> = "model",
+        tokens: Entries<'a, Option<u64>> = "tokens",
         calls: Vec<ToolCall<'a>> = "toolCalls",
         set: Option<Box<Line<'a>>> = "$set",
         patch: Raw<'a> = "$patch",
@@ -87,6 +88,13 @@ wire! {
         pattern: Text<'a> = "pattern" | "query" | "url",
         prompt: Text<'a> = "prompt" | "objective",
         name: Text<'a> = "name" | "agent_name",
+        plan: Text<'a> = "plan_path" | "plan_filename",
+        content: Raw<'a> = "content",
+        old: Raw<'a> = "old_string",
+        new: Raw<'a> = "new_string",
+        task: Text<'a> = "id",
+        title: Text<'a> = "title",
+        status: Text<'a> = "status",
         questions: Vec<Question<'a>> = "questions",
     }
 }

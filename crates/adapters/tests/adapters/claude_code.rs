@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::{merged, nowhere, read, show};
 
-fn transcript(records: &[Value]) -> String {
+pub(crate) fn transcript(records: &[Value]) -> String {
     let line = |(at, record): (usize, &Value)| {
         let base = json!({"sessionId": "s", "uuid": format!("u{at}"), "timestamp": "2026-03-02T09:14:07Z"});
         merged(base, record).to_string()
@@ -13,24 +13,24 @@ fn transcript(records: &[Value]) -> String {
     show(&read("claude", &Vec::from_iter(records.iter().enumerate().map(line)), &nowhere()))
 }
 
-fn user(text: &str) -> Value {
+pub(crate) fn user(text: &str) -> Value {
     json!({"type": "user", "message": {"content": text}})
 }
 
-fn say(text: &str) -> Value {
+pub(crate) fn say(text: &str) -> Value {
     json!({"type": "assistant", "message": {"content": [{"type": "text", "text": text}]}})
 }
 
-fn call(id: &str, tool: &str, input: Value) -> Value {
+pub(crate) fn call(id: &str, tool: &str, input: Value) -> Value {
     json!({"type": "assistant", "message": {"content": [{"type": "tool_use", "id": id, "name": tool, "input": input}]}})
 }
 
-fn result(id: &str, text: &str, is_error: bool) -> Value {
+pub(crate) fn result(id: &str, text: &str, is_error: bool) -> Value {
     let block = json!({"type": "tool_result", "tool_use_id": id, "content": text, "is_error": is_error});
     json!({"type": "user", "message": {"content": [block]}})
 }
 
-fn queue(operation: &str, content: Option<&str>) -> Value {
+pub(crate) fn queue(operation: &str, content: Option<&str>) -> Value {
     json!({"type": "queue-operation", "operation": operation, "content": content})
 }
 

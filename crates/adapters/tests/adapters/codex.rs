@@ -5,37 +5,37 @@ use serde_json::{Value, json};
 
 use crate::{merged, nowhere, read, show};
 
-fn drafts(meta: &Value, records: &[Value]) -> Vec<envelope::Draft> {
+pub(crate) fn drafts(meta: &Value, records: &[Value]) -> Vec<envelope::Draft> {
     let meta = json!({"type": "session_meta", "payload": merged(json!({"id": "s"}), meta)});
     let line = |record| merged(json!({"timestamp": "2026-03-02T09:14:07Z"}), record).to_string();
     read("codex", &Vec::from_iter([&meta].into_iter().chain(records).map(line)), &nowhere())
 }
 
-fn rollout(records: &[Value]) -> String {
+pub(crate) fn rollout(records: &[Value]) -> String {
     show(&drafts(&json!({}), records)[1..])
 }
 
-fn event(kind: &str, fields: Value) -> Value {
+pub(crate) fn event(kind: &str, fields: Value) -> Value {
     json!({"type": "event_msg", "payload": merged(json!({"type": kind}), &fields)})
 }
 
-fn item(payload: Value) -> Value {
+pub(crate) fn item(payload: Value) -> Value {
     json!({"type": "response_item", "payload": payload})
 }
 
-fn for_model(text: &str) -> Value {
+pub(crate) fn for_model(text: &str) -> Value {
     item(json!({"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]}))
 }
 
-fn typed(text: &str) -> Value {
+pub(crate) fn typed(text: &str) -> Value {
     event("user_message", json!({"message": text}))
 }
 
-fn call(id: &str, name: &str, arguments: Value) -> Value {
+pub(crate) fn call(id: &str, name: &str, arguments: Value) -> Value {
     item(json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments.to_string()}))
 }
 
-fn output(id: &str, text: &str) -> Value {
+pub(crate) fn output(id: &str, text: &str) -> Value {
     item(json!({"type": "function_call_output", "call_id": id, "output": text}))
 }
 

@@ -8,17 +8,17 @@ use crate::{merged, nowhere, read, reader, show};
 
 const TS: &str = "2026-03-02T09:00:00.000Z";
 
-fn drafts(records: &[Value]) -> Vec<Draft> {
+pub(crate) fn drafts(records: &[Value]) -> Vec<Draft> {
     let header = json!({"sessionId": "s", "projectHash": "0", "startTime": TS, "kind": "main"});
     let lines: Vec<String> = [header].iter().chain(records).map(Value::to_string).collect();
     read("gemini-cli", &lines, &nowhere())
 }
 
-fn user(id: &str, text: &str) -> Value {
+pub(crate) fn user(id: &str, text: &str) -> Value {
     json!({"id": id, "timestamp": TS, "type": "user", "content": [{"text": text}]})
 }
 
-fn model(id: &str, text: &str) -> Value {
+pub(crate) fn model(id: &str, text: &str) -> Value {
     json!({"id": id, "timestamp": TS, "type": "gemini", "content": text, "model": "m"})
 }
 
@@ -144,7 +144,7 @@ fn a_history_that_is_written_again_counts_once() {
         json!({"$set": {"messages": [user("9", "first"), model("10", "again")]}}),
     ]);
     let kinds: Vec<_> = found.iter().map(|draft| draft.event.kind().split('_').next().unwrap()).collect();
-    assert_eq!(kinds, ["prompt", "response", "compaction", "prompt", "response"]);
+    assert_eq!(kinds, ["prompt", "response", "compaction", "compaction", "prompt", "response"]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::{merged, show};
 
 const TIME: &str = "2026-03-02T09:00:00Z";
 
-fn hook(harness: &str, event: &str, fields: &Value) -> Hook {
+pub(crate) fn hook(harness: &str, event: &str, fields: &Value) -> Hook {
     let payload = merged(json!({"session_id": "s"}), fields).to_string();
     adapters::named(harness).unwrap().hook(event, &payload, Detail::Summary).unwrap()
 }

@@ -2,12 +2,16 @@
 #![allow(clippy::unwrap_used)]
 
 mod claude_code;
+mod claude_code_facts;
 mod codex;
+mod codex_facts;
 mod gemini_cli;
 mod guests;
 mod hooks;
 mod input;
+mod other_facts;
 mod recordings;
+mod speakers;
 
 use adapters::{Detail, SideFiles, TranscriptReader};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -64,4 +68,12 @@ fn show(drafts: &[Draft]) -> String {
 fn merged(mut base: Value, over: &Value) -> Value {
     base.as_object_mut().unwrap().extend(over.as_object().unwrap().clone());
     base
+}
+
+/// What [`show`] gave, without the lines of the calls themselves.
+fn without_calls(shown: &str) -> String {
+    shown
+        .split_inclusive('\n')
+        .filter(|line| !line.contains("tool_called") && !line.contains("tool_finished"))
+        .collect()
 }
