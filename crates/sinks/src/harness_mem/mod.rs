@@ -1,16 +1,18 @@
 //! The harness-mem daemon takes one event in each request, and knows a repeat by its `dedupe_hash`.
 
+mod prompts;
 mod record;
 
 use std::collections::HashSet;
 
 use capture::internal::HarnessMemSettings;
-use envelope::Key;
+use envelope::{Event, Key};
 use redact::Redacted;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use self::record::Record;
+use self::prompts::Prompts;
+use self::record::{Record, identity};
 use crate::http::{self, Client};
 use crate::{Failure, Outbox, Outgoing, Sink, Token};
 
@@ -24,6 +26,8 @@ pub struct HarnessMem {
     is_healthy: bool,
     /// A hook's and a transcript's copy of one thing mostly go in one run, and the daemon limits its requests.
     sent: HashSet<Key>,
+    /// Those of the session that is being sent.
+    prompts: Option<Prompts>,
 }
 
 /// The event that a healthy daemon last failed to store, and how often it has.
@@ -47,6 +51,7 @@ impl HarnessMem {
             client: token.into_iter().fold(client, Client::with_bearer),
             is_healthy: false,
             sent: HashSet::new(),
+            prompts: None,
         })
     }
 
@@ -83,7 +88,15 @@ impl Sink for HarnessMem {
 
     fn send(&mut self, outgoing: &mut Outgoing<'_>, events: &[Redacted]) -> Result<(), Failure> {
         let project = outgoing.project().to_owned();
-        for record in events.iter().filter_map(|event| Record::of(event.envelope(), &project)) {
+        for event in events.iter().map(Redacted::envelope) {
+            let name = match event.event() {
+                Event::PromptSubmitted(_) => {
+                    let known = self.prompts.take().filter(|prompts| prompts.covers(event));
+                    self.prompts.insert(known.map_or_else(|| Prompts::of(outgoing), Ok)?).name(event)
+                }
+                _ => Some(identity(event)),
+            };
+            let Some(record) = name.and_then(|name| Record::of(event, &project, name)) else { continue };
             if !self.sent.contains(&record.dedupe_hash) {
                 self.record(outgoing, &record)?;
                 self.sent.insert(record.dedupe_hash);

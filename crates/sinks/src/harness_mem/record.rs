@@ -30,13 +30,15 @@ struct Payload<'a> {
 }
 
 impl<'a> Record<'a> {
-    /// `None` for the start of a call, which its end describes again; for a memory that has no words; and for what was
-    /// posted to hooktrail in the daemon's place, which could go round for ever.
-    pub(super) fn of(event: &'a Envelope, project: &'a str) -> Option<Self> {
+    /// `None` for the start of a call, which its end describes again; for a count of tokens and for what has no words;
+    /// and for what was posted to hooktrail in the daemon's place, which could go round for ever.
+    pub(super) fn of(event: &'a Envelope, project: &'a str, dedupe_hash: Key) -> Option<Self> {
         let own_facts = || serde_json::to_value(event.event()).ok()?.get_mut("payload").map(Value::take);
         let (event_type, mut facts) = match event.event() {
             _ if event.source() == "harness-mem" => return None,
-            Event::ToolCalled(_) => return None,
+            Event::ToolCalled(_) | Event::UsageReported(_) => return None,
+            Event::PlanUpdated(plan) if plan.text.is_empty() => return None,
+            Event::CompactionFinished(summary) if summary.text.is_empty() => return None,
             Event::MemoryProposed(proposal) if proposal.text.is_empty() => return None,
             Event::MemoryDecided(decision) if decision.text.is_empty() => return None,
             Event::SessionStarted(_) => ("session_start", own_facts()?),
@@ -54,7 +56,7 @@ impl<'a> Record<'a> {
         let branch = event.git().and_then(|git| git.branch.as_deref()).filter(|_| !fields.contains_key("branch"));
         let content = text.or_else(|| summary(event)).filter(|text| !text.is_empty());
         let content = content.unwrap_or_else(|| format!("{event_type} {facts}"));
-        let (source, dedupe_hash) = (event.source(), identity(event));
+        let source = event.source();
         Some(Self {
             // The daemon names a harness without such an ending.
             platform: ["-code", "-cli"].iter().find_map(|ending| source.strip_suffix(ending)).unwrap_or(source),
@@ -71,7 +73,7 @@ impl<'a> Record<'a> {
 }
 
 /// The same for a hook's and a transcript's copy of one thing, unless they differ on how it ended.
-fn identity(event: &Envelope) -> Key {
+pub(super) fn identity(event: &Envelope) -> Key {
     let (name, detail) = match event.event() {
         _ if event.origin() == Origin::Producer => return event.key(),
         Event::PromptSubmitted(prompt) => (event.source_turn_id(), prompt.text.clone()),
