@@ -33,39 +33,93 @@ impl Engine {
         };
         let (forks, elders): (Vec<_>, Vec<_>) = family.difference(forgotten).partition(|log| descends(log));
 
-        let (mut own, mut inherited) = (HashSet::new(), HashSet::new());
+        let mut history = History::default();
         for log in elders {
-            self.inbox().read(log, |event| inherited.extend([event.key()].into_iter().chain(content(&event))))?;
+            self.inbox().read(log, |event| history.inherited.extend(names(&event)))?;
         }
         for log in family.intersection(forgotten) {
             self.inbox().read(log, |event| {
-                own.extend(content(&event));
-                found.keys.extend(Some(event.key()).filter(|key| !inherited.contains(key)));
+                history.own.extend(names(&event));
+                found.keys.extend(Some(event.key()).filter(|key| !history.inherited.contains(key)));
             })?;
         }
-        // Some harnesses give copied history new keys. It ends at the first prompt that the parent never had.
         for log in forks {
-            let mut copying = true;
-            self.inbox().read(log, |event| {
-                let Some(content) = content(&event) else { return };
-                let is_recorded = event.origin() == Origin::Transcript;
-                let is_prompt = matches!(event.event(), Event::PromptSubmitted(_));
-                copying &= !(is_recorded && is_prompt) || own.contains(&content);
-                let is_call = matches!(event.event(), Event::ToolCalled(_) | Event::ToolFinished(_));
-                if (is_call || copying && is_recorded) && own.contains(&content) && !inherited.contains(&content) {
-                    found.keys.insert(event.key());
-                }
-            })?;
+            let mut events = Vec::new();
+            self.inbox().read(log, |event| events.push(event))?;
+            let goes = |event: &&Envelope| match event.event() {
+                Event::ToolCalled(_) | Event::ToolFinished(_) => history.is_forgotten(event),
+                // It retells what was copied.
+                Event::CompactionFinished(_) => true,
+                _ => false,
+            };
+            found.keys.extend(events.iter().filter(goes).map(Envelope::key));
+
+            events.retain(|event| event.origin() == Origin::Transcript);
+            let stream = |event: &Envelope| event.provenance_ref().and_then(|it| it.stream.clone());
+            // What a second read added is at the end of the log.
+            events.sort_by_cached_key(|event| (stream(event), event.provenance_ref().and_then(|it| it.position)));
+            for file in events.chunk_by(|a, b| stream(a) == stream(b)) {
+                found.keys.extend(history.copies_in(file));
+            }
             found.forks.insert(log.clone());
         }
         Ok(())
     }
 }
 
+/// The keys and contents of the events of the forgotten sessions, and of those that they were forked from.
+#[derive(Default)]
+struct History {
+    own: HashSet<Key>,
+    inherited: HashSet<Key>,
+}
+
+impl History {
+    fn is_inherited(&self, event: &Envelope) -> bool {
+        names(event).any(|name| self.inherited.contains(&name))
+    }
+
+    fn is_forgotten(&self, event: &Envelope) -> bool {
+        names(event).any(|name| self.own.contains(&name)) && !self.is_inherited(event)
+    }
+
+    /// Some harnesses give copied history new keys, and a later version may have found more in the fork's copy than
+    /// was stored of the parent. So the copy is known by its place: it ends at the first turn that the parent never had.
+    fn copies_in<'a>(&'a self, file: &'a [Envelope]) -> impl Iterator<Item = Key> + 'a {
+        let surely = file.iter().rposition(|event| self.own.contains(&event.key())).unwrap_or(0);
+        let is_own_turn = |event: &Envelope| {
+            begins_turn(event) && !names(event).any(|name| self.own.contains(&name) || self.inherited.contains(&name))
+        };
+        let end = file[surely..].iter().position(is_own_turn).map_or(file.len(), |at| surely + at);
+        let copied = file[..end].iter().skip_while(|event| !self.is_forgotten(event));
+        let goes = |event: &&Envelope| match event.event() {
+            // Every version stored these, so one that the parent lacks is the fork's own.
+            Event::SessionStarted(_)
+            | Event::SessionTitled(_)
+            | Event::ResponseCompleted(_)
+            | Event::ToolCalled(_)
+            | Event::ToolFinished(_)
+            | Event::SubagentStarted(_)
+            | Event::SubagentFinished(_)
+            | Event::TurnEnded(_) => self.is_forgotten(event),
+            _ => !self.is_inherited(event),
+        };
+        copied.filter(goes).map(Envelope::key)
+    }
+}
+
+fn names(event: &Envelope) -> impl Iterator<Item = Key> {
+    [event.key()].into_iter().chain(content(event))
+}
+
+fn begins_turn(event: &Envelope) -> bool {
+    matches!(event.event(), Event::PromptSubmitted(prompt) if prompt.dialog.is_none())
+}
+
 /// What an event and a copy of it have in common, whatever their keys.
 fn content(event: &Envelope) -> Option<Key> {
     match event.event() {
-        Event::PromptSubmitted(prompt) => Some(Key::of(["prompt", &prompt.text])),
+        Event::PromptSubmitted(prompt) if !prompt.text.is_empty() => Some(Key::of(["prompt", &prompt.text])),
         Event::ResponseCompleted(response) => Some(Key::of(["response", &response.text])),
         Event::ToolCalled(_) | Event::ToolFinished(_) => Some(Key::of(["call", event.subject()?])),
         _ => None,
