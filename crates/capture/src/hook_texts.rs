@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use envelope::{Draft, Envelope, Event, Origin, ToolUse};
+use envelope::{Author, Draft, Envelope, Event, Origin, ToolUse};
 use inbox::{Inbox, LogId};
 use redact::{KNOWN_VALUE_MARKER, KNOWN_VALUE_RULE};
 
@@ -97,7 +97,8 @@ impl HookTexts {
         }
         match &mut draft.event {
             // Its hook may be yet to run, and the session means nothing without it.
-            Event::PromptSubmitted(_) => true,
+            Event::PromptSubmitted(prompt) if prompt.author == Author::User && prompt.dialog.is_none() => true,
+            Event::UsageReported(_) => true,
             Event::ToolCalled(call) | Event::ToolFinished(call) => {
                 let saw_result = draft.subject.as_ref().and_then(|subject| self.seen_calls.get(subject));
                 call.output.take_if(|_| saw_result != Some(&true));
@@ -152,6 +153,10 @@ fn prose(event: &mut Event) -> Vec<&mut String> {
             agent.task.iter_mut().chain(&mut agent.report).collect()
         }
         Event::Elicitation(asked) => asked.question.iter_mut().chain(&mut asked.answer).collect(),
+        Event::PlanUpdated(plan) => vec![&mut plan.text],
+        Event::TodosUpdated(list) => list.todos.iter_mut().flat_map(|todo| &mut todo.text).collect(),
+        Event::CompactionFinished(summary) => vec![&mut summary.text],
+        Event::PullRequestLinked(request) => vec![&mut request.url],
         Event::TurnEnded(end) => end.detail.iter_mut().collect(),
         _ => Vec::new(),
     }

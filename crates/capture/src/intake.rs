@@ -1,19 +1,19 @@
 //! The one path that every way in shares: from drafts to the log.
 
-use std::collections::{HashMap, HashSet};
-use std::ops::ControlFlow;
+use std::collections::HashMap;
 use std::time::Duration;
 
 use camino::Utf8Path;
-use envelope::{Draft, Event, Key, Origin, Timestamp};
-use inbox::{Inbox, LogId, Rule};
+use envelope::{Author, Draft, Event, Origin, Timestamp};
+use inbox::{LogId, Rule};
 use redact::{Level, Redacted};
 
 use crate::controls::Controls;
+use crate::from_file::Memory;
 use crate::git::Repositories;
-use crate::hook_texts::{HookTexts, lost_known_values};
+use crate::hook_texts::lost_known_values;
 use crate::route::Route;
-use crate::{Capture, Error, Gate, environment};
+use crate::{Capture, Error, Gate, environment, summaries};
 
 /// What became of the events that were handed in.
 #[derive(Debug, Default)]
@@ -51,10 +51,12 @@ pub enum Door {
 /// Takes in batches of drafts, remembering between them what it has looked up.
 #[derive(Debug)]
 pub struct Intake<'a> {
-    capture: &'a Capture,
+    pub(crate) capture: &'a Capture,
     repositories: Repositories,
-    /// The keys in the log of the session that was last read from a whole file.
-    logged: Option<(LogId, HashSet<Key>)>,
+    /// Of the session that was last read from a file.
+    pub(crate) memory: Option<(LogId, Memory)>,
+    pub(crate) no_new_text_until: Option<Timestamp>,
+    pub(crate) has_reread: bool,
     /// The route of the latest session.
     route: Option<Route>,
 }
@@ -62,7 +64,24 @@ pub struct Intake<'a> {
 impl<'a> Intake<'a> {
     /// An intake into the stores of `capture`.
     pub fn new(capture: &'a Capture) -> Self {
-        Self { capture, repositories: Repositories::default(), logged: None, route: None }
+        let repositories = Repositories::default();
+        Self { capture, repositories, memory: None, no_new_text_until: None, has_reread: false, route: None }
+    }
+
+    /// Takes no more text from records up to this time in a transcript that was read before.
+    #[must_use]
+    pub fn without_new_text_until(self, time: Option<Timestamp>) -> Self {
+        Self { no_new_text_until: time, ..self }
+    }
+
+    /// The handle whose rules it applies.
+    pub fn capture(&self) -> &Capture {
+        self.capture
+    }
+
+    /// Whether it was given the start of a transcript from which something is stored already.
+    pub fn has_reread(&self) -> bool {
+        self.has_reread
     }
 
     /// Where a session that is now in `folder` goes.
@@ -161,6 +180,9 @@ impl<'a> Intake<'a> {
                 receipt.withheld += 1;
                 continue;
             };
+            let is_telling = matches!(draft.event, Event::CompactionFinished(_))
+                && summaries::gives_away(self.capture, &controls.id, origin, &accepted);
+            let level = if is_telling { Level::Pointer } else { level };
             // A nanosecond apart, so that events with no time of their own keep the batch's order.
             let now = now.checked_add(Duration::from_nanos(index as u64)).unwrap_or(now);
             match self.redact(Door::Live, route, draft, level, now)? {
@@ -174,66 +196,7 @@ impl<'a> Intake<'a> {
         Ok(accepted)
     }
 
-    /// Whatever this session may not store in full, a fork's copy may not either, so the keys are recorded.
-    fn admit_from_file(
-        &mut self,
-        door: Door,
-        route: &mut Route,
-        controls: &Controls<'_>,
-        drafts: Vec<(usize, Draft)>,
-        receipt: &mut Receipt,
-    ) -> Result<Vec<Redacted>, Error> {
-        let store = route.capture.clone();
-        let (capture, inbox, id, now) = (self.capture, store.inbox(), &controls.id, self.capture.now());
-        // A fork may begin in another scope than its parent.
-        let (pauses, stores) = (capture.pauses()?, capture.scopes()?);
-        let mut limits = stores.iter().map(|store| store.inbox().record_limits()).collect::<Result<Vec<_>, _>>()?;
-        limits.retain(|limits| !limits.is_empty());
-        let (forgotten, blind) = (controls.has(&Rule::Forgotten), controls.knew_more_than(capture.secret_variables()));
-        let hook_texts = match blind || controls.has(&Rule::KnownValuesRemoved) {
-            true => HookTexts::load(inbox, id)?,
-            false => HookTexts::default(),
-        };
-        let (mut accepted, mut withheld, mut textless) = (Vec::with_capacity(drafts.len()), Vec::new(), Vec::new());
-        for (index, mut draft) in drafts {
-            if door == Door::WholeFile && self.is_logged(inbox, id, &draft)? {
-                continue;
-            }
-            let ts = draft.ts.unwrap_or(now);
-            let own = controls
-                .ceilings
-                .at(ts)
-                .min(route.level(draft.cwd.as_deref()))
-                .filter(|_| !forgotten && !pauses.cover(ts));
-            let inherited = limits
-                .iter()
-                .filter_map(|limits| Some(limits.ceiling(&draft.key()?, id)))
-                .min()
-                .unwrap_or(Some(Level::Full));
-            let Some(level) = own.min(inherited) else {
-                withheld.extend(inherited.and_then(|_| draft.key()));
-                receipt.withheld += 1;
-                continue;
-            };
-            let replaced = hook_texts.apply(&mut draft);
-            let level = if blind && !replaced && !hook_texts.keep_seen(&mut draft) { Level::Pointer } else { level };
-            match self.redact(door, route, draft, level, now)? {
-                Ok(redacted) => {
-                    let lost_text = level == Level::Pointer || replaced || lost_known_values(redacted.envelope());
-                    if lost_text && inherited > Some(Level::Pointer) {
-                        textless.push(redacted.envelope().key());
-                    }
-                    accepted.push(redacted);
-                }
-                Err(error) => receipt.refused.push(Refusal { index, error }),
-            }
-        }
-        inbox.limit_copies(id, &withheld, None)?;
-        inbox.limit_copies(id, &textless, Some(Level::Pointer))?;
-        Ok(accepted)
-    }
-
-    fn redact(
+    pub(crate) fn redact(
         &mut self,
         door: Door,
         route: &mut Route,
@@ -244,6 +207,7 @@ impl<'a> Intake<'a> {
         draft.machine = Some(route.capture.inbox().machine()?.to_owned());
         self.repositories.locate(&mut draft, door == Door::Live);
         if let (Level::Pointer, Event::PromptSubmitted(prompt)) = (level, &mut draft.event)
+            && prompt.author == Author::User
             && !prompt.text.is_empty()
         {
             prompt.correction_keyword = projector::correction_keyword(&prompt.text);
@@ -252,32 +216,4 @@ impl<'a> Intake<'a> {
         terms.set_visibility(&mut draft);
         Ok(terms.redactor.redact(draft, level, now))
     }
-
-    /// A moved or re-read file must not double the log, nor bring back text that a scrub removed.
-    fn is_logged(&mut self, inbox: &Inbox, id: &LogId, draft: &Draft) -> Result<bool, Error> {
-        let rewritable = draft.provenance_ref.as_ref().is_some_and(|provenance| provenance.revision.is_some());
-        let keys = match &mut self.logged {
-            Some((logged, keys)) if logged == id => keys,
-            other => &mut other.insert((id.clone(), logged_keys(inbox, id)?)).1,
-        };
-        Ok(!rewritable && !keys.is_empty() && draft.key().is_some_and(|key| keys.contains(&key)))
-    }
-}
-
-fn logged_keys(inbox: &Inbox, id: &LogId) -> Result<HashSet<Key>, inbox::Error> {
-    #[derive(serde::Deserialize)]
-    struct Keyed {
-        idempotency_key: Key,
-    }
-
-    let mut keys = HashSet::new();
-    inbox.scan(id, u64::MAX, |line| {
-        keys.extend(serde_json::from_slice(line).ok().map(|line: Keyed| line.idempotency_key));
-        ControlFlow::Continue(())
-    })?;
-    // A cursor is about to move past these events on the strength of their being here.
-    if !keys.is_empty() {
-        inbox.sync(id)?;
-    }
-    Ok(keys)
 }

@@ -1,15 +1,15 @@
 //! Imports history that is already on disk.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Mutex;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use capture::internal::{Intake, Route};
+use capture::internal::Route;
 use inbox::files::{self, At};
 
 use crate::neighbours::is_neighbour_name;
 use crate::parallel::{self, lock};
-use crate::transcripts::{SessionIndexes, is_transcript_name};
+use crate::transcripts::{Pass, is_transcript_name};
 use crate::{Engine, Error, Flushed, Progress, Skipped};
 
 /// What an import did.
@@ -60,12 +60,28 @@ impl Engine {
     /// and AI Memory Compiler. The format of each is detected, and each session goes to the store of its own scope.
     ///
     /// It needs no open gate, but obeys control records. An import that was interrupted goes on where it stopped.
+    /// Transcripts that another version of their adapter read are read again, whether or not `paths` names them.
     ///
     /// # Errors
     ///
     /// If the store cannot be written. A file that cannot be read is listed in the result instead.
     pub fn import(&self, paths: &[impl AsRef<Utf8Path>]) -> Result<Imported, Error> {
-        self.scopes()?.iter().try_for_each(|store| store.catch_up(|_| true))?;
+        self.import_with_history(paths, &[])
+    }
+
+    /// Like [`import`](Self::import), and looks in `history` too for the transcripts that must be read again. The
+    /// first release's cursors do not say where theirs are.
+    ///
+    /// # Errors
+    ///
+    /// As for [`import`](Self::import).
+    pub fn import_with_history(
+        &self,
+        paths: &[impl AsRef<Utf8Path>],
+        history: &[Utf8PathBuf],
+    ) -> Result<Imported, Error> {
+        let stores = self.scopes()?;
+        stores.iter().try_for_each(|store| store.catch_up(|_| true))?;
         let mut total = Imported::default();
         let mut inputs = Vec::new();
         for path in paths {
@@ -74,20 +90,26 @@ impl Engine {
                 Err(error) => total.failures.push(error),
             }
         }
+        let is_transcript = |path: &Utf8Path| is_transcript_name(path) || self.is_document(path);
+        let mut earlier = self.known_transcripts()?;
+        earlier.extend(history.iter().flat_map(|folder| expand(folder)).flatten().map(|input| input.path));
+        earlier.retain(|path| is_transcript(path));
+        let outdated = earlier.iter().filter(|path| stores.iter().any(|store| store.has_outdated(path)));
+        inputs.extend(outdated.map(|path| Input { path: path.clone(), found_in_folder: true }));
         inputs.sort();
         inputs.dedup_by(|later, earlier| later.path == earlier.path);
         let named: HashSet<_> =
             inputs.iter().filter(|input| !input.found_in_folder).map(|input| input.path.clone()).collect();
-        let is_transcript = |path: &Utf8Path| is_transcript_name(path) || self.is_document(path);
         let no_transcripts = inputs.extract_if(.., |input| input.found_in_folder && !is_transcript(&input.path));
         let rest = Mutex::new(no_transcripts.map(|input| input.path).collect::<Vec<_>>());
         self.report(Progress::Reading(inputs.iter().map(|input| files::len(&input.path)).sum()));
 
-        let (total, indexes) = (Mutex::new(total), SessionIndexes::default());
+        let pass = Pass::of_import(BTreeSet::from_iter(inputs.iter().map(|input| input.path.clone()).chain(earlier)));
+        let total = Mutex::new(total);
         let read = |input: &Input| {
             let mut tally = Imported::default();
             let store = self.store_for(&input.path)?;
-            if !store.import_file(&mut Intake::new(store.capture()), &input.path, &indexes, &mut tally)? {
+            if !store.import_file(&input.path, &pass, &mut tally)? {
                 lock(&rest).push(input.path.clone());
             }
             lock(&total).add(tally);
@@ -96,7 +118,7 @@ impl Engine {
         // A subagent may have run anywhere, so it must not be the one to say where its session began.
         let (subagents, sessions): (Vec<_>, Vec<_>) = inputs.into_iter().partition(|input| is_companion(&input.path));
         for inputs in [sessions, subagents] {
-            let (restricted, others) = self.restricted_first(&inputs)?;
+            let (restricted, others) = self.restricted_first(&inputs, &pass)?;
             restricted.into_iter().try_for_each(read)?;
             parallel::for_each(&others, |input| read(input))?;
         }
@@ -112,10 +134,14 @@ impl Engine {
     }
 
     /// Sets apart the inputs whose forks must wait for them, oldest first.
-    fn restricted_first<'a>(&self, inputs: &'a [Input]) -> Result<(Vec<&'a Input>, Vec<&'a Input>), Error> {
+    fn restricted_first<'a>(
+        &self,
+        inputs: &'a [Input],
+        pass: &Pass,
+    ) -> Result<(Vec<&'a Input>, Vec<&'a Input>), Error> {
         let all = Mutex::new(Vec::new());
         parallel::for_each(&Vec::from_iter(inputs), |input| {
-            let since = self.store_for(&input.path)?.restricted_since(&input.path);
+            let since = self.store_for(&input.path)?.restricted_since(&input.path, pass);
             lock(&all).push((since, *input));
             Ok(())
         })?;
@@ -154,14 +180,8 @@ impl Engine {
     }
 
     /// Returns false if the format is unknown. A failure of the file goes to `tally`; one of the store is an error.
-    pub(crate) fn import_file(
-        &self,
-        intake: &mut Intake<'_>,
-        path: &Utf8Path,
-        indexes: &SessionIndexes,
-        tally: &mut Imported,
-    ) -> Result<bool, Error> {
-        match self.read_transcript(intake, path, indexes, tally) {
+    pub(crate) fn import_file(&self, path: &Utf8Path, pass: &Pass, tally: &mut Imported) -> Result<bool, Error> {
+        match self.read_transcript(path, pass, tally) {
             Ok(known) => {
                 tally.files += usize::from(known);
                 Ok(known)

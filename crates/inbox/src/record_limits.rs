@@ -1,7 +1,7 @@
 //! Control records about single observations. A fork copies its parent's records under the same keys, so a limit on
 //! a key holds for every copy.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use camino::Utf8PathBuf;
@@ -35,6 +35,8 @@ pub(crate) struct Cache {
     /// How much of each machine's file is in `limits`.
     read: HashMap<Utf8PathBuf, u64>,
     limits: HashMap<Key, Vec<Limit>>,
+    /// The sessions that limits were made for.
+    owners: HashSet<LogId>,
 }
 
 /// The limits on single records, from every machine.
@@ -57,9 +59,18 @@ impl RecordLimits<'_> {
 
     /// The most that `session` may store of this record; `None` is nothing.
     pub fn ceiling(&self, key: &Key, session: &LogId) -> Option<Level> {
+        self.lowest(key, |_, owner| owner != Some(session))
+    }
+
+    /// Whether [`Inbox::limit_copies`] was given any record of this session.
+    pub fn has_limited(&self, session: &LogId) -> bool {
+        self.cache().owners.contains(session)
+    }
+
+    /// The lowest of the limits on a record that `binds` picks, by their ceiling and the session that they were made for.
+    pub fn lowest(&self, key: &Key, binds: impl Fn(Option<Level>, Option<&LogId>) -> bool) -> Option<Level> {
         let cache = self.cache();
-        let binding =
-            cache.limits.get(key).into_iter().flatten().filter(|limit| limit.except.as_ref() != Some(session));
+        let binding = cache.limits.get(key).into_iter().flatten().filter(|it| binds(it.ceiling, it.except.as_ref()));
         binding.map(|limit| limit.ceiling).min().unwrap_or(Some(Level::Full))
     }
 
@@ -103,6 +114,7 @@ impl Inbox {
             let (entries, read) = read_records::<Entry>(&path, from)?;
             for Entry { ceiling, except, keys } in entries {
                 let except = except.as_deref().and_then(LogId::parse);
+                cache.owners.extend(except.clone());
                 for key in keys {
                     let limit = Limit { ceiling, except: except.clone() };
                     cache.limits.entry(key).or_insert_with(|| Vec::with_capacity(1)).push(limit);

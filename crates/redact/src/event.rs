@@ -40,6 +40,12 @@ impl Redactor {
         self.reduce(draft, level, now)
     }
 
+    /// Whether the policy keeps out what this tool is given and returns.
+    #[doc(hidden)]
+    pub fn denies_tool(&self, tool: &str) -> bool {
+        self.deny.tool(tool)
+    }
+
     /// Redacts an envelope that another store has redacted. Its key, id and time stay, as does the record of what
     /// was removed there.
     #[doc(hidden)]

@@ -46,6 +46,9 @@ pub const KNOWN_VALUE_MARKER: &str = "[REDACTED:known-value]";
 /// The name in `redaction_status.rules` that goes with [`KNOWN_VALUE_MARKER`].
 pub const KNOWN_VALUE_RULE: &str = "known-value";
 
+/// The name in `redaction_status.rules` for text that was marked `<private>`.
+pub const PRIVATE_RULE: &str = detect::PRIVATE;
+
 /// Changes whenever the built-in rules may have.
 #[doc(hidden)]
 pub const RULES_FINGERPRINT: &str = env!("RULES_FINGERPRINT");

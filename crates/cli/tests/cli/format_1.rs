@@ -39,6 +39,11 @@ fn assert_keeps(now: &Value, then: &Value, path: &str) {
 }
 
 fn assert_whole(sandbox: &Sandbox) {
+    assert_holds(sandbox, |_, now, then| (now, then));
+}
+
+/// `comparable` is given each listing's name, what it holds now, and what it held then.
+fn assert_holds(sandbox: &Sandbox, comparable: fn(&str, Vec<Value>, Vec<Value>) -> (Vec<Value>, Vec<Value>)) {
     let sessions = sandbox.rows(&["sessions"]);
     let shown = sessions.iter().map(|session| sandbox.show(session["id"].as_str().unwrap())).collect();
     for (name, now) in [
@@ -50,6 +55,7 @@ fn assert_whole(sandbox: &Sandbox) {
     ] {
         let then = read_then(sandbox, name);
         assert!(!then.is_empty(), "{name}");
+        let (now, then) = comparable(name, now, then);
         assert_keeps(&now.into(), &then.into(), name);
     }
 
@@ -84,6 +90,24 @@ fn it_is_rebuilt_from_its_log_alone() {
     assert_whole(&sandbox);
 }
 
+/// A second read may add events of the kinds that the first release lacked, and correct the others.
+fn after_a_second_read(name: &str, mut now: Vec<Value>, mut then: Vec<Value>) -> (Vec<Value>, Vec<Value>) {
+    if name == "events.jsonl" {
+        let key = |event: &Value| event["idempotency_key"].to_string();
+        let is_old = |event: &Value| then.iter().any(|old| key(old) == key(event));
+        let may_be_new = ["plan_updated", "todos_updated", "usage_reported", "compaction_finished", "session_started"];
+        now.retain(|event| is_old(event) || !may_be_new.iter().any(|kind| event["event"] == *kind));
+        now.sort_by_key(key);
+        then.sort_by_key(key);
+        for (event, old) in now.iter().zip(&mut then) {
+            if event["provenance_ref"]["revision"] != old["provenance_ref"]["revision"] {
+                *old = json!({"idempotency_key": old["idempotency_key"], "event": old["event"], "cwd": old["cwd"]});
+            }
+        }
+    }
+    (now, then)
+}
+
 #[test]
 fn what_it_holds_counts_once_and_what_it_forgot_stays_out() {
     let sandbox = first_release();
@@ -95,7 +119,7 @@ fn what_it_holds_counts_once_and_what_it_forgot_stays_out() {
     let again = json!({"source": "my-agent", "source_session_id": "forgotten", "event": "prompt_submitted",
                        "payload": {"text": "Draft the Zanzibar memo"}});
     feed(&mut sandbox.command(&["emit"]), again.to_string().as_bytes());
-    assert_whole(&sandbox);
+    assert_holds(&sandbox, after_a_second_read);
     assert_eq!(sandbox.files_holding("Zanzibar"), [""; 0]);
 }
 

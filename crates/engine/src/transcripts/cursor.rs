@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::time::SystemTime;
 
+use adapters::Adapter;
 use camino::{Utf8Path, Utf8PathBuf};
 use envelope::Key;
 use inbox::files::{self, At, Durability};
@@ -17,6 +18,11 @@ const SAMPLE_BYTES: u64 = 1024;
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Cursor {
     pub source: String,
+    /// The version of the adapter that read the start of the file.
+    #[serde(default = "first_version")]
+    pub adapter_version: u32,
+    /// The file, so that an import finds it after an upgrade. Absent while nothing of its session is stored.
+    pub transcript: Option<Utf8PathBuf>,
     /// The session, once something of it is stored, and what the harness's index of sessions said of it.
     pub session: Option<String>,
     pub index_digest: Option<u32>,
@@ -53,9 +59,11 @@ impl Version {
 }
 
 impl Cursor {
-    pub(super) fn new(source: &str) -> Self {
+    pub(super) fn new(adapter: &dyn Adapter) -> Self {
         Self {
-            source: source.into(),
+            source: adapter.source().into(),
+            adapter_version: adapter.version(),
+            transcript: None,
             session: None,
             index_digest: None,
             settled: Place::default(),
@@ -68,7 +76,15 @@ impl Cursor {
 
     /// A damaged cursor is as good as none: the file is read again, and the log keeps one copy.
     pub(super) fn load(inbox: &Inbox, transcript: &Utf8Path) -> Option<Self> {
-        serde_json::from_slice(&std::fs::read(file(inbox, transcript)).ok()?).ok()
+        Self::read(&file(inbox, transcript))
+    }
+
+    pub(super) fn all(inbox: &Inbox) -> Result<impl Iterator<Item = Self>, Error> {
+        Ok(files::walk(&inbox.state(FOLDER))?.into_iter().filter_map(|path| Self::read(&path)))
+    }
+
+    fn read(file: &Utf8Path) -> Option<Self> {
+        serde_json::from_slice(&std::fs::read(file).ok()?).ok()
     }
 
     pub(super) fn save(&self, inbox: &Inbox, transcript: &Utf8Path) -> Result<(), Error> {
@@ -107,6 +123,10 @@ impl Cursor {
         self.sample = sample(transcript, self.stored).ok();
         self.finished = finished;
     }
+}
+
+fn first_version() -> u32 {
+    1
 }
 
 fn file(inbox: &Inbox, transcript: &Utf8Path) -> Utf8PathBuf {

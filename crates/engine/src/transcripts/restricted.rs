@@ -6,28 +6,28 @@ use envelope::{Draft, Timestamp};
 use inbox::lines::Lines;
 use inbox::{Control, LogId, Rule};
 
-use super::LINES_SNIFFED;
-use super::cursor::{Cursor, Version};
+use super::cursor::Version;
 use super::side_files::Beside;
+use super::{LINES_SNIFFED, Pass};
 use crate::Engine;
 
 impl Engine {
     /// When the session of a transcript with unread records got its first control record.
-    pub(crate) fn restricted_since(&self, path: &Utf8Path) -> Option<Timestamp> {
-        self.controls_of_unread(path)?.iter().map(|control| control.ts).min()
+    pub(crate) fn restricted_since(&self, path: &Utf8Path, pass: &Pass) -> Option<Timestamp> {
+        self.controls_of_unread(path, pass)?.iter().map(|control| control.ts).min()
     }
 
     /// Whether a transcript has unread records, none of which would be stored.
-    pub(super) fn is_withheld(&self, path: &Utf8Path) -> bool {
-        let controls = self.controls_of_unread(path).unwrap_or_default();
+    pub(super) fn is_withheld(&self, path: &Utf8Path, pass: &Pass) -> bool {
+        let controls = self.controls_of_unread(path, pass).unwrap_or_default();
         let last_ceiling = controls.iter().rfind(|control| matches!(control.rule, Rule::Ceiling(_)));
         last_ceiling.is_some_and(|control| control.rule == Rule::Ceiling(None))
     }
 
     /// Whatever is wrong with the file or the control records is reported when it is read.
-    fn controls_of_unread(&self, path: &Utf8Path) -> Option<Vec<Control>> {
+    fn controls_of_unread(&self, path: &Utf8Path, pass: &Pass) -> Option<Vec<Control>> {
         let version = Version::of(path).ok()?;
-        if Cursor::load(self.inbox(), path).is_some_and(|cursor| cursor.is_finished(version)) {
+        if self.cursor(path, pass).is_some_and(|cursor| cursor.is_finished(version)) {
             return None;
         }
         let first = self.first_draft(path)?;

@@ -12,7 +12,7 @@ use crate::parallel::lock;
 
 /// Reads each index once, however many transcripts share it.
 #[derive(Default)]
-pub(crate) struct SessionIndexes(Mutex<HashMap<Utf8PathBuf, Arc<SessionIndex>>>);
+pub(super) struct SessionIndexes(Mutex<HashMap<Utf8PathBuf, Arc<SessionIndex>>>);
 
 #[derive(Default)]
 pub(super) struct SessionIndex {

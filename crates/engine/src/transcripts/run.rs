@@ -1,0 +1,169 @@
+//! One read of one transcript, in batches.
+
+use adapters::{Record, TranscriptReader};
+use camino::Utf8Path;
+use capture::internal::{Door, Intake};
+use envelope::Draft;
+use inbox::files::At;
+use inbox::lines::{Line, Lines, MAX_LINE_BYTES};
+
+use super::Skipped;
+use super::cursor::{Cursor, Place, Version};
+use super::session_index::SessionIndex;
+use super::side_files::Beside;
+use crate::{Engine, Error, Imported, Progress};
+
+/// How much of a file goes to the log with one sync.
+const BATCH_BYTES: u64 = 4 << 20;
+/// A file's further broken lines are only counted.
+const MAX_SKIPPED_LISTED: usize = 100;
+
+pub(super) struct Run<'a> {
+    pub engine: &'a Engine,
+    pub intake: Intake<'a>,
+    pub path: &'a Utf8Path,
+    pub cursor: Cursor,
+    pub index: &'a SessionIndex,
+    pub reader: Box<dyn TranscriptReader>,
+    pub at: Place,
+    pub drafts: Vec<Draft>,
+    /// The line of each draft.
+    pub lines: Vec<u64>,
+    /// There is none for a session whose folder keeps it out, so that a mended `.hooktrail.toml` lets it be read.
+    pub keeps_cursor: bool,
+    /// Whether the file has a cursor already. A scrub deletes one that holds its value, and that must not come back.
+    pub had_cursor: bool,
+    pub tally: &'a mut Imported,
+}
+
+impl Run<'_> {
+    pub(super) fn read_to_end(&mut self, door: Door, version: Version) -> Result<(), Error> {
+        let mut lines = Lines::new(self.engine.open_transcript(self.path, self.at.offset)?);
+        let mut reported = 0;
+        loop {
+            let batch_end = self.at.offset + BATCH_BYTES;
+            let mut more = true;
+            // A batch ends where the reader can save its state, if it does so soon enough.
+            while more
+                && (self.at.offset < batch_end
+                    || (self.at.offset < batch_end + BATCH_BYTES && self.reader.checkpoint().is_none()))
+            {
+                more = lines.next_line().at("read", self.path)?.is_some_and(|line| self.take(&line));
+            }
+            let mut is_settled = true;
+            // What is due at the end may have been so before, so it is compared with the log.
+            if more || door == Door::File {
+                is_settled = self.store(door)?;
+            }
+            if !more {
+                self.finish();
+                is_settled = if self.drafts.is_empty() && door == Door::File {
+                    is_settled
+                } else {
+                    self.store(Door::WholeFile)?
+                };
+                self.cursor.index_digest = self.index.digest(self.cursor.session.as_deref());
+            }
+            // A second read that is cut short starts over: going on from a cursor compares nothing with the log.
+            let is_second = door == Door::WholeFile && (self.had_cursor || self.intake.has_reread());
+            if self.keeps_cursor && !(more && is_second) {
+                self.save_cursor(is_settled, (!more).then_some(version))?;
+            }
+            let done = if more { self.at.offset.min(version.len) } else { version.len };
+            self.engine.report(Progress::Advanced(done - std::mem::replace(&mut reported, done)));
+            if !more {
+                return Ok(());
+            }
+        }
+    }
+
+    fn finish(&mut self) {
+        // This would tell of records that an earlier version read, and so waits for the import that reads them again.
+        if self.engine.is_outdated(&self.cursor) {
+            return;
+        }
+        if let Err(error) = self.reader.finish(&self.index.text, &mut self.drafts) {
+            self.skip(self.at.line, &error.to_string());
+        }
+        self.lines.resize(self.drafts.len(), self.at.line);
+    }
+
+    /// Returns false at a line that is still being written.
+    fn take(&mut self, line: &Line<'_>) -> bool {
+        let text = line.text.map(adapters::repair_json);
+        if !line.terminated
+            && text.as_ref().is_none_or(|text| serde_json::from_str::<serde::de::IgnoredAny>(text).is_err())
+        {
+            if text.is_none_or(|text| !text.is_empty()) {
+                self.tally
+                    .unfinished
+                    .push(self.skipped(self.at.line + 1, "the last line is cut off; it is read once it is complete"));
+            }
+            return false;
+        }
+        let (before, number) = (self.drafts.len(), self.at.line + 1);
+        let read = match text.as_deref() {
+            Some("") => Ok(Record::Known),
+            Some(text) => {
+                self.reader.read(text, &Beside(self.path), &mut self.drafts).map_err(|error| error.to_string())
+            }
+            None => Err(format!("the line is longer than {} MiB", MAX_LINE_BYTES >> 20)),
+        };
+        self.at = Place { offset: self.at.offset + line.len, line: self.at.line + u64::from(line.terminated) };
+        if self.at.offset <= self.cursor.stored {
+            // Read again only to bring the reader back to where it was.
+            self.drafts.truncate(before);
+            return true;
+        }
+        self.lines.resize(self.drafts.len(), number);
+        match read {
+            Ok(record) => self.tally.unknown_records += usize::from(record != Record::Known),
+            Err(reason) => self.skip(number, &reason),
+        }
+        true
+    }
+
+    /// Returns whether the reader's state may be kept. It names the folder and branch, which records that are kept
+    /// out must not leave behind.
+    fn store(&mut self, door: Door) -> Result<bool, Error> {
+        if let Some(draft) = self.drafts.iter().find(|draft| draft.cwd.is_some()).or(self.drafts.first()) {
+            let route = self.intake.route(&draft.source, &draft.source_session_id, draft.cwd.as_deref())?;
+            self.keeps_cursor = !route.is_barred();
+        }
+        let (session, offered) = (self.drafts.last().map(|draft| draft.source_session_id.clone()), self.drafts.len());
+        let receipt = self.intake.ingest(door, self.drafts.drain(..))?;
+        self.tally.events += receipt.stored;
+        self.tally.withheld += receipt.withheld;
+        if receipt.withheld < offered {
+            let is_clean = |text: &str| self.intake.capture().redactor().text(text) == text;
+            self.cursor.session = session.filter(|id| is_clean(id));
+            if (receipt.stored > 0 || self.had_cursor) && is_clean(self.path.as_str()) {
+                self.cursor.transcript = Some(self.path.to_owned());
+            }
+        }
+        for refusal in receipt.refused {
+            self.skip(self.lines[refusal.index], &refusal.error.to_string());
+        }
+        self.lines.clear();
+        Ok(receipt.stored > 0 && receipt.withheld == 0)
+    }
+
+    /// The log is synced before the cursor moves, so a crash between the two only repeats some events.
+    fn save_cursor(&mut self, keeps_state: bool, finished: Option<Version>) -> Result<(), Error> {
+        let mut checkpoint = self.reader.checkpoint().filter(|_| keeps_state);
+        checkpoint.iter_mut().for_each(|state| self.intake.capture().redactor().json(state));
+        self.cursor.advance(self.path, self.at, checkpoint, finished);
+        Ok(self.cursor.save(self.engine.inbox(), self.path)?)
+    }
+
+    fn skip(&mut self, line: u64, reason: &str) {
+        self.tally.skipped_lines += 1;
+        if self.tally.skipped.len() < MAX_SKIPPED_LISTED {
+            self.tally.skipped.push(self.skipped(line, reason));
+        }
+    }
+
+    fn skipped(&self, line: u64, reason: &str) -> Skipped {
+        Skipped { path: self.path.to_owned(), line, reason: reason.to_owned() }
+    }
+}

@@ -1,0 +1,171 @@
+//! Works out again, in memory, the values that `scrub --value` removed.
+//!
+//! No value is stored, yet a transcript that is read again may hold it in text that the first read passed over. The
+//! text around each marker shows what stood there in the transcript's record.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use envelope::{Draft, Envelope, Key, Origin, TextVisitor, Timestamp};
+use inbox::lines::Lines;
+use inbox::{LogId, Removal, Rule};
+use redact::KNOWN_VALUE_MARKER;
+use serde_json::Value;
+
+use super::align;
+use super::side_files::Beside;
+use crate::{Engine, Error};
+
+/// A session from which a value was scrubbed.
+pub(super) struct Scrub {
+    log: LogId,
+    store: Engine,
+    keys: HashSet<Key>,
+    /// When that last happened.
+    pub ts: Timestamp,
+}
+
+#[derive(Default)]
+pub(super) struct Recovered {
+    pub values: BTreeSet<String>,
+    /// The sessions whose values were not all found, each with its first folder and the time of its scrub.
+    missed: Vec<(LogId, Option<Utf8PathBuf>, Timestamp)>,
+}
+
+impl Recovered {
+    /// The time up to which a session's records may hold a value that was not found: one that was scrubbed from it,
+    /// or from another session of its folder.
+    pub(super) fn unsafe_until(&self, log: &LogId, folder: Option<&Utf8Path>) -> Option<Timestamp> {
+        let is_near = |(other, at, _): &&(LogId, Option<Utf8PathBuf>, _)| {
+            other == log || folder.is_some() && at.as_deref() == folder
+        };
+        self.missed.iter().filter(is_near).map(|(.., ts)| *ts).max()
+    }
+}
+
+/// A scrubbed event, and the texts of the records that it may have come from.
+struct Sought {
+    event: Envelope,
+    originals: BTreeSet<String>,
+}
+
+impl Engine {
+    pub(super) fn value_scrubs(&self) -> Result<Vec<Scrub>, Error> {
+        let mut scrubs = Vec::new();
+        for store in self.scopes()?.into_iter().filter(|store| store.inbox().root().exists()) {
+            let mut sessions = BTreeMap::<_, HashSet<_>>::new();
+            for removal in store.inbox().removals(0)?.0 {
+                if let Removal::Scrubbed { log, keys } = removal {
+                    // Only a scrub of a value keeps its records out.
+                    let limits = store.inbox().record_limits()?;
+                    sessions.entry(log).or_default().extend(keys.into_iter().filter(|key| limits.keeps_out(key)));
+                }
+            }
+            for (log, keys) in sessions.into_iter().filter(|(_, keys)| !keys.is_empty()) {
+                let controls = store.inbox().controls(&log)?.into_iter();
+                let ts = controls.filter(|control| control.rule == Rule::KnownValuesRemoved).map(|it| it.ts).max();
+                scrubs.extend(ts.map(|ts| Scrub { log, store: store.over(store.capture().clone()), keys, ts }));
+            }
+        }
+        Ok(scrubs)
+    }
+
+    pub(super) fn recover(&self, scrubs: &[Scrub], transcripts: &BTreeSet<Utf8PathBuf>) -> Result<Recovered, Error> {
+        let mut files = BTreeMap::<_, Vec<_>>::new();
+        for (path, first) in transcripts.iter().filter_map(|path| Some((path, self.first_draft(path)?))) {
+            files.entry(LogId::new(&first.source, &first.source_session_id)).or_default().push(path);
+        }
+        let (mut recovered, mut sessions) = (Recovered::default(), Vec::new());
+        for scrub in scrubs {
+            let mut sought = Vec::new();
+            scrub.store.inbox().read(&scrub.log, |event| {
+                sought.extend(scrub.keys.contains(&event.key()).then(|| Sought { event, originals: BTreeSet::new() }));
+            })?;
+            for path in files.get(&scrub.log).into_iter().flatten() {
+                self.find_originals(path, &mut sought);
+            }
+            for Sought { event, originals } in &sought {
+                recovered.values.extend(marked(event).iter().flat_map(|text| align::values(text, originals)));
+            }
+            sessions.push((scrub, sought));
+        }
+        let redactor = self.rules().clone().with_values(recovered.values.iter().cloned());
+        for (scrub, sought) in sessions {
+            let is_explained = |Sought { event, originals }: &Sought| {
+                let clean = Vec::from_iter(originals.iter().map(|text| redactor.text(text)));
+                let texts = marked(event);
+                !texts.is_empty() && texts.iter().all(|text| align::is_explained(text, &clean))
+            };
+            // A hook may word a thing in another way, so the transcript's copies decide where there are any.
+            let has_records = sought.iter().any(|it| it.event.origin() == Origin::Transcript);
+            let mut deciding = sought.iter().filter(|it| !has_records || it.event.origin() != Origin::Hook);
+            if sought.is_empty() || !deciding.all(is_explained) {
+                let folder = scrub.store.inbox().opening(&scrub.log)?.and_then(|opening| opening.cwd);
+                recovered.missed.push((scrub.log.clone(), folder, scrub.ts));
+            }
+        }
+        Ok(recovered)
+    }
+
+    /// What cannot be read leaves its events unexplained.
+    fn find_originals(&self, path: &Utf8Path, sought: &mut [Sought]) -> Option<()> {
+        let mut reader = self.sniff(path).ok()??.reader(None, adapters::Detail::Full)?;
+        let (mut lines, mut drafts) = (Lines::new(self.open_transcript(path, 0).ok()?), Vec::<Draft>::new());
+        while let Some(line) = lines.next_line().ok()? {
+            let line = adapters::repair_json(line.text.unwrap_or_default());
+            if line.is_empty() || reader.read(&line, &Beside(path), &mut drafts).is_err() {
+                continue;
+            }
+            for draft in drafts.drain(..) {
+                let key = draft.key();
+                let is_copy = |event: &Envelope| match event.origin() {
+                    Origin::Hook => {
+                        event.event().kind() == draft.event.kind() && event.subject() == draft.subject.as_deref()
+                    }
+                    _ => Some(event.key()) == key,
+                };
+                for found in sought.iter_mut().filter(|it| is_copy(&it.event)) {
+                    let mut texts = Texts::of(draft.clone());
+                    // The line has what an earlier reader kept and this one leaves out.
+                    texts.json(&mut serde_json::from_str(&line).unwrap_or_default());
+                    found.originals.extend(texts.0.iter().map(|text| self.rules().text(text).into_owned()));
+                }
+            }
+        }
+        None
+    }
+}
+
+fn marked(event: &Envelope) -> Vec<String> {
+    let mut texts = Texts::of(event.as_ref().clone()).0;
+    texts.retain(|text| text.contains(KNOWN_VALUE_MARKER));
+    texts
+}
+
+struct Texts(Vec<String>);
+
+impl Texts {
+    fn of(mut draft: Draft) -> Self {
+        let mut texts = Self(Vec::new());
+        // These come from the disk, not from the record.
+        draft.project_folder = None;
+        draft.git = draft.git.and_then(|git| Some(envelope::Git::new().with_branch(git.branch?)));
+        draft.visit_text(&mut texts);
+        texts
+    }
+}
+
+impl TextVisitor for Texts {
+    fn text(&mut self, text: &mut String) {
+        self.0.push(std::mem::take(text));
+    }
+
+    fn json(&mut self, value: &mut Value) {
+        match value {
+            Value::String(text) => self.text(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.json(item)),
+            Value::Object(fields) => fields.values_mut().for_each(|item| self.json(item)),
+            _ => {}
+        }
+    }
+}
