@@ -11,8 +11,8 @@
 //! assert_eq!((commands[1].program(), commands[1].then), ("npm", Joint::Pipe));
 //! ```
 
-use std::iter::Peekable;
 use std::mem::take;
+use std::ops::Range;
 use std::str::Chars;
 
 /// How much of a line is split. A command of two bytes takes hundreds once it is.
@@ -35,6 +35,8 @@ pub struct Command {
     pub here_document: Option<String>,
     /// What joins it to the next command.
     pub then: Joint,
+    /// Where its assignments and words are in the line. Inside `sh -c` it is the place of that whole command.
+    pub span: Range<usize>,
 }
 
 /// What follows a command.
@@ -82,6 +84,7 @@ fn parse_at(line: &str, depth: usize) -> Vec<Command> {
     let mut commands = Vec::new();
     for command in Splitter::new(line).run() {
         let mut inner = command.script().filter(|_| depth < MAX_DEPTH).map_or(Vec::new(), |s| parse_at(s, depth + 1));
+        inner.iter_mut().for_each(|nested| nested.span = command.span.clone());
         match inner.last_mut() {
             Some(last) => {
                 last.then = command.then;
@@ -104,8 +107,32 @@ enum Role {
     Delimiter,
 }
 
+/// Like `Peekable`, which cannot say how far it has come.
+struct Cursor<'a>(Chars<'a>);
+
+impl Iterator for Cursor<'_> {
+    type Item = char;
+
+    fn next(&mut self) -> Option<char> {
+        self.0.next()
+    }
+}
+
+impl Cursor<'_> {
+    fn peek(&self) -> Option<char> {
+        self.0.clone().next()
+    }
+
+    fn next_if(&mut self, wanted: impl FnOnce(&char) -> bool) -> Option<char> {
+        self.peek().filter(wanted).and_then(|_| self.next())
+    }
+}
+
 struct Splitter<'a> {
-    chars: Peekable<Chars<'a>>,
+    chars: Cursor<'a>,
+    len: usize,
+    /// Where the word being read is.
+    span: Range<usize>,
     done: Vec<Command>,
     command: Command,
     word: Option<String>,
@@ -116,9 +143,10 @@ struct Splitter<'a> {
 
 impl<'a> Splitter<'a> {
     fn new(line: &'a str) -> Self {
-        let chars = line.chars().peekable();
         Self {
-            chars,
+            chars: Cursor(line.chars()),
+            len: line.len(),
+            span: 0..0,
             done: Vec::new(),
             command: Command::default(),
             word: None,
@@ -148,17 +176,21 @@ impl<'a> Splitter<'a> {
                 }
                 '"' => self.read_double_quoted(),
                 '&' if self.eat('&') => self.end_command(Joint::And),
-                '&' if self.chars.peek() == Some(&'>') => self.end_word(),
+                '&' if self.chars.peek() == Some('>') => self.end_word(),
                 '&' => self.end_command(Joint::Background),
                 '|' if self.eat('|') => self.end_command(Joint::Or),
                 '|' => {
                     self.eat('&');
                     self.end_command(Joint::Pipe);
                 }
-                '$' if self.chars.peek() == Some(&'(') => {}
+                '$' if self.chars.peek() == Some('(') => {}
                 ';' | '(' | ')' | '`' => self.end_command(Joint::Sequence),
                 '<' | '>' => self.start_redirect(c),
                 _ => self.word().push(c),
+            }
+            self.span.end = self.len - self.chars.0.as_str().len();
+            if self.word.is_none() {
+                self.span.start = self.span.end;
             }
         }
         self.end_command(Joint::Sequence);
@@ -166,7 +198,7 @@ impl<'a> Splitter<'a> {
     }
 
     fn eat(&mut self, wanted: char) -> bool {
-        self.chars.next_if_eq(&wanted).is_some()
+        self.chars.next_if(|&c| c == wanted).is_some()
     }
 
     fn word(&mut self) -> &mut String {
@@ -227,11 +259,17 @@ impl<'a> Splitter<'a> {
     fn end_word(&mut self) {
         let Some(word) = self.word.take() else { return };
         let first = self.command.words.is_empty();
-        match take(&mut self.role) {
+        let role = take(&mut self.role);
+        let is_keyword = first && KEYWORDS.contains(&word.as_str());
+        if role == Role::Argument && !is_keyword {
+            let span = &mut self.command.span;
+            *span = if span.end == 0 { self.span.start } else { span.start }..self.span.end;
+        }
+        match role {
             Role::File => self.command.redirects.push(word),
             Role::Descriptor => {}
             Role::Delimiter => self.documents.push((self.done.len(), word)),
-            Role::Argument if first && KEYWORDS.contains(&word.as_str()) => {}
+            Role::Argument if is_keyword => {}
             Role::Argument if first && is_assignment(&word) => self.command.assignments.push(word),
             Role::Argument => self.command.words.push(word),
         }

@@ -52,3 +52,10 @@ proptest! {
         prop_assert_eq!(words(&format!("echo '{text}'")), [vec!["echo".to_owned(), text]]);
     }
 }
+
+#[test]
+fn a_span_is_the_command_as_written() {
+    let line = "if é; then A='x y' pytest -k \"$K\" 2>&1 >log | tail -1; fi";
+    let written = Vec::from_iter(shell::parse(line).into_iter().map(|command| &line[command.span]));
+    assert_eq!(written, ["é", "A='x y' pytest -k \"$K\"", "tail -1"]);
+}
