@@ -13,7 +13,7 @@ use super::usage::Meter;
 use super::wire::{Item, Line, Meta, Notes};
 use super::{SOURCE, output, thread};
 use crate::claude_code;
-use crate::json::{self, Entries, Text, first_of, present};
+use crate::json::{self, first_of, present};
 use crate::scope::{
     Scope, compacted, compaction, draft, remember, rewound, session_started, started_by, titled, turn_ended,
 };
@@ -131,6 +131,12 @@ impl TranscriptReader for Reader {
         } else {
             Record::Known
         };
+        // No record says that a plan was accepted, but nothing is edited until it is.
+        let edits = |draft: &Draft| matches!(&draft.event, Event::ToolCalled(call) if !call.changes.is_empty());
+        if let Some(plan) = self.state.proposal.take_if(|_| self.drafts.iter().any(edits)) {
+            let accepted = Plan::new("").with_status(PlanStatus::Accepted);
+            self.drafts.push(draft(Event::PlanUpdated(accepted)).with_subject(plan));
+        }
         if !self.drafts.is_empty() {
             self.state.scope.emit(SOURCE, (&self.record(), self.state.position), self.drafts.drain(..), out)?;
         }
@@ -203,7 +209,7 @@ impl Reader {
     }
 
     fn payload(&mut self, line: &Line, payload: &Item) -> Record {
-        let State { scope, is_fork, is_copied_turn, proposal, meter, .. } = &mut self.state;
+        let State { scope, is_fork, is_copied_turn, meter, .. } = &mut self.state;
         // This saves the rest of a file whose first line is broken.
         if scope.session.is_empty() {
             scope.session = payload.thread.to_string();
@@ -215,13 +221,6 @@ impl Reader {
                 self.drafts.push(session_started("import", ""));
             }
             meter.use_model(&payload.model);
-            let settings: Entries<Text> = payload.settings.get();
-            let mode = settings.0.iter().find(|(key, _)| key == "mode").map_or(&payload.mode, |(_, mode)| mode);
-            if let Some(plan) = proposal.take_if(|_| !matches!(&**mode, "" | "plan")) {
-                self.drafts.push(
-                    draft(Event::PlanUpdated(Plan::new("").with_status(PlanStatus::Accepted))).with_subject(plan),
-                );
-            }
             *is_copied_turn = *is_fork && scope.agent.as_ref().is_some_and(|agent| predates(&payload.turn, agent));
         }
         if line.kind == "token_usage_record" || payload.kind == "token_count" {

@@ -57,8 +57,6 @@ wire! {
         num_turns: Option<u64> = "num_turns",
         text: Raw<'a> = "text",
         model: Text<'a> = "model",
-        mode: Text<'a> = "collaboration_mode_kind",
-        settings: Raw<'a> = "collaboration_mode",
         goal: Raw<'a> = "goal",
         info: Option<Box<Item<'a>>> = "info",
         usage: Raw<'a> = "usage" | "last_token_usage",

@@ -45,6 +45,7 @@ fn plans_to_dos_answers_and_summaries() {
         turn("t3", "default"),
         call("u", "update_plan", json!({"plan": [{"step": "Dig", "status": "completed"}]})),
         output("u", "Plan updated"),
+        call("e", "apply_patch", json!({"input": "*** Begin Patch\n*** Add File: bed.txt\n+dug\n*** End Patch"})),
         json!({"type": "compacted", "payload": {"message": summary}}),
     ])));
 }
