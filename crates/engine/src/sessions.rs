@@ -4,14 +4,14 @@ use std::collections::HashSet;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use capture::internal::place_of;
-use envelope::{Envelope, Outcome, Timestamp};
+use envelope::{Envelope, StartedBy, Timestamp};
 use inbox::files::At;
 use inbox::{LogId, files};
 use projector::Session;
 use recall::{Catalog, Entry};
 use serde::Serialize;
 
-use crate::{Engine, Error};
+use crate::{Engine, Error, Facts};
 
 pub(crate) const MATCHES_NAMED: usize = 5;
 
@@ -31,70 +31,12 @@ pub struct SessionInfo {
     pub started: String,
     /// When something was last asked, said or done, in the same form.
     pub last_active: String,
+    /// Who started it: a person, or a program.
+    pub started_by: StartedBy,
     /// Its title.
     pub title: String,
     /// Its note.
     pub note: Utf8PathBuf,
-}
-
-/// What happened in a session.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Facts {
-    /// Which session it is.
-    #[serde(flatten)]
-    pub session: SessionInfo,
-    /// What the user typed, in order.
-    pub prompts: Vec<String>,
-    /// Every tool call, in order.
-    pub tool_calls: Vec<Call>,
-    /// The files that successful edits changed, relative to the work tree.
-    pub files_changed: Vec<String>,
-    /// Every test run, in order.
-    pub test_runs: Vec<TestRun>,
-    /// Every commit, in order.
-    pub commits: Vec<Commit>,
-    /// The agent's last answer.
-    pub final_answer: Option<String>,
-    /// Set if its events up to this time were pruned. The facts up to then are those that were kept for its note.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub pruned_through: Option<Timestamp>,
-}
-
-/// A tool call.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Call {
-    /// The harness's id for it.
-    pub id: Option<String>,
-    /// The tool.
-    pub name: String,
-    /// The path, command line, pattern, URL or task.
-    pub target: Option<String>,
-    /// Whether it worked, if that is known.
-    pub ok: Option<bool>,
-    /// How it ended.
-    pub outcome: Outcome,
-}
-
-/// A run of a test suite.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct TestRun {
-    /// The command line.
-    pub command: String,
-    /// Whether the tests passed, if that is known.
-    pub ok: Option<bool>,
-}
-
-/// A commit.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Commit {
-    /// Its hash, if git printed one.
-    pub sha: Option<String>,
-    /// The first line of its message.
-    pub subject: String,
 }
 
 impl Engine {
@@ -143,26 +85,7 @@ impl Engine {
     /// As for [`find_session`](Self::find_session).
     pub fn facts(&self, name: &str) -> Result<Facts, Error> {
         let (entry, session) = self.read(|catalog| self.load_session(catalog, name))?;
-        let call = |call: &projector::Call| Call {
-            id: call.id.clone(),
-            name: call.name.clone(),
-            target: call.target.clone(),
-            ok: call.outcome.ok(),
-            outcome: call.outcome,
-        };
-        Ok(Facts {
-            session: self.describer()?(&entry),
-            prompts: session.prompts().map(|prompt| prompt.text.clone()).collect(),
-            tool_calls: session.calls().map(call).collect(),
-            files_changed: session.files_changed().into_iter().map(str::to_owned).collect(),
-            test_runs: session
-                .test_runs()
-                .map(|run| TestRun { command: run.command.clone(), ok: run.outcome.ok() })
-                .collect(),
-            commits: session.commits().map(|c| Commit { sha: c.sha.clone(), subject: c.subject.clone() }).collect(),
-            pruned_through: self.pruned_through(&entry.log)?,
-            final_answer: session.final_answer().map(str::to_owned),
-        })
+        Ok(Facts::of(&session, self.describer()?(&entry), self.pruned_through(&entry.log)?))
     }
 
     /// Calls `each` once with every stored envelope of one session or of all, session by session in the order written.
@@ -232,6 +155,7 @@ impl Engine {
             branch: entry.digest.branch.clone(),
             started: local(entry.digest.started),
             last_active: local(entry.digest.last_active),
+            started_by: entry.digest.started_by,
             title: entry.digest.title.clone(),
             note: vault.join(entry.note()),
         })

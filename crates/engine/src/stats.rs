@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use jiff::civil::Date;
+use projector::UsageTotal;
+use recall::SessionUsage;
 use serde::Serialize;
 
 use crate::{Engine, Error};
@@ -24,6 +26,10 @@ pub struct Stats {
     pub projects: BTreeMap<String, Counts>,
     /// The sums for each harness or producer.
     pub sources: BTreeMap<String, Counts>,
+    /// What was used of each model.
+    pub models: BTreeMap<String, UsageTotal>,
+    /// What was used on each day.
+    pub days: BTreeMap<Date, UsageTotal>,
 }
 
 /// Sums over some sessions. What a fork shares with its parent counts once.
@@ -48,6 +54,8 @@ pub struct Counts {
     pub commits: u64,
     /// The prompts that corrected the agent.
     pub corrections: u64,
+    /// The tokens that were used.
+    pub usage: UsageTotal,
 }
 
 impl Counts {
@@ -62,6 +70,7 @@ impl Counts {
             failed_test_runs,
             commits,
             corrections,
+            ..
         } = self;
         let sums =
             [sessions, prompts, tool_calls, failed_calls, edits, test_runs, failed_test_runs, commits, corrections];
@@ -76,10 +85,10 @@ impl Engine {
     ///
     /// If there is no such project, or the store cannot be brought up to date.
     pub fn stats(&self, project: Option<&str>) -> Result<Stats, Error> {
-        let (project, tallies) = self.read(|catalog| {
+        let (project, tallies, usage) = self.read(|catalog| {
             let project = project.map(|given| self.project_named(catalog, given)).transpose()?;
-            let tallies = catalog.tallies(project.as_deref())?;
-            Ok((project, tallies))
+            let (tallies, usage) = (catalog.tallies(project.as_deref())?, catalog.usage(project.as_deref())?);
+            Ok((project, tallies, usage))
         })?;
         let zone = self.zone()?;
         let mut stats = Stats {
@@ -92,6 +101,18 @@ impl Engine {
             stats.total.add(tally.counts);
             stats.projects.entry(tally.project).or_default().add(tally.counts);
             stats.sources.entry(tally.source).or_default().add(tally.counts);
+        }
+        for SessionUsage { project, source, usage } in usage {
+            let (project, source) =
+                (stats.projects.entry(project).or_default(), stats.sources.entry(source).or_default());
+            for used in &usage {
+                let day = stats.days.entry(zone.to_datetime(used.ts).date()).or_default();
+                let model = used.model.clone().map(|model| stats.models.entry(model).or_default());
+                [&mut stats.total.usage, &mut project.usage, &mut source.usage, day]
+                    .into_iter()
+                    .chain(model)
+                    .for_each(|sum| *sum += used);
+            }
         }
         Ok(stats)
     }

@@ -2,20 +2,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use envelope::{Outcome, Timestamp};
+use envelope::{Outcome, StartedBy, Timestamp};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
-use crate::derive::{gist, is_substantial};
-use crate::text::shorten;
-use crate::{Commit, Ending, Session, TestRun};
+use crate::derive::{gist, is_substantial, plan_heading, unresolved_failure};
+use crate::text::{is_one_line, shorten};
+use crate::{Commit, Ending, Session, TestRun, is_absolute};
 
 const REQUESTS: usize = 4;
 const COMMITS: usize = 3;
 const CORRECTIONS: usize = 2;
 const FILES: usize = 8;
+const TODOS: usize = 4;
 const LINE_CHARS: usize = 120;
+const COMMAND_BYTES: usize = 240;
 const ANSWER_CHARS: usize = 320;
 
 /// What a listing, a daily log or a briefing says of a session. Its texts are shortened to one line.
@@ -34,7 +36,10 @@ pub struct Digest {
     pub started: Timestamp,
     /// When something was last asked, said or done.
     pub last_active: Timestamp,
-    /// The first request and the last few.
+    /// Who started it.
+    #[serde(default)]
+    pub started_by: StartedBy,
+    /// The first request and the last few, without those such as "go on" unless there are no others.
     pub requests: Vec<String>,
     /// The last request, if it got no answer. It is empty where its text was not stored.
     pub unanswered: Option<String>,
@@ -42,17 +47,32 @@ pub struct Digest {
     pub ending: Option<Ending>,
     /// The last answer, which is to an earlier request if the last is `unanswered`.
     pub answer: Option<String>,
+    /// The heading of the plan that it ends on, which is then the answer. It is empty if the plan has none.
+    pub proposed_plan: Option<String>,
+    /// The first few to-dos that are not completed.
+    #[serde(default)]
+    pub open_todos: Vec<String>,
+    /// How many are not completed.
+    #[serde(default)]
+    pub open_todo_count: usize,
     /// The last test run.
     pub last_test: Option<TestRun>,
+    /// An earlier run that failed, and whose tests no later one covers.
+    pub failed_test: Option<TestRun>,
     /// Whether a file other than documentation changed after that run.
     pub edited_since_test: bool,
     /// The last few commits.
     pub commits: Vec<Commit>,
+    /// Whether a push followed the last of them.
+    #[serde(default)]
+    pub is_pushed: bool,
+    /// The address of its last pull request.
+    pub pull_request: Option<String>,
     /// Some of the files that changed: the `uncommitted` ones first.
     pub files: Vec<String>,
     /// How many files changed.
     pub file_count: usize,
-    /// How many files changed after the last commit.
+    /// How many files changed after the last thing that may have committed them.
     pub uncommitted: usize,
     /// The last few corrections.
     pub corrections: Vec<String>,
@@ -88,14 +108,25 @@ impl Session {
     /// Its digest, with days as they fall in `zone`.
     pub fn digest(&self, zone: &TimeZone) -> Digest {
         let line = |text: &str| shorten(text, LINE_CHARS);
-        let asked = self.prompts().filter(|prompt| !prompt.reverted && !prompt.text.trim().is_empty());
-        let mut requests: Vec<&str> = asked.map(|prompt| prompt.text.as_str()).collect();
+        let mut requests = Vec::from_iter(self.requests().filter(|text| !text.trim().is_empty()));
+        if requests.iter().any(|text| is_substantial(text)) {
+            requests.retain(|text| is_substantial(text));
+        }
         keep_first_and_last(&mut requests);
         let last_turn = self.kept_turns().next_back();
-        let open = last_turn.filter(|turn| turn.ending != Ending::Answered).and_then(|turn| turn.prompts.first());
+        let open = last_turn.filter(|turn| turn.is_unanswered());
+        let short_run = |run: &TestRun| TestRun {
+            command: line(&run.command),
+            // A part of it would not run, so it is whole or left out.
+            runner: if is_one_line(&run.runner, COMMAND_BYTES) { run.runner.clone() } else { String::new() },
+            summary: run.summary.as_deref().map(line),
+            ..run.clone()
+        };
+        let last_commit = self.commits().next_back().map(|commit| commit.ts);
         let changed = self.files_changed();
         let committed =
             changed.iter().filter(|file| self.uncommitted.binary_search_by(|f| f.as_str().cmp(file)).is_err());
+        let (outside, inside): (Vec<&str>, Vec<&str>) = committed.partition(|file| is_absolute(file));
         let corrections = self.corrections().map(|said| line(&said.text)).filter(|text| !text.is_empty());
         let commits = self.commits().map(|commit| Commit { subject: line(&commit.subject), ..commit.clone() });
         Digest {
@@ -105,23 +136,26 @@ impl Session {
             branch: self.branch.clone(),
             started: self.started,
             last_active: self.last_active,
-            requests: requests.into_iter().map(line).collect(),
-            unanswered: open.map(|prompt| line(&prompt.text)),
-            ending: last_turn.map(|turn| turn.ending),
+            started_by: self.started_by,
+            requests: requests.iter().map(|text| line(text)).collect(),
+            unanswered: open.and_then(|turn| turn.request()).map(|text| line(&text)),
+            ending: last_turn.map(|turn| if open.is_some() { turn.ending } else { Ending::Answered }),
             answer: self.final_answer().map(|answer| shorten(answer, ANSWER_CHARS)),
-            last_test: self.test_runs().next_back().map(|run| TestRun {
-                command: line(&run.command),
-                runner: line(&run.runner),
-                summary: run.summary.as_deref().map(line),
-                ..run.clone()
-            }),
+            proposed_plan: self.closing_plan().map(|plan| plan_heading(&plan.text).unwrap_or_default()),
+            open_todos: self.open_todos().take(TODOS).map(|todo| line(&todo.text)).collect(),
+            open_todo_count: self.open_todos().count(),
+            last_test: self.test_runs().next_back().map(short_run),
+            failed_test: unresolved_failure(self.test_runs().rev()).map(short_run),
+            is_pushed: last_commit.is_some_and(|made| self.pushes().next_back().is_some_and(|push| push.ts >= made)),
+            pull_request: self.pull_requests.last().map(|request| shorten(&request.url, ANSWER_CHARS)),
             edited_since_test: self.edited_since_test,
             commits: last(commits, COMMITS),
             files: self
                 .uncommitted
                 .iter()
                 .map(String::as_str)
-                .chain(committed.copied())
+                .chain(inside)
+                .chain(outside)
                 .take(FILES)
                 .map(line)
                 .collect(),
@@ -137,14 +171,11 @@ impl Session {
         let mut days = Calendar { zone, days: BTreeMap::new() };
         let mut files = BTreeSet::new();
         for turn in &self.turns {
-            days.on(turn.started);
-            for prompt in &turn.prompts {
-                let day = days.on(prompt.ts);
-                day.requests += 1;
-                if day.topic.is_none() && is_substantial(&prompt.text) {
-                    day.topic = gist(&prompt.text);
-                }
+            let day = days.on(turn.started);
+            if day.topic.is_none() {
+                day.topic = turn.request().filter(|text| is_substantial(text)).and_then(|text| gist(&text));
             }
+            turn.prompts.iter().for_each(|prompt| days.on(prompt.ts).requests += 1);
             for edit in &turn.edits {
                 let day = days.on(edit.ts);
                 day.files += edit.paths().filter(|&file| files.insert((day.date, file))).count();
@@ -192,13 +223,25 @@ impl Digest {
             self.ending = newer.ending;
         }
         self.answer = newer.answer.or(self.answer.take());
+        self.proposed_plan = newer.proposed_plan;
+        if newer.open_todo_count > 0 {
+            (self.open_todos, self.open_todo_count) = (newer.open_todos, newer.open_todo_count);
+        }
+        self.pull_request = newer.pull_request.or(self.pull_request.take());
+        if !newer.commits.is_empty() {
+            self.is_pushed = newer.is_pushed;
+        }
 
         self.edited_since_test = newer.edited_since_test || (self.edited_since_test && newer.last_test.is_none());
         let knows_better = |new: &TestRun| {
             new.outcome == Outcome::Unknown
                 && self.last_test.as_ref().is_some_and(|old| new.call.is_some() && old.call == new.call)
         };
-        self.last_test = newer.last_test.filter(|new| !knows_better(new)).or(self.last_test.take());
+        if let Some(new) = newer.last_test.filter(|new| !knows_better(new)) {
+            let runs = [&newer.failed_test, &self.last_test, &self.failed_test].into_iter().flatten();
+            self.failed_test = unresolved_failure([&new].into_iter().chain(runs)).cloned();
+            self.last_test = Some(new);
+        }
 
         append(&mut self.requests, newer.requests, String::eq);
         keep_first_and_last(&mut self.requests);

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use envelope::Key;
+use envelope::{Author, Key, StartedBy};
 
 use crate::assemble::assemble;
 use crate::header::Header;
@@ -44,6 +44,7 @@ impl Member {
     fn new(seen: Observations) -> Self {
         let forked_from = seen.forked_from().map(Into::into);
         let Observations { source, id, mut all, .. } = seen;
+        drop_harness_threads(&mut all);
         sort(&mut all);
         Self { header: Header::new(source, id, forked_from, &all), all }
     }
@@ -60,6 +61,16 @@ impl Member {
         history.sort_unstable();
         let is_fork = self.all.iter().any(|seen| matches!(seen.body, Body::Start { is_fork: true, .. }));
         (history.first().map(|(ts, _)| *ts), is_fork, history, &self.header.source, &self.header.id)
+    }
+}
+
+/// Drops all but the start of each thread that the harness ran for itself.
+fn drop_harness_threads(all: &mut Vec<Observation>) {
+    let is_start = |seen: &Observation| matches!(seen.body, Body::Start { started_by: Some(StartedBy::Harness), .. });
+    let threads =
+        HashSet::<_>::from_iter(all.iter().filter(|seen| is_start(seen)).map(|seen| seen.context.agent.clone()));
+    if !threads.is_empty() {
+        all.retain(|seen| is_start(seen) || !(threads.contains(&None) || threads.contains(&seen.context.agent)));
     }
 }
 
@@ -92,15 +103,53 @@ fn copies(index: usize, members: &[Member], owners: &HashMap<Key, usize>) -> Cop
     let header = &member.header;
     let is_named =
         |other: &&Member| other.header.source == header.source && Some(&other.header.id) == header.forked_from.as_ref();
-    let Some(parent) = parent.or_else(|| members.iter().find(is_named)) else { return copies };
+    let Some(parent) = parent.or_else(|| members.iter().find(is_named)) else { return imported(member, members) };
     if copies.keys.is_empty() {
         copies.keys.extend(member.all[..rekeyed_history(member, parent)].iter().map(|seen| seen.key));
     }
     let calls: HashSet<&str> = parent.recorded().filter_map(call_id).collect();
     let of_parent = |seen: &&Observation| seen.is_hook() && call_id(seen).is_some_and(|id| calls.contains(id));
     copies.keys.extend(member.all.iter().filter(of_parent).map(|seen| seen.key));
+    let replies: HashSet<&str> = parent.recorded().filter_map(reply_id).collect();
+    let counted = member.all.iter().filter(|seen| reply_id(seen).is_some_and(|id| replies.contains(id)));
+    copies.keys.extend(counted.map(|seen| seen.key));
     copies.owner = Some(parent.header.id.clone());
     copies
+}
+
+/// What a session that was imported from another harness repeats of its original, if that is here.
+fn imported(member: &Member, members: &[Member]) -> Copies {
+    fn prompts(member: &Member) -> impl Iterator<Item = (usize, &str)> {
+        member.all.iter().enumerate().filter(|(_, seen)| seen.is_main()).filter_map(|(index, seen)| match &seen.body {
+            Body::Prompt { text, author: Author::User, dialog: None, .. } => Some((index, text.trim())),
+            _ => None,
+        })
+    }
+    fn responses(all: &[Observation]) -> impl Iterator<Item = &str> {
+        all.iter()
+            .filter_map(|seen| if let Body::Response { text, .. } = &seen.body { Some(text.trim()) } else { None })
+    }
+    // The copy may leave prompts out, and it ends at the first that the original lacks.
+    let copied = |original: &Member| {
+        let mut theirs = prompts(original);
+        let own = prompts(member).find(|(_, text)| !theirs.any(|(_, other)| other == *text));
+        let end = own.map_or(member.all.len(), |(index, _)| index);
+        let said = responses(&original.all).find(|text| !text.is_empty())?;
+        responses(&member.all[..end]).any(|text| text.contains(said)).then_some(end)
+    };
+    let is_import =
+        |member: &Member| member.all.iter().any(|seen| matches!(seen.body, Body::Start { is_import: true, .. }));
+    let originals = members.iter().filter(|other| is_import(member) && !is_import(other));
+    let Some((end, original)) = originals.filter_map(|other| Some((copied(other)?, &other.header.id))).max() else {
+        return Copies::default();
+    };
+    let copies = member.all[..end].iter().filter(|seen| seen.is_conversation());
+    Copies { keys: copies.map(|seen| seen.key).collect(), owner: Some(original.clone()) }
+}
+
+/// A stated cost runs on from the parent's under one id, so a fork's is left out along with the copied replies.
+fn reply_id(seen: &Observation) -> Option<&str> {
+    if let Body::Usage(id, _) = &seen.body { id.as_deref() } else { None }
 }
 
 fn call_id(seen: &Observation) -> Option<&str> {

@@ -1,10 +1,10 @@
 //! Finds the observations that are of one thing, and merges them. Nearness in time never joins anything.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::Hash;
 use std::mem::{Discriminant, discriminant, replace};
 
-use envelope::{Action, Outcome, Phase};
+use envelope::{Action, Author, Origin, Outcome, Phase, PlanStatus};
 
 use crate::observe::{Body, Observation, Tool};
 use crate::text::head;
@@ -23,6 +23,7 @@ pub(crate) fn join(all: &mut [Observation]) -> Vec<usize> {
     join_unnamed_calls(all, &mut leaders);
     let has_both = all.first().is_some_and(|first| !first.is_hook()) && all.last().is_some_and(Observation::is_hook);
     if has_both {
+        join_renamed_commands(all, &mut leaders);
         join_messages(all, &mut leaders);
     }
     for (index, &leader) in leaders.iter().enumerate() {
@@ -38,35 +39,63 @@ pub(crate) fn join(all: &mut [Observation]) -> Vec<usize> {
 
 type Kind = Discriminant<Body>;
 
-fn identity(seen: &Observation) -> Option<(Kind, &str)> {
-    let id = match &seen.body {
-        Body::Tool(tool) => tool.id.as_deref(),
-        Body::Question(subject, _) => subject.as_deref(),
-        Body::Subagent(_) => seen.context.agent.as_deref(),
-        _ => None,
-    };
-    Some((discriminant(&seen.body), id?))
+/// What an observation with an id says of the thing that it names.
+struct Sighting<'a> {
+    id: (Kind, &'a str),
+    /// Whether it is the thing's beginning, of which there is one.
+    opens: bool,
+    /// What tells the thing from others with its id.
+    description: Option<&'a str>,
 }
 
+fn sighting(seen: &Observation) -> Option<Sighting<'_>> {
+    let (id, opens, description) = match &seen.body {
+        Body::Tool(tool) => (tool.id.as_deref(), !tool.finished, tool.target.as_deref()),
+        Body::Question(subject, asked) => (subject.as_deref(), asked.status.is_none(), asked.question.as_deref()),
+        Body::Plan(subject, plan) => (subject.as_deref(), plan.status == PlanStatus::Proposed, None),
+        Body::Todos(subject, _) => (subject.as_deref(), true, None),
+        Body::Usage(subject, _) => (subject.as_deref(), false, None),
+        Body::Subagent(_) => (seen.context.agent.as_deref(), false, None),
+        _ => return None,
+    };
+    Some(Sighting { id: (discriminant(&seen.body), id?), opens, description })
+}
+
+struct Thing<'a> {
+    leader: usize,
+    description: Option<&'a str>,
+    /// The stream in which a transcript recorded its beginning.
+    opened_in: Option<&'a Option<String>>,
+}
+
+/// Some providers give several calls one id, so a second beginning in one transcript is another thing.
 fn join_by_id(all: &[Observation], leaders: &mut [usize]) {
     let precedence = |index: usize| {
         let seen = &all[index];
         (seen.is_hook(), !seen.is_main(), seen.tool().is_some_and(|tool| tool.finished), index)
     };
-    let mut things = HashMap::new();
-    let mut best = Vec::new();
-    let mut members = Vec::new();
-    for (index, id) in all.iter().enumerate().filter_map(|(index, seen)| Some((index, identity(seen)?))) {
-        let thing = *things.entry(id).or_insert(best.len());
-        match best.get_mut(thing) {
-            Some(leader) if precedence(index) < precedence(*leader) => *leader = index,
-            Some(_) => {}
-            None => best.push(index),
+    let (mut by_id, mut things, mut members) = (HashMap::<_, Vec<usize>>::new(), Vec::<Thing>::new(), Vec::new());
+    for (index, seen) in all.iter().enumerate() {
+        let Some(Sighting { id, opens, description }) = sighting(seen) else { continue };
+        let opened_in = (opens && seen.context.origin == Origin::Transcript).then_some(&seen.context.stream);
+        let namesakes = by_id.entry(id).or_default();
+        let alike = namesakes.iter().rev().take(NEAR_MISSES).find(|&&thing| things[thing].description == description);
+        let known =
+            alike.or(namesakes.last()).filter(|&&thing| opened_in.is_none() || things[thing].opened_in != opened_in);
+        let number = known.copied().unwrap_or_else(|| {
+            namesakes.push(things.len());
+            things.push(Thing { leader: index, description, opened_in });
+            things.len() - 1
+        });
+        let thing = &mut things[number];
+        thing.opened_in = thing.opened_in.or(opened_in);
+        if precedence(index) < precedence(thing.leader) {
+            thing.leader = index;
         }
-        members.push((index, thing));
+        members.push((index, number));
     }
-    for (index, thing) in members {
-        leaders[index] = best[thing];
+    for (index, number) in members {
+        leaders[index] = things[number].leader;
     }
 }
 
@@ -83,6 +112,24 @@ fn join_unnamed_calls(all: &[Observation], leaders: &mut [usize]) {
             calls.push_back(index);
         }
     }
+}
+
+/// A command inside a script has one id in a hook and another in the transcript. Its turn and its text join them.
+fn join_renamed_commands(all: &[Observation], leaders: &mut [usize]) {
+    let command = |index: usize| {
+        let tool = all[index].tool().filter(|tool| tool.action == Action::Command && tool.id.is_some())?;
+        (leaders[index] == index).then_some((index, (all[index].turn.as_deref()?, tool.target.as_deref()?)))
+    };
+    let hooked: HashSet<usize> = (0..all.len()).filter(|&index| all[index].is_hook()).map(|it| leaders[it]).collect();
+    let (mut free, mut twins) = (HashMap::<_, VecDeque<usize>>::new(), HashMap::new());
+    for (index, key) in (0..all.len()).filter_map(command) {
+        if all[index].is_hook() {
+            twins.extend(free.get_mut(&key).and_then(VecDeque::pop_front).map(|twin| (index, twin)));
+        } else if !hooked.contains(&index) {
+            free.entry(key).or_default().push_back(index);
+        }
+    }
+    leaders.iter_mut().for_each(|leader| *leader = twins.get(leader).copied().unwrap_or(*leader));
 }
 
 /// Merges each call that hooks saw without an id into the transcript's, by tool, target and occurrence.
@@ -126,6 +173,8 @@ struct Message<'a> {
     turn: Option<&'a str>,
     text: &'a str,
     is_response: bool,
+    /// Whether it is a prompt that the user did not write.
+    is_automatic: bool,
 }
 
 fn message(index: usize, seen: &Observation) -> Option<Message<'_>> {
@@ -136,7 +185,8 @@ fn message(index: usize, seen: &Observation) -> Option<Message<'_>> {
         _ => return None,
     };
     let (kind, turn) = (discriminant(&seen.body), seen.turn.as_deref());
-    seen.is_main().then_some(Message { index, kind, turn, text, is_response })
+    let is_automatic = matches!(seen.body, Body::Prompt { author, .. } if author != Author::User);
+    seen.is_main().then_some(Message { index, kind, turn, text, is_response, is_automatic })
 }
 
 fn join_messages(all: &[Observation], leaders: &mut [usize]) {
@@ -165,6 +215,12 @@ fn join_messages(all: &[Observation], leaders: &mut [usize]) {
             let found = free.iter().rev().take(NEAR_MISSES).position(|other| alike(hook.text, other.text))?;
             free.remove(free.len() - 1 - found)
         },
+    );
+    // A hook cannot always tell who wrote a prompt, and may have kept other parts of it.
+    pairs.join(
+        &mut hooked,
+        |message| Some((message.kind, message.turn?)),
+        |_, free| free.remove(free.iter().take(NEAR_MISSES).position(|other| other.is_automatic)?),
     );
     pairs.join(&mut hooked, |message| message.text.is_empty().then_some(message.kind), by_text);
 }
@@ -231,13 +287,28 @@ fn merge(leader: &mut Observation, follower: &mut Observation) {
             fill(&mut asked.status, other.status, same_side);
             fill(&mut asked.answer, other.answer, same_side);
         }
+        (Body::Plan(_, plan), Body::Plan(_, other)) => {
+            if other.status != PlanStatus::Proposed && (same_side || plan.status == PlanStatus::Proposed) {
+                plan.status = other.status;
+            }
+            if !other.text.is_empty() && (same_side || plan.text.is_empty()) {
+                plan.text = other.text;
+            }
+        }
+        (Body::Usage(_, used), Body::Usage(_, other)) => {
+            used.input_tokens = used.input_tokens.max(other.input_tokens);
+            used.cached_input_tokens = used.cached_input_tokens.max(other.cached_input_tokens);
+            used.output_tokens = used.output_tokens.max(other.output_tokens);
+            used.cost_micro_usd = used.cost_micro_usd.max(other.cost_micro_usd);
+            fill(&mut used.model, other.model, false);
+        }
         _ => {}
     }
 }
 
-/// A hook knows the secrets of the agent's environment, so where the texts differ its own is the safer.
+/// A hook knows the secrets of the agent's environment, so its text is the safer, unless it holds all of the other.
 fn prefer_hooked(text: &mut String, hooked: String) {
-    if !hooked.is_empty() && hooked.trim() != text.trim() {
+    if !hooked.is_empty() && (text.is_empty() || !hooked.contains(text.trim())) {
         *text = hooked;
     }
 }

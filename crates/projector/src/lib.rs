@@ -37,11 +37,15 @@ mod observe;
 mod path;
 mod place;
 mod pruned;
+mod query;
 mod reconcile;
 mod render;
 mod session;
 mod standing;
 mod text;
+mod todos;
+mod turns;
+mod usage;
 mod wording;
 
 pub use digest::{Day, Digest};
@@ -49,8 +53,12 @@ pub use family::project;
 pub use observe::Observations;
 pub use place::Place;
 pub use render::{Page, file_stem, render_daily, render_ledger, render_note};
-pub use session::{Answer, Call, Commit, Correction, Edit, Ending, Prompt, Question, Session, Subagent, TestRun, Turn};
+pub use session::{
+    Answer, Call, Commit, Correction, Edit, Ending, Plan, Prompt, PullRequest, Push, Question, Remark, Session,
+    Subagent, TestRun, Todo, Turn,
+};
 pub use text::neutralise;
+pub use usage::{Tokens, Usage, UsageTotal};
 pub use wording::correction_keyword;
 #[doc(hidden)]
 pub use {
@@ -70,4 +78,4 @@ pub mod internal {
 }
 
 /// Changes whenever the same events would give different notes or digests.
-pub const RENDERER_VERSION: u32 = 1;
+pub const RENDERER_VERSION: u32 = 2;

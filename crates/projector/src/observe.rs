@@ -134,6 +134,8 @@ impl Observations {
         if self.all.is_empty() {
             (self.source, self.id) = (draft.source.clone(), draft.source_session_id.clone());
         }
+        // What the user types into a subagent's dialog is still theirs.
+        draft.agent.take_if(|_| matches!(&draft.event, Event::PromptSubmitted(said) if said.dialog.is_some()));
         let provenance = draft.provenance_ref.as_ref();
         let new = Observation {
             key,
@@ -172,6 +174,20 @@ impl Observations {
         keys.sort_unstable();
         keys.dedup();
         keys
+    }
+
+    /// A key made from the user's first prompt, and whether the session was imported from another harness. An import
+    /// must be projected with the sessions that have its key.
+    pub fn opening(&self) -> Option<(Key, bool)> {
+        let prompts = self.all.iter().filter_map(|seen| match &seen.body {
+            Body::Prompt { text, author: Author::User, .. } if seen.context.origin == Origin::Transcript => {
+                Some((seen.position, seen.ts, text.trim()))
+            }
+            _ => None,
+        });
+        let (.., first) = prompts.min().filter(|(.., text)| !text.is_empty())?;
+        let is_import = self.all.iter().any(|seen| matches!(seen.body, Body::Start { is_import: true, .. }));
+        Some((Key::of(["opening", first]), is_import))
     }
 
     /// The id of the session that this one says it was forked from.

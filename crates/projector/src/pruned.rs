@@ -5,12 +5,13 @@
 //! [`Session`], so a change there does not compile until it has a place here.
 
 use camino::Utf8PathBuf;
-use envelope::{Action, Change, Key, MemoryProposal, Outcome, Timestamp};
+use envelope::{Action, Change, Dialog, Key, MemoryProposal, Outcome, PlanStatus, StartedBy, Timestamp, TodoStatus};
 use serde::{Deserialize, Serialize};
 
 use crate::candidate::Recorded;
 use crate::{
-    Answer, Call, Commit, Correction, Edit, Ending, Place, Prompt, Question, Session, Subagent, TestRun, Turn,
+    Answer, Call, Commit, Correction, Edit, Ending, Place, Plan, Prompt, PullRequest, Push, Question, Remark, Session,
+    Subagent, TestRun, Todo, Tokens, Turn, Usage,
 };
 
 /// Converts between a type and its stored form.
@@ -75,7 +76,7 @@ macro_rules! stored {
 }
 
 stored_as_is!(bool, i64, u32, String, Utf8PathBuf, Timestamp, Key, Action, Change, Outcome, Ending, Place);
-stored_as_is!(Recorded<MemoryProposal>);
+stored_as_is!(u64, Dialog, PlanStatus, StartedBy, TodoStatus, Tokens, Recorded<MemoryProposal>);
 
 stored! {
     /// A [`Session`] as it is stored once its events have been pruned.
@@ -97,6 +98,10 @@ stored! {
     added {
         heads: Vec<PrunedCommit>,
         proposals: Vec<Recorded<MemoryProposal>>,
+        started_by: StartedBy,
+        todos: Vec<PrunedTodo>,
+        pull_requests: Vec<PrunedPullRequest>,
+        usage: Vec<PrunedUsage>,
     }
     dropped {
         decisions,
@@ -132,14 +137,23 @@ stored! {
         ending: Ending,
         error: Option<String>,
     }
+    added {
+        handoff: Option<PrunedRemark>,
+        plans: Vec<PrunedPlan>,
+        remarks: Vec<PrunedRemark>,
+        pushes: Vec<PrunedPush>,
+        summary: Option<PrunedRemark>,
+    }
 }
 
 stored! {
     PrunedPrompt for Prompt { text: String, key: Key, ts: Timestamp, reverted: bool, mid_turn: bool, }
+    added { dialog: Option<Dialog>, }
 }
 
 stored! {
     PrunedAnswer for Answer { text: String, key: Key, ts: Timestamp, }
+    added { is_aside: bool, }
 }
 
 stored! {
@@ -155,6 +169,9 @@ stored! {
         agent: Option<String>,
         key: Key,
         ts: Timestamp,
+    }
+    added {
+        folder: Option<String>,
     }
 }
 
@@ -203,4 +220,35 @@ stored! {
 
 stored! {
     PrunedQuestion for Question { text: Option<String>, reply: Option<String>, key: Key, }
+    added { is_decided: bool, }
+}
+
+stored! {
+    PrunedRemark for Remark { text: String, key: Key, ts: Timestamp, }
+}
+
+stored! {
+    PrunedPlan for Plan { text: String, status: PlanStatus, call: Option<String>, key: Key, ts: Timestamp, }
+}
+
+stored! {
+    PrunedTodo for Todo { text: String, status: TodoStatus, }
+}
+
+stored! {
+    PrunedPush for Push { branch: Option<String>, key: Key, ts: Timestamp, }
+}
+
+stored! {
+    PrunedPullRequest for PullRequest { url: String, key: Key, ts: Timestamp, }
+}
+
+stored! {
+    PrunedUsage for Usage {
+        ts: Timestamp,
+        model: Option<String>,
+        by_subagents: bool,
+        tokens: Tokens,
+        cost_micro_usd: Option<u64>,
+    }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use envelope::{Origin, Timestamp};
+use envelope::{Author, Origin, Timestamp};
 
 use crate::join::join;
 use crate::observe::{Body, Observation};
@@ -114,7 +114,7 @@ fn turn_spans(recorded: &[Observation]) -> HashMap<&str, Range<usize>> {
 }
 
 fn opens_turn(seen: &Observation) -> bool {
-    seen.is_main() && matches!(seen.body, Body::Prompt { mid_turn: false, .. })
+    seen.is_main() && matches!(seen.body, Body::Prompt { mid_turn: false, author, .. } if author != Author::Harness)
 }
 
 /// Sorts reconciled observations into turns. Afterwards those of one turn have the same `rank`.

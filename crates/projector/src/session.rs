@@ -1,14 +1,16 @@
 //! A session as it happened: each thing once, in order, with the key that cites it.
 
 use camino::Utf8PathBuf;
-use envelope::{Action, Change, Key, MemoryDecision, MemoryProposal, Outcome, Timestamp};
+use envelope::{
+    Action, Change, Dialog, Key, MemoryDecision, MemoryProposal, Outcome, PlanStatus, StartedBy, Timestamp, TodoStatus,
+};
 use serde::{Deserialize, Serialize};
 
-use crate::Place;
 use crate::candidate::Recorded;
+use crate::{Place, Usage};
 
 /// One conversation with an agent. Its texts are [neutralised](crate::neutralise); its names and folders are as given.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Session {
     /// The harness or producer.
@@ -25,23 +27,30 @@ pub struct Session {
     pub started: Timestamp,
     /// When something was last asked, said or done.
     pub last_active: Timestamp,
-    /// The name that it was given, or else one made from its prompts.
+    /// Who started it.
+    pub started_by: StartedBy,
+    /// The name that it was given, or else its plan's heading, or else one made from its prompts.
     pub title: String,
     /// The id of the session whose history it goes on from.
     pub forked_from: Option<String>,
     /// Its turns.
     pub turns: Vec<Turn>,
-    /// The files that changed after its last commit, sorted.
+    /// The agent's to-do list as it stood at the end.
+    pub todos: Vec<Todo>,
+    /// The pull requests that it opened or worked on, each once.
+    pub pull_requests: Vec<PullRequest>,
+    /// The tokens that it used.
+    pub usage: Vec<Usage>,
+    /// The files that changed after the last thing that may have committed them, sorted.
     pub uncommitted: Vec<String>,
     /// Whether a file other than documentation changed after its last test run.
     pub edited_since_test: bool,
     /// The commits that hooks saw `HEAD` move to on one branch, whoever made them. Each has no subject, and the time
     /// of the last hook before the move.
-    #[serde(default)]
     pub heads: Vec<Commit>,
     /// The memories that were proposed in it.
     #[doc(hidden)]
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub proposals: Vec<Recorded<MemoryProposal>>,
     /// The decisions on memories, which only hooktrail's own logs hold.
     #[doc(hidden)]
@@ -52,13 +61,19 @@ pub struct Session {
 }
 
 /// A request and all that followed it, up to the next.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Turn {
     /// When it began.
     pub started: Timestamp,
-    /// The request, if it was recorded, then whatever was typed while the agent worked.
+    /// The request, if it was an agent's and not the user's.
+    pub handoff: Option<Remark>,
+    /// The user's request, if it was recorded, then whatever they typed while the agent worked.
     pub prompts: Vec<Prompt>,
+    /// The plans that were proposed or accepted.
+    pub plans: Vec<Plan>,
+    /// What the agent said between its calls, where that gives a finding or a reason.
+    pub remarks: Vec<Remark>,
     /// The calls of the agent and its subagents.
     pub calls: Vec<Call>,
     /// The changes to files, one for each file of each call.
@@ -67,6 +82,8 @@ pub struct Turn {
     pub test_runs: Vec<TestRun>,
     /// The commits.
     pub commits: Vec<Commit>,
+    /// The pushes.
+    pub pushes: Vec<Push>,
     /// The corrections.
     pub corrections: Vec<Correction>,
     /// The subagents that began.
@@ -77,6 +94,8 @@ pub struct Turn {
     pub answers: Vec<Answer>,
     /// Whether the conversation was compacted during or after it.
     pub compacted: bool,
+    /// The summary that its last compaction left.
+    pub summary: Option<Remark>,
     /// How it ended.
     pub ending: Ending,
     /// The error that ended it.
@@ -113,6 +132,46 @@ pub struct Prompt {
     pub reverted: bool,
     /// Whether it was typed while the agent was working.
     pub mid_turn: bool,
+    /// The dialog that it was typed into.
+    pub dialog: Option<Dialog>,
+}
+
+/// Something that an agent wrote, other than an answer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Remark {
+    /// The text, which is empty where it was not stored.
+    pub text: String,
+    /// Its citation.
+    pub key: Key,
+    /// When it was written.
+    pub ts: Timestamp,
+}
+
+/// A plan that the agent put to the user.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The text, which is empty where it was not stored.
+    pub text: String,
+    /// What the user made of it.
+    pub status: PlanStatus,
+    /// The id of the call that proposed it.
+    pub call: Option<String>,
+    /// Its citation, which it shares with the answer if its turn ends on it.
+    pub key: Key,
+    /// When it was proposed.
+    pub ts: Timestamp,
+}
+
+/// An item of the agent's to-do list.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Todo {
+    /// What is to be done.
+    pub text: String,
+    /// How far it has come.
+    pub status: TodoStatus,
 }
 
 /// A reply that ended the agent's work on a request.
@@ -125,6 +184,8 @@ pub struct Answer {
     pub key: Key,
     /// When it was given.
     pub ts: Timestamp,
+    /// Whether it only acknowledges a notification, so that an earlier answer still stands.
+    pub is_aside: bool,
 }
 
 /// A tool call.
@@ -139,6 +200,8 @@ pub struct Call {
     pub action: Action,
     /// What it is applied to. A file in the work tree is relative to it.
     pub target: Option<String>,
+    /// The folder that a command started in, if that is not the session's.
+    pub folder: Option<String>,
     /// Why the agent said that it made the call.
     pub reason: Option<String>,
     /// How it ended.
@@ -181,7 +244,7 @@ pub struct Edit {
 pub struct TestRun {
     /// The whole command line.
     pub command: String,
-    /// The part of the line that runs the tests.
+    /// The part of the line that runs the tests, as it can be pasted in the session's folder.
     pub runner: String,
     /// How it ended.
     pub outcome: Outcome,
@@ -208,6 +271,30 @@ pub struct Commit {
     /// Its citation.
     pub key: Key,
     /// When it was made.
+    pub ts: Timestamp,
+}
+
+/// A push.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Push {
+    /// The branch that received it, if git printed that.
+    pub branch: Option<String>,
+    /// Its citation.
+    pub key: Key,
+    /// When it was made.
+    pub ts: Timestamp,
+}
+
+/// A pull request.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct PullRequest {
+    /// Its address.
+    pub url: String,
+    /// Its citation.
+    pub key: Key,
+    /// When it was first named.
     pub ts: Timestamp,
 }
 
@@ -247,69 +334,8 @@ pub struct Question {
     pub text: Option<String>,
     /// What the user chose, or else whether they accepted, declined or cancelled.
     pub reply: Option<String>,
+    /// Whether `reply` is what they chose.
+    pub is_decided: bool,
     /// Its citation.
     pub key: Key,
-}
-
-impl Session {
-    /// Whether nothing happened in it, so that it needs no note.
-    pub fn is_empty(&self) -> bool {
-        self.turns.is_empty()
-    }
-
-    /// Its prompts, in order.
-    pub fn prompts(&self) -> impl DoubleEndedIterator<Item = &Prompt> {
-        self.turns.iter().flat_map(|turn| &turn.prompts)
-    }
-
-    /// Its calls, in order.
-    pub fn calls(&self) -> impl DoubleEndedIterator<Item = &Call> {
-        self.turns.iter().flat_map(|turn| &turn.calls)
-    }
-
-    /// Its test runs, in order.
-    pub fn test_runs(&self) -> impl DoubleEndedIterator<Item = &TestRun> {
-        self.turns.iter().flat_map(|turn| &turn.test_runs)
-    }
-
-    /// Its commits, in order.
-    pub fn commits(&self) -> impl DoubleEndedIterator<Item = &Commit> {
-        self.turns.iter().flat_map(|turn| &turn.commits)
-    }
-
-    /// The corrections that the user gave, in order.
-    pub fn corrections(&self) -> impl DoubleEndedIterator<Item = &Correction> {
-        self.turns.iter().flat_map(|turn| &turn.corrections)
-    }
-
-    /// The files that it changed, sorted, each once. A move changes both names.
-    pub fn files_changed(&self) -> Vec<&str> {
-        let mut files: Vec<&str> = self.turns.iter().flat_map(|turn| &turn.edits).flat_map(Edit::paths).collect();
-        files.sort_unstable();
-        files.dedup();
-        files
-    }
-
-    /// The last answer that was not undone, even if a later request got none.
-    pub fn final_answer(&self) -> Option<&str> {
-        let last = self.kept_turns().rev().find_map(|turn| turn.answers.last());
-        last.map(|answer| answer.text.as_str()).filter(|text| !text.is_empty())
-    }
-
-    pub(crate) fn kept_turns(&self) -> impl DoubleEndedIterator<Item = &Turn> {
-        self.turns.iter().filter(|turn| !turn.is_reverted())
-    }
-}
-
-impl Turn {
-    /// Whether the user later went back to before it.
-    pub fn is_reverted(&self) -> bool {
-        self.prompts.first().is_some_and(|prompt| prompt.reverted)
-    }
-}
-
-impl Edit {
-    pub(crate) fn paths(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(self.path.as_str()).chain(self.moved_to.as_deref())
-    }
 }

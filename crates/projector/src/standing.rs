@@ -2,11 +2,11 @@
 
 use envelope::Outcome;
 
-use crate::text::{count, head, list, sentence, shorten};
-use crate::{Commit, Digest, Ending, markdown};
+use crate::derive::is_selective;
+use crate::text::{count, head, list, sentence};
+use crate::{Commit, Digest, Ending, TestRun, markdown};
 
 const FILES_NAMED: usize = 3;
-const COMMAND_CHARS: usize = 70;
 const SHA_CHARS: usize = 10;
 
 /// How captured text is set among our own words.
@@ -36,6 +36,17 @@ impl Style<'_> {
         }
     }
 
+    /// A run's command and what it reported, in brackets after a space.
+    fn run(self, run: &TestRun) -> String {
+        let command = (!run.runner.is_empty()).then(|| match run.runner.starts_with("git ") {
+            true => format!("in a hook of {}", self.code(&run.runner)),
+            false => self.code(&run.runner),
+        });
+        let said = run.error.as_ref().or(run.summary.as_ref()).map(|said| self.code(said));
+        let detail = Vec::from_iter(command.into_iter().chain(said));
+        if detail.is_empty() { String::new() } else { format!(" ({})", detail.join(": ")) }
+    }
+
     /// `a41f0c2 “Subject”` after a space, or as much of that as is known.
     pub(crate) fn commit(self, commit: &Commit) -> String {
         let sha = commit.sha.as_deref().map(|sha| self.code(head(sha, SHA_CHARS)));
@@ -50,11 +61,14 @@ impl Digest {
         self.standing_in(Style::Plain)
     }
 
-    /// The open request, the tests and the changes, a sentence each, with captured text set by `code` and `quote`.
+    /// The open request, the to-dos, the tests, the changes and the pull request, a sentence each, with captured text
+    /// set by `code` and `quote`.
     #[doc(hidden)]
-    pub fn standing_with(&self, code: Setter<'_>, quote: Setter<'_>) -> [Option<String>; 3] {
+    pub fn standing_with(&self, code: Setter<'_>, quote: Setter<'_>) -> [Option<String>; 5] {
         let style = Style::Custom { code, quote };
-        [self.open_request(style), self.tests(style), self.changes(style)].map(|clause| clause.as_deref().map(sentence))
+        let pull_request = self.pull_request.as_ref().map(|url| format!("pull request: {}", style.code(url)));
+        [self.open_request(style), self.todos(style), self.tests(style), self.changes(style), pull_request]
+            .map(|clause| clause.as_deref().map(sentence))
     }
 
     /// How many of the first `files` the standing names.
@@ -76,6 +90,10 @@ impl Digest {
     }
 
     pub(crate) fn open_request(&self, style: Style) -> Option<String> {
+        if let Some(heading) = &self.proposed_plan {
+            let heading = if heading.is_empty() { String::new() } else { format!(": {}", style.quote(heading)) };
+            return Some(format!("it ends on a proposed plan{heading}"));
+        }
         let what = match self.ending? {
             Ending::Interrupted => "the last request was interrupted",
             Ending::Failed => "the last request ended in an error",
@@ -87,31 +105,42 @@ impl Digest {
         })
     }
 
+    fn todos(&self, style: Style) -> Option<String> {
+        let todos = list(self.open_todos.iter().map(|todo| style.quote(todo)), self.open_todo_count);
+        (self.open_todo_count > 0).then(|| format!("open to-dos: {todos}"))
+    }
+
     pub(crate) fn tests(&self, style: Style) -> Option<String> {
         let run = self.last_test.as_ref()?;
+        let tests = if is_selective(run) || self.failed_test.is_some() { "some tests" } else { "tests" };
         let state = match (run.outcome, self.edited_since_test) {
-            (Outcome::Succeeded, false) => "tests pass",
-            (Outcome::Succeeded, true) => "tests passed, but were not run after the last edit",
-            (Outcome::Failed, false) => "tests fail",
-            (Outcome::Failed, true) => "tests failed, and were not run after the last edit",
-            (Outcome::Unknown, _) => "the last test run's result is unknown",
-            _ => "the last test run did not finish",
+            (Outcome::Succeeded, false) if tests == "tests" => "tests pass".into(),
+            (Outcome::Succeeded, false) => "some tests passed".into(),
+            (Outcome::Succeeded, true) => format!("{tests} passed, but were not run after the last edit"),
+            (Outcome::Failed, false) => "tests fail".into(),
+            (Outcome::Failed, true) => "tests failed, and were not run after the last edit".into(),
+            (Outcome::Unknown, _) if run.error.is_some() => {
+                "the last test command ended in an error, with no result".into()
+            }
+            (Outcome::Unknown, _) => "the last test run's result is unknown".into(),
+            _ => "the last test run did not finish".into(),
         };
-        let command = Some(shorten(&run.runner, COMMAND_CHARS)).filter(|command| !command.is_empty());
-        let parts = command.as_ref().into_iter().chain(run.error.as_ref().or(run.summary.as_ref()));
-        let detail: Vec<String> = parts.map(|part| style.code(part)).collect();
-        Some(if detail.is_empty() { state.into() } else { format!("{state} ({})", detail.join(": ")) })
+        let earlier = self.failed_test.as_ref();
+        let earlier =
+            earlier.map(|run| format!("; another test command failed earlier and was not run again{}", style.run(run)));
+        Some(state + &style.run(run) + &earlier.unwrap_or_default())
     }
 
     pub(crate) fn changes(&self, style: Style) -> Option<String> {
         let names = |files: &[String], total| list(files.iter().take(FILES_NAMED).map(|file| style.code(file)), total);
         let open = names(self.uncommitted_files(), self.uncommitted);
+        let committed = if self.is_pushed { "committed and pushed" } else { "committed" };
         Some(match (self.commits.last(), self.uncommitted) {
-            (Some(commit), 0) => format!("committed{}", style.commit(commit)),
-            (Some(commit), _) => format!("committed{}, but not the later changes to {open}", style.commit(commit)),
+            (Some(commit), 0) => format!("{committed}{}", style.commit(commit)),
+            (Some(commit), _) => format!("{committed}{}, but not the later changes to {open}", style.commit(commit)),
             (None, 0) if self.file_count == 0 => return None,
             (None, 0) => format!("changed {}", names(&self.files, self.file_count)),
-            (None, files) => format!("{} changed and not committed: {open}", count(files, "file")),
+            (None, files) => format!("{} changed and not committed by the agent: {open}", count(files, "file")),
         })
     }
 }

@@ -85,6 +85,11 @@ pub fn shorten(text: &str, limit: usize) -> String {
     line
 }
 
+/// Whether `text` can be shown whole on a line.
+pub(crate) fn is_one_line(text: &str, most_bytes: usize) -> bool {
+    text.len() <= most_bytes && !text.contains('\n')
+}
+
 /// The first `limit` characters.
 pub(crate) fn head(text: &str, limit: usize) -> &str {
     if text.len() <= limit {
@@ -116,4 +121,21 @@ pub(crate) fn sentence(clause: &str) -> String {
     let first = chars.next().map(|c| c.to_ascii_uppercase());
     let stop = if clause.trim_end_matches('”').ends_with(['.', '?', '!', '…']) { "" } else { "." };
     first.into_iter().chain(chars).chain(stop.chars()).collect()
+}
+
+/// The sentences of a text, trimmed. A line's end also ends one.
+pub(crate) fn sentences(text: &str) -> impl Iterator<Item = &str> {
+    const ABBREVIATIONS: [&str; 4] = ["e.g.", "i.e.", "vs.", "etc."];
+    let mut rest = text.trim();
+    std::iter::from_fn(move || {
+        let ends =
+            rest.match_indices(['.', '?', '!', '。', '？', '！', '\n']).map(|(at, stop)| (at + stop.len(), stop));
+        let mut ends = ends.filter(|&(end, stop)| {
+            let is_followed = !stop.is_ascii() || stop == "\n" || rest[end..].starts_with(' ');
+            is_followed && !ABBREVIATIONS.iter().any(|short| rest[..end].ends_with(short))
+        });
+        let (sentence, after) = rest.split_at(ends.next().map_or(rest.len(), |(end, _)| end));
+        rest = after.trim_start();
+        (!sentence.is_empty()).then(|| sentence.trim_end())
+    })
 }

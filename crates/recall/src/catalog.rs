@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use camino::Utf8Path;
-use envelope::{Key, Timestamp};
+use envelope::{Key, StartedBy, Timestamp};
 use inbox::{Extent, LogId, files};
 use jiff::civil::Date;
 use projector::{Digest, Place};
@@ -15,19 +15,20 @@ use serde::de::DeserializeOwned;
 use crate::Error;
 
 /// Part of every stamp, so that a change to the tables rebuilds them.
-const SCHEMA_VERSION: u32 = 5;
+const SCHEMA_VERSION: u32 = 6;
 const SCHEMA: &str = "
     CREATE TABLE stamp (value TEXT NOT NULL);
     CREATE TABLE logs (log TEXT PRIMARY KEY, extent INTEGER NOT NULL) WITHOUT ROWID;
-    CREATE TABLE anchors (anchor INTEGER, log TEXT, PRIMARY KEY (anchor, log)) WITHOUT ROWID;
+    CREATE TABLE anchors (anchor INTEGER, is_passive INTEGER, log TEXT, PRIMARY KEY (anchor, is_passive, log)) WITHOUT ROWID;
     CREATE INDEX anchors_by_log ON anchors (log);
     CREATE TABLE sessions (
         log TEXT PRIMARY KEY, id TEXT NOT NULL, project TEXT NOT NULL, stem TEXT NOT NULL, place TEXT NOT NULL,
-        started INTEGER NOT NULL, last_active INTEGER NOT NULL, digest TEXT NOT NULL
+        started INTEGER NOT NULL, last_active INTEGER NOT NULL, digest TEXT NOT NULL, started_by TEXT NOT NULL
     );
     CREATE INDEX sessions_by_id ON sessions (id);
     CREATE INDEX sessions_by_place ON sessions (place, project, started);
     CREATE INDEX sessions_by_project ON sessions (project, last_active);
+    CREATE INDEX sessions_by_starter ON sessions (project, started_by, last_active);
     CREATE INDEX sessions_by_activity ON sessions (last_active);
     CREATE INDEX sessions_by_stem ON sessions (stem);
     CREATE TABLE days (day TEXT, log TEXT, PRIMARY KEY (day, log)) WITHOUT ROWID;
@@ -104,6 +105,7 @@ impl Catalog {
             self.db.execute_batch(crate::ledger::SCHEMA)?;
             self.db.execute_batch(crate::review::SCHEMA)?;
             self.db.execute_batch(crate::search::SCHEMA)?;
+            self.db.execute_batch(crate::usage::SCHEMA)?;
             self.run("INSERT INTO stamp VALUES (?)", [format!("{SCHEMA_VERSION} {stamp}")])?;
         }
         Ok(())
@@ -131,12 +133,16 @@ impl Catalog {
         self.run("REPLACE INTO logs VALUES (?, ?)", params![log.to_string(), i64::from(extent)])
     }
 
-    /// Adds keys that a session would share with its forks.
-    pub fn add_anchors(&self, log: &LogId, anchors: &[Key]) -> Result<(), Error> {
+    /// Adds keys that a session would share with its copies. Two sessions are not tied by one that is passive in both.
+    pub fn add_anchors(&self, log: &LogId, anchors: &[Key], is_passive: bool) -> Result<(), Error> {
         let log = log.to_string();
-        let mut insert = self.db.prepare_cached("INSERT OR IGNORE INTO anchors VALUES (?, ?)")?;
+        let mut insert = self.db.prepare_cached("INSERT OR IGNORE INTO anchors VALUES (?, ?, ?)")?;
         for key in anchors {
-            insert.execute(params![i64::from_be_bytes(std::array::from_fn(|at| key.as_bytes()[at])), log])?;
+            insert.execute(params![
+                i64::from_be_bytes(std::array::from_fn(|at| key.as_bytes()[at])),
+                is_passive,
+                log
+            ])?;
         }
         Ok(())
     }
@@ -146,7 +152,8 @@ impl Catalog {
         let sql = "WITH RECURSIVE family (log) AS (
                        VALUES (?) UNION SELECT other.log FROM family
                        CROSS JOIN anchors own ON own.log = family.log
-                       CROSS JOIN anchors other ON other.anchor = own.anchor AND other.log != own.log
+                       CROSS JOIN anchors other
+                           ON other.anchor = own.anchor AND other.is_passive <= 1 - own.is_passive AND other.log != own.log
                    ) SELECT log FROM family";
         self.rows(sql, [member.to_string()], log)
     }
@@ -166,8 +173,9 @@ impl Catalog {
         let Entry { log, project, stem, place, digest } = entry;
         let (log, started, last) =
             (log.to_string(), digest.started.as_microsecond(), digest.last_active.as_microsecond());
-        let values = params![log, digest.id, project, stem, to_json(place), started, last, to_json(digest)];
-        self.run("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)?;
+        let started_by = digest.started_by.as_str();
+        let values = params![log, digest.id, project, stem, to_json(place), started, last, to_json(digest), started_by];
+        self.run("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
         digest.days.iter().try_for_each(|day| self.run("INSERT INTO days VALUES (?, ?)", [&day.date.to_string(), &log]))
     }
 
@@ -192,6 +200,12 @@ impl Catalog {
         let filter = if project.is_some() { "project = ?1" } else { "?1 IS NULL" };
         let sql = format!("{ENTRIES} WHERE {filter} ORDER BY last_active DESC, log LIMIT ?2 OFFSET ?3");
         self.rows(&sql, params![project, count, skipped], entry)
+    }
+
+    /// A project's last active sessions among those that a person, or a program, started.
+    pub(crate) fn latest_by(&self, project: &str, started_by: StartedBy, count: u32) -> Result<Vec<Entry>, Error> {
+        let sql = format!("{ENTRIES} WHERE project = ? AND started_by = ? ORDER BY last_active DESC, log LIMIT ?");
+        self.rows(&sql, params![project, started_by.as_str(), count], entry)
     }
 
     /// The sessions whose id, or whose note's name, starts with `prefix`.

@@ -11,6 +11,7 @@ mod ledger;
 mod review;
 mod search;
 mod shelf;
+mod usage;
 
 pub use activity::{Removals, Stint, Work};
 pub use briefing::{Drift, Material, Memo, Occasion, Present, briefing, harmless};
@@ -20,3 +21,4 @@ pub use ledger::{Finding, Marks, Subject, Tally, findings};
 pub use review::{Decision, Filed, Findings, Group, queue};
 pub use search::{Document, Filter, Indexer, Kind, Match, Period, Request, Standing, telling_words};
 pub use shelf::{Recent, Shelf};
+pub use usage::SessionUsage;

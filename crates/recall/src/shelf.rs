@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use envelope::Timestamp;
+use envelope::{StartedBy, Timestamp};
 use inbox::Inbox;
 use inbox::files::{self, Durability};
 use projector::{Digest, Place};
@@ -66,17 +66,22 @@ impl Shelf {
         write(&self.folder.join("places"), &places)
     }
 
-    /// A project's last sessions, newest first, or `None` if its file is missing or damaged.
+    /// A project's last sessions, or `None` if its file is missing or damaged.
     pub fn recent(&self, project: &str) -> Option<Vec<Recent>> {
         read(&self.project_file(project))
     }
 
     /// Brings a project's file up to date with the catalog.
     pub fn restock(&self, catalog: &Catalog, project: &str) -> Result<(), Error> {
-        let mut branches = HashSet::new();
-        let latest = catalog.latest(Some(project), BRANCH_REACH)?.into_iter().enumerate();
-        let recent = latest.filter(|(at, entry)| branches.insert(entry.digest.branch.clone()) || *at < RECENT_SESSIONS);
-        let entries = Vec::from_iter(recent.take(2 * RECENT_SESSIONS).map(|(_, entry)| entry));
+        let mut entries = Vec::new();
+        // Apart, so that no number of a program's runs leaves a person's work out.
+        for started_by in [StartedBy::Person, StartedBy::Program] {
+            let mut branches = HashSet::new();
+            let latest = catalog.latest_by(project, started_by, BRANCH_REACH)?.into_iter().enumerate();
+            let recent =
+                latest.filter(|(at, entry)| branches.insert(entry.digest.branch.clone()) || *at < RECENT_SESSIONS);
+            entries.extend(recent.take(2 * RECENT_SESSIONS).map(|(_, entry)| entry));
+        }
         let reviewed = catalog.reviewed_prompts(project, &Vec::from_iter(entries.iter().map(|entry| &entry.log)))?;
         let recent = entries.into_iter().map(|Entry { log, digest, .. }| {
             let reviewed = reviewed.iter().filter(|(of, _)| *of == log).map(|(_, prompt)| prompt.clone()).collect();

@@ -43,7 +43,7 @@ pub(super) struct Show {
     /// The session's id, the start of it, or `last`
     #[arg(default_value = "last")]
     session: String,
-    /// Print its prompts, calls, files, test runs, commits and final answer as one JSON object
+    /// Print what happened as one JSON object: prompts, plan, to-dos, calls, commits, usage and more
     #[arg(long)]
     json: bool,
 }
@@ -92,6 +92,8 @@ fn describe(envelope: &Envelope) -> String {
     let text = match envelope.event() {
         Event::PromptSubmitted(prompt) => &prompt.text,
         Event::ResponseCompleted(response) => &response.text,
+        Event::PlanUpdated(plan) => &plan.text,
+        Event::PullRequestLinked(request) => &request.url,
         Event::ToolCalled(call) | Event::ToolFinished(call) => {
             call.target.as_deref().or(envelope.source_tool()).unwrap_or_default()
         }

@@ -2,7 +2,7 @@
 
 use camino::Utf8Path;
 use clap::Args;
-use engine::{Counts, LedgerQuery, LedgerRow};
+use engine::{Counts, LedgerQuery, LedgerRow, Tokens, UsageTotal};
 
 use crate::failure::Outcome;
 use crate::{context, output};
@@ -119,7 +119,46 @@ impl Stats {
             rows.extend(group.iter().map(|(name, counts)| row(name, counts)).chain([Default::default()]));
         }
         rows.push(row("total", &stats.total));
-        Ok(output::table(&rows)?)
+        output::table(&rows)?;
+        if stats.days.is_empty() {
+            return Ok(());
+        }
+        output::line("")?;
+        Ok(output::table(&usage_rows(&stats))?)
+    }
+}
+
+/// The tokens by project, by model and on the last days.
+fn usage_rows(stats: &engine::Stats) -> Vec<[String; 5]> {
+    const DAYS: usize = 7;
+    let row = |(name, used): (String, &UsageTotal)| {
+        let input =
+            |tokens: Tokens| format!("{} ({})", rounded(tokens.input_tokens), rounded(tokens.cached_input_tokens));
+        let subagents = format!("{} / {}", rounded(used.subagents.input_tokens), rounded(used.subagents.output_tokens));
+        let subagents = if used.subagents == Tokens::default() { String::new() } else { subagents };
+        let cost = used.cost_usd().map(|cost| format!("${cost:.2}")).unwrap_or_default();
+        [name, input(used.tokens), rounded(used.tokens.output_tokens), subagents, cost]
+    };
+    let days = stats.days.iter().skip(stats.days.len().saturating_sub(DAYS));
+    let groups = [
+        ("project", Vec::from_iter(stats.projects.iter().map(|(name, counts)| (name.clone(), &counts.usage)))),
+        ("model", Vec::from_iter(stats.models.iter().map(|(name, used)| (name.clone(), used)))),
+        ("last days", Vec::from_iter(days.map(|(day, used)| (day.to_string(), used)))),
+    ];
+    let mut rows = Vec::new();
+    for (name, group) in groups {
+        rows.push([name, "tokens in (cached)", "tokens out", "subagents in / out", "stated cost"].map(String::from));
+        rows.extend(group.into_iter().map(row).chain([Default::default()]));
+    }
+    rows.push(row(("total".into(), &stats.total.usage)));
+    rows
+}
+
+fn rounded(tokens: u64) -> String {
+    match tokens {
+        ..10_000 => tokens.to_string(),
+        10_000..1_000_000 => format!("{}k", tokens / 1000),
+        _ => format!("{:.1}M", tokens as f64 / 1e6),
     }
 }
 

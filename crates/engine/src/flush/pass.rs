@@ -130,11 +130,12 @@ impl<'a> Pass<'a> {
             Faults::of(self.engine.capture().home()).record("lines of a log are damaged", &cause);
         }
         let parent = seen.forked_from().map(|parent| LogId::new(&source, parent));
-        let mut anchors = seen.anchors();
+        let (mut anchors, opening) = (seen.anchors(), seen.opening());
         anchors.extend([log].into_iter().chain(&parent).map(|log| Key::of([log.to_string()])));
         let alone = {
             let shared = lock(&self.shared);
-            shared.catalog.add_anchors(log, &anchors)?;
+            shared.catalog.add_anchors(log, &anchors, false)?;
+            opening.map(|(key, is_import)| shared.catalog.add_anchors(log, &[key], !is_import)).transpose()?;
             shared.catalog.set_removals(log, &removals)?;
             shared.catalog.family(log)?.len() == 1
         };
@@ -192,6 +193,7 @@ impl<'a> Pass<'a> {
             lock(&self.shared).catalog.set_marks(log, marks.as_ref())?;
             let work = listed.map(|(session, entry)| (entry, Work::by_day(session, &self.zone)));
             lock(&self.shared).catalog.set_work(log, work)?;
+            lock(&self.shared).catalog.set_usage(log, session.as_ref().map_or(&[], |session| &session.usage))?;
             self.index(&owner, listed)
         };
         let is_long = session.as_ref().is_some_and(|session| session.calls().nth(LONG_SESSION_CALLS).is_some());

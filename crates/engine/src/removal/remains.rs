@@ -29,13 +29,14 @@ impl Remains {
             (projector::render_note(session, &page), projector::render_ledger(session, &page), session.digest(zone))
         };
         let whole = shown(&session);
-        let reductions: [fn(&mut Session); 4] = [
+        let reductions: [fn(&mut Session); 5] = [
             |session| {
                 calls(session).filter(|call| call.outcome.ok() != Some(false)).for_each(|call| call.output = None)
             },
             |session| calls(session).for_each(|call| call.output = None),
             |session| session.turns.iter_mut().flat_map(|turn| &mut turn.prompts).for_each(|said| cut(&mut said.text)),
             |session| session.turns.iter_mut().flat_map(|turn| &mut turn.answers).for_each(|said| cut(&mut said.text)),
+            drop_earlier_summaries,
         ];
         // Only the renderer knows what it needs, so each cut is tried against it.
         for reduce in reductions {
@@ -51,6 +52,10 @@ impl Remains {
 
 fn calls(session: &mut Session) -> impl Iterator<Item = &mut Call> {
     session.turns.iter_mut().flat_map(|turn| &mut turn.calls)
+}
+
+fn drop_earlier_summaries(session: &mut Session) {
+    session.turns.iter_mut().rev().filter(|turn| turn.summary.is_some()).skip(1).for_each(|turn| turn.summary = None);
 }
 
 fn cut(text: &mut String) {
@@ -85,26 +90,10 @@ impl Engine {
     }
 
     /// The whole of a session: what was pruned, followed by what its log holds now.
-    pub(crate) fn with_remains(&self, log: &LogId, mut live: Option<Session>) -> Result<Option<Session>, Error> {
+    pub(crate) fn with_remains(&self, log: &LogId, live: Option<Session>) -> Result<Option<Session>, Error> {
         let Some(remains) = self.remains(log)? else { return Ok(live) };
         let mut session = self.under_rules(remains.session)?.into_session();
-        session.proposals.extend(live.iter_mut().flat_map(|later| later.proposals.drain(..)));
-        if let Some(later) = live.filter(|later| !later.is_empty()) {
-            if later.commits().next().is_some() {
-                session.uncommitted.clear();
-            }
-            session.edited_since_test = match later.test_runs().next() {
-                Some(_) => later.edited_since_test,
-                None => session.edited_since_test || !later.files_changed().is_empty(),
-            };
-            session.uncommitted.extend(later.uncommitted);
-            session.uncommitted.sort_unstable();
-            session.uncommitted.dedup();
-            session.branch = later.branch.or(session.branch);
-            session.last_active = later.last_active;
-            session.heads.extend(later.heads);
-            session.turns.extend(later.turns);
-        }
+        live.into_iter().for_each(|later| session.append(later));
         Ok(Some(session))
     }
 

@@ -13,7 +13,10 @@ use crate::{Engine, Error};
 const BATCH_LINES: usize = 128;
 
 /// Fields of digests and sessions that hold no captured text, and would not parse with a marker in them.
-const STRUCTURAL: [&str; 12] = [
+const STRUCTURAL: [&str; 15] = [
+    "status",
+    "dialog",
+    "started_by",
     "key",
     "ts",
     "started",

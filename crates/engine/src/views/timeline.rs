@@ -63,6 +63,8 @@ pub struct Step {
 pub enum Deed {
     /// The user typed something.
     Prompt(Prompt),
+    /// An agent wrote a request, a plan or a finding, as the label says.
+    Remark(&'static str, String),
     /// A tool was called. What came of it follows.
     Call(Call),
     /// A file changed.
@@ -147,6 +149,12 @@ fn steps(number: usize, turn: Turn) -> Vec<Step> {
 
     let when = |prompt: &Prompt| if prompt.mid_turn { prompt.ts } else { turn.started };
     let mut deeds: Vec<_> = turn.prompts.into_iter().map(|prompt| (when(&prompt), Deed::Prompt(prompt))).collect();
+    let is_answer = |key| turn.answers.iter().any(|answer| answer.key == key);
+    let plans = turn.plans.into_iter().filter(|plan| !is_answer(plan.key));
+    deeds.extend(turn.handoff.map(|it| (turn.started, Deed::Remark("Request from an agent", it.text))));
+    deeds.extend(plans.map(|plan| (plan.ts, Deed::Remark("Plan", plan.text))));
+    deeds.extend(turn.remarks.into_iter().map(|it| (it.ts, Deed::Remark("Noted", it.text))));
+    deeds.extend(turn.summary.map(|it| (it.ts, Deed::Remark("Summary", it.text))));
     let (mut subagents, mut now) = (turn.subagents, turn.started);
     for call in turn.calls {
         now = now.max(call.ts);

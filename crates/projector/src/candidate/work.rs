@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use envelope::{Action, Key, MemoryProposal, Outcome, Timestamp};
-use shell::{Command, Joint};
+use shell::Command;
 
 use super::{Class, Lead};
-use crate::derive::{builds, first_error, runs_tests, success_proves};
+use crate::derive::{Line, builds, first_error, runs_tests};
 use crate::markdown::code;
 use crate::text::{list, shorten};
 use crate::{Call, Edit, Session, TestRun, is_absolute};
@@ -56,6 +56,8 @@ fn runs(session: &Session) -> Vec<Run<'_>> {
         runs.extend(turn.calls.iter().filter(|call| !tests.contains(&call.key)).filter_map(Run::of_call));
         runs[start..].sort_by_key(|run| run.ts);
     }
+    // What a git hook ran is not known.
+    runs.retain(|run| !(run.is_test && run.name.starts_with("git ")));
     runs.retain(|run| run.name.len() <= COMMAND_BYTES && !run.name.contains('\n'));
     runs
 }
@@ -100,20 +102,20 @@ fn fix(session: &Session, failure: &Run, success: &Run, edits: &[&Edit]) -> Opti
 fn command(session: &Session, run: &Run) -> Option<Lead> {
     // Most lines are neither, and are spared the parser.
     let may_build = ["build", "make", "compile", "package", "tsc"].iter().any(|word| run.line.contains(word));
-    let commands = (run.is_test || may_build).then(|| shell::parse(run.line))?;
+    let line = (run.is_test || may_build).then(|| Line::new(run.name, None, None))?;
+    let commands = &line.commands;
     let (kind, verb, at) = match run.is_test {
         true => ("test_command", "Run the tests", commands.iter().rposition(|it| runs_tests(&it.words))?),
         false => ("build_command", "Build", commands.iter().rposition(|it| builds(&it.words))?),
     };
-    if !(run.is_test || success_proves(&commands, at)) || !is_general(&commands[at]) {
+    if !(run.is_test || line.success_proves(at)) || !is_general(&commands[at]) {
         return None;
     }
-    let into_folder = commands[..at].last().filter(|before| {
-        let is_inside = |folder: &String| !is_absolute(folder) && !folder.starts_with(['~', '$', '.']);
-        before.program() == "cd" && before.then == Joint::And && before.words.get(1).is_some_and(is_inside)
-    });
-    let spell = |it: &Command| Vec::from_iter(it.assignments.iter().chain(&it.words).map(String::as_str)).join(" ");
-    let line = Vec::from_iter(into_folder.into_iter().chain([&commands[at]]).map(spell)).join(" && ");
+    let is_outside = |folder: &String| is_absolute(folder) || folder.starts_with(['~', '$', '.']);
+    if commands[..at].iter().any(|before| before.program() == "cd" && before.words.get(1).is_none_or(is_outside)) {
+        return None;
+    }
+    let line = line.spell(at);
     let proposal = MemoryProposal::new(format!("{verb} with {}.", code(&shorten(&line, 2 * COMMAND_BYTES))));
     let quotes = vec![session.quote("passed", run.line, run.key, run.ts)];
     Some(Lead::derived(Class::Command, run.key, run.ts, proposal.with_kind(kind).with_quotes(quotes)))

@@ -1,20 +1,27 @@
 //! Reads commits from what git printed, or from the message of a quiet one.
 
 use envelope::Outcome;
-use shell::{Command, program_name};
+use shell::Command;
 
-use super::runner::{past_options, unwrap};
-use super::success_proves;
+use super::git::Invocation;
+use super::line::Line;
 use crate::{Call, Commit};
 
 /// The subcommands that print `[branch sha] subject`.
 const COMMITTING: [&str; 5] = ["commit", "cherry-pick", "revert", "merge", "rebase"];
-const REFUSALS: [&str; 4] = ["nothing to commit", "nothing added to commit", "no changes added to commit", "fatal: "];
+/// What git, a hook manager or a wrapper prints when no commit was made. A wrapper may exit with 0 all the same.
+const REFUSALS: [&str; 7] = [
+    "nothing to commit",
+    "nothing added to commit",
+    "no changes added to commit",
+    "fatal: ",
+    "script failed",
+    "hook failed",
+    "FAILED: git commit",
+];
 
-pub(super) fn commits(call: &Call, commands: &[Command]) -> Vec<Commit> {
-    let gits: Vec<_> =
-        commands.iter().enumerate().filter_map(|(at, command)| Some((at, committing(command)?))).collect();
-    if gits.is_empty() {
+pub(super) fn commits(call: &Call, line: &Line, runs: &[Invocation]) -> Vec<Commit> {
+    if !runs.iter().any(|run| COMMITTING.contains(&run.subcommand)) {
         return Vec::new();
     }
     let output = call.output.as_deref().unwrap_or_default();
@@ -29,17 +36,32 @@ pub(super) fn commits(call: &Call, commands: &[Command]) -> Vec<Commit> {
     if !printed.is_empty() || call.outcome != Outcome::Succeeded {
         return printed;
     }
-    let refused = REFUSALS.iter().any(|refusal| output.contains(refusal));
-    let quiet = gits.into_iter().filter(|(_, words)| words[0] == "commit").filter_map(|(at, words)| {
-        let proven = success_proves(commands, at);
-        match subject(&words[1..], &commands[at]) {
+    let quiet = runs.iter().filter(|run| run.subcommand == "commit" && !was_refused(call, line, run));
+    let made = quiet.filter_map(|run| {
+        let proven = line.success_proves(run.index);
+        match subject(run.arguments, &line.commands[run.index]) {
             // A `git log` further along the line shows it.
-            Some(subject) => (proven || (!refused && output.contains(&subject))).then(|| commit(None, &subject)),
-            // Only the names of programs were stored.
-            None => (proven && words.len() == 1 && output.is_empty()).then(|| commit(None, "")),
+            Some(subject) => {
+                (proven || (!subject.is_empty() && output.contains(&subject))).then(|| commit(None, &subject))
+            }
+            // An amendment has no subject of its own, and is no further commit.
+            None => (proven && !run.arguments.iter().any(|word| word == "--amend")).then(|| commit(None, "")),
         }
     });
-    quiet.collect()
+    made.collect()
+}
+
+/// Whether a `git commit` that printed no hash is known to have made none.
+pub(super) fn was_refused(call: &Call, line: &Line, run: &Invocation) -> bool {
+    let output = call.output.as_deref().unwrap_or_default();
+    // A later command may be the one that complains, as `git status` does after a commit that worked.
+    let is_last = run.index + 1 + line.filters(run.index).count() == line.commands.len();
+    let complains = REFUSALS.iter().any(|refusal| output.contains(refusal));
+    match call.outcome {
+        Outcome::Failed => is_last,
+        Outcome::Succeeded => complains && (is_last || !line.success_proves(run.index)),
+        _ => false,
+    }
 }
 
 impl Commit {
@@ -50,14 +72,6 @@ impl Commit {
             _ => self.subject == other.subject && (!self.subject.is_empty() || self.key == other.key),
         }
     }
-}
-
-/// The words from git's subcommand on, if it makes commits.
-fn committing(command: &Command) -> Option<&[String]> {
-    let (_, rest) = unwrap(&command.words).split_first().filter(|(program, _)| program_name(program) == "git")?;
-    let words = past_options(rest, "-C -c --git-dir --work-tree");
-    let pretends = words.iter().any(|word| word == "--dry-run" || word == "--help");
-    (COMMITTING.contains(&words.first()?.as_str()) && !pretends).then_some(words)
 }
 
 /// The hash and subject of `[main (root-commit) 1a2b3c4] Subject`.
@@ -87,5 +101,7 @@ fn subject(arguments: &[String], command: &Command) -> Option<String> {
         Some(script) => script.split_once('\n').filter(|(first, _)| first.contains("<<"))?.1,
         None => message,
     };
-    message.lines().map(str::trim).find(|line| !line.is_empty()).map(Into::into)
+    let subject = message.lines().map(str::trim).find(|line| !line.is_empty())?;
+    // A variable's name is not the message.
+    Some(if subject.starts_with('$') && !subject.contains(' ') { "" } else { subject }.into())
 }

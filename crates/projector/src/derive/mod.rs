@@ -1,29 +1,53 @@
 //! The facts that follow from calls and prompts.
 
 mod commit;
+mod git;
+mod line;
+mod remark;
+mod remote;
 mod runner;
+mod scope;
 mod test_run;
 mod title;
 mod verdict;
 
 use envelope::{Action, Key, Outcome};
-use shell::{Command, Joint};
+use shell::Joint;
 
+pub(crate) use self::git::Git;
+pub(crate) use self::line::{Line, from_folder};
+pub(crate) use self::remark::{finding, intention};
+pub(crate) use self::remote::pull_request;
 pub(crate) use self::runner::{builds, runs_tests};
+pub(crate) use self::scope::{is_selective, unresolved_failure};
+pub(crate) use self::test_run::test_run;
 pub use self::title::is_substantial;
-pub(crate) use self::title::{gist, title, typed_lines};
+pub(crate) use self::title::{gist, is_command, plan_heading, title, typed_lines};
 pub(crate) use self::verdict::first_error;
-use crate::{Call, Commit, TestRun, Turn};
+use crate::{Call, Turn};
 
 /// How far back in its turn the cause of a stated fact is looked for, which keeps a huge turn linear.
 pub(crate) const CAUSE_REACH: usize = 256;
+/// Programs that exit with 1 when they find nothing.
+const SEARCHES: [&str; 10] = ["grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack", "pgrep", "findstr", "ugrep"];
 
-/// The test run and the commits of a call.
-pub(crate) fn from_command(call: &Call) -> (Option<TestRun>, Vec<Commit>) {
+/// The command line of a call that got as far as running.
+pub(crate) fn command_line(call: &Call) -> Option<&str> {
     let ran = call.action == Action::Command && !matches!(call.outcome, Outcome::Denied | Outcome::Invalid);
-    let Some(line) = call.target.as_deref().filter(|_| ran) else { return (None, Vec::new()) };
-    let commands = shell::parse(line);
-    (test_run::test_run(call, line, &commands), commit::commits(call, &commands))
+    call.target.as_deref().filter(|_| ran)
+}
+
+/// Whether a line's only failure is that the search at its end had no match.
+pub(crate) fn found_nothing(call: &Call, line: &Line) -> bool {
+    let Some((last, earlier)) = line.commands.split_last() else { return false };
+    let is_search = match runner::unwrap(&last.words) {
+        [git, grep, ..] if git == "git" => grep == "grep",
+        words => words.first().is_some_and(|program| SEARCHES.contains(&shell::program_name(program))),
+    };
+    // Otherwise what it printed may be the error of a command that came before.
+    let stands_alone = earlier.last().is_none_or(|before| before.then == Joint::Sequence);
+    let is_silent = matches!(call.output.as_deref().unwrap_or_default().trim(), "" | "0");
+    is_search && call.exit_code == Some(1) && (stands_alone || is_silent)
 }
 
 /// The key of the call or prompt that one of `names` stands for.
@@ -35,20 +59,4 @@ pub(crate) fn cause(turn: &Turn, names: &[String]) -> Option<Key> {
         let key = name.parse::<Key>().ok();
         things.clone().find(|&(other, id)| Some(other) == key || id == Some(name)).map(|(key, _)| key)
     })
-}
-
-/// Whether the line can only have succeeded if the command at `index` ran and succeeded.
-pub(crate) fn success_proves(commands: &[Command], index: usize) -> bool {
-    let Some((last, chain)) = commands[index..].split_last() else { return false };
-    let earlier = &commands[..index];
-    let pipes_fail =
-        earlier.iter().any(|set| set.program() == "set" && set.words.iter().any(|word| word == "pipefail"));
-    let passes_on = |(at, command): (usize, &Command)| match command.then {
-        Joint::And => true,
-        Joint::Pipe => pipes_fail || chain[..at].iter().any(|before| before.then == Joint::And),
-        _ => false,
-    };
-    earlier.last().is_none_or(|before| before.then != Joint::Or)
-        && last.then != Joint::Background
-        && chain.iter().enumerate().all(passes_on)
 }

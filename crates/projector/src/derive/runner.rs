@@ -11,6 +11,11 @@ const WRAPPERS: &[(&str, &str)] = &[
     ("time", "-f -o"),
     ("nice", "-n"),
     ("nohup", ""),
+    ("command", ""),
+    ("corepack", ""),
+    ("rtk test", ""),
+    ("rtk proxy", ""),
+    ("rtk", ""),
     ("exec", ""),
     ("stdbuf", ""),
     ("xvfb-run", "-s -n"),
@@ -88,6 +93,7 @@ const RUNNERS: &[&str] = &[
     "ng test",
     "react-scripts test",
     "deno test",
+    "vscode-test",
     "cargo test",
     "cargo t",
     "cargo nextest run",
@@ -160,6 +166,38 @@ const IDLE: [&str; 17] = [
     "--show-only",
 ];
 
+/// Programs that print, move or look up text and files. What their arguments or output say of tests or git is not
+/// their doing.
+const VIEWERS: &str = "echo printf cat tail head less more bat grep egrep rg ag sed awk jq tee nl sort uniq cut tr wc diff \
+                       ls find fd tree man which type tldr gh glab curl wget cd cp mv rm mkdir touch chmod test [ sleep \
+                       for brew apt apt-get pip pip3 ssh kubectl";
+
+pub(super) fn only_shows(words: &[String]) -> bool {
+    words.first().is_none_or(|program| VIEWERS.split(' ').any(|viewer| viewer == program_name(program)))
+}
+
+/// Whether a simple command runs a script or wraps another program, which may in turn run tests.
+pub(super) fn may_run_tests(words: &[String]) -> bool {
+    let words = unwrap(words);
+    let Some((path, arguments)) = words.split_first().filter(|_| !only_shows(words)) else { return false };
+    let program = program_name(path);
+    program != "git"
+        && (SCRIPT_RUNNERS.contains(&program)
+            || BUILD_TOOLS.contains(&program)
+            || (program == "node" && arguments.first().is_some_and(|flag| flag == "--run"))
+            || [".sh", ".ps1"].iter().any(|extension| program.ends_with(extension))
+            || ["ci", "check", "test", "verify", "validate"]
+                .iter()
+                .any(|name| path.contains('/') && path.contains(name))
+            || wrapped_runner(words).is_some())
+}
+
+/// The words from a test runner onwards, whatever program is in front of it.
+pub(super) fn wrapped_runner(words: &[String]) -> Option<&[String]> {
+    const WRAPPER_WORDS: usize = 8;
+    (0..words.len().min(WRAPPER_WORDS)).map(|start| &words[start..]).find(|words| runs_tests(words))
+}
+
 /// The words from the program that does the work onwards, past `uv run`, `timeout 60` and their like.
 pub(super) fn unwrap(mut words: &[String]) -> &[String] {
     while let Some((program, arguments)) = words.split_first() {
@@ -170,7 +208,8 @@ pub(super) fn unwrap(mut words: &[String]) -> &[String] {
         let interpreted = || {
             let name = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
             let runs_file = ["python", "py", "pypy"].contains(&name) && arguments.first()? != "-c";
-            runs_file.then(|| past_options(arguments, "-W -X"))
+            let module = || arguments.first().filter(|first| first.len() > 2 && first.starts_with("-m"));
+            runs_file.then(|| if module().is_some() { arguments } else { past_options(arguments, "-W -X") })
         };
         match wrapped.or_else(contained).or_else(interpreted) {
             Some(rest) => words = rest,
@@ -185,9 +224,11 @@ pub(crate) fn runs_tests(words: &[String]) -> bool {
     let words = unwrap(words);
     let Some((program, arguments)) = words.split_first() else { return false };
     let program = program_name(program).trim_end_matches(".cmd").trim_end_matches(".bat");
+    // Python takes a module's name in one word with its option.
+    let program = program.strip_prefix("-m").unwrap_or(program);
     let program = program.split_once('@').map_or(program, |(name, _version)| name);
     let has = |flag: &str| arguments.iter().any(|argument| argument == flag);
-    if IDLE.into_iter().any(has) || (program == "make" && has("-n")) {
+    if IDLE.into_iter().any(has) || (program == "make" && has("-n")) || (program == "go" && has("-c")) {
         return false;
     }
     let mut operands = operands(arguments);
@@ -211,7 +252,8 @@ pub(crate) fn runs_tests(words: &[String]) -> bool {
                 || (program.starts_with("mvn") && task == "verify")
         });
     }
-    (program == "node" && has("--test")) || is_test_file(program) || is_runner(program, &operands)
+    let node_runs_tests = has("--test") || (has("--run") && operands.first().is_some_and(|it| is_test_script(it)));
+    (program == "node" && node_runs_tests) || is_test_file(program) || is_runner(program, &operands)
 }
 
 fn is_runner(program: &str, operands: &[&str]) -> bool {
@@ -223,7 +265,7 @@ fn is_runner(program: &str, operands: &[&str]) -> bool {
     !is_chore && RUNNERS.iter().filter(|runner| runner.starts_with(program)).any(starts)
 }
 
-fn is_test_script(name: &str) -> bool {
+pub(super) fn is_test_script(name: &str) -> bool {
     let rest = name.strip_prefix("tests").or_else(|| name.strip_prefix("test"));
     rest.is_some_and(|rest| rest.is_empty() || (rest.starts_with([':', '-', '_']) && !rest.contains('.')))
 }

@@ -1,49 +1,105 @@
 //! Tells whether a command ran tests, and how they ended.
 
 use envelope::Outcome;
-use shell::{Command, Joint};
+use shell::Joint;
 
-use super::runner::runs_tests;
-use super::{success_proves, verdict};
+use super::git::invocation;
+use super::line::Line;
+use super::runner::{may_run_tests, runs_tests};
+use super::verdict::{self, Verdict};
 use crate::{Call, TestRun};
 
 /// Commands that prepare a run, and that seldom fail.
 const PREPARATIONS: [&str; 9] = ["", "cd", "pushd", "export", "source", ".", "set", "unset", "echo"];
+/// What a shell, a wrapper or a package manager says when it cannot start the runner, in lower case.
+const NOT_STARTED: [&str; 14] = [
+    "command not found",
+    "not recognized as",
+    "unrecognized subcommand",
+    "unrecognized argument",
+    "unknown option",
+    "unknown command",
+    "unexpected argument",
+    "missing script",
+    "script not found",
+    "no rule to make target",
+    ": no module named",
+    "usage: ",
+    "cd: ",
+    ":cd:",
+];
+/// What marks the place where hooktrail or a harness left out the middle of an output.
+const GAPS: [&str; 3] = ["\n[… ", " truncated", "(last "];
 
-pub(super) fn test_run(call: &Call, line: &str, commands: &[Command]) -> Option<TestRun> {
-    let index = commands.iter().rposition(|command| runs_tests(&command.words))?;
+pub(crate) fn test_run(call: &Call, line: &Line) -> Option<TestRun> {
     let output = call.output.as_deref().unwrap_or_default();
-    let verdict = verdict::read(output);
-    let outcome = match (&verdict, call.outcome) {
-        (Some(verdict), _) if !verdict.passed => Outcome::Failed,
-        // One suite's summary does not speak for those that never ran.
-        (_, Outcome::Interrupted) => Outcome::Interrupted,
-        (Some(_), _) => Outcome::Succeeded,
-        (None, Outcome::Failed) if never_got_there(output) => return None,
-        (None, Outcome::Succeeded) if success_proves(commands, index) => Outcome::Succeeded,
-        (None, Outcome::Failed) if failure_is_theirs(commands, index) => Outcome::Failed,
-        (None, _) => Outcome::Unknown,
+    let named = line.commands.iter().rposition(|command| runs_tests(&command.words));
+    let hook = |index| invocation(line, index).filter(|git| matches!(git.subcommand, "commit" | "push"));
+    let index = named.or_else(|| {
+        (0..line.commands.len()).find(|&index| may_run_tests(&line.commands[index].words) || hook(index).is_some())
+    })?;
+    let is_whole = line.filters(index).all(|filter| ["tee", "cat"].contains(&filter.program()))
+        && !GAPS.iter().any(|gap| output.contains(gap));
+    let verdict = verdict::read(output, is_whole);
+    let outcome = match named {
+        Some(_) => outcome(call, line, index, verdict.as_ref())?,
+        // Only a runner's own summary shows that a script or a git hook ran tests.
+        None => verdict.as_ref().filter(|verdict| verdict.is_unmistakable)?.passed.into(),
     };
     Some(TestRun {
-        command: line.into(),
-        runner: commands[index].words.join(" "),
+        command: line.text.into(),
+        runner: hook(index).map_or_else(|| line.spell(index), |git| format!("git {}", git.subcommand)),
         outcome,
-        summary: verdict.map(|verdict| verdict.summary),
-        error: (outcome == Outcome::Failed).then(|| verdict::first_error(output)).flatten(),
+        summary: verdict.and_then(|verdict| verdict.summary).filter(|_| outcome.ok().is_some()),
+        error: (outcome == Outcome::Failed || (outcome, call.outcome) == (Outcome::Unknown, Outcome::Failed))
+            .then(|| verdict::first_error(output))
+            .flatten(),
         call: call.id.clone(),
         key: call.key,
         ts: call.ts,
     })
 }
 
-/// Whether nothing but tests can have made the line fail.
-fn failure_is_theirs(commands: &[Command], index: usize) -> bool {
-    let mut chain = commands[..index].iter().rev().take_while(|command| command.then == Joint::And);
-    index + 1 == commands.len()
-        && chain.all(|command| PREPARATIONS.contains(&command.program()) || runs_tests(&command.words))
+/// `None` if the runner never started.
+fn outcome(call: &Call, line: &Line, index: usize, verdict: Option<&Verdict>) -> Option<Outcome> {
+    let output = call.output.as_deref().unwrap_or_default();
+    let is_last = index + 1 == line.commands.len();
+    let is_theirs = is_last && is_only_prepared(line, index);
+    Some(match (verdict, call.outcome) {
+        (Some(verdict), _) if !verdict.passed => Outcome::Failed,
+        // One suite's summary does not speak for those that never ran, or that were cut from the output.
+        (_, Outcome::Interrupted) => Outcome::Interrupted,
+        (Some(_), Outcome::Failed) if is_theirs => Outcome::Unknown,
+        (Some(verdict), _) if verdict.is_per_suite && is_cut_short(line, index, output) => Outcome::Unknown,
+        (Some(_), _) => Outcome::Succeeded,
+        (None, Outcome::Succeeded) if line.success_proves(index) => Outcome::Succeeded,
+        (None, _) if matches!(call.exit_code, Some(126 | 127)) || never_started(output) => return None,
+        (None, Outcome::Failed) if is_theirs && (output.is_empty() || verdict::shows_failure(output)) => {
+            Outcome::Failed
+        }
+        (None, Outcome::Failed) if !output.is_empty() && !is_only_prepared(line, index) => return None,
+        (None, _) => Outcome::Unknown,
+    })
 }
 
-fn never_got_there(output: &str) -> bool {
-    let last = output.trim_end().lines().next_back().unwrap_or_default();
-    last.starts_with("cd:") || last.contains(": cd: ") || last.contains(":cd:")
+/// Whether nothing that comes before the runner is likely to have kept it from starting.
+fn is_only_prepared(line: &Line, index: usize) -> bool {
+    let mut chain = line.commands[..index].iter().rev().take_while(|command| command.then == Joint::And);
+    chain.all(|command| PREPARATIONS.contains(&command.program()) || runs_tests(&command.words))
+}
+
+fn never_started(output: &str) -> bool {
+    const MOST_LINES: usize = 24;
+    let is_short = output.lines().nth(MOST_LINES).is_none();
+    let says =
+        |line: &str| !line.contains("Error: No") && NOT_STARTED.iter().any(|it| line.to_lowercase().contains(it));
+    is_short && output.lines().any(says)
+}
+
+/// Whether `head` may have dropped the end of the output.
+fn is_cut_short(line: &Line, index: usize, output: &str) -> bool {
+    line.filters(index).filter(|filter| filter.program() == "head").any(|head| {
+        let limit = head.words.iter().find_map(|word| word.trim_start_matches(['-', 'n']).parse().ok());
+        output.lines().count() >= limit.unwrap_or(10) || GAPS.iter().any(|gap| output.contains(gap))
+    })
 }

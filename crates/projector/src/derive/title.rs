@@ -1,72 +1,37 @@
 //! Names a session, or a turn, after what was asked.
 
-use crate::Session;
-use crate::text::{count, head, list, shorten};
+use envelope::PlanStatus;
 
-const TITLE_CHARS: usize = 70;
+use crate::Session;
+use crate::text::{count, head, list, sentences, shorten};
+
+const TITLE_CHARS: usize = 90;
 const LINES_READ: usize = 200;
 const LINE_CHARS: usize = 600;
-/// A sentence with fewer bytes says too little alone.
-const SHORT_SENTENCE: usize = 16;
+/// A title of fewer bytes says too little, and takes in the next sentence.
+const SHORT_TITLE: usize = 16;
+/// A slash command with this many words after it is named by them alone.
+const REQUEST_WORDS: usize = 4;
 
-/// Words that steer a conversation without saying what it is about.
-const SMALL_TALK: &[&str] = &[
-    "yes",
-    "y",
-    "yeah",
-    "yep",
-    "no",
-    "n",
-    "ok",
-    "okay",
-    "sure",
-    "continue",
-    "go",
-    "on",
-    "ahead",
-    "proceed",
-    "do",
-    "it",
-    "please",
-    "thanks",
-    "thank",
-    "you",
-    "hi",
-    "hello",
-    "hey",
-    "there",
-    "next",
-    "again",
-    "try",
-    "retry",
-    "keep",
-    "going",
-    "good",
-    "great",
-    "morning",
-    "that",
-    "this",
-    "sounds",
-    "looks",
-    "lgtm",
-    "done",
-    "resume",
-    "네",
-    "응",
-    "계속",
-    "계속해",
-    "안녕",
-    "안녕하세요",
-    "좋아",
-];
+/// Words that steer a conversation, or wrap up its work, without saying what it is about.
+const SMALL_TALK: &str = "yes y yeah yep yup no n nope ok okay sure continue go on ahead proceed do it please pls thanks \
+    thank you hi hello hey there next again try retry keep going good great morning that this these those sounds looks \
+    lgtm done resume commit commits push pr create open make draft a an the and then now all them changes change let lets \
+    s can could we i up for to in with implement implementation plan proposed approved both option cool nice perfect fine \
+    right alright from where left off fix everything just also too merge ship your my work stage amend take look at \
+    check give me thoughts got feedback branch what think know is of have pull request update \
+    네 응 계속 계속해 안녕 안녕하세요 좋아 はい 続けて お願いします コミットして 继续 好的 提交";
+/// Headings that every plan has.
+const SECTIONS: [&str; 7] = ["context", "summary", "overview", "goal", "problem", "background", "steps"];
 /// How lines start that were pasted, not typed.
 const PASTED: [&str; 12] =
     ["<", "{", "}", "$ ", ">", "|", "at ", "File \"", "Traceback", "[Pasted", "[Image", "diff --git"];
-const ABBREVIATIONS: [&str; 4] = ["e.g.", "i.e.", "vs.", "etc."];
 
 pub(crate) fn title(session: &Session) -> String {
     let prompts = || session.prompts().filter(|prompt| !prompt.reverted).chain(session.prompts());
-    let asked = prompts().find(|prompt| is_substantial(&prompt.text)).and_then(|prompt| gist(&prompt.text));
+    let accepted = session.plans().find(|plan| plan.status == PlanStatus::Accepted);
+    let planned = accepted.or(session.plan()).and_then(|plan| plan_heading(&plan.text));
+    let asked = || session.requests().find(|request| is_substantial(request)).and_then(|request| gist(&request));
     let committed = || session.commits().map(|commit| shorten(&commit.subject, TITLE_CHARS)).find(|s| !s.is_empty());
     let changed = || {
         let files = session.files_changed();
@@ -74,7 +39,9 @@ pub(crate) fn title(session: &Session) -> String {
         (!files.is_empty()).then(|| shorten(&format!("Changes to {}", list(names, files.len())), TITLE_CHARS))
     };
     let said = || prompts().find_map(|prompt| gist(&prompt.text)).or_else(|| gist(session.final_answer()?));
-    asked.or_else(committed).or_else(changed).or_else(said).unwrap_or_else(|| {
+    let delegated =
+        || session.turns.iter().flat_map(|turn| &turn.subagents).find_map(|agent| gist(agent.task.as_ref()?));
+    planned.or_else(asked).or_else(committed).or_else(changed).or_else(said).or_else(delegated).unwrap_or_else(|| {
         let what = match (session.prompts().count(), session.calls().count()) {
             (0, 0) => "Session".into(),
             (prompts, 0) => count(prompts, "request"),
@@ -84,34 +51,72 @@ pub(crate) fn title(session: &Session) -> String {
     })
 }
 
-/// Whether a prompt says what the work is.
-pub fn is_substantial(text: &str) -> bool {
-    let first = text.split_whitespace().next().unwrap_or_default();
-    let is_command = first.strip_prefix('/').is_some_and(|name| !name.contains(['/', '.']));
-    !is_command && typed_lines(text, LINE_CHARS).any(|line| !is_small_talk(&line))
+/// What a plan's first line calls it, without a label such as "Plan:".
+pub(crate) fn plan_heading(plan: &str) -> Option<String> {
+    let mut headings = plan.lines().take(LINES_READ).filter_map(|line| line.strip_prefix('#'));
+    let heading = headings.next()?.trim_start_matches('#').trim();
+    let labelled = [": ", " - ", " — "].iter().find_map(|mark| heading.split_once(mark));
+    let heading = labelled
+        .filter(|(label, _)| is_small_talk(label) && label.to_lowercase().ends_with("plan"))
+        .map_or(heading, |(_, rest)| rest);
+    let says_nothing = is_small_talk(heading) || SECTIONS.iter().any(|section| section.eq_ignore_ascii_case(heading));
+    (!says_nothing).then(|| shorten(&without_markers(heading), TITLE_CHARS))
 }
 
-/// The first sentence that says something, as a heading.
+/// Whether a prompt says what the work is.
+pub fn is_substantial(text: &str) -> bool {
+    match arguments(text) {
+        Some(arguments) => !arguments.is_empty(),
+        None => typed_lines(text, LINE_CHARS).any(|line| !is_small_talk(&line)),
+    }
+}
+
+pub(crate) fn is_command(text: &str) -> bool {
+    arguments(text).is_some()
+}
+
+/// What follows a slash command or a skill's name, if the text is one.
+fn arguments(text: &str) -> Option<&str> {
+    let text = text.trim().strip_prefix('/')?;
+    let (name, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+    (!name.contains(['/', '.'])).then(|| rest.trim_start())
+}
+
+/// The first sentence that says something, as a heading. A line break alone does not end it.
 pub(crate) fn gist(text: &str) -> Option<String> {
-    let Some(line) = typed_lines(text, LINE_CHARS).find(|line| !is_small_talk(line)) else {
-        return Some(shorten(&without_markers(head(text, LINE_CHARS)), TITLE_CHARS)).filter(|line| !line.is_empty());
-    };
-    let mut start = 0;
-    let mut end = line.len();
-    for (at, stop) in line.match_indices(['.', '?', '!', '。', '？', '！']) {
-        let after = at + stop.len();
-        let sentence = &line[start..after];
-        if (stop.is_ascii() && !line[after..].starts_with(' ')) || ABBREVIATIONS.iter().any(|s| sentence.ends_with(s)) {
-            continue;
-        }
-        if is_small_talk(sentence) {
-            start = after;
-        } else if sentence.len() >= SHORT_SENTENCE {
-            end = after;
-            break;
+    let text = arguments(text).filter(|words| stands_alone(words)).unwrap_or(text);
+    let lines = typed_lines(text, LINE_CHARS).skip_while(|line| is_small_talk(line));
+    let typed = without_link_targets(&Vec::from_iter(lines.take(8)).join(" "));
+    let mut title = String::new();
+    for sentence in sentences(&typed).skip_while(|sentence| is_small_talk(sentence)) {
+        if title.len() < SHORT_TITLE {
+            title.extend([sentence, " "]);
         }
     }
-    Some(shorten(line[start..end].trim_end_matches(['.', ':', ',', '。', ' ']), TITLE_CHARS))
+    if title.is_empty() {
+        title = without_markers(head(text, LINE_CHARS));
+    }
+    Some(shorten(title.trim_end_matches(['.', ':', ',', '。', ' ']), TITLE_CHARS)).filter(|title| !title.is_empty())
+}
+
+/// Whether the words after a slash command are a request without the command's name.
+fn stands_alone(arguments: &str) -> bool {
+    const PREPOSITIONS: [&str; 8] = ["from", "for", "on", "of", "with", "to", "in", "about"];
+    let mut words = arguments.split_whitespace();
+    words.next().is_some_and(|first| !first.contains(['/', '.']) && !PREPOSITIONS.contains(&first))
+        && words.count() + 1 >= REQUEST_WORDS
+}
+
+/// `[a.py](src/a.py)` as `a.py`.
+fn without_link_targets(mut text: &str) -> String {
+    let mut kept = String::new();
+    while let Some((before, rest)) = text.split_once("](")
+        && let Some(((outside, label), (_, after))) = before.rsplit_once('[').zip(rest.split_once(')'))
+    {
+        kept.extend([outside, label]);
+        text = after;
+    }
+    kept + text
 }
 
 /// The lines outside code fences and pastes, without list or heading marks.
@@ -149,5 +154,6 @@ fn without_markers(mut text: &str) -> String {
 
 fn is_small_talk(text: &str) -> bool {
     let mut words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.all(|word| SMALL_TALK.iter().any(|small| small.eq_ignore_ascii_case(word)))
+    let is_choice = |word: &str| word.len() == 1 || word.bytes().all(|byte| byte.is_ascii_digit());
+    words.all(|word| is_choice(word) || SMALL_TALK.split(' ').any(|small| small.eq_ignore_ascii_case(word)))
 }

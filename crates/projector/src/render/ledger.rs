@@ -41,7 +41,7 @@ pub fn render_ledger(session: &Session, page: &Page) -> Option<String> {
         let mut effects = effects(turn);
         let mut last_reason = None;
         for call in &turn.calls {
-            entry(&mut ledger, call, page, &roles);
+            entry(&mut ledger, session, call, page, &roles);
             match call.reason.as_deref() {
                 Some(_) if call.reason.as_deref() == last_reason => ledger.line("  - Why: as above"),
                 Some(reason) => ledger.line(format!("  - Why: {}", inline(&shorten(reason, LINE_CHARS)))),
@@ -60,11 +60,12 @@ pub fn render_ledger(session: &Session, page: &Page) -> Option<String> {
     Some(ledger.0)
 }
 
-fn entry(ledger: &mut Document, call: &Call, page: &Page, roles: &HashMap<&str, &str>) {
+fn entry(ledger: &mut Document, session: &Session, call: &Call, page: &Page, roles: &HashMap<&str, &str>) {
     let time = page.zone.to_datetime(call.ts).time();
     let mut line = format!("- {:02}:{:02}:{:02} {}", time.hour(), time.minute(), time.second(), inline(&call.name));
     let fits = |target: &&str| target.len() <= SPAN_BYTES && fits_span(target) && !target.contains("  ");
-    let target = call.target.as_deref().map(str::trim);
+    let target = session.shown_target(call);
+    let target = target.as_deref().map(str::trim);
     if let Some(target) = target.filter(fits) {
         line.extend([" ", &code(target)]);
     }
@@ -72,6 +73,7 @@ fn entry(ledger: &mut Document, call: &Call, page: &Page, roles: &HashMap<&str, 
         line.extend([" by subagent ", &inline(roles.get(agent).unwrap_or(&agent))]);
     }
     line.push_str(match call.outcome {
+        Outcome::Succeeded if call.exit_code == Some(1) => " → no match",
         Outcome::Succeeded => " → ok",
         Outcome::Failed => " → **failed**",
         Outcome::Denied => " → **denied**",

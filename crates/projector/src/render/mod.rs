@@ -3,6 +3,7 @@
 mod daily;
 mod ledger;
 mod note;
+mod turns;
 mod work;
 
 use envelope::{Key, Timestamp};
@@ -78,11 +79,13 @@ fn link(project: &str, folder: &str, stem: &str) -> String {
 
 /// A turn's name, escaped.
 fn heading(turn: &Turn) -> String {
-    match turn.prompts.first() {
-        Some(prompt) if fits_heading(&prompt.text) => prompt.text.trim().into(),
-        Some(prompt) => gist(&prompt.text).map_or_else(|| "Request, text not stored".into(), |gist| inline(&gist)),
+    let is_from_agent = turn.handoff.is_some() && turn.opening_plan().is_none();
+    let name = match turn.request() {
+        Some(request) if fits_heading(&request) => request.trim().into(),
+        Some(request) => gist(&request).map_or_else(|| "Request, text not stored".into(), |gist| inline(&gist)),
         None => "Work with no recorded request".into(),
-    }
+    };
+    if is_from_agent { format!("From an agent: {name}") } else { name }
 }
 
 /// Whether a prompt can be its turn's heading letter for letter, so that it need not be quoted too.
@@ -93,6 +96,17 @@ fn fits_heading(text: &str) -> bool {
 
 fn source_observation(source: &str, id: &str) -> String {
     format!("- [source] {}", inline(&format!("{source}/{id}")))
+}
+
+/// The start of a long text, cut at a line or a word. Nothing in it depends on the rest, so a prune can drop that.
+fn clip(text: &str, limit: usize) -> String {
+    let text = text.trim_end().trim_start_matches('\n');
+    let kept = head(text, limit);
+    if kept.len() == text.len() {
+        return text.into();
+    }
+    let end = ['\n', ' '].iter().find_map(|&gap| kept.rfind(gap).filter(|&at| at > kept.len() / 2));
+    format!("{}\n… and more", kept[..end.unwrap_or(kept.len())].trim_end())
 }
 
 /// A page being written.

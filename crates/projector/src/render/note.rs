@@ -1,21 +1,18 @@
 //! The session note: where the work stands, then how it got there.
 
-use envelope::Outcome;
+use envelope::{Outcome, PlanStatus, StartedBy, TodoStatus};
 
-use super::{Document, Page, fits_heading, heading, link, source_observation, work};
-use crate::markdown::{code, inline, quote, verbatim, yaml};
+use super::{Document, Page, clip, link, source_observation, turns, work};
+use crate::derive::is_substantial;
+use crate::markdown::{code, inline, quote, yaml};
 use crate::standing::Style;
-use crate::text::{count, head, sentence, shorten};
-use crate::{Ending, Session, Turn};
+use crate::text::{count, list, sentence, shorten};
+use crate::{Ending, Plan, Session, Tokens, Turn};
 
-/// A longer session is told in full only at its start and its end.
-const FULL_TURNS: usize = 30;
-const OPENING_TURNS: usize = 3;
-const CLOSING_TURNS: usize = 12;
-const PROMPT_CHARS: usize = 1500;
-const ANSWER_CHARS: usize = 1200;
 const LAST_ANSWER_CHARS: usize = 4000;
+const DOCUMENT_CHARS: usize = 16_000;
 const LINE_CHARS: usize = 240;
+const DECISION_CHARS: usize = 600;
 const OBSERVATIONS_OF_A_KIND: usize = 50;
 
 /// The note that lives at `<project>/sessions/<stem>.md`.
@@ -24,7 +21,8 @@ pub fn render_note(session: &Session, page: &Page) -> String {
     let mut fields = vec![("project", yaml(page.project)), ("source", yaml(&session.source))];
     fields.extend(session.branch.as_deref().map(|branch| ("branch", yaml(branch))));
     fields.extend([("started", page.time(session.started)), ("last_active", page.time(session.last_active))]);
-    let last_answer = session.kept_turns().rev().find_map(|turn| turn.answers.last());
+    fields.extend(usage(session));
+    let last_answer = session.kept_turns().rev().find_map(Turn::answer);
     let mut evidence: Vec<String> = std::iter::once(session.key)
         .chain(session.test_runs().next_back().map(|run| run.key))
         .chain(session.commits().next_back().map(|commit| commit.key))
@@ -36,7 +34,15 @@ pub fn render_note(session: &Session, page: &Page) -> String {
     let permalink = format!("{}/sessions/{stem}", page.project);
     let mut note = Document::new(&session.title, "session", &permalink, &fields, &evidence);
     standing(&mut note, session, page);
-    turns(&mut note, session, page);
+    open_todos(&mut note, session);
+    decisions(&mut note, session);
+    plan(&mut note, session.closing_plan());
+    turns::write(&mut note, session, page);
+    plan(&mut note, session.plan().filter(|plan| Some(*plan) != session.closing_plan()));
+    if let Some(summary) = session.summary() {
+        note.block("## Summary at the last compaction");
+        note.block(quote(&clip(&summary.text, DOCUMENT_CHARS)));
+    }
     observations(&mut note, session);
     if session.calls().next().is_some() {
         note.block("## Relations");
@@ -45,10 +51,29 @@ pub fn render_note(session: &Session, page: &Page) -> String {
     note.0
 }
 
-/// The turn whose answer opens the note: the last, if it has one.
-fn concluding_turn(session: &Session) -> Option<&Turn> {
-    let has_answer = |turn: &&Turn| turn.answers.last().is_some_and(|answer| !answer.text.trim().is_empty());
-    session.kept_turns().next_back().filter(has_answer)
+/// The front matter on who started it and what its own thread used.
+fn usage(session: &Session) -> Vec<(&'static str, String)> {
+    let mut fields =
+        Vec::from_iter((session.started_by == StartedBy::Program).then(|| ("started_by", "program".into())));
+    let used = session.total_usage();
+    let (models, own, delegated) = (&used.models, used.tokens, used.subagents);
+    if !models.is_empty() {
+        fields.push((
+            "models",
+            format!("[{}]", Vec::from_iter(models.iter().map(|it| yaml(&it.replace(',', " ")))).join(", ")),
+        ));
+    }
+    if own != Tokens::default() {
+        fields.push(("input_tokens", own.input_tokens.to_string()));
+        fields.push(("cached_input_tokens", own.cached_input_tokens.to_string()));
+        fields.push(("output_tokens", own.output_tokens.to_string()));
+    }
+    if delegated != Tokens::default() {
+        fields.push(("subagent_input_tokens", delegated.input_tokens.to_string()));
+        fields.push(("subagent_output_tokens", delegated.output_tokens.to_string()));
+    }
+    fields.extend(used.cost_usd().map(|cost| ("cost_usd", format!("{cost:.4}"))));
+    fields
 }
 
 fn standing(note: &mut Document, session: &Session, page: &Page) {
@@ -56,69 +81,60 @@ fn standing(note: &mut Document, session: &Session, page: &Page) {
     let style = Style::Markdown;
     let last = session.kept_turns().next_back();
     let stopped_at = last
-        .filter(|turn| turn.ending != Ending::Answered)
+        .filter(|_| digest.ending != Some(Ending::Answered))
         .and_then(|turn| turn.calls.last())
         .filter(|call| matches!(call.outcome, Outcome::Unknown | Outcome::Interrupted))
-        .map(|call| format!("it stopped during {}", work::name_call(call)));
+        .map(|call| format!("it stopped during {}", work::name_call(session, call)));
+    // The title tells of the first.
+    let latest = digest.requests.iter().skip(1).next_back().filter(|text| is_substantial(text));
+    let latest = latest.filter(|text| digest.unanswered.as_ref() != Some(text));
+    let asked = latest.map(|text| format!("last asked: {}", style.quote(text)));
+    let todos = (!session.todos.is_empty()).then(|| {
+        format!("{} of {} completed", session.todos.len() - digest.open_todo_count, count(session.todos.len(), "to-do"))
+    });
     let state = [digest.open_request(style), stopped_at, digest.tests(style), digest.changes(style)];
-    let mut lines: Vec<String> = state.into_iter().flatten().map(|clause| sentence(&clause)).collect();
-    if lines.is_empty() {
+    let mut lines = Vec::from_iter(asked.iter().chain(state.iter().flatten()).chain(&todos).map(|it| sentence(it)));
+    if state.iter().all(Option::is_none) {
         lines.push(digest.standing_in(style));
+    }
+    if !session.pull_requests.is_empty() {
+        let urls = list(session.pull_requests.iter().map(|request| code(&request.url)), 0);
+        lines.push(format!("Pull request{}: {urls}.", if session.pull_requests.len() > 1 { "s" } else { "" }));
     }
     lines.extend(session.forked_from.as_deref().map(|parent| format!("Forked from session {}.", code(parent))));
     lines.extend(page.resume.map(|command| format!("Resume with {}.", code(command))));
     note.block("## Where it stands");
     note.list(lines);
-    if let Some(answer) = concluding_turn(session).and_then(|turn| turn.answers.last()) {
+    if let Some(answer) = turns::concluding_answer(session).filter(|_| session.closing_plan().is_none()) {
         note.block("Last answer:");
         note.block(quote(&clip(&answer.text, LAST_ANSWER_CHARS)));
     }
 }
 
-fn turns(note: &mut Document, session: &Session, page: &Page) {
-    let total = session.turns.len();
-    if total == 0 {
-        return;
+fn open_todos(note: &mut Document, session: &Session) {
+    if session.open_todos().next().is_some() {
+        note.block("## Open to-dos");
     }
-    let brief = if total > FULL_TURNS { OPENING_TURNS..total - CLOSING_TURNS } else { 0..0 };
-    let concluding = concluding_turn(session);
-    let mut previous = session.started;
-    note.block("## Turns");
-    for (index, turn) in session.turns.iter().enumerate() {
-        let undone = if turn.is_reverted() { " (reverted)" } else { "" };
-        let name = format!("{}. {}{undone}", index + 1, heading(turn));
-        if !brief.contains(&index) {
-            note.block(format!("### {name} · {}", page.clock(turn.started, previous)));
-            full_turn(note, turn, concluding.is_some_and(|last| std::ptr::eq(last, turn)));
-            previous = turn.started;
-            continue;
-        }
-        if index == brief.start {
-            note.block(format!("### Turns {} to {}, in brief", brief.start + 1, brief.end));
-            note.line("");
-        }
-        note.line(name + &work::in_brief(turn));
-    }
+    note.list(session.open_todos().map(|todo| {
+        let state = if todo.status == TodoStatus::InProgress { " (in progress)" } else { "" };
+        format!("{}{state}", inline(&shorten(&todo.text, LINE_CHARS)))
+    }));
 }
 
-fn full_turn(note: &mut Document, turn: &Turn, concludes: bool) {
-    for (index, prompt) in turn.prompts.iter().enumerate().filter(|(_, prompt)| !prompt.text.trim().is_empty()) {
-        if index > 0 {
-            note.block("Added while the agent worked:");
-        } else if fits_heading(&prompt.text) {
-            continue;
-        }
-        note.block(verbatim(&clip(&prompt.text, PROMPT_CHARS)));
+fn decisions(note: &mut Document, session: &Session) {
+    if session.answered_questions().next().is_some() {
+        note.block("## Decisions");
     }
-    note.list(work::in_full(turn));
-    let earlier = &turn.answers[..turn.answers.len() - usize::from(concludes)];
-    for answer in earlier.iter().filter(|answer| !answer.text.trim().is_empty()) {
-        note.block("Answer:");
-        note.block(quote(&clip(&answer.text, ANSWER_CHARS)));
-    }
-    if concludes {
-        note.block("The last answer is at the top.");
-    }
+    note.list(session.answered_questions().map(|(question, answer)| {
+        let answer = Style::Markdown.quote(&shorten(answer, DECISION_CHARS));
+        format!("{} → {answer}", inline(&shorten(question, LINE_CHARS)))
+    }));
+}
+
+fn plan(note: &mut Document, plan: Option<&Plan>) {
+    let Some(plan) = plan.filter(|plan| !plan.text.is_empty()) else { return };
+    note.block(if plan.status == PlanStatus::Accepted { "## Accepted plan" } else { "## Proposed plan" });
+    note.block(quote(&clip(&plan.text, DOCUMENT_CHARS)));
 }
 
 fn observations(note: &mut Document, session: &Session) {
@@ -141,15 +157,4 @@ fn observe<T>(note: &mut Document, category: &str, items: Vec<T>, describe: impl
     if left_out > 0 {
         note.line(format!("- and {}", count(left_out, &format!("more {category}"))));
     }
-}
-
-/// The start of a long text, cut at a line or a word. Nothing in it depends on the rest, so a prune can drop that.
-fn clip(text: &str, limit: usize) -> String {
-    let text = text.trim_end().trim_start_matches('\n');
-    let kept = head(text, limit);
-    if kept.len() == text.len() {
-        return text.into();
-    }
-    let end = ['\n', ' '].iter().find_map(|&gap| kept.rfind(gap).filter(|&at| at > kept.len() / 2));
-    format!("{}\n… and more", kept[..end.unwrap_or(kept.len())].trim_end())
 }

@@ -1,25 +1,42 @@
 //! Sums up what was done in a turn, in a few lines however many calls it took.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use envelope::{Action, Change, Outcome};
+use envelope::{Action, Change, Outcome, PlanStatus};
 
+use crate::derive::plan_heading;
 use crate::markdown::code;
 use crate::standing::Style;
-use crate::text::{count, list, sentence, shorten};
-use crate::{Call, Edit, Ending, TestRun, Turn};
+use crate::text::{count, is_one_line, list, sentence, shorten};
+use crate::{Call, Edit, Ending, Plan, Remark, Session, TestRun, Turn};
 
 const NAMED: usize = 4;
 const FILES_NAMED: usize = 8;
 const TARGET_CHARS: usize = 70;
+const COMMAND_BYTES: usize = 160;
+const REMARK_CHARS: usize = 320;
 const TEXT_CHARS: usize = 200;
 
 /// One sentence for each kind of work.
-pub(super) fn in_full(turn: &Turn) -> Vec<String> {
+pub(super) fn in_full(session: &Session, turn: &Turn) -> Vec<String> {
     let quote = |text: &str| Style::Markdown.quote(&shorten(text, TEXT_CHARS));
-    let mut lines: Vec<String> = other_calls(turn).into_iter().chain(edits(&turn.edits)).collect();
+    let mut lines: Vec<String> = other_calls(session, turn).into_iter().collect();
+    lines.extend(
+        findings(turn).map(|remark| format!("noted: {}", Style::Markdown.quote(&shorten(&remark.text, REMARK_CHARS)))),
+    );
+    lines.extend(
+        turn.plans
+            .iter()
+            .rev()
+            .take(NAMED)
+            .rev()
+            .filter(|plan| Some(*plan) != turn.opening_plan())
+            .map(|it| plan(turn, it)),
+    );
+    lines.extend(edits(&turn.edits));
     lines.extend(test_runs(&turn.test_runs));
-    lines.extend(setbacks(turn));
+    lines.extend(setbacks(session, turn));
     lines.extend(turn.subagents.iter().take(NAMED).map(|agent| {
         let role = agent.role.as_deref().map(|role| format!(" ({})", code(role))).unwrap_or_default();
         let task =
@@ -31,14 +48,19 @@ pub(super) fn in_full(turn: &Turn) -> Vec<String> {
         }
     }));
     lines.extend(left_out(turn.subagents.len(), "more subagent"));
-    lines.extend(turn.questions.iter().take(NAMED).map(|asked| {
+    let undecided = Vec::from_iter(turn.questions.iter().filter(|asked| !asked.is_decided));
+    lines.extend(undecided.iter().take(NAMED).map(|asked| {
         let question = asked.text.as_deref().map_or_else(|| "a question".into(), quote);
         let reply = asked.reply.as_deref().map(|reply| format!(" and replied {}", quote(reply))).unwrap_or_default();
         format!("the user was asked {question}{reply}")
     }));
-    lines.extend(left_out(turn.questions.len(), "more question"));
+    lines.extend(left_out(undecided.len(), "more question"));
     lines.extend(turn.commits.iter().take(NAMED).map(|commit| format!("committed{}", Style::Markdown.commit(commit))));
     lines.extend(left_out(turn.commits.len(), "more commit"));
+    lines.extend(turn.pushes.last().map(|push| match &push.branch {
+        Some(branch) => format!("pushed to {}", code(branch)),
+        None => "pushed".into(),
+    }));
     lines.extend(match (turn.ending, &turn.error) {
         (Ending::Failed, Some(error)) => Some(format!("ended in an error: {}", quote(error))),
         _ => bad_ending(turn).map(Into::into),
@@ -60,11 +82,40 @@ pub(super) fn in_brief(turn: &Turn) -> String {
     if parts.is_empty() { String::new() } else { format!(" — {}", parts.join("; ")) }
 }
 
-pub(super) fn name_call(call: &Call) -> String {
-    match (&call.target, call.action) {
-        (Some(line), Action::Command) => code(&shorten(line, TARGET_CHARS)),
+/// The longest few of a turn's remarks, in order.
+fn findings(turn: &Turn) -> impl Iterator<Item = &Remark> {
+    let mut remarks = Vec::from_iter(turn.remarks.iter().enumerate());
+    remarks.sort_by_key(|(_, remark)| Reverse(remark.text.len().min(REMARK_CHARS)));
+    remarks.truncate(NAMED);
+    remarks.sort_by_key(|(index, _)| *index);
+    remarks.into_iter().map(|(_, remark)| remark)
+}
+
+fn plan(turn: &Turn, plan: &Plan) -> String {
+    let name = plan_heading(&plan.text).map(|name| format!(", {}", Style::Markdown.quote(&name))).unwrap_or_default();
+    let verdict = match plan.status {
+        PlanStatus::Accepted => ", which was accepted",
+        PlanStatus::Rejected if turn.closing_plan() != Some(plan) => ", which was not accepted",
+        _ => "",
+    };
+    format!("proposed a plan{name}{verdict}")
+}
+
+/// A command whole, so that it can be pasted. One that is too long is plainly cut short.
+fn command(line: &str) -> String {
+    let line = line.trim();
+    if is_one_line(line, COMMAND_BYTES) {
+        return code(line);
+    }
+    let start = shorten(line.lines().next().unwrap_or_default(), TARGET_CHARS);
+    code(&format!("{}…", start.trim_end_matches('…')))
+}
+
+pub(super) fn name_call(session: &Session, call: &Call) -> String {
+    match (session.shown_target(call), call.action) {
+        (Some(line), Action::Command) => command(&line),
         (Some(target), action) if action != Action::Other => {
-            code(&format!("{} {}", call.name, shorten(target, TARGET_CHARS)))
+            code(&format!("{} {}", call.name, shorten(&target, TARGET_CHARS)))
         }
         _ => code(&call.name),
     }
@@ -96,10 +147,11 @@ pub(super) fn describe_edits(edits: &[&Edit]) -> String {
 
 fn bad_ending(turn: &Turn) -> Option<&'static str> {
     match turn.ending {
+        _ if !turn.is_unanswered() => None,
         Ending::Answered => None,
         Ending::Interrupted => Some("interrupted by the user"),
         Ending::Failed => Some("ended in an error"),
-        Ending::Open => (!turn.prompts.is_empty()).then_some("no answer was recorded"),
+        Ending::Open => turn.request().and(Some("no answer was recorded")),
     }
 }
 
@@ -122,8 +174,13 @@ fn test_runs(runs: &[TestRun]) -> Vec<String> {
         let times = if failures.len() > 1 { format!(" {} times", failures.len()) } else { String::new() };
         let before = failures.first().map(|first| format!("failed{times}{}, then ", detail(first))).unwrap_or_default();
         let again = if last.outcome == Outcome::Failed && !failures.is_empty() { " again" } else { "" };
-        let command = code(&shorten(&last.runner, TARGET_CHARS));
-        Some(format!("tests: {command} {before}{}{again}{}", test_result(last.outcome), detail(last)))
+        let hook = if last.runner.starts_with("git ") { "a hook of " } else { "" };
+        Some(format!(
+            "tests: {hook}{} {before}{}{again}{}",
+            command(&last.runner),
+            test_result(last.outcome),
+            detail(last)
+        ))
     };
     let shown = commands[commands.len().saturating_sub(NAMED)..].iter().filter_map(describe);
     shown.chain(left_out(commands.len(), "more test command")).collect()
@@ -132,22 +189,27 @@ fn test_runs(runs: &[TestRun]) -> Vec<String> {
 /// The calls that no other line tells of.
 fn untold(turn: &Turn) -> impl Iterator<Item = &Call> + Clone {
     let tests = turn.test_runs.iter().map(|run| run.key);
-    let told: HashSet<_> = tests.chain(turn.commits.iter().map(|commit| commit.key)).collect();
-    turn.calls.iter().filter(move |call| !told.contains(&call.key))
+    let git = turn.commits.iter().map(|commit| commit.key).chain(turn.pushes.iter().map(|push| push.key));
+    let told: HashSet<_> = tests.chain(git).collect();
+    let proposes = |call: &Call| call.id.is_some() && turn.plans.iter().any(|plan| plan.call == call.id);
+    turn.calls.iter().filter(move |call| !told.contains(&call.key) && !proposes(call))
 }
 
-fn other_calls(turn: &Turn) -> Option<String> {
+fn other_calls(session: &Session, turn: &Turn) -> Option<String> {
     let calls: Vec<&Call> = untold(turn).filter(|call| call.outcome.ok() != Some(false)).collect();
     let of = |action: Action| calls.iter().filter(move |call| call.action == action);
     let targets = |action| distinct(of(action).map(|call| call.target.as_deref().unwrap_or(&call.name)));
     let named = |verb: &str, items: Vec<&str>| (!items.is_empty()).then(|| format!("{verb} {}", names(&items, 3)));
+    let mut seen = HashSet::new();
+    let commands = of(Action::Command).filter(|call| seen.insert(&call.target));
+    let commands = Vec::from_iter(commands.map(|call| name_call(session, call)));
     let searches = of(Action::Search).count();
     let parts = [
         named("read", targets(Action::Read)),
         (searches > 0)
             .then(|| format!("searched {}", if searches == 1 { "once".into() } else { count(searches, "time") })),
         named("looked up", targets(Action::Web)),
-        named("ran", targets(Action::Command)),
+        (!commands.is_empty()).then(|| format!("ran {}", list(commands.iter().take(3).cloned(), commands.len()))),
         named("used", distinct(of(Action::Other).map(|call| call.name.as_str()))),
     ];
     let parts: Vec<String> = parts.into_iter().flatten().collect();
@@ -155,7 +217,7 @@ fn other_calls(turn: &Turn) -> Option<String> {
 }
 
 /// What did not work, or was not allowed.
-fn setbacks(turn: &Turn) -> impl Iterator<Item = String> {
+fn setbacks(session: &Session, turn: &Turn) -> impl Iterator<Item = String> {
     let kinds: [(&str, &[Outcome]); 3] = [
         ("failed", &[Outcome::Failed, Outcome::Invalid]),
         ("refused", &[Outcome::Denied]),
@@ -164,7 +226,7 @@ fn setbacks(turn: &Turn) -> impl Iterator<Item = String> {
     let calls = untold(turn);
     kinds.into_iter().filter_map(move |(label, outcomes)| {
         let calls: Vec<&Call> = calls.clone().filter(|call| outcomes.contains(&call.outcome)).collect();
-        let named = calls.iter().take(NAMED).map(|call| name_call(call));
+        let named = calls.iter().take(NAMED).map(|call| name_call(session, call));
         (!calls.is_empty()).then(|| format!("{label}: {}", list(named, calls.len())))
     })
 }

@@ -92,7 +92,7 @@ fn a_fix_needs_an_error_then_edits_then_a_pass() {
 fn a_command_counts_if_it_passed_and_is_for_the_whole_project() {
     let of = |line| texts([ran("a", line, Succeeded, "3 passed in 0.1s")]);
     assert_eq!(of("cd api && CI=1 pytest -q | tail"), ["test_command: Run the tests with `cd api && CI=1 pytest -q`."]);
-    assert_eq!(of("npm run build"), ["build_command: Build with `npm run build`."]);
+    assert_eq!(texts([ran("a", "npm run build", Succeeded, "")]), ["build_command: Build with `npm run build`."]);
     for line in ["pytest tests/test_sum.py", "pytest -k total", "npm run build | tail", "mkdir build", "make clean"] {
         assert_eq!(of(line), [""; 0], "{line}");
     }

@@ -30,6 +30,11 @@ fn runners_are_known_behind_their_wrappers() {
         bundle exec rspec
         php vendor/bin/phpunit
         docker compose exec -T web pytest
+        corepack pnpm test
+        rtk test bun run test
+        node --run test:unit
+        python3 -m unittest -v tests.test_sum
+        python3 -munittest
         bash -lc 'dotnet test'";
     for line in lines.lines() {
         assert_eq!(test_run(line, Succeeded, ""), Some(Succeeded), "{line}");
@@ -69,7 +74,7 @@ fn the_exit_code_counts_only_when_it_is_the_runners() {
         ("pytest && git log | head", Succeeded, "", Some(Succeeded)),
         ("pytest && git commit", Failed, "", Some(Unknown)),
         ("pytest && git commit", Failed, "3 passed in 0.1s\nnothing to commit", Some(Succeeded)),
-        ("ruff check && pytest", Failed, "Found 2 errors.", Some(Unknown)),
+        ("ruff check && pytest", Failed, "Found 2 errors.", None),
         ("cargo test", Interrupted, "test result: ok. 3 passed; 0 failed", Some(Interrupted)),
         ("pytest", Denied, "", None),
     ] {
@@ -172,6 +177,11 @@ fn titles() {
         (&["```\nTraceback\n```\nWhy does this crash?"], "Why does this crash?"),
         (&["Hello there! Deploy with [REDACTED:token]"], "Deploy with"),
         (&["/review"], "/review"),
+        (&["/polish make the basket fit a phone"], "make the basket fit a phone"),
+        (&["/verify plans/refunds.md", "Fix the lint"], "/verify plans/refunds.md"),
+        (&["The export drops rows when\nthe list is empty. Why?"], "The export drops rows when the list is empty"),
+        (&["Can you take a look at this?\n\nRefunds round twice."], "Refunds round twice"),
+        (&["commit and push", "2", "Tidy [sum.py](src/sum.py) a little"], "Tidy sum.py a little"),
         (&["", ""], "2 requests in shop"),
     ] {
         assert_eq!(session(transcript(texts.iter().map(|text| prompt(text)))).title, expected);

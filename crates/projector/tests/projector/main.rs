@@ -2,10 +2,14 @@
 #![allow(clippy::unwrap_used)]
 
 mod candidates;
+mod contents;
 mod derived;
 mod forks;
 mod pages;
 mod properties;
+mod pruned;
 mod reconciling;
 mod recordings;
+mod speakers;
+mod standing;
 mod support;

@@ -81,9 +81,17 @@ fn the_highest_revision_wins() {
 }
 
 #[test]
-fn commentary_is_the_reason_of_the_calls_that_follow() {
-    let session = session(transcript([prompt("Go"), said("I'll list them."), called("a", "ls"), called("b", "pwd")]));
-    assert!(session.calls().all(|call| call.reason.as_deref() == Some("I'll list them.")));
+fn a_calls_reason_is_the_sentence_that_announces_it() {
+    let session = session(transcript([
+        prompt("Go"),
+        said("Two files differ. I'll list them."),
+        called("a", "ls"),
+        called("b", "pwd"),
+        said("The listing is sorted by name."),
+        called("c", "date"),
+    ]));
+    let reasons = Vec::from_iter(session.calls().map(|call| call.reason.as_deref()));
+    assert_eq!(reasons, [Some("I'll list them."), None, None]);
     assert_eq!(session.final_answer(), None);
 }
 

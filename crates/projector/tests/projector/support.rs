@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use envelope::{
-    Action, Draft, Envelope, Event, FileChange, Origin, Outcome, Prompt, Provenance, Response, Timestamp, ToolUse,
+    Action, Author, Draft, Envelope, Event, FileChange, Origin, Outcome, Plan, PlanStatus, Prompt, Provenance,
+    Response, Timestamp, ToolUse, Usage,
 };
 use jiff::tz::TimeZone;
 use projector::{Observations, Page, Session, project, render_ledger, render_note};
@@ -80,4 +81,21 @@ pub(crate) fn note(session: &Session) -> String {
 
 pub(crate) fn ledger(session: &Session) -> String {
     render_ledger(session, &Page::new(&session.place.name, &TimeZone::UTC, None)).unwrap_or_default()
+}
+
+pub(crate) fn prompt_by(author: Author, text: &str) -> Draft {
+    event(Event::PromptSubmitted(Prompt::new(text).with_author(author)))
+}
+
+pub(crate) fn plan(id: &str, status: PlanStatus, text: &str) -> Draft {
+    event(Event::PlanUpdated(Plan::new(text).with_status(status))).with_subject(id)
+}
+
+pub(crate) fn used(reply: &str, output_tokens: u64) -> Draft {
+    let usage = Usage::new().with_model("small").with_input_tokens(100_u64).with_output_tokens(output_tokens);
+    event(Event::UsageReported(usage)).with_subject(reply)
+}
+
+pub(crate) fn standing(drafts: impl IntoIterator<Item = Draft>) -> String {
+    session(transcript(drafts)).digest(&TimeZone::UTC).standing()
 }

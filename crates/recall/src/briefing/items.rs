@@ -1,5 +1,6 @@
 //! The words of each item. Nothing is said twice: not a title beside its request, nor a request beside its correction.
 
+use envelope::StartedBy;
 use projector::{Digest, is_absolute, is_substantial, shorten};
 
 use super::budget::Item;
@@ -23,6 +24,7 @@ pub(super) struct Writer<'a> {
 /// Whether a session was more than a greeting.
 pub(super) fn says_something(digest: &Digest) -> bool {
     digest.file_count > 0
+        || digest.proposed_plan.is_some()
         || digest.last_test.is_some()
         || !digest.commits.is_empty()
         || digest.requests.iter().any(|request| is_substantial(request))
@@ -57,7 +59,7 @@ impl Writer<'_> {
 
     /// In short it is what was first asked, and what is left open.
     pub(super) fn session(&self, digest: &Digest) -> Item {
-        let [open, tests, changes] = self.standing(digest);
+        let [open, todos, tests, changes, pull_request] = self.standing(digest);
         let first = first_request(digest);
         let is_told = |request: &&String| digest.unanswered.as_ref() != Some(request);
         let later = digest.requests.iter().filter(|request| {
@@ -77,7 +79,8 @@ impl Writer<'_> {
         let head = format!("- {}\n", self.origin(digest));
         let short = [asked.as_ref().or(title.as_ref()), open.as_ref(), tests.as_ref(), changes.as_ref()];
         let short = head.clone() + &lines(short.into_iter().flatten().chain(&drift));
-        let rest = [self.answer(digest), open, tests, changes, self.other_files(digest)].into_iter().flatten();
+        let rest = [self.answer(digest), open, todos, tests, changes, pull_request, self.other_files(digest)];
+        let rest = rest.into_iter().flatten();
         Item { short, whole: Some(head + &lines(title.into_iter().chain(asked).chain(later).chain(rest).chain(drift))) }
     }
 
@@ -93,8 +96,8 @@ impl Writer<'_> {
                 .then(|| Item { short: line(LINE_CHARS), whole: Some(line(REQUEST_CHARS)) })
         };
         let mut items = Vec::from_iter(requests.iter().enumerate().filter_map(request));
-        let [_, tests, changes] = self.standing(digest);
-        let short: String = [tests, changes].iter().flatten().map(|line| format!("- {line}\n")).collect();
+        let [_, state @ ..] = self.standing(digest);
+        let short: String = state.iter().flatten().map(|line| format!("- {line}\n")).collect();
         let more = [self.other_files(digest), self.answer(digest)].into_iter().flatten();
         let whole = Some(more.fold(short.clone(), |text, line| format!("{text}- {line}\n")));
         items.push(Item { short, whole });
@@ -136,16 +139,18 @@ impl Writer<'_> {
             None => String::new(),
         };
         let when = self.occasion.zone.to_datetime(digest.last_active).strftime("%Y-%m-%d %H:%M");
-        format!("{when}, {}{branch}", self.source(digest))
+        let program = if digest.started_by == StartedBy::Program { ", started by a program" } else { "" };
+        format!("{when}, {}{branch}{program}", self.source(digest))
     }
 
-    fn standing(&self, digest: &Digest) -> [Option<String>; 3] {
+    fn standing(&self, digest: &Digest) -> [Option<String>; 5] {
         digest.standing_with(&|text| self.name(text), &|text| self.quote(text))
     }
 
     fn answer(&self, digest: &Digest) -> Option<String> {
         let label = if digest.unanswered.is_some() { "Answer to an earlier request" } else { "Last answer" };
-        digest.answer.as_ref().map(|answer| format!("{label}: {}", self.quote(answer)))
+        let answer = digest.answer.as_ref().filter(|_| digest.proposed_plan.is_none());
+        answer.map(|answer| format!("{label}: {}", self.quote(answer)))
     }
 
     /// The files that the standing does not name.

@@ -101,8 +101,11 @@ pub fn briefing(material: &Material<'_>, occasion: &Occasion<'_>, present: &dyn 
     let own = material.sessions.iter().find(|digest| occasion.compacted == Some(&digest.id));
     let mut others =
         Vec::from_iter(material.sessions.iter().filter(|digest| Some(*digest) != own && says_something(digest)));
+    others.sort_by_key(|digest| digest.started_by);
     let corrections = writer.corrections(&others, material.memories, CORRECTIONS);
-    others.sort_by_key(|digest| digest.branch.as_deref() != occasion.branch && occasion.branch.is_some());
+    others.sort_by_key(|digest| {
+        (digest.started_by, digest.branch.as_deref() != occasion.branch && occasion.branch.is_some())
+    });
     others.truncate(if own.is_some() { 1 } else { SESSIONS });
 
     let own_items = own.map(|digest| writer.own_session(digest, material.own_requests));

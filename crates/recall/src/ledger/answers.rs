@@ -128,17 +128,16 @@ fn told<'a>(steps: impl Iterator<Item = &'a Step<'a>>) -> Vec<String> {
 
 /// A bare "yes" or "go on" is told with the request that it goes on from.
 fn asked(session: &Session, turn: usize) -> String {
-    let mut requests =
-        session.turns[..=turn].iter().rev().filter_map(|turn| turn.prompts.first()).map(|said| &said.text);
+    let mut requests = session.turns[..=turn].iter().rev().filter_map(Turn::request);
     let Some(own) = requests.clone().next() else { return String::new() };
     match requests.find(|text| projector::is_substantial(text)).filter(|text| *text != own) {
-        Some(earlier) => format!("{} → {}", shorten(earlier, TEXT_CHARS), shorten(own, TEXT_CHARS)),
-        None => shorten(own, TEXT_CHARS),
+        Some(earlier) => format!("{} → {}", shorten(&earlier, TEXT_CHARS), shorten(&own, TEXT_CHARS)),
+        None => shorten(&own, TEXT_CHARS),
     }
 }
 
 fn answer(turn: &Turn) -> Option<String> {
-    let text = shorten(&turn.answers.last()?.text, TEXT_CHARS);
+    let text = shorten(&turn.answer()?.text, TEXT_CHARS);
     Some(if text.is_empty() { "answered".into() } else { format!("answered: {text}") })
 }
 

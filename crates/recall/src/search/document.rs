@@ -47,6 +47,11 @@ impl Document {
                 chunker.add(date.into(), number, &session.title);
             }
             texts(turn).for_each(|text| chunker.add(date.into(), number, text));
+            if number as usize == session.turns.len() {
+                let todos = session.todos.iter().map(|todo| &todo.text);
+                let urls = session.pull_requests.iter().map(|request| &request.url);
+                todos.chain(urls).for_each(|text| chunker.add(date.into(), number, text));
+            }
         }
         chunker.finish(Some(&entry.project), Some(Facets::of(session, &entry.digest)), indexed)
     }
@@ -76,6 +81,7 @@ fn texts(turn: &Turn) -> impl Iterator<Item = &str> {
         .chain(turn.commits.iter().flat_map(|commit| [commit.sha.as_ref(), Some(&commit.subject)]))
         .chain(turn.questions.iter().flat_map(|asked| [asked.text.as_ref(), asked.reply.as_ref()]))
         .chain(turn.subagents.iter().flat_map(|agent| [agent.task.as_ref(), agent.report.as_ref()]))
+        .chain(turn.pushes.iter().map(|push| push.branch.as_ref()))
         .chain([turn.error.as_ref()]);
     // An error's cause is as often at its end as at its start.
     let ends = work.flatten().flat_map(|text| {
@@ -84,7 +90,10 @@ fn texts(turn: &Turn) -> impl Iterator<Item = &str> {
         if text.len() <= CALL_BYTES { [text.as_str(), ""] } else { [start, &text[end..]] }
     });
     let prompts = turn.prompts.iter().map(|prompt| prompt.text.as_str());
-    prompts.chain(ends).chain(turn.answers.iter().map(|answer| answer.text.as_str()))
+    let plans = turn.plans.iter().filter(|plan| turn.answers.iter().all(|answer| answer.key != plan.key));
+    let written = turn.handoff.iter().chain(&turn.remarks).chain(&turn.summary).map(|remark| &remark.text);
+    let written = written.chain(plans.map(|plan| &plan.text)).chain(turn.answers.iter().map(|answer| &answer.text));
+    prompts.chain(ends).chain(written.map(String::as_str))
 }
 
 fn head(text: &str, bytes: usize) -> &str {

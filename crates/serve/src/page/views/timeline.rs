@@ -121,6 +121,12 @@ fn deed(deed: &Deed, project: &str) -> Markup {
     html! {
         @match deed {
             Deed::Prompt(said) => (prompt(said)),
+            Deed::Remark(label, text) => li.call.subagent {
+                details {
+                    summary { span.tool { (label) } span.target { (text.lines().next().unwrap_or_default().trim_start_matches(['#', ' '])) } }
+                    (markdown::render(text))
+                }
+            },
             Deed::Call(made) => (call(made)),
             Deed::Edit(made) => (edit(made, project)),
             Deed::Test(run) => (test(run)),

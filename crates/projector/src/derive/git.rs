@@ -1,0 +1,86 @@
+//! What a command line did with git.
+
+use shell::program_name;
+
+use super::line::Line;
+use super::runner::{only_shows, past_options, unwrap};
+use super::{commit, remote};
+use crate::{Call, Commit, Push, path};
+
+/// The subcommands after which changes may be committed, put aside or undone.
+const SETTLING: [&str; 9] = ["merge", "rebase", "cherry-pick", "revert", "am", "stash", "restore", "reset", "checkout"];
+const SCRATCH_FOLDERS: [&str; 5] = ["/tmp/", "/private/tmp/", "/var/folders/", "/private/var/folders/", "/var/tmp/"];
+
+#[derive(Default)]
+pub(crate) struct Git {
+    pub commits: Vec<Commit>,
+    pub pushes: Vec<Push>,
+    /// Whether the changes made so far can no longer be called uncommitted.
+    pub may_have_committed: bool,
+}
+
+/// One run of git.
+pub(super) struct Invocation<'a> {
+    /// Its place in the line.
+    pub index: usize,
+    pub subcommand: &'a str,
+    pub arguments: &'a [String],
+}
+
+impl Git {
+    /// `is_inside` says whether a folder is in the session's work tree.
+    pub(crate) fn of(call: &Call, line: &Line, is_inside: impl Fn(&str) -> bool) -> Self {
+        let mut runs = Vec::from_iter((0..line.commands.len()).filter_map(|index| invocation(line, index)));
+        // A repository that is made to try something out holds none of the session's work.
+        let makes_repository = runs.iter().any(|run| run.subcommand == "init");
+        let is_elsewhere = |run: &Invocation| folder(line, run).is_none_or(|folder| !is_inside(&folder));
+        runs.retain(|run| {
+            let is_scratch = |folder: String| SCRATCH_FOLDERS.iter().any(|top| format!("{folder}/").starts_with(top));
+            !is_elsewhere(run)
+                || !(makes_repository || folder(line, run).map_or(line.text.contains("mktemp"), is_scratch))
+        });
+        let commits = commit::commits(call, line, &runs);
+        let output = call.output.as_deref().unwrap_or_default();
+        let settles = |run: &Invocation| match run.subcommand {
+            "commit" => !commit::was_refused(call, line, run),
+            "status" => output.contains("working tree clean") || output.contains("nothing to commit"),
+            "checkout" | "reset" => run.arguments.iter().any(|word| ["--", ".", "--hard"].contains(&word.as_str())),
+            subcommand => SETTLING.contains(&subcommand),
+        };
+        let by_script = || call.outcome.ok() != Some(false) && line.commands.iter().any(|it| may_commit(&it.words));
+        Self {
+            may_have_committed: !commits.is_empty() || runs.iter().any(settles) || by_script(),
+            pushes: runs.iter().filter_map(|run| remote::push(call, line, run)).collect(),
+            commits,
+        }
+    }
+}
+
+/// Git may be behind any wrapper, so it is looked for among the first words of whatever does not only show text.
+pub(super) fn invocation<'a>(line: &'a Line, index: usize) -> Option<Invocation<'a>> {
+    const WRAPPER_WORDS: usize = 4;
+    let words = Some(unwrap(&line.commands[index].words)).filter(|words| !only_shows(words))?;
+    let git = words.iter().take(WRAPPER_WORDS).position(|word| program_name(word) == "git")?;
+    let (subcommand, arguments) = past_options(&words[git + 1..], "-C -c --git-dir --work-tree").split_first()?;
+    let pretends = arguments.iter().any(|word| word == "--dry-run" || word == "--help");
+    (!pretends).then_some(Invocation { index, subcommand, arguments })
+}
+
+fn folder(line: &Line, run: &Invocation) -> Option<String> {
+    let (folder, words) = (line.folder(run.index)?, &line.commands[run.index].words);
+    match words[..words.len() - run.arguments.len()].windows(2).find(|pair| pair[0] == "-C") {
+        Some(pair) if pair[1].contains('$') => None,
+        Some(pair) => Some(path::resolve(Some(&folder), &pair[1])),
+        None => Some(folder),
+    }
+}
+
+/// Whether another tool, or a script, is told to commit: `jj commit`, `npm run commit`, `./commit-all.sh`.
+fn may_commit(words: &[String]) -> bool {
+    let is_order = |word: &String| {
+        let name = program_name(word).split(['.', '-', '_', ':']).next();
+        name.is_some_and(|name| ["commit", "committer"].contains(&name))
+    };
+    let words = unwrap(words);
+    !only_shows(words) && !words.iter().any(|word| program_name(word) == "git") && words.iter().take(3).any(is_order)
+}

@@ -1,0 +1,91 @@
+//! Which tests a run covers, so that a narrow pass is not taken for a pass of them all.
+
+use std::collections::BTreeSet;
+
+use envelope::Outcome;
+
+use super::runner::{is_test_script, unwrap, wrapped_runner};
+use crate::TestRun;
+
+/// Options whose value picks tests by name or package.
+const SELECTORS: &str = "-k -m -t -g -p -F -run --grep --filter --tests --test --package --testNamePattern \
+                         --test-name-pattern --testPathPattern --project --workspace -Dtest";
+/// Other options that take a value.
+const SETTINGS: &str = "-count -timeout -tags -parallel -n -j -c -C --timeout --reporter --config --features --prefix \
+                        --dir --cwd --manifest-path --workers --tb --target --profile --maxWorkers";
+/// Words that name a runner's subcommand, or every test.
+const EVERYTHING: &str = "run exec test tests t r nextest discover pytest unittest jest vitest mocha playwright \
+                          . ./... src -- check verify clean build";
+/// Endings of a test script's name that choose a manner of running, not a suite.
+const MANNERS: [&str; 4] = ["run", "cov", "coverage", "once"];
+/// Those that stand for every suite.
+const ALL_SUITES: [&str; 2] = ["ci", "all"];
+/// How many runs back a failure is looked for.
+const REACH: usize = 64;
+
+#[derive(Default)]
+struct Scope {
+    /// The `cd` in front, if there is one.
+    folder: Option<String>,
+    /// `integration` in `test:integration`.
+    suite: String,
+    /// The files, packages and patterns that it is limited to.
+    selection: BTreeSet<String>,
+}
+
+impl Scope {
+    fn of(run: &TestRun) -> Self {
+        let commands = shell::parse(&run.runner);
+        let folder = commands.iter().rfind(|it| it.program() == "cd").and_then(|cd| cd.words.get(1).cloned());
+        let mut scope = Self { folder, ..Self::default() };
+        let Some(runner) = commands.iter().rev().find_map(|command| wrapped_runner(&command.words)) else {
+            return scope;
+        };
+        let is_in = |list: &str, word: &str| list.split(' ').any(|known| known == word);
+        let mut words = unwrap(runner).iter().skip(1).peekable();
+        while let Some(word) = words.next() {
+            let (name, attached) = word.split_once('=').map_or((word.as_str(), None), |(name, it)| (name, Some(it)));
+            let mut value = || attached.or_else(|| words.next_if(|it| !it.starts_with('-')).map(String::as_str));
+            if is_in(SELECTORS, name) {
+                scope.selection.extend(value().map(Into::into));
+            } else if is_in(SETTINGS, name) {
+                value();
+            } else if is_test_script(word) {
+                let suite = word.split_once([':', '-', '_']).map_or("", |(_, suite)| suite);
+                scope.suite = if MANNERS.contains(&suite) { String::new() } else { suite.into() };
+            } else if !word.starts_with(['-', '+']) && attached.is_none() {
+                let word = word.trim_end_matches('/');
+                scope.selection.extend((!is_in(EVERYTHING, word) && word.parse::<u32>().is_err()).then(|| word.into()));
+            }
+        }
+        scope
+    }
+
+    /// Whether every test of `other` is among this one's, as far as their commands tell.
+    fn covers(&self, other: &Self) -> bool {
+        let is_selective = !other.selection.is_empty();
+        let has_suite = is_selective || self.suite == other.suite || ALL_SUITES.contains(&self.suite.as_str());
+        let has_folder = is_selective || self.folder.is_none() || self.folder == other.folder;
+        has_suite && has_folder && self.selection.is_subset(&other.selection)
+    }
+}
+
+/// Whether a run is limited to some of the tests.
+pub(crate) fn is_selective(run: &TestRun) -> bool {
+    !Scope::of(run).selection.is_empty()
+}
+
+/// The latest failure that no later run repeats, if the last run passed but is no wider. `runs` is newest first.
+///
+/// A failure of a few other tests does not count: they are often renamed, or run again under another filter.
+pub(crate) fn unresolved_failure<'a>(runs: impl Iterator<Item = &'a TestRun>) -> Option<&'a TestRun> {
+    let mut runs = runs.take(REACH);
+    let mut later = vec![Scope::of(runs.next().filter(|last| last.outcome == Outcome::Succeeded)?)];
+    runs.find(|run| {
+        let scope = Scope::of(run);
+        let is_wider = scope.selection.is_empty() || scope.covers(&later[0]);
+        let stands = run.outcome == Outcome::Failed && is_wider && !later.iter().any(|later| later.covers(&scope));
+        later.push(scope);
+        stands
+    })
+}
