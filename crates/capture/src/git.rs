@@ -5,11 +5,15 @@ use std::collections::HashMap;
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 use envelope::{Draft, Event, Git, SessionStart};
 use projector::Place;
+use projector::internal::normalise_remote;
+use projector::internal::path::is_home;
 
 /// A larger file is passed over, so that a hook's cost stays constant.
 const MAX_FILE_BYTES: u64 = 64 << 10;
 /// The config gets more room, since it grows with every branch and the project's identity is in it.
 const MAX_CONFIG_BYTES: u64 = 4 << 20;
+/// How many entries of a folder are looked at in search of the repository that a removed work tree belonged to.
+const MAX_ENTRIES: usize = 256;
 
 /// A work tree as it is now.
 #[derive(Debug)]
@@ -61,7 +65,8 @@ pub(crate) struct Repositories(HashMap<Utf8PathBuf, Found>);
 
 #[derive(Debug)]
 enum Found {
-    Repository(Git),
+    /// With the branch of the main work tree, if it is a linked one inside that.
+    Repository(Option<String>, Git),
     PlainFolder,
     Nothing,
 }
@@ -76,14 +81,21 @@ impl Repositories {
         let Some(cwd) = &draft.cwd else { return };
         if !self.0.contains_key(cwd) {
             let outside = || if cwd.is_absolute() && cwd.is_dir() { Found::PlainFolder } else { Found::Nothing };
-            self.0.insert(cwd.clone(), discover(cwd).map_or_else(outside, Found::Repository));
+            // A repository of dot files in the home says nothing of a folder that is gone.
+            let claims = |git: &Git| git.root.as_ref().is_none_or(|root| !is_home(root.as_str()) || cwd.exists());
+            let found = discover(cwd).filter(claims).map(|git| Found::Repository(outer_branch(&git), git));
+            self.0.insert(cwd.clone(), found.unwrap_or_else(outside));
         }
         match self.0.get(cwd) {
-            Some(Found::Repository(found)) => {
+            Some(Found::Repository(outer, found)) => {
                 let git = draft.git.get_or_insert_default();
                 git.remote = git.remote.take().or_else(|| found.remote.clone());
                 if git.root.is_none() {
                     (git.root, git.common_dir) = (found.root.clone(), found.common_dir.clone());
+                }
+                // Git never has one branch checked out twice, so the harness has reported the outer tree's.
+                if outer.is_some() && git.branch == *outer {
+                    git.branch.clone_from(&found.branch);
                 }
                 if live && git.branch.is_none() && git.commit.is_none() {
                     (git.branch, git.commit) = (found.branch.clone(), found.commit.clone());
@@ -97,15 +109,22 @@ impl Repositories {
     }
 }
 
+fn outer_branch(git: &Git) -> Option<String> {
+    let (root, common) = git.root.as_ref().zip(git.common_dir.as_ref())?;
+    common.parent().filter(|main| root.starts_with(main))?;
+    Some(first_line(&common.join("HEAD"))?.strip_prefix("ref: refs/heads/")?.to_owned())
+}
+
 /// The repository around `folder`, which itself need no longer exist.
 pub(crate) fn discover(folder: &Utf8Path) -> Option<Git> {
     // A relative path, or another system's, would be looked up from this process's folder.
     let mut ancestors = folder.ancestors().filter(|folder| folder.is_absolute());
-    let (root, git_dir, head) = ancestors.find_map(|root| {
-        let git_dir = git_dir(root)?;
-        let head = first_line(&git_dir.join("HEAD"))?;
-        Some((root, git_dir, head))
-    })?;
+    let with_head = |(root, git_dir): (_, Utf8PathBuf)| Some((root, first_line(&git_dir.join("HEAD"))?, git_dir));
+    let around = ancestors.find_map(|root| with_head((root, git_dir(root)?)));
+    let (root, head, git_dir) = match around {
+        Some(found) if found.0 == folder => found,
+        around => removed_work_tree(folder, around.as_ref().map(|found| found.0)).and_then(with_head).or(around)?,
+    };
     let common = first_line(&git_dir.join("commondir")).map_or(git_dir.clone(), |path| join(&git_dir, &path));
     let mut git = Git::new().with_root(root);
     git.remote = read(&common.join("config"), MAX_CONFIG_BYTES).and_then(|config| remote(&config));
@@ -121,6 +140,24 @@ pub(crate) fn discover(folder: &Utf8Path) -> Option<Git> {
     // A submodule's git folder is inside its parent's, but it has no other work trees.
     git.common_dir = Some(common).filter(|common| *common != git_dir);
     Some(git)
+}
+
+/// The top and the git folder of the work tree that held `folder`, if that is gone but git has not pruned its record.
+///
+/// The record is in the repository `around` it or in one nearby. A hook's folder exists, so it never pays for this.
+fn removed_work_tree<'a>(folder: &'a Utf8Path, around: Option<&Utf8Path>) -> Option<(&'a Utf8Path, Utf8PathBuf)> {
+    let gone: Vec<_> = folder.ancestors().take_while(|it| it.is_absolute() && !it.exists()).collect();
+    // Looking into each folder of a home can mount a share, or make the system ask for permission.
+    let nearby = gone.last()?.ancestors().skip(1).take(2).filter(|it| it.parent().is_some() && !is_home(it.as_str()));
+    let entries = |folder: &Utf8Path| {
+        let entries = folder.read_dir_utf8().into_iter().flatten().flatten();
+        entries.take(MAX_ENTRIES).map(camino::Utf8DirEntry::into_path)
+    };
+    let repositories = around.map(Utf8Path::to_owned).into_iter().chain(nearby.flat_map(entries));
+    repositories.flat_map(|repository| entries(&repository.join(".git/worktrees"))).find_map(|record| {
+        let link = join(&record, &first_line(&record.join("gitdir"))?);
+        Some((*gone.iter().find(|tree| link.parent() == Some(tree))?, record))
+    })
 }
 
 fn git_dir(root: &Utf8Path) -> Option<Utf8PathBuf> {
@@ -182,39 +219,4 @@ fn remote(config: &str) -> Option<String> {
         }
     }
     first
-}
-
-/// One spelling for all the URLs of a repository: host and path, with no scheme, credentials, port or `.git`.
-fn normalise_remote(url: &str) -> String {
-    let url = url.split(['?', '#']).next().unwrap_or(url).trim_end_matches('/');
-    let url = url.strip_suffix(".git").unwrap_or(url).trim_end_matches('/');
-    let without_user = |text: &'_ str| text.rsplit('@').next().unwrap_or(text).to_owned();
-    match (url.split_once("://"), url.split_once(':')) {
-        (Some((_, rest)), _) => {
-            let rest = without_user(rest);
-            let (host, path) = rest.split_once('/').unwrap_or((&rest, ""));
-            let host = host.split(':').next().unwrap_or(host);
-            if host.is_empty() { rest.clone() } else { format!("{host}/{path}").to_lowercase() }
-        }
-        // `user@host:path`, but not a Windows drive.
-        (None, Some((host, _))) if host.len() > 1 && !host.contains('/') => {
-            without_user(url).replacen(":/", "/", 1).replacen(':', "/", 1).to_lowercase()
-        }
-        _ => url.to_owned(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::normalise_remote;
-
-    #[test]
-    fn every_url_of_a_repository_has_one_spelling() {
-        let with_password = ["https://me:", "p@ss", "@Example.com/Acme/shop.git/"].concat();
-        for url in ["git@example.com:acme/shop.git", "ssh://git@example.com:22/acme/shop", &with_password] {
-            assert_eq!(normalise_remote(url), "example.com/acme/shop");
-        }
-        assert_eq!(normalise_remote("example.com/acme/shop"), "example.com/acme/shop");
-        assert_eq!(normalise_remote("file:///srv/Shop.git"), normalise_remote("/srv/Shop/.git"));
-    }
 }

@@ -35,6 +35,7 @@ mod model_settings;
 mod own;
 mod projects;
 mod pulled;
+mod repositories;
 mod repository_file;
 mod revision;
 mod route;

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use camino::Utf8Path;
 use envelope::{Key, Timestamp};
 use inbox::files::is_device_name;
 use projector::Place;
+use projector::internal::path;
 
-use crate::aliases::{self, Alias};
+use crate::aliases::{self, Alias, Derived};
+use crate::repositories::{self, Repository};
 
 /// The vault's own top folders.
 const RESERVED: [&str; 2] = ["daily", "knowledge"];
@@ -15,17 +16,17 @@ const MAX_NAME_CHARS: usize = 48;
 
 /// Names projects from the places where sessions ran.
 ///
-/// Places with one remote, or one main work tree, are one project, named after the folder of its first session. Of
-/// two projects with one name the earlier keeps it, and the other gets a suffix. A folder that was gone is known
-/// by its name alone. The names depend only on the set of places and the user's aliases, not on the order in which
-/// the places were seen.
+/// Places with one remote, or one main work tree, are one project, named after the repository's folder in its first
+/// session. Of two projects with one name the earlier keeps it, and the other gets a suffix. A folder that was gone is
+/// traced to its repository. The names depend only on the set of places and the user's aliases, not on the order in
+/// which the places were seen.
 #[derive(Clone, Debug, Default)]
 pub struct Projects {
     first_seen: BTreeMap<Place, Timestamp>,
     aliases: Vec<Alias>,
     names: BTreeMap<Place, String>,
     /// The names before the aliases are applied.
-    derived: BTreeMap<Place, String>,
+    derived: Vec<Derived>,
 }
 
 impl Projects {
@@ -52,52 +53,65 @@ impl Projects {
 
     /// What an alias must hold to stand for this project, which may have no session yet.
     pub fn digests(&self, project: &str) -> BTreeSet<Key> {
-        let mut parts = BTreeMap::<&str, Vec<&Place>>::new();
-        for (place, _) in self.names().filter(|(_, name)| *name == project) {
-            parts.entry(&self.derived[place]).or_default().push(place);
-        }
-        if parts.is_empty() {
-            parts.insert(project, Vec::new());
-        }
-        parts.into_iter().flat_map(|(name, places)| aliases::digests(name, places)).collect()
+        let parts = self.derived.iter().filter(|part| self.names[&part.place] == project);
+        let digests: BTreeSet<_> = parts.flat_map(aliases::digests).collect();
+        if digests.is_empty() { BTreeSet::from([aliases::of_name(project)]) } else { digests }
     }
 
     fn assign_names(&mut self) {
         let mut places: Vec<_> = self.first_seen.iter().map(|(place, first)| (first, place)).collect();
         places.sort();
-        // A repository that gains a remote, or moves to another, stays the same project.
-        let mut remotes = HashMap::<&Utf8Path, &str>::new();
-        let mut moved_from = HashMap::<&str, &str>::new();
-        for (_, place) in &places {
-            if let (Some(root), Some(remote)) = (&place.root, place.remote.as_deref()) {
-                let first = *remotes.entry(root).or_insert(remote);
-                let origin = if is_move(&place.name, first, remote) { moved_from.get(first).copied() } else { None };
-                moved_from.entry(remote).or_insert(origin.unwrap_or(remote));
+        let places: Vec<_> = places.into_iter().map(|(_, place)| place).collect();
+        let repositories = repositories::trace(&places);
+        let identities = identities(&repositories);
+        let mut wanted = HashMap::<&str, &str>::new();
+        for (repository, identity) in repositories.iter().zip(&identities) {
+            if let Some(identity) = identity.filter(|_| !repository.is_name_doubtful) {
+                wanted.entry(identity).or_insert(&repository.name);
             }
         }
-        let mut by_identity = HashMap::<&str, String>::new();
         let mut owners = HashMap::<String, &str>::new();
         let mut spellings = HashMap::<String, String>::new();
         self.derived.clear();
-        for (_, place) in places {
-            let root = place.root.as_deref();
-            let remote = place.remote.as_deref().or_else(|| remotes.get(root?).copied());
-            let identity =
-                remote.map(|remote| *moved_from.get(remote).unwrap_or(&remote)).or(root.map(Utf8Path::as_str));
-            // Names that differ only in case would be one folder on macOS and Windows.
-            let wanted = folder_name(&place.name);
-            let wanted = spellings.entry(wanted.to_lowercase()).or_insert(wanted).clone();
-            let name = identity.map_or(wanted.clone(), |identity| {
-                let name = by_identity.entry(identity).or_insert_with(|| {
-                    let owner = *owners.entry(wanted.clone()).or_insert(identity);
-                    if owner == identity { wanted } else { format!("{wanted}-{:.6}", Key::of([identity])) }
-                });
-                name.clone()
+        for ((place, repository), identity) in places.into_iter().zip(&repositories).zip(&identities) {
+            let name = identity.map_or(&*repository.name, |identity| {
+                let (own, remote) = (&*repository.name, path::name(identity));
+                *wanted.entry(identity).or_insert(if own.eq_ignore_ascii_case(remote) { own } else { remote })
             });
-            self.derived.insert(place.clone(), name);
+            // Names that differ only in case would be one folder on macOS and Windows.
+            let name = folder_name(name);
+            let mut name = spellings.entry(name.to_lowercase()).or_insert(name).clone();
+            if let Some(identity) = *identity
+                && *owners.entry(name.clone()).or_insert(identity) != identity
+            {
+                name = format!("{name}-{:.6}", Key::of([identity]));
+            }
+            self.derived.push(Derived { place: place.clone(), repository: repository.clone(), name });
         }
         self.names = aliases::apply(&self.aliases, &self.derived);
     }
+}
+
+/// What each repository is known by: its first remote, or else its folder if that was on disk.
+fn identities(repositories: &[Repository]) -> Vec<Option<&str>> {
+    // A repository that gains a remote, or moves to another, stays the same project.
+    let mut remotes = HashMap::<&str, &str>::new();
+    let mut moved_from = HashMap::<&str, &str>::new();
+    let (sure, others): (Vec<_>, Vec<_>) = repositories.iter().partition(|it| it.shares_config);
+    for repository in sure.into_iter().chain(others) {
+        if let (Some(folder), Some(remote)) = (repository.folder.as_deref(), repository.remote.as_deref()) {
+            let first = *remotes.entry(folder).or_insert(remote);
+            let has_moved = repository.shares_config && is_move(&repository.name, first, remote);
+            let origin = moved_from.get(first).copied().filter(|_| has_moved);
+            moved_from.entry(remote).or_insert(origin.unwrap_or(remote));
+        }
+    }
+    let identities = repositories.iter().map(|repository| {
+        let folder = repository.folder.as_deref();
+        let remote = repository.remote.as_deref().or_else(|| remotes.get(folder?).copied());
+        remote.map(|remote| *moved_from.get(remote).unwrap_or(&remote)).or(folder.filter(|_| repository.is_on_disk))
+    });
+    identities.collect()
 }
 
 /// Tells a renamed or transferred repository from unrelated ones that take turns in a folder such as `/workspace`.

@@ -1,10 +1,15 @@
 //! Which session this is, and where it worked.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
 use camino::Utf8PathBuf;
 use envelope::{Key, Timestamp};
 
 use crate::observe::{Body, Context, Observation};
+use crate::place::is_default;
 use crate::text::neutralised;
+use crate::work_tree::Printed;
 use crate::{Commit, Place, path};
 
 /// What is known of a session before its observations are merged.
@@ -17,7 +22,8 @@ pub(crate) struct Header {
     pub first: (Timestamp, Key),
     pub place: Place,
     pub cwd: Option<Utf8PathBuf>,
-    work_tree: Option<String>,
+    /// The top folders of the work trees that it is known to have used, the longest first.
+    work_trees: Vec<String>,
     pub branch: Option<String>,
     pub heads: Vec<Commit>,
 }
@@ -40,8 +46,34 @@ impl Header {
                 git.common_dir = git.common_dir.or_else(|| later.common_dir.clone());
             }
         }
-        let branches = placed.filter(|seen| seen.is_main());
-        let branches = branches.filter_map(|seen| Some((seen.at, seen.context.git.as_ref()?.branch.as_ref()?)));
+        let folder = cwd.as_ref().map(|cwd| path::resolve(None, cwd.as_str()));
+        let printed = folder.as_ref().map(|folder| Printed::read(folder, all)).unwrap_or_default();
+        let root = git.root.as_ref().map(|root| path::resolve(None, root.as_str()));
+        let branches = placed.clone().filter(|seen| seen.is_main());
+        let branches = branches.filter_map(|seen| Some((seen, seen.context.git.as_ref()?.branch.as_deref()?)));
+        let mut in_folder: Vec<_> =
+            branches.clone().filter(|(seen, _)| seen.context.cwd == cwd).map(|it| it.1).collect();
+        in_folder.dedup();
+        let mut place = Place::new(first.and_then(|first| first.hint.as_deref()), cwd.as_deref(), Some(&git))
+            .or_in(first.and_then(|first| first.plain_folder.as_deref()), in_folder);
+        printed.add_to(&mut place);
+
+        let mut visited: Vec<_> = placed.filter_map(|seen| seen.context.cwd.as_ref()).collect();
+        visited.dedup();
+        let own = printed.top.clone().or(root.clone()).or(folder.clone());
+        let work_trees = work_trees(own, &visited, &printed);
+        let is_nested = folder.as_deref().is_some_and(|folder| {
+            let main = printed.main.clone().or(place.root.as_ref().map(|root| path::resolve(None, root.as_str())));
+            let own = work_trees.iter().find(|tree| path::ancestors(folder).any(|above| above == *tree));
+            main.zip(own).is_some_and(|(main, own)| path::below(&main, own).is_some())
+                || is_in_hidden_work_trees(folder)
+        });
+        // In a nested work tree, a harness may report the branch of the outer one.
+        let is_outer = |seen: &Observation, branch: &str| {
+            is_nested && !seen.is_hook() && (is_default(branch) || printed.contradicted.contains(branch))
+        };
+        let branches = branches.filter(|(seen, branch)| !is_outer(seen, branch)).map(|(seen, name)| (seen.at, name));
+        let said_by_git = printed.branch.iter().filter(|_| is_nested).map(|(at, name)| (*at, name.as_str()));
         let starts = all.iter().filter(|seen| matches!(seen.body, Body::Start { .. }));
         Self {
             source,
@@ -49,10 +81,9 @@ impl Header {
             forked_from,
             opened: starts.filter(|seen| seen.is_hook() == all[0].is_hook()).map(|seen| seen.ts).min(),
             first: (all[0].ts, all[0].key),
-            place: Place::new(first.and_then(|first| first.hint.as_deref()), cwd.as_deref(), Some(&git))
-                .or_in(first.and_then(|first| first.plain_folder.as_deref())),
-            work_tree: git.root.as_ref().or(cwd.as_ref()).map(|folder| path::resolve(None, folder.as_str())),
-            branch: branches.max_by_key(|(at, _)| *at).map(|(_, branch)| neutralised(branch.clone())),
+            place,
+            work_trees,
+            branch: branches.chain(said_by_git).max_by_key(|(at, _)| *at).map(|(_, name)| neutralised(name.into())),
             heads: heads(all),
             cwd,
         }
@@ -66,9 +97,33 @@ impl Header {
         let git = context.git.as_ref().filter(|git| git.common_dir.is_some());
         let git = git.filter(|git| Place::new(None, None, Some(git)).root == self.place.root);
         let other = git.and_then(|git| Some(path::resolve(None, git.root.as_ref()?.as_str())));
-        let inside = other.iter().chain(&self.work_tree).find_map(|tree| path::below(tree, &file));
+        let inside = other.iter().chain(&self.work_trees).filter_map(|tree| path::below(tree, &file));
+        let inside = inside.min_by_key(|inside| inside.len());
         neutralised(inside.unwrap_or(&file).into())
     }
+}
+
+/// Its `own` work tree, and those that it went into: the ones that git named, and the ones that their paths give away.
+fn work_trees(own: Option<String>, visited: &[&Utf8PathBuf], printed: &Printed) -> Vec<String> {
+    let visited: BTreeSet<_> = visited.iter().map(|cwd| path::resolve(None, cwd.as_str())).collect();
+    let was_entered = |tree: &&String| visited.iter().any(|cwd| path::ancestors(cwd).any(|above| above == *tree));
+    let mut trees: Vec<_> = own.into_iter().chain(printed.linked.iter().filter(was_entered).cloned()).collect();
+    for cwd in visited.iter().filter(|cwd| is_in_hidden_work_trees(cwd)) {
+        if !trees.iter().any(|tree| is_in_hidden_work_trees(tree) && path::ancestors(cwd).any(|above| above == tree)) {
+            trees.push(cwd.clone());
+        }
+    }
+    trees.sort_by_key(|tree| Reverse(tree.len()));
+    trees
+}
+
+/// Whether a folder is below `.worktrees` or `.tool/worktrees` in a project, which no source folder is.
+fn is_in_hidden_work_trees(folder: &str) -> bool {
+    let mut holders = path::ancestors(folder).skip(1).filter(|it| path::holds_work_trees(path::name(it)));
+    holders.any(|holder| {
+        let hidden = path::ancestors(holder).take(2).find(|it| path::name(it).starts_with('.'));
+        hidden.and_then(|it| path::ancestors(it).nth(1)).is_some_and(|project| !path::is_home(project))
+    })
 }
 
 fn heads(all: &[Observation]) -> Vec<Commit> {

@@ -47,6 +47,7 @@ mod todos;
 mod turns;
 mod usage;
 mod wording;
+mod work_tree;
 
 pub use digest::{Day, Digest};
 pub use family::project;
@@ -72,9 +73,15 @@ pub use {
 pub mod internal {
     pub use crate::candidate::{Class, Gist, Lead, Recorded};
     pub use crate::markdown::{inline, yaml};
+    pub use crate::place::{BranchKind, Clues, normalise_remote};
     pub use crate::pruned::PrunedSession;
     pub use crate::text::count;
     pub use crate::wording::{Wording, listed};
+
+    /// What a folder's path says about it.
+    pub mod path {
+        pub use crate::path::{ancestors, holds_work_trees, is_home, is_shared, name, repository_name};
+    }
 }
 
 /// Changes whenever the same events would give different notes or digests.

@@ -13,3 +13,4 @@ mod recordings;
 mod speakers;
 mod standing;
 mod support;
+mod work_trees;
