@@ -51,6 +51,8 @@ pub(super) fn user_info(scan: &mut Scan<'_>, start: usize) {
                 break;
             }
             b':' if text[at..].starts_with(b"://") => break,
+            // After a port or a host, another script is the sentence around the address.
+            0xE0.. if at_sign.is_none() && port == colon + 1 && at < colon + 64 => {}
             other if !is_in_url(other) => break,
             _ => {}
         }

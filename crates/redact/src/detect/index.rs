@@ -40,7 +40,10 @@ const KEYWORDS: &[(Trigger, &str)] = &[
         Trigger::Phrase(Class::Password),
         "identified by|identified with|securestring|mot de passe|mdp|kennwort|contraseña|contrasena|senha|wachtwoord|\
          lösenord|salasana|adgangskode|hasło|haslo|heslo|jelszó|şifre|Şifre|parola|kata sandi|mật khẩu|clave|\
-         пароль|Пароль|паролем|κωδικός|密码|密碼|口令|パスワード|暗証番号|비밀번호|암호|पासवर्ड|كلمة المرور|סיסמה|รหัสผ่าน",
+         парол|Парол|ПАРОЛ|лозинка|Лозинка|κωδικός|Κωδικός|ΚΩΔΙΚΟΣ|συνθηματικό|密码|密碼|口令|パスワード|暗証番号|비밀번호|암호|पासवर्ड|كلمة المرور|סיסמה|รหัสผ่าน|\
+         CONTRASEÑA|LÖSENORD|HASŁO|JELSZÓ|contrasenya|contrasinal|pasahitza|lozinka|zaporka|geslo|parool|parolă|\
+         slaptažodis|lykilorð|fjalëkalim|nenosiri|kata laluan|كلمة السر|كلمة مرور|رمز عبور|گذرواژه|پسورد|پاس ورڈ|סיסמא|\
+         পাসওয়ার্ড|கடவுச்சொல்|పాస్‌వర్డ్|პაროლი|գաղտնաբառ|Գաղտնաբառ|패스워드|비번|ﾊﾟｽﾜｰﾄﾞ",
     ),
     (
         Trigger::Phrase(Class::Secret),

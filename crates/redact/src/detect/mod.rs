@@ -9,6 +9,7 @@ mod chars;
 mod command;
 mod http;
 mod index;
+mod letters;
 mod names;
 mod pem;
 mod prose;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Scan;
 use super::chars::{self, ALNUM, DOTTED, HEX, WORD, byte, has_digit, has_letter, is_random};
+use super::letters;
 use super::names::Class;
 use super::value::{self, Form, Value};
 use crate::words::Words;
@@ -137,7 +138,18 @@ fn after(scan: &mut Scan<'_>, mut at: usize, class: Class) {
         let start = chars::forward(text, at, limit.saturating_sub(at), |byte| {
             byte <= b' ' && !chars::is_quote(byte) || byte > 127 || b":=,(".contains(&byte)
         });
-        if start >= limit {
+        // Unless it is the beginning of the password itself.
+        let mut words = (at..=start).filter(|&end| {
+            class == Class::Password && !is_distracted && byte(text, end) < 128 && chars::before(text, end) > 127
+        });
+        let is_password = |scan: &mut Scan<'_>, first: usize| {
+            let value = Value::read(text, first);
+            let is_linked = is_linked || text[at..first].iter().any(|&byte| byte > 127 || b":=".contains(&byte));
+            letters::are_in(&text[value.span.clone()]) && offer(scan, &value, class, is_linked)
+        };
+        if words.any(|end| letters::word_start(text, at, end).is_some_and(|first| is_password(scan, first)))
+            || start >= limit
+        {
             return;
         }
         is_linked |=
@@ -213,6 +225,9 @@ fn is_id(word: &[u8]) -> bool {
 
 /// Whether a word is unlike those of a sentence, and unlike the names, versions and code that sentences mention.
 pub(super) fn looks_like_password(word: &[u8]) -> bool {
+    if letters::are_in(word) {
+        return letters::looks_like_password(word);
+    }
     if !(6..=128).contains(&word.len()) || !has_letter(word) || word.contains(&b' ') || is_id(word) {
         return false;
     }

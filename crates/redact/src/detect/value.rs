@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::chars::{self, ALNUM, DIGITS, DOTTED, WORD, byte, contains, has_digit, has_letter, is_quote, is_random};
 use super::names::{Class, mentions_credential, words_backwards};
 use super::view::LITERAL_QUOTE;
-use super::{Scan, http, index};
+use super::{Scan, http, index, letters};
 use crate::words::Words;
 
 /// The most of a value that is read before deciding on it.
@@ -121,7 +121,14 @@ fn unquoted_end(text: &[u8], start: usize, in_query: bool, limit: usize) -> usiz
         quote if is_quote(quote) => quote < b' ' || !ALNUM.has(byte(text, at + 1)),
         other => chars::is_break(other),
     };
-    (start..limit).find(|&at| ends(at)).unwrap_or(limit)
+    let mut from = start;
+    while let Some(end) = (from..limit).find(|&at| ends(at)) {
+        match (text[end] > 127).then(|| letters::skip(text, start, end)).flatten() {
+            Some(next) => from = next,
+            None => return end,
+        }
+    }
+    limit
 }
 
 /// Leaves out the punctuation of the sentence or the code that a value stands in.
@@ -207,8 +214,8 @@ fn is_variable(value: &[u8], form: Form) -> bool {
 
 /// Tells "correct horse battery staple" from a label or a message.
 fn is_passphrase(value: &[u8], class: Class) -> bool {
-    let is_sentence =
-        value[0].is_ascii_uppercase() && !has_digit(value) || !ALNUM.has(value[0]) || value.ends_with(b" ");
+    let opens_with_word = ALNUM.has(value[0]) || value[0] > 127 && value.last().is_some_and(u8::is_ascii_digit);
+    let is_sentence = value[0].is_ascii_uppercase() && !has_digit(value) || !opens_with_word || value.ends_with(b" ");
     (class == Class::Password || value.split(|&byte| byte == b' ').count() >= 3)
         && !is_sentence
         && !mentions_credential(value)

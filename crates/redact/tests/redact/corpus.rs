@@ -41,6 +41,41 @@ fn passwords_go_and_the_text_after_them_stays() {
 }
 
 #[test]
+fn passwords_with_letters_outside_ascii_go_whole() {
+    let places = "DB_PASSWORD=§ make\npassword: §\n{\"password\": \"§\"}\nthe password is § for now\nпароль: §\n\
+                  ПАРОЛЬ от базы § пока\nmysql -u shop -p§ first\npostgres://app:§@db/shop\n密码是§，谢谢\nرمز عبور: §";
+    let secrets = [
+        "Grünkohl-Süß{d2}",
+        "Žluťoučký_kůň{d2}",
+        "СиняяПтица{d4}",
+        "Ωμέγα#{d3}x",
+        "Mậtngọt{d3}",
+        "春天花开{d4}",
+        "नमस्ते{d4}",
+    ];
+    let misses = misses(places, &secrets);
+    assert!(misses.is_empty(), "{misses}");
+    assert_eq!(redacted("the password is Зимний{d4}"), "the password is [REDACTED:password]");
+    assert_eq!(redacted("пароль: СиняяПтица"), "пароль: [REDACTED:password]");
+}
+
+#[test]
+fn ordinary_words_near_a_word_for_password_stay() {
+    for text in [
+        "Das Passwort für Übergrößen ändern",
+        "пароль должен быть 8-значный",
+        "пароль: обязательное поле",
+        "Kennwort: SHA256-Schlüssel prüfen",
+        "密码：至少12位字符",
+        "パスワードは8文字以上です",
+        "the password is geändert",
+        "打开http://localhost:3000，然后联系sam@example.com",
+    ] {
+        assert_eq!(redacted(text), text);
+    }
+}
+
+#[test]
 fn tokens_of_no_known_shape_go() {
     let misses = misses(include_str!("tokens.txt"), &["{h32}", "{a39}3", "{l24}1"]);
     assert!(misses.is_empty(), "{misses}");
