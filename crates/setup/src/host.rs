@@ -11,6 +11,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 pub struct Host {
     home: Utf8PathBuf,
     vars: BTreeMap<String, String>,
+    /// The folder that stands for the root of the file system, if that is not the real one.
+    system: Option<Utf8PathBuf>,
 }
 
 /// Whose sessions the hooks apply to.
@@ -28,7 +30,27 @@ impl Host {
         let vars = vars.into_iter().filter(|(_, value)| !value.is_empty());
         // Windows ignores the case of names, and spells this one `Path`.
         let vars = vars.map(|(name, value)| (if cfg!(windows) { name.to_uppercase() } else { name }, value));
-        Self { home, vars: vars.collect() }
+        Self { home, vars: vars.collect(), system: None }
+    }
+
+    /// This host with an administrator's files, such as those in `/etc`, looked for below `root`.
+    #[must_use]
+    pub fn with_system_root(self, root: Utf8PathBuf) -> Self {
+        Self { system: Some(root), ..self }
+    }
+
+    /// A folder of an administrator's settings, from its path on each system.
+    pub(crate) fn system_folder(&self, linux: &str, macos: &str, windows: &str) -> Utf8PathBuf {
+        let path = if cfg!(windows) {
+            windows
+        } else if cfg!(target_os = "macos") {
+            macos
+        } else {
+            linux
+        };
+        self.system
+            .as_ref()
+            .map_or_else(|| path.into(), |root| root.join(path.trim_start_matches(['C', ':', '/', '\\'])))
     }
 
     pub(crate) fn home(&self) -> &Utf8Path {
@@ -48,7 +70,7 @@ impl Host {
     /// This host with more variables set.
     #[must_use]
     pub fn with_variables(&self, more: impl IntoIterator<Item = (String, String)>) -> Self {
-        Self::new(self.home.clone(), self.variables().chain(more))
+        Self { system: self.system.clone(), ..Self::new(self.home.clone(), self.variables().chain(more)) }
     }
 
     /// The folder that `variable` names, or else `default` in the home.

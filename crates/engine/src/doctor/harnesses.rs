@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use camino::Utf8Path;
 use capture::Capture;
-use capture::internal::Watch;
+use capture::internal::{Checkout, Watch};
 use envelope::Timestamp;
 use inbox::files;
 use setup::{Harness, Problem, Scope, Wiring};
@@ -25,6 +25,7 @@ impl Visit<'_> {
         let (mut checks, mut excusable, mut any_works) = (Vec::new(), Vec::new(), false);
         for harness in harnesses {
             let sites = sites::of(harness, self.home, host);
+            let is_wired = !sites.is_empty() || harness.plugin(host).is_some();
             if let Some(plugin) = harness.plugin(host).filter(|_| sites.is_empty()) {
                 any_works |= host.serves_plugins();
                 checks.extend(self.plugin(harness, &plugin));
@@ -48,6 +49,11 @@ impl Visit<'_> {
                     checks.push(check);
                 }
             }
+            let here = is_wired.then(|| self.switched_off_here(harness)).flatten();
+            if let Some(check) = here.filter(|check| !checks.contains(check)) {
+                excusable.extend((!harness.is_in_use(host)).then_some(checks.len()));
+                checks.push(check);
+            }
         }
         // While one harness is captured, another that the user left out or never runs is no failure.
         for at in excusable.into_iter().filter(|_| any_works) {
@@ -60,6 +66,14 @@ impl Visit<'_> {
             checks.push(Check::fail("harnesses", "found no harness on this machine", fix));
         }
         checks
+    }
+
+    /// The settings of the project that is examined can turn off hooks that are listed elsewhere.
+    fn switched_off_here(&self, harness: &Harness) -> Option<Check> {
+        let (folder, checkout) = (&*self.what.folder, Checkout::around(&self.what.folder));
+        let mut folders = [folder].into_iter().chain(checkout.as_ref().map(Checkout::root));
+        let problem = folders.find_map(|folder| harness.switched_off(&self.machine.host, folder))?;
+        Some(Check::fail(harness.name(), problem.what, problem.mend))
     }
 
     fn plugin(&self, harness: &Harness, place: &Utf8Path) -> Vec<Check> {

@@ -1,9 +1,9 @@
 //! Claude Code.
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 
 use super::hooks::{Hooks, Site};
-use super::{Harness, Way};
+use super::{Harness, Way, switch};
 use crate::settings::{Settings, json};
 use crate::{Error, Host, Problem, Scope};
 
@@ -34,6 +34,7 @@ pub(super) const HARNESS: Harness = Harness {
         files,
         read: Settings::read,
         servers,
+        switched_off,
         obstacles,
         trusts_by_position: false,
         blocks_on_failure: false,
@@ -58,27 +59,30 @@ fn files(host: &Host, scope: &Scope) -> (Utf8PathBuf, Vec<Utf8PathBuf>) {
     }
 }
 
-fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
-    // The first layer that sets the switch decides.
-    let mut layers = site.files().to_vec();
-    if let Scope::Project(root) = site.scope {
-        layers.push(Settings::read(root.join(".claude").join("settings.json"))?);
-        layers.push(Settings::read(files(site.host, &Scope::User).0)?);
+/// The first layer that sets a switch decides.
+fn switched_off(host: &Host, project: Option<&Utf8Path>) -> Option<Problem> {
+    let system = host.system_folder(
+        "/etc/claude-code",
+        "/Library/Application Support/ClaudeCode",
+        r"C:\Program Files\ClaudeCode",
+    );
+    let parts = system.join("managed-settings.d").read_dir_utf8().into_iter().flatten().flatten();
+    let mut layers: Vec<_> = parts.map(|part| part.into_path()).filter(|it| it.extension() == Some("json")).collect();
+    layers.sort_by(|one, other| other.cmp(one));
+    layers.push(system.join("managed-settings.json"));
+    if let Some((file, true)) = switch::first(&layers, &["allowManagedHooksOnly"]) {
+        return Some(switch::managed_only(HARNESS.title, "allowManagedHooksOnly", &file));
     }
-    let switch = layers.iter().find_map(|settings| {
-        let root = json::root(settings.body()).ok()??;
-        Some((settings.file(), root.get_boolean("disableAllHooks")?.value))
-    });
+    let own = |root: &Utf8Path| ["settings.local.json", "settings.json"].map(|file| root.join(".claude").join(file));
+    layers.extend(project.into_iter().flat_map(own).chain([files(host, &Scope::User).0]));
+    switch::set(HARNESS.title, &layers, "disableAllHooks")
+}
+
+fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
     let mut problems = Vec::new();
     for settings in site.files() {
         let what = format!("Claude Code cannot read {}, so it skips every hook there", settings.file());
         problems.extend(json::plain_json_mend(settings.body()).map(|mend| Problem::new(what, mend)));
-    }
-    if let Some((file, true)) = switch {
-        problems.push(Problem::new(
-            "Claude Code has all hooks turned off",
-            format!("take `disableAllHooks` out of {file}"),
-        ));
     }
     Ok(problems)
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use toml_edit::{DocumentMut, Item};
 
 use super::hooks::{Hooks, Site};
-use super::{Harness, Way};
+use super::{Harness, Way, switch};
 use crate::backups::sha256;
 use crate::settings::{Hook, Settings, json};
 use crate::{Error, Host, Problem, Scope};
@@ -38,6 +38,7 @@ const HOOKS: Hooks = Hooks {
     files,
     read: Settings::read,
     servers: user_config,
+    switched_off,
     obstacles,
     trusts_by_position: true,
     blocks_on_failure: false,
@@ -66,6 +67,26 @@ fn files(host: &Host, scope: &Scope) -> (Utf8PathBuf, Vec<Utf8PathBuf>) {
     (folder.join("hooks.json"), vec![folder.join("config.toml")])
 }
 
+/// An administrator's requirements come first, and then the first layer that sets the feature.
+fn switched_off(host: &Host, project: Option<&Utf8Path>) -> Option<Problem> {
+    let system = host.system_folder("/etc/codex", "/etc/codex", r"C:\ProgramData\OpenAI\Codex");
+    let read = |file: &Utf8PathBuf| Settings::read(file.clone()).ok()?.body().parse::<DocumentMut>().ok();
+    let (requirements, only) = (system.join("requirements.toml"), "allow_managed_hooks_only");
+    if read(&requirements).and_then(|it| it.get(only)?.as_bool()) == Some(true) {
+        return Some(switch::managed_only(HARNESS.title, only, &requirements));
+    }
+    let mut layers = vec![requirements, system.join("managed_config.toml")];
+    layers.extend(project.map(|root| root.join(".codex").join("config.toml")));
+    layers.extend([user_config(host), system.join("config.toml")]);
+    let (file, key, is_on) = layers.iter().find_map(|file| {
+        let config = read(file)?;
+        let feature = |key| Some((file, key, lookup(config.as_item(), &["features", key])?.as_bool()?));
+        feature("hooks").or_else(|| feature("codex_hooks"))
+    })?;
+    let mend = format!("take `{key} = false` out of `[features]` in {file}");
+    (!is_on).then(|| Problem::new("Codex has all hooks turned off", mend))
+}
+
 fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
     let user = Settings::read(user_config(site.host))?;
     // `Settings::read` has refused a file that does not parse.
@@ -73,11 +94,6 @@ fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
     let config = config.as_item();
 
     let mut problems = Vec::new();
-    let switch = |key| Some((key, lookup(config, &["features", key])?.as_bool()?));
-    if let Some((key, false)) = switch("hooks").or_else(|| switch("codex_hooks")) {
-        let mend = format!("take `{key} = false` out of `[features]` in {}", user.file());
-        problems.push(Problem::new("Codex has all hooks turned off", mend));
-    }
     if let Scope::Project(root) = site.scope {
         let level = |root: Utf8PathBuf| lookup(config, &["projects", root.as_str(), "trust_level"])?.as_str();
         if spellings(root).find_map(level) != Some("trusted") {

@@ -1,11 +1,11 @@
 //! GitHub Copilot CLI, which reads every file in a `hooks` folder.
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 
-use super::hooks::{Hooks, Site};
-use super::{Harness, Way};
-use crate::settings::{Json5, Settings};
-use crate::{Error, Host, Problem, Scope};
+use super::hooks::Hooks;
+use super::{Harness, Way, switch};
+use crate::settings::Settings;
+use crate::{Host, Problem, Scope};
 
 pub(super) const HARNESS: Harness = Harness {
     name: "copilot-cli",
@@ -30,7 +30,8 @@ pub(super) const HARNESS: Harness = Harness {
         files,
         read: Settings::read_flat,
         servers: |host| folder(host).join("mcp-config.json"),
-        obstacles,
+        switched_off,
+        obstacles: |_| Ok(Vec::new()),
         trusts_by_position: false,
         blocks_on_failure: false,
     }),
@@ -48,12 +49,9 @@ fn files(host: &Host, scope: &Scope) -> (Utf8PathBuf, Vec<Utf8PathBuf>) {
     (folder.join("hooks").join("hooktrail.json"), Vec::new())
 }
 
-fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
-    let file = folder(site.host).join("settings.json");
-    // Nothing is written there, so a fault in it does not hold up an install.
-    let switch =
-        Json5::read(file.clone()).and_then(|it| it.get(&["disableAllHooks"], |on| Some(on.as_boolean_lit()?.value)));
-    let problem =
-        || Problem::new("Copilot CLI has all hooks turned off", format!("take `disableAllHooks` out of {file}"));
-    Ok(Vec::from_iter(matches!(switch, Ok(Some(true))).then(problem)))
+fn switched_off(host: &Host, project: Option<&Utf8Path>) -> Option<Problem> {
+    let own =
+        |root: &Utf8Path| ["settings.local.json", "settings.json"].map(|file| root.join(".github/copilot").join(file));
+    let layers: Vec<_> = project.into_iter().flat_map(own).chain([folder(host).join("settings.json")]).collect();
+    switch::set(HARNESS.title, &layers, "disableAllHooks")
 }

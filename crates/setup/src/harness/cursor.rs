@@ -30,6 +30,7 @@ pub(super) const HARNESS: Harness = Harness {
         files,
         read: Settings::read_flat,
         servers: |host| folder(host).join("mcp.json"),
+        switched_off: |_, _| None,
         obstacles: |_| Ok(Vec::new()),
         trusts_by_position: false,
         blocks_on_failure: false,

@@ -4,7 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use jsonc_parser::ast::Value;
 
 use super::hooks::{Hooks, Site};
-use super::{Harness, Way};
+use super::{Harness, Way, switch};
 use crate::settings::{Settings, json};
 use crate::{Error, Host, Problem, Scope};
 
@@ -22,6 +22,7 @@ pub(super) const HARNESS: Harness = Harness {
         files,
         read: Settings::read,
         servers: user_settings,
+        switched_off,
         obstacles,
         trusts_by_position: false,
         blocks_on_failure: true,
@@ -44,6 +45,17 @@ fn files(host: &Host, scope: &Scope) -> (Utf8PathBuf, Vec<Utf8PathBuf>) {
     }
 }
 
+fn switched_off(host: &Host, project: Option<&Utf8Path>) -> Option<Problem> {
+    let system =
+        host.system_folder("/etc/gemini-cli", "/Library/Application Support/GeminiCli", r"C:\ProgramData\gemini-cli");
+    let managed = |variable, file| host.variable(variable).map_or_else(|| system.join(file), Into::into);
+    let mut layers = vec![managed("GEMINI_CLI_SYSTEM_SETTINGS_PATH", "settings.json")];
+    layers.extend(project.map(|root| root.join(".gemini").join("settings.json")));
+    layers.extend([user_settings(host), managed("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", "system-defaults.json")]);
+    let (file, _) = switch::first(&layers, &["hooksConfig", "enabled"]).filter(|(_, is_on)| !is_on)?;
+    Some(Problem::new("Gemini CLI has all hooks turned off", format!("take `enabled` out of `hooksConfig` in {file}")))
+}
+
 fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
     let mut layers = site.files().to_vec();
     if *site.scope != Scope::User {
@@ -54,10 +66,6 @@ fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
         let what = format!("Gemini CLI cannot read {}", settings.file());
         problems.push(Problem::new(what, "save it without a byte order mark"));
     }
-    if let Some((file, false)) = switch(&layers, &["hooksConfig"]) {
-        let mend = format!("take `enabled` out of `hooksConfig` in {file}");
-        problems.push(Problem::new("Gemini CLI has all hooks turned off", mend));
-    }
     let disabled: Vec<String> = layers.iter().filter_map(disabled_hooks).flatten().collect();
     let own = site.files().iter().flat_map(|settings| site.own(settings));
     let skipped: Vec<&str> = own.filter(|hook| disabled.contains(&hook.command)).map(|hook| &*hook.event).collect();
@@ -67,22 +75,14 @@ fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
     }
     // A project's own settings have no say in whether it is trusted.
     if let Scope::Project(root) = site.scope
-        && switch(&layers[1..], &["security", "folderTrust"]).is_none_or(|(_, is_on)| is_on)
+        && switch::first(&[user_settings(site.host)], &["security", "folderTrust", "enabled"])
+            .is_none_or(|(_, is_on)| is_on)
         && !is_trusted(site.host, root)?
     {
         let what = format!("Gemini CLI does not trust {root} yet, so it skips the hooks there");
         problems.push(Problem::new(what, "start `gemini` in that folder and trust it"));
     }
     Ok(problems)
-}
-
-/// The first layer that sets `enabled` in the object at `keys`, and what it says.
-fn switch<'a>(layers: &'a [Settings], keys: &[&str]) -> Option<(&'a Utf8Path, bool)> {
-    layers.iter().find_map(|settings| {
-        let root = json::root(settings.body()).ok()??;
-        let section = keys.iter().try_fold(&root, |object, key| object.get_object(key))?;
-        Some((settings.file(), section.get_boolean("enabled")?.value))
-    })
 }
 
 /// A hook that has no name is listed by its command.

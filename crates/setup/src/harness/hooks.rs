@@ -24,7 +24,9 @@ pub(super) struct Hooks {
     pub read: fn(Utf8PathBuf) -> Result<Settings, Error>,
     /// The file that lists the user's MCP servers.
     pub servers: fn(&Host) -> Utf8PathBuf,
-    /// What keeps hooks that are in place from running.
+    /// The setting that turns them all off, in a project or else everywhere.
+    pub switched_off: fn(&Host, Option<&Utf8Path>) -> Option<Problem>,
+    /// What else keeps hooks that are in place from running.
     pub obstacles: fn(&Site) -> Result<Vec<Problem>, Error>,
     /// Whether a hook that moves in its list must be trusted again.
     pub trusts_by_position: bool,
@@ -99,7 +101,7 @@ impl<'a> Site<'a> {
             };
             plan.changes.push(change(old, Some(new.text()), kind));
         }
-        let obstacles = (self.hooks.obstacles)(&self)?;
+        let obstacles = self.obstacles()?;
         plan.next_steps = obstacles.iter().chain(&unregistered).map(Problem::as_step).collect();
         Ok(plan)
     }
@@ -145,7 +147,7 @@ impl<'a> Site<'a> {
         for program in programs.iter().filter(|program| !self.host.can_run(program)) {
             problems.push(Problem::new(format!("{program}, which the hooks run, is missing"), &reinstall));
         }
-        problems.extend((self.hooks.obstacles)(&self)?);
+        problems.extend(self.obstacles()?);
         match self.registry().and_then(server::own_program) {
             Some(program) if programs.contains(&program) || self.host.can_run(&program) => {}
             Some(program) => problems.push(Problem::new(format!("{program}, the MCP server, is missing"), reinstall)),
@@ -158,6 +160,11 @@ impl<'a> Site<'a> {
         let prompt_command =
             own.find(|hook| PROMPT_EVENTS.contains(&hook.event.as_str())).map(|hook| hook.command.clone());
         Ok(Wiring { file, installed: true, problems, prompt_command })
+    }
+
+    fn obstacles(&self) -> Result<Vec<Problem>, Error> {
+        let project = if let Scope::Project(root) = self.scope { Some(root.as_path()) } else { None };
+        Ok((self.hooks.switched_off)(self.host, project).into_iter().chain((self.hooks.obstacles)(self)?).collect())
     }
 
     /// hooktrail's hooks in a file.

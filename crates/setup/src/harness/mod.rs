@@ -1,4 +1,4 @@
-//! The harnesses. Each has a module with its [`Harness`] entry; `hooks`, `server` and `bridge` are what they share.
+//! The harnesses. Each has a module with its [`Harness`] entry; `hooks`, `server`, `switch` and `bridge` are what they share.
 
 mod bridge;
 mod claude_code;
@@ -12,10 +12,11 @@ mod hooks;
 mod openclaw;
 mod opencode;
 mod server;
+mod switch;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::{Error, Host, Plan, Scope, Trial, Wiring};
+use crate::{Error, Host, Plan, Problem, Scope, Trial, Wiring};
 
 static HARNESSES: [Harness; 7] = [
     claude_code::HARNESS,
@@ -135,6 +136,12 @@ impl Harness {
             Way::Hooks(hooks) => hooks::Site::read(self, hooks, host, scope)?.inspect(),
             Way::Bridge(bridge) => bridge.inspect(self, host, scope),
         }
+    }
+
+    /// The setting that keeps every hook from running in a session that starts in `folder`, wherever they are listed.
+    pub fn switched_off(&self, host: &Host, folder: &Utf8Path) -> Option<Problem> {
+        let Way::Hooks(hooks) = &self.way else { return None };
+        (hooks.switched_off)(host, Some(folder))
     }
 
     /// The mend for entries that are missing or stale.

@@ -23,7 +23,7 @@ impl Home {
     pub(crate) fn new(harness: &str) -> Self {
         let guard = tempfile::tempdir().unwrap();
         let root = Utf8Path::from_path(guard.path()).unwrap().canonicalize_utf8().unwrap();
-        let host = Host::new(root.clone(), []);
+        let host = Host::new(root.clone(), []).with_system_root(root.join("system"));
         Self { root, host, harness: setup::named(harness).unwrap(), scope: Scope::User, _guard: guard }
     }
 
@@ -34,7 +34,8 @@ impl Home {
     }
 
     pub(crate) fn set_var(&mut self, name: &str, value: impl ToString) {
-        self.host = Host::new(self.root.clone(), [(name.to_owned(), value.to_string())]);
+        self.host = Host::new(self.root.clone(), [(name.to_owned(), value.to_string())])
+            .with_system_root(self.root.join("system"));
     }
 
     pub(crate) fn write(&self, file: &str, text: impl AsRef<[u8]>) -> Utf8PathBuf {

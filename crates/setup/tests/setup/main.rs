@@ -12,3 +12,4 @@ mod layouts;
 mod ownership;
 mod refusals;
 mod server;
+mod switches;
