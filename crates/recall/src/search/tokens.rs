@@ -82,13 +82,14 @@ impl Lexicon {
     }
 }
 
-/// In lower case, without accents, a possessive, apostrophes or underscores.
+/// In lower case, without optional marks, a possessive, apostrophes or underscores.
 fn fold(word: &str) -> String {
     let word = ["'s", "’s"].iter().find_map(|ending| word.strip_suffix(ending)).unwrap_or(word);
     // The stemmer would keep the plural of `JWTs`, which has no vowel.
     let is_acronym = |rest: &&str| rest.len() > 1 && rest.bytes().all(|byte| byte.is_ascii_uppercase());
     let word = word.strip_suffix('s').filter(is_acronym).unwrap_or(word);
-    let is_kept = |c: &char| matches!(c, '+' | '#') || c.is_alphanumeric() || *c > '\u{36f}' && is_combining_mark(*c);
+    let is_kept =
+        |c: &char| !is_optional(*c) && (matches!(c, '+' | '#') || c.is_alphanumeric() || is_combining_mark(*c));
     let mut plain = String::with_capacity(word.len());
     for c in word.nfkd().flat_map(char::to_lowercase).filter(is_kept) {
         match c {
@@ -104,6 +105,27 @@ fn fold(word: &str) -> String {
         }
     }
     plain
+}
+
+/// Whether a word is the same without this mark. Indic and Thai vowel signs and kana voicing are part of the spelling.
+fn is_optional(c: char) -> bool {
+    match c {
+        // Hyphenation, joiners, direction, variation selectors, and the strokes that stretch a word.
+        '\u{ad}' | '\u{61c}' | '\u{640}' | '\u{7fa}' | '\u{180a}'..='\u{180f}' | '\u{200c}'..='\u{200f}' => true,
+        '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{e0000}'..='\u{e0fff}' => true,
+        // Thaana always writes its vowels.
+        '\u{780}'..='\u{7bf}' => false,
+        // The accents and points of the alphabets from Latin to Arabic, and marks of chant, tone and emphasis.
+        '\u{300}'..='\u{8ff}'
+        | '\u{951}'..='\u{954}'
+        | '\u{135d}'..='\u{135f}'
+        | '\u{1ab0}'..='\u{1aff}'
+        | '\u{1cd0}'..='\u{302f}'
+        | '\u{a66f}'..='\u{a69f}'
+        | '\u{a8e0}'..='\u{a8f1}'
+        | '\u{fb1e}'..='\u{fe2f}' => is_combining_mark(c),
+        _ => false,
+    }
 }
 
 fn is_hash(word: &str) -> bool {
@@ -126,9 +148,9 @@ enum Class {
 fn class(c: char) -> Class {
     match c {
         'a'..='z' | 'A'..='Z' | '0'..='9' | '_' => Class::Letter,
-        '\0'..='\x7f' | '\u{fe00}'..='\u{fe0f}' => Class::Other,
+        '\0'..='\x7f' => Class::Other,
         '\u{2600}'..='\u{27bf}' | '\u{2b00}'..='\u{2bff}' | '\u{1f300}'..='\u{1faff}' => Class::Emoji,
-        _ if is_combining_mark(c) => Class::Mark,
+        _ if is_combining_mark(c) || is_optional(c) => Class::Mark,
         _ if !c.is_alphanumeric() => Class::Other,
         '\u{e00}'..='\u{eff}'
         | '\u{1100}'..='\u{11ff}'
@@ -195,7 +217,7 @@ fn word_length(text: &str) -> usize {
 /// The parts of a `camelCase` or `snake_case` word, if it has several, and then the whole.
 fn parts(word: &str, mut each: impl FnMut(Range<usize>)) {
     let (mut start, mut previous, mut count) = (0, '_', 0);
-    for (at, c) in word.char_indices() {
+    for (at, c) in word.char_indices().filter(|(_, c)| c.is_ascii() || !is_optional(*c)) {
         // `HTTPServer` has two parts, and `URLs` one.
         let begins_word = || word[at..].chars().skip(1).take(2).filter(|next| next.is_lowercase()).count() == 2;
         if c == '_' || c.is_uppercase() && (previous.is_lowercase() || begins_word()) {
@@ -216,13 +238,14 @@ fn parts(word: &str, mut each: impl FnMut(Range<usize>)) {
 /// Every two neighbouring characters. Each alone is weak, unless it stands alone.
 fn pairs(run: &str, mut each: impl FnMut(Term, Range<usize>)) {
     // A character may be written as several: a letter and its marks, or the sounds of a Hangul syllable.
-    let goes_on = |c| is_combining_mark(c) || matches!(c, '\u{1160}'..='\u{11ff}' | '\u{ff9e}' | '\u{ff9f}');
+    let goes_on = |c| class(c) == Class::Mark || matches!(c, '\u{1160}'..='\u{11ff}' | '\u{ff9e}' | '\u{ff9f}');
     let starts = run.char_indices().filter(|&(at, c)| at == 0 || !goes_on(c)).map(|(at, _)| at);
     let bounds: Vec<usize> = starts.chain([run.len()]).collect();
     for (width, is_weak) in [(2, false), (1, bounds.len() > 2)] {
         for window in bounds.windows(width + 1) {
             let at = window[0]..window[width];
-            let text: String = run[at.clone()].nfkc().filter(|c| !c.is_ascii()).take(WORD_BYTES).collect();
+            let letters = run[at.clone()].chars().filter(|c| !is_optional(*c));
+            let text: String = letters.nfkc().filter(|c| !c.is_ascii()).take(WORD_BYTES).collect();
             each(Term::new(&text, is_weak), at);
         }
     }
@@ -256,6 +279,31 @@ mod tests {
             ("\u{1112}\u{1161}\u{11ab}\u{1100}\u{1173}\u{11af}", "한글"),
         ] {
             assert_eq!(terms(one), terms(other));
+        }
+    }
+
+    #[test]
+    fn optional_marks_are_ignored() {
+        for (marked, plain) in [
+            ("كَتَبَ", "كتب"),
+            ("كتـــاب", "كتاب"),
+            ("שָׁלוֹם", "שלום"),
+            ("ἀρχῇ", "αρχη"),
+            ("за\u{301}мок", "замок"),
+            ("mi\u{ad}gra\u{2060}tion", "migration"),
+            ("می\u{200c}روم", "میروم"),
+            ("क्\u{200d}षमा", "क्षमा"),
+            ("葛\u{e0100}城\u{fe00}市", "葛城市"),
+        ] {
+            assert_eq!(terms(marked), terms(plain));
+        }
+    }
+
+    #[test]
+    fn marks_that_spell_a_word_count() {
+        for (one, other) in [("काम", "कम"), ("कुल", "कल"), ("กิน", "กน"), ("ไม้", "ไม่"), ("か\u{3099}き", "かき")]
+        {
+            assert_ne!(terms(one), terms(other));
         }
     }
 
