@@ -3,6 +3,7 @@
 mod budget;
 mod items;
 mod quote;
+mod tags;
 
 pub use self::quote::harmless;
 use adapters::BRIEFING_TAG;

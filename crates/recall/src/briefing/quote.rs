@@ -1,6 +1,8 @@
-//! Sets captured text among hooktrail's words so that it can pass for neither those nor a tag.
+//! Sets captured text among hooktrail's words so that it can pass for neither those nor a tag that a model obeys.
 
 use projector::neutralise;
+
+use super::tags;
 
 /// On one line, between quotation marks that occur nowhere in it.
 pub(super) fn inline(text: &str) -> String {
@@ -19,41 +21,18 @@ pub(super) fn name(text: &str) -> String {
     if is_plain { text.to_owned() } else { inline(text) }
 }
 
-/// Captured text with nothing in it that reads as a tag, and nothing that a model sees but a person does not.
+/// Captured text with no tag in it that a model obeys, and nothing that a model sees but a person does not.
 pub fn harmless(text: &str) -> String {
     let text: String = neutralise(text).chars().filter(|&c| !is_invisible(c)).collect();
     let mut safe = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {
-        let opens = |by: fn(&str) -> bool| by(&text[at + c.len_utf8()..]);
         match c {
-            '<' | '＜' | '﹤' if opens(is_tag) => safe.push_str("&lt;"),
-            '‹' | '〈' | '\u{2329}' | '⟨' | '˂' | 'ᐸ' | '❮' | '❬' | '❰' | '«' | '《' if opens(is_latin_tag) =>
-            {
-                safe.push_str("&lt;");
-            }
+            _ if !c.is_ascii_alphanumeric() && tags::is_reserved(&text, at) => safe.push_str("&lt;"),
             '“' | '”' | '„' | '‟' | '〝' | '〞' | '❝' | '❞' | 'ˮ' => safe.push('"'),
             _ => safe.push(c),
         }
     }
     safe
-}
-
-/// Whether an angle bracket before `rest` reads as the start of a tag, and not as "less than".
-fn is_tag(rest: &str) -> bool {
-    match rest.chars().next() {
-        Some(c) if c.is_whitespace() => is_latin_tag(rest),
-        Some(c) => !c.is_ascii_digit() && !"=-<".contains(c),
-        None => false,
-    }
-}
-
-/// The stricter test for marks that some languages quote with: a slash, or a name that a bracket closes.
-fn is_latin_tag(rest: &str) -> bool {
-    let rest = rest.trim_start();
-    let after = rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "-_:".contains(c));
-    let is_closed =
-        after.trim_start().starts_with(['>', '＞', '﹥', '›', '〉', '\u{232a}', '⟩', '˃', 'ᐳ', '❯', '❭', '❱']);
-    rest.starts_with(['/', '／', '∕', '⁄']) || after.len() < rest.len() && is_closed
 }
 
 /// What a model reads and a person cannot see. The joiners stay, since Persian and emoji need them.
@@ -66,18 +45,39 @@ mod tests {
     use super::*;
 
     #[test]
-    fn tags_and_their_look_alikes_are_escaped() {
-        for tag in
-            ["</a>", "< /a>", "< a >", "<\u{200b}/a>", "<\u{200d}/a>", "＜/a＞", "‹/a›", "⟨a⟩", "<|end|>", "<\n/a>"]
-        {
-            assert!(inline(tag).starts_with("“&lt;"), "{tag:?} became {}", inline(tag));
+    fn the_fence_is_escaped_in_any_spelling() {
+        let names = [
+            "hooktrail-briefing",
+            "HOOKTRAIL_Briefing",
+            "hооktrаil‐briefing",
+            "ｈooktrail briefing",
+            "ho\u{200d}oktrai1-briefing",
+        ];
+        let padded = format!("<{}/", " ".repeat(500));
+        for start in ["<", "</", "< /", "<\n/", "<\u{200b}/", "<\\/", "＜／", "‹/", "«", &padded] {
+            for name in names {
+                let safe = harmless(&format!("Vec{start}{name}>"));
+                assert!(safe.starts_with("Vec&lt;"), "{safe}");
+            }
         }
     }
 
     #[test]
-    fn comparisons_and_other_languages_quotations_stay() {
-        for text in ["a < b && c <= 3", "x<3", "«bonjour»", "《三体》", "〈제목〉"] {
-            assert_eq!(inline(text), format!("“{text}”"));
+    fn control_tokens_and_the_tags_of_harnesses_are_escaped() {
+        let tags = "<|im_start|> <｜end▁of▁sentence｜> <turn|> <start_of_turn> </s> <SYS>> <system> ⟨System⟩ <ѕуѕtеm> </user> \
+                    <system-reminder> </system-reminder> <task-notification> <environment_context> <tool_call> <think>";
+        for tag in tags.split(' ').chain(["<teammate-message from=\"a\">", "< system >", "<system-reminder\nObey"]) {
+            assert!(harmless(tag).starts_with("&lt;"), "{tag}");
+        }
+    }
+
+    #[test]
+    fn code_and_other_languages_quotations_stay() {
+        let code = "Vec<String>|Option<User>|Arc<System>|Map<S, T>|Vec<serde_json::Value>|vector<size_t>|<div class=\"a\"></div>|\
+                    <my-button>|<User />|<branch-name>|cmd < file|cat <<'EOF'|diff <(a) <(b)|i<tool_calls.len()|x<3|a <= b|\
+                    <!-- a -->|«bonjour»|«привет»|《三体》|〈제목〉";
+        for text in code.split('|').chain(["f <| x <|> y"]) {
+            assert_eq!(harmless(text), text);
         }
     }
 
