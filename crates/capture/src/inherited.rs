@@ -33,7 +33,7 @@ pub(crate) fn same_record(one: &Draft, other: &Draft) -> bool {
     same_place && a.stream == b.stream && is_from_reader(one) && is_from_reader(other)
 }
 
-/// Every reader has always given these, so one that no limit names has none.
+/// The kinds that every version of a reader has given.
 pub(crate) fn is_always_read(event: &Event) -> bool {
     use Event::{ResponseCompleted, SubagentFinished, SubagentStarted, ToolCalled, ToolFinished};
     matches!(event, ToolCalled(_) | ToolFinished(_) | ResponseCompleted(_) | SubagentStarted(_) | SubagentFinished(_))
@@ -45,6 +45,16 @@ impl Inherited<'_> {
         if self.limits.is_empty() {
             return vec![Some(Level::Full); drafts.len()];
         }
+        // A reader may hold a draft back until later lines have given theirs.
+        let mut order = Vec::from_iter(0..drafts.len());
+        order.sort_by_key(|&at| drafts[at].provenance_ref.as_ref().map(|it| (&it.stream, it.position)));
+        let sorted = Vec::from_iter(order.iter().map(|&at| drafts[at]));
+        let mut levels = vec![None; drafts.len()];
+        order.iter().zip(self.levels_in_order(&sorted, before)).for_each(|(&at, level)| levels[at] = level);
+        levels
+    }
+
+    fn levels_in_order(&self, drafts: &[&Draft], before: &mut Option<Known>) -> Vec<Option<Level>> {
         let records = Vec::from_iter(drafts.chunk_by(|a, b| same_record(a, b)).map(|it| (it, self.known(it))));
         let mut upcoming = records.iter().enumerate().filter_map(|(at, (_, known))| Some((at, (*known)?))).peekable();
         let mut levels = Vec::with_capacity(drafts.len());
@@ -55,10 +65,10 @@ impl Inherited<'_> {
             // What the user says begins a turn, perhaps a fork's first. All else belongs to what came before.
             let is_users =
                 |draft: &&Draft| matches!(&draft.event, Event::PromptSubmitted(it) if it.author == Author::User);
-            let around = match known.is_none() && record.iter().any(is_users) {
-                true => after.map(|after| before.map_or(after, |before| before.beside(after))),
-                false => before.or(after),
-            };
+            if known.is_none() && record.iter().any(is_users) {
+                *before = Some(after.map_or(Known::FREE, |after| before.map_or(after, |before| before.beside(after))));
+            }
+            let around = before.or(after);
             levels.extend(record.iter().map(|draft| {
                 let around =
                     around.filter(|_| is_from_reader(draft) && !matches!(draft.event, Event::SessionStarted(_)));
@@ -73,7 +83,14 @@ impl Inherited<'_> {
         let is_stored = record.iter().any(|draft| self.stored.holds(draft));
         let levels = record.iter().map(|draft| self.of_key(draft, is_stored));
         let level = levels.filter(|level| level.is_some() || !is_stored).min().unwrap_or(Some(Level::Full));
-        let is_telling = level < Some(Level::Full) || record.iter().any(|draft| is_always_read(&draft.event));
+        // No limit on a kind that was always read means that there is none, unless the first read passed over it.
+        // The end of a background command is the likeliest to have been missed.
+        let is_free = |draft: &&Draft| {
+            is_always_read(&draft.event)
+                && !matches!(draft.event, Event::ToolFinished(_))
+                && !self.stored.has_read_past(draft)
+        };
+        let is_telling = level < Some(Level::Full) || record.iter().any(is_free);
         (is_stored || is_telling).then_some(Known { level, is_stored })
     }
 
@@ -94,6 +111,8 @@ impl Inherited<'_> {
 }
 
 impl Known {
+    const FREE: Self = Self { level: Some(Level::Full), is_stored: false };
+
     /// What holds between two records only where both agree.
     fn beside(self, other: Self) -> Self {
         Self { level: self.level.max(other.level), is_stored: self.is_stored && other.is_stored }

@@ -1,6 +1,6 @@
 //! What a session's log holds already, for a file that is read from its start.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::ControlFlow;
 
 use envelope::{Draft, Envelope, Key, Origin, Provenance};
@@ -9,8 +9,8 @@ use inbox::{Error, Inbox, LogId};
 #[derive(Debug, Default)]
 pub(crate) struct Stored {
     versions: HashMap<Key, Vec<Version>>,
-    /// The session's transcripts from which something was stored.
-    streams: HashSet<Option<String>>,
+    /// The session's transcripts from which something was stored, each with the last position.
+    streams: HashMap<Option<String>, Option<u64>>,
 }
 
 /// A line of the log. It is parsed only if its record is met again.
@@ -34,7 +34,10 @@ impl Stored {
             if let Ok(Keyed { idempotency_key, provenance_ref }) = serde_json::from_slice(line) {
                 let Provenance { origin, stream, position, revision, .. } =
                     provenance_ref.unwrap_or_else(|| Provenance::new(Origin::Producer));
-                stored.streams.extend((origin == Origin::Transcript).then_some(stream));
+                if origin == Origin::Transcript {
+                    let last = stored.streams.entry(stream).or_default();
+                    *last = position.max(*last);
+                }
                 let versions = stored.versions.entry(idempotency_key).or_insert_with(|| Vec::with_capacity(1));
                 versions.push(Version { position, revision, line: line.into() });
             }
@@ -53,7 +56,13 @@ impl Stored {
 
     /// Whether something was stored from the transcript that gave `draft`.
     pub(crate) fn has_read(&self, draft: &Draft) -> bool {
-        draft.provenance_ref.as_ref().is_some_and(|provenance| self.streams.contains(&provenance.stream))
+        draft.provenance_ref.as_ref().is_some_and(|provenance| self.streams.contains_key(&provenance.stream))
+    }
+
+    /// Whether something was stored from further on in that transcript.
+    pub(crate) fn has_read_past(&self, draft: &Draft) -> bool {
+        let last = |provenance: &Provenance| self.streams.get(&provenance.stream).copied().flatten();
+        draft.provenance_ref.as_ref().is_some_and(|provenance| last(provenance) > provenance.position)
     }
 
     /// Whether the log has this event, and its source has not rewritten it since.

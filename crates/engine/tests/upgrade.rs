@@ -1,5 +1,7 @@
 //! A store meets a later version of an adapter, which finds more in the same transcripts.
 
+#![allow(clippy::unwrap_used)]
+
 mod two_versions;
 
 use engine::{Scrub, Selection};
@@ -109,7 +111,7 @@ fn a_second_read_loses_no_detail() {
 fn what_was_stored_without_text_gains_only_numbers_and_authors() {
     let store = Store::new();
     store.configure("level = \"pointer\"");
-    store.write("one", &work());
+    store.write("one", &[work(), vec![json!({"id": "ended", "notice": "make rounding"})]].concat());
     store.import(1);
     store.configure("");
     store.import(2);

@@ -23,6 +23,8 @@ pub(super) struct Scrub {
     keys: HashSet<Key>,
     /// When that last happened.
     pub ts: Timestamp,
+    /// The most values that it can have lost, since each scrub takes one.
+    most_values: usize,
 }
 
 #[derive(Default)]
@@ -49,6 +51,12 @@ struct Sought {
     originals: BTreeSet<String>,
 }
 
+impl Sought {
+    fn values(&self) -> Vec<String> {
+        marked(&self.event).iter().flat_map(|text| align::values(text, &self.originals)).collect()
+    }
+}
+
 impl Engine {
     pub(super) fn value_scrubs(&self) -> Result<Vec<Scrub>, Error> {
         let mut scrubs = Vec::new();
@@ -62,9 +70,11 @@ impl Engine {
                 }
             }
             for (log, keys) in sessions.into_iter().filter(|(_, keys)| !keys.is_empty()) {
-                let controls = store.inbox().controls(&log)?.into_iter();
-                let ts = controls.filter(|control| control.rule == Rule::KnownValuesRemoved).map(|it| it.ts).max();
-                scrubs.extend(ts.map(|ts| Scrub { log, store: store.over(store.capture().clone()), keys, ts }));
+                let mut controls = store.inbox().controls(&log)?;
+                controls.retain(|control| control.rule == Rule::KnownValuesRemoved);
+                let Some(ts) = controls.iter().map(|control| control.ts).max() else { continue };
+                let store = store.over(store.capture().clone());
+                scrubs.push(Scrub { log, store, keys, ts, most_values: controls.len() });
             }
         }
         Ok(scrubs)
@@ -84,22 +94,22 @@ impl Engine {
             for path in files.get(&scrub.log).into_iter().flatten() {
                 self.find_originals(path, &mut sought);
             }
-            for Sought { event, originals } in &sought {
-                recovered.values.extend(marked(event).iter().flat_map(|text| align::values(text, originals)));
-            }
+            recovered.values.extend(sought.iter().flat_map(Sought::values));
             sessions.push((scrub, sought));
         }
         let redactor = self.rules().clone().with_values(recovered.values.iter().cloned());
         for (scrub, sought) in sessions {
-            let is_explained = |Sought { event, originals }: &Sought| {
+            let is_explained = |Sought { event, originals }: &&Sought| {
                 let clean = Vec::from_iter(originals.iter().map(|text| redactor.text(text)));
                 let texts = marked(event);
                 !texts.is_empty() && texts.iter().all(|text| align::is_explained(text, &clean))
             };
-            // A hook may word a thing in another way, so the transcript's copies decide where there are any.
-            let has_records = sought.iter().any(|it| it.event.origin() == Origin::Transcript);
-            let mut deciding = sought.iter().filter(|it| !has_records || it.event.origin() != Origin::Hook);
-            if sought.is_empty() || !deciding.all(is_explained) {
+            // A hook may word a thing in another way, and a later reader may pass over a record.
+            let (explained, others): (Vec<_>, Vec<_>) = sought.iter().partition(is_explained);
+            let found = BTreeSet::from_iter(explained.iter().flat_map(|it| it.values()));
+            let is_distinct = |value: &&String| !found.iter().any(|other| other != *value && value.contains(other));
+            let has_all = found.iter().filter(is_distinct).count() >= scrub.most_values;
+            if explained.is_empty() || !has_all && others.iter().any(|it| it.event.origin() != Origin::Hook) {
                 let folder = scrub.store.inbox().opening(&scrub.log)?.and_then(|opening| opening.cwd);
                 recovered.missed.push((scrub.log.clone(), folder, scrub.ts));
             }

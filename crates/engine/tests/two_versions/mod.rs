@@ -1,7 +1,5 @@
 //! A made-up harness whose adapter has two versions, and a store to read it into.
 
-#![allow(clippy::unwrap_used)]
-
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -58,6 +56,7 @@ impl MadeUp {
             text("answer").map(|text| Event::ResponseCompleted(Response::new(text))),
         ];
         let later = [
+            text("notice").map(|text| Event::ToolFinished(ToolUse::new(Action::Command).with_target(text))),
             text("plan").map(|text| Event::PlanUpdated(Plan::new(text))),
             text("todo").map(|text| Event::TodosUpdated(TodoList::new([Todo::new().with_text(text)]))),
             text("refusal").map(|text| Event::PromptSubmitted(Prompt::new(text).with_dialog(Dialog::Refusal))),
