@@ -95,7 +95,7 @@ fn every_tool_but_one_is_read_only_and_answers_for_the_callers_project() {
     insta::assert_snapshot!("mcp_answers", answers.join("\n\n").replace(sandbox.home.as_str(), "~"));
     assert!(client.call("search_knowledge", json!({"query": "decimal"})).contains("Round totals with Decimal"));
     let note = client.call("read_session", json!({"session": "shop-1"}));
-    assert_eq!((note.contains("Round the invoice totals"), note.matches('<').count()), (true, 2));
+    assert_eq!((note.contains("Round the invoice totals"), note.replace("<!--", "").matches('<').count()), (true, 2));
     client.finish();
 }
 
