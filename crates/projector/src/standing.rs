@@ -4,7 +4,7 @@ use envelope::Outcome;
 
 use crate::derive::is_selective;
 use crate::text::{count, head, list, sentence};
-use crate::{Commit, Digest, Ending, TestRun, markdown};
+use crate::{Commit, Digest, Ending, TestRun, is_absolute, markdown};
 
 const FILES_NAMED: usize = 3;
 const SHA_CHARS: usize = 10;
@@ -116,9 +116,9 @@ impl Digest {
         let state = match (run.outcome, self.edited_since_test) {
             (Outcome::Succeeded, false) if tests == "tests" => "tests pass".into(),
             (Outcome::Succeeded, false) => "some tests passed".into(),
-            (Outcome::Succeeded, true) => format!("{tests} passed, but were not run after the last edit"),
+            (Outcome::Succeeded, true) => format!("{tests} passed before the last edit"),
             (Outcome::Failed, false) => "tests fail".into(),
-            (Outcome::Failed, true) => "tests failed, and were not run after the last edit".into(),
+            (Outcome::Failed, true) => "tests failed before the last edit".into(),
             (Outcome::Unknown, _) if run.error.is_some() => {
                 "the last test command ended in an error, with no result".into()
             }
@@ -139,6 +139,9 @@ impl Digest {
             (Some(commit), 0) => format!("{committed}{}", style.commit(commit)),
             (Some(commit), _) => format!("{committed}{}, but not the later changes to {open}", style.commit(commit)),
             (None, 0) if self.file_count == 0 => return None,
+            (None, 0) if self.files.iter().all(|file| is_absolute(file)) => {
+                format!("changed {} outside the project", count(self.file_count, "file"))
+            }
             (None, 0) => format!("changed {}", names(&self.files, self.file_count)),
             (None, files) => format!("{} changed and not committed by the agent: {open}", count(files, "file")),
         })

@@ -115,6 +115,8 @@ fn stats_count_each_thing_once_however_often_it_is_flushed() {
     let stats = sandbox.rows(&["stats"]).remove(0);
     let shop = json!({"sessions": 1, "prompts": 2, "tool_calls": 4, "failed_calls": 0, "edits": 1, "test_runs": 2,
                       "failed_test_runs": 1, "commits": 1, "corrections": 1});
-    assert_eq!(stats["projects"]["shop"], shop);
+    let mut counts = stats["projects"]["shop"].clone();
+    assert_eq!(counts.as_object_mut().unwrap().remove("usage").unwrap()["output_tokens"], 0);
+    assert_eq!(counts, shop);
     assert_eq!((&stats["sessions"], &stats["sources"]["claude-code"]["prompts"]), (&json!(2), &json!(3)));
 }

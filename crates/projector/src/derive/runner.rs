@@ -52,6 +52,9 @@ const WRAPPERS: &[(&str, &str)] = &[
     ("bash", ""),
 ];
 
+/// How many words an unknown wrapper and its options may take.
+const WRAPPER_WORDS: usize = 8;
+
 /// Other tools with a `build` command.
 const COMPILERS: [&str; 9] = ["cargo", "go", "dotnet", "swift", "zig", "stack", "cabal", "dune", "mix"];
 
@@ -189,12 +192,12 @@ pub(super) fn may_run_tests(words: &[String]) -> bool {
             || ["ci", "check", "test", "verify", "validate"]
                 .iter()
                 .any(|name| path.contains('/') && path.contains(name))
+            || arguments.iter().take(WRAPPER_WORDS).any(|word| SCRIPT_RUNNERS.contains(&word.as_str()))
             || wrapped_runner(words).is_some())
 }
 
 /// The words from a test runner onwards, whatever program is in front of it.
 pub(super) fn wrapped_runner(words: &[String]) -> Option<&[String]> {
-    const WRAPPER_WORDS: usize = 8;
     (0..words.len().min(WRAPPER_WORDS)).map(|start| &words[start..]).find(|words| runs_tests(words))
 }
 

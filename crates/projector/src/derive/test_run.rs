@@ -31,7 +31,8 @@ const NOT_STARTED: [&str; 14] = [
 /// What marks the place where hooktrail or a harness left out the middle of an output.
 const GAPS: [&str; 3] = ["\n[… ", " truncated", "(last "];
 
-pub(crate) fn test_run(call: &Call, line: &Line) -> Option<TestRun> {
+/// `previous` is the session's last test run so far.
+pub(crate) fn test_run(call: &Call, line: &Line, previous: Option<&TestRun>) -> Option<TestRun> {
     let output = call.output.as_deref().unwrap_or_default();
     let named = line.commands.iter().rposition(|command| runs_tests(&command.words));
     let hook = |index| invocation(line, index).filter(|git| matches!(git.subcommand, "commit" | "push"));
@@ -41,14 +42,21 @@ pub(crate) fn test_run(call: &Call, line: &Line) -> Option<TestRun> {
     let is_whole = line.filters(index).all(|filter| ["tee", "cat"].contains(&filter.program()))
         && !GAPS.iter().any(|gap| output.contains(gap));
     let verdict = verdict::read(output, is_whole);
-    let outcome = match named {
-        Some(_) => outcome(call, line, index, verdict.as_ref())?,
+    let runner = hook(index).map_or_else(|| line.spell(index), |git| format!("git {}", git.subcommand));
+    let supersedes = |failed: &TestRun| {
+        let runs_them_again = failed.runner == runner || is_gate(&line.commands[index].words);
+        failed.outcome == Outcome::Failed && call.outcome.ok() != Some(false) && runs_them_again
+    };
+    let outcome = match (named, verdict.as_ref().filter(|verdict| verdict.is_unmistakable)) {
+        (Some(_), _) => outcome(call, line, index, verdict.as_ref())?,
         // Only a runner's own summary shows that a script or a git hook ran tests.
-        None => verdict.as_ref().filter(|verdict| verdict.is_unmistakable)?.passed.into(),
+        (None, Some(verdict)) => verdict.passed.into(),
+        // It printed none, but the failure can no longer be said to stand.
+        (None, None) => previous.is_some_and(supersedes).then_some(Outcome::Unknown)?,
     };
     Some(TestRun {
         command: line.text.into(),
-        runner: hook(index).map_or_else(|| line.spell(index), |git| format!("git {}", git.subcommand)),
+        runner,
         outcome,
         summary: verdict.and_then(|verdict| verdict.summary).filter(|_| outcome.ok().is_some()),
         error: (outcome == Outcome::Failed || (outcome, call.outcome) == (Outcome::Unknown, Outcome::Failed))
@@ -58,6 +66,13 @@ pub(crate) fn test_run(call: &Call, line: &Line) -> Option<TestRun> {
         key: call.key,
         ts: call.ts,
     })
+}
+
+/// Whether a command runs a script with a name that projects give to all their checks together.
+fn is_gate(words: &[String]) -> bool {
+    const NAMES: [&str; 6] = ["check", "validate", "verify", "ci", "precommit", "preflight"];
+    let installs = |program: &String, name: &String| name == "ci" && program == "npm";
+    matches!(words, [.., before, name] if NAMES.contains(&name.trim_end_matches(":all")) && !installs(before, name))
 }
 
 /// `None` if the runner never started.

@@ -7,6 +7,7 @@ use crate::text::{count, head, list, sentences, shorten};
 
 const TITLE_CHARS: usize = 90;
 const LINES_READ: usize = 200;
+const TITLE_LINES: usize = 8;
 const LINE_CHARS: usize = 600;
 /// A title of fewer bytes says too little, and takes in the next sentence.
 const SHORT_TITLE: usize = 16;
@@ -18,7 +19,7 @@ const SMALL_TALK: &str = "yes y yeah yep yup no n nope ok okay sure continue go 
     thank you hi hello hey there next again try retry keep going good great morning that this these those sounds looks \
     lgtm done resume commit commits push pr create open make draft a an the and then now all them changes change let lets \
     s can could we i up for to in with implement implementation plan proposed approved both option cool nice perfect fine \
-    right alright from where left off fix everything just also too merge ship your my work stage amend take look at \
+    right alright from where left off fix everything just also too merge your my work stage amend take look at \
     check give me thoughts got feedback branch what think know is of have pull request update \
     네 응 계속 계속해 안녕 안녕하세요 좋아 はい 続けて お願いします コミットして 继续 好的 提交";
 /// Headings that every plan has.
@@ -86,7 +87,7 @@ fn arguments(text: &str) -> Option<&str> {
 pub(crate) fn gist(text: &str) -> Option<String> {
     let text = arguments(text).filter(|words| stands_alone(words)).unwrap_or(text);
     let lines = typed_lines(text, LINE_CHARS).skip_while(|line| is_small_talk(line));
-    let typed = without_link_targets(&Vec::from_iter(lines.take(8)).join(" "));
+    let typed = without_link_targets(&lines.take(TITLE_LINES).reduce(join_lines).unwrap_or_default());
     let mut title = String::new();
     for sentence in sentences(&typed).skip_while(|sentence| is_small_talk(sentence)) {
         if title.len() < SHORT_TITLE {
@@ -97,6 +98,12 @@ pub(crate) fn gist(text: &str) -> Option<String> {
         title = without_markers(head(text, LINE_CHARS));
     }
     Some(shorten(title.trim_end_matches(['.', ':', ',', '。', ' ']), TITLE_CHARS)).filter(|title| !title.is_empty())
+}
+
+/// A line that starts with a capital after one with no stop is a further point, and not the rest of a wrapped one.
+fn join_lines(text: String, line: String) -> String {
+    let is_new_point = line.starts_with(char::is_uppercase) && text.ends_with(char::is_alphanumeric);
+    if line.is_empty() { text } else { format!("{text}{} {line}", if is_new_point { ";" } else { "" }) }
 }
 
 /// Whether the words after a slash command are a request without the command's name.

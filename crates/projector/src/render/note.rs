@@ -86,7 +86,7 @@ fn standing(note: &mut Document, session: &Session, page: &Page) {
         .filter(|call| matches!(call.outcome, Outcome::Unknown | Outcome::Interrupted))
         .map(|call| format!("it stopped during {}", work::name_call(session, call)));
     // The title tells of the first.
-    let latest = digest.requests.iter().skip(1).next_back().filter(|text| is_substantial(text));
+    let latest = digest.requests.iter().skip(1).next_back().filter(|text| is_substantial(text) && text.contains(' '));
     let latest = latest.filter(|text| digest.unanswered.as_ref() != Some(text));
     let asked = latest.map(|text| format!("last asked: {}", style.quote(text)));
     let todos = (!session.todos.is_empty()).then(|| {

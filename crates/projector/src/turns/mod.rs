@@ -10,7 +10,7 @@ use envelope::{Author, Dialog, Key, Phase, PlanStatus, Timestamp, TurnEnd, TurnE
 use crate::header::Header;
 use crate::observe::{Body, Context, Observation, clean};
 use crate::text::neutralised;
-use crate::{Answer, Correction, Ending, Plan, Prompt, PullRequest, Question, Remark, Subagent, Turn, derive};
+use crate::{Answer, Correction, Ending, Plan, Prompt, PullRequest, Question, Remark, Subagent, TestRun, Turn, derive};
 
 /// A reply to a notification that is at least this long may be the report that the user is waiting for.
 const REPORT_BYTES: usize = 400;
@@ -29,6 +29,7 @@ pub(crate) struct Turns {
     /// The pull requests that calls opened.
     pub opened: Vec<PullRequest>,
     turn: Turn,
+    last_test: Option<TestRun>,
     /// When the turn's first activity was.
     began: Option<Timestamp>,
     /// Responses that are answers unless a call follows.

@@ -45,7 +45,7 @@ impl Turns {
         let line = derive::command_line(&call).map(|text| Line::new(text, home, call.folder.as_deref()));
         self.opened.extend(derive::pull_request(&call, line.as_ref()));
         if let Some(line) = line {
-            derive::test_run(&call, &line).into_iter().for_each(|run| self.add_test_run(run));
+            derive::test_run(&call, &line, self.last_test.as_ref()).into_iter().for_each(|run| self.add_test_run(run));
             let git =
                 Git::of(&call, &line, |folder| !path::is_absolute(&header.locate(context, &format!("{folder}/x"))));
             if git.may_have_committed {
@@ -111,7 +111,7 @@ impl Turns {
     }
 
     fn add_test_run(&mut self, run: TestRun) {
-        self.edited_since_test = false;
+        (self.edited_since_test, self.last_test) = (false, Some(run.clone()));
         self.turn.test_runs.push(run);
     }
 

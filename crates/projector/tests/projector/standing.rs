@@ -56,7 +56,7 @@ fn what_made_no_commit_here_leaves_the_change_uncommitted() {
 
 #[test]
 fn a_file_outside_any_repository_is_not_uncommitted() {
-    assert_eq!(standing([edited("a", "/home/dev/notes.md", Succeeded)]), "Changed /home/dev/notes.md.");
+    assert_eq!(standing([edited("a", "/home/dev/notes.md", Succeeded)]), "Changed 1 file outside the project.");
     assert_eq!(standing([edited("a", "~/notes.md", Succeeded)]), "Changed ~/notes.md.");
     assert_eq!(standing([edited("a", "list.md", Succeeded).with_project_folder("/work/shop")]), "Changed list.md.");
 }
@@ -94,6 +94,8 @@ fn a_later_pass_inside_a_script_or_a_git_hook_counts() {
     assert_snapshot!(then("npm run validate"), @"Tests pass (npm run validate: Tests: 3 passed, 3 total).");
     assert_snapshot!(then("vault-run --env dev -- npm test"), @"Tests pass (vault-run --env dev -- npm test: Tests: 3 passed, 3 total).");
     assert_snapshot!(then("git commit -m Round"), @"Tests pass (in a hook of git commit: Tests: 3 passed, 3 total); committed “Round”.");
+    let unseen = standing([failed(), ran("b", "npm run validate", Succeeded, "All done.")]);
+    assert_eq!(unseen, "The last test run's result is unknown (npm run validate).");
     assert!(then("cat old.log").starts_with("Tests fail"));
 }
 

@@ -1,0 +1,70 @@
+//! What `stats`, search and the briefing make of plans, usage and a program's runs.
+
+use camino::Utf8Path;
+use capture::{Capture, Home};
+use engine::{Engine, Query};
+use envelope::{CompactionSummary, Draft, Event, Plan, Prompt, SessionStart, StartedBy, Todo, TodoList, Usage};
+use tempfile::TempDir;
+
+fn store(events: impl IntoIterator<Item = (String, &'static str, Event)>) -> (TempDir, Engine) {
+    let scratch = tempfile::tempdir().unwrap();
+    let root = Utf8Path::from_path(scratch.path()).unwrap();
+    std::fs::write(root.join("config.toml"), "capture_events = true\n").unwrap();
+    let engine = Engine::new(Capture::open(Home::at(root)).unwrap());
+    let draft = |(session, ts, event): (String, &str, Event)| {
+        Draft::new("agent", session, event).with_cwd("/work/shop").with_ts(ts.parse::<envelope::Timestamp>().unwrap())
+    };
+    engine.capture().record_all(events.into_iter().map(draft)).unwrap();
+    (scratch, engine)
+}
+
+fn prompt(text: &str) -> Event {
+    Event::PromptSubmitted(Prompt::new(text))
+}
+
+const MONDAY: &str = "2026-03-02T12:00:00Z";
+const TUESDAY: &str = "2026-03-03T12:00:00Z";
+
+#[test]
+fn stats_sum_tokens_by_project_model_and_day() {
+    let used =
+        |model: &str, tokens: u64| Event::UsageReported(Usage::new().with_model(model).with_output_tokens(tokens));
+    let events = [
+        (MONDAY, prompt("Fix the totals")),
+        (MONDAY, used("small", 5)),
+        (TUESDAY, used("small", 7)),
+        (TUESDAY, used("large", 30)),
+    ];
+    let (_scratch, engine) = store(events.map(|(ts, event)| ("s".into(), ts, event)));
+    let stats = engine.stats(None).unwrap();
+    assert_eq!(stats.projects["shop"].usage.tokens.output_tokens, 42);
+    assert_eq!(Vec::from_iter(stats.models.values().map(|used| used.tokens.output_tokens)), [30, 12]);
+    assert_eq!(Vec::from_iter(stats.days.values().map(|used| used.tokens.output_tokens)), [5, 37]);
+}
+
+#[test]
+fn plans_to_dos_and_summaries_are_searched() {
+    let (_scratch, engine) = store(
+        [
+            prompt("Fix the totals"),
+            Event::PlanUpdated(Plan::new("# Keep a voucher journal")),
+            Event::TodosUpdated(TodoList::new(vec![Todo::new().with_text("Warn the accountant")])),
+            Event::CompactionFinished(CompactionSummary::new("The rounding is banker's.")),
+        ]
+        .map(|event| ("s".into(), MONDAY, event)),
+    );
+    for word in ["voucher", "accountant", "banker"] {
+        assert_eq!(engine.search(&Query::new(word)).unwrap().hits.len(), 1, "{word}");
+    }
+}
+
+#[test]
+fn no_number_of_a_programs_runs_pushes_a_persons_work_out_of_the_briefing() {
+    let start = Event::SessionStarted(SessionStart::new().with_started_by(StartedBy::Program));
+    let run =
+        |number| [start.clone(), prompt("Classify the ticket")].map(|event| (format!("run-{number}"), TUESDAY, event));
+    let (_scratch, engine) =
+        store((0..70).flat_map(run).chain([("own".into(), MONDAY, prompt("Refunds round twice"))]));
+    let briefing = engine.brief("shop").unwrap().unwrap();
+    assert!(briefing.find("Refunds round twice").unwrap() < briefing.find("Classify").unwrap(), "{briefing}");
+}
