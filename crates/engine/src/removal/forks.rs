@@ -25,7 +25,9 @@ impl Engine {
     ) -> Result<(), Error> {
         let mut parents = BTreeMap::new();
         for (log, _, session) in if family.len() > 1 { self.project_family(family)? } else { Vec::new() } {
-            parents.extend(session.and_then(|fork| Some((log, LogId::new(&fork.source, &fork.forked_from?)))));
+            // The parent of an imported session is another harness's.
+            let parent = |id: String| family.iter().find(|other| **other != log && other.is_session(&id)).cloned();
+            parents.extend(session.and_then(|fork| parent(fork.forked_from?)).map(|parent| (log.clone(), parent)));
         }
         let descends = |log: &LogId| {
             let ancestors = std::iter::successors(parents.get(log), |parent| parents.get(*parent));

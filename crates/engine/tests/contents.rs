@@ -2,8 +2,11 @@
 
 use camino::Utf8Path;
 use capture::{Capture, Home};
-use engine::{Engine, Query};
-use envelope::{CompactionSummary, Draft, Event, Plan, Prompt, SessionStart, StartedBy, Todo, TodoList, Usage};
+use engine::{Engine, Query, Selection};
+use envelope::{
+    CompactionSummary, Draft, Event, Origin, Plan, Prompt, Provenance, Response, SessionStart, StartedBy, Todo,
+    TodoList, Usage,
+};
 use tempfile::TempDir;
 
 fn store(events: impl IntoIterator<Item = (String, &'static str, Event)>) -> (TempDir, Engine) {
@@ -67,4 +70,23 @@ fn no_number_of_a_programs_runs_pushes_a_persons_work_out_of_the_briefing() {
         store((0..70).flat_map(run).chain([("own".into(), MONDAY, prompt("Refunds round twice"))]));
     let briefing = engine.brief("shop").unwrap().unwrap();
     assert!(briefing.find("Refunds round twice").unwrap() < briefing.find("Classify").unwrap(), "{briefing}");
+}
+
+#[test]
+fn a_conversation_that_another_harness_imported_is_listed_once_and_forgotten_with_its_copy() {
+    let (_scratch, engine) = store([]);
+    let history = || [prompt("Refunds round twice"), Event::ResponseCompleted(Response::new("They round once now."))];
+    let start = Event::SessionStarted(SessionStart::new().with_trigger("import"));
+    for (source, events) in [("copier", [&[start], &history()[..]].concat()), ("agent", history().to_vec())] {
+        let record = |(line, event): (u64, Event)| {
+            let provenance = Provenance::new(Origin::Transcript).with_record(line.to_string()).with_position(line);
+            Draft::new(source, format!("{source}-1"), event).with_provenance_ref(provenance)
+        };
+        engine.capture().record_all((1..).zip(events).map(record)).unwrap();
+        assert_eq!(Vec::from_iter(engine.sessions(None).unwrap().into_iter().map(|it| it.source)), [source]);
+    }
+    let mut selection = Selection::default();
+    selection.session = Some("agent-1".into());
+    engine.forget(&engine.plan_forgetting(&selection).unwrap()).unwrap();
+    assert_eq!(engine.sessions(None).unwrap(), []);
 }
