@@ -42,7 +42,7 @@ pub(super) fn read(event: &str, mut payload: Payload, detail: Detail) -> Result<
 }
 
 fn drafts(event: &str, payload: &Payload, detail: Detail) -> Vec<Draft> {
-    let call = |payload: &Payload| tools::call(&payload.call, &payload.tool, payload.input, detail);
+    let call = |entry: &Payload| tools::call(&entry.call, &entry.tool, entry.input, &payload.cwd, detail);
     let mut out = Vec::new();
     match event {
         "UserPromptSubmit" => {

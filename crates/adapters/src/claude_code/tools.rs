@@ -13,7 +13,7 @@ use crate::{Detail, SideFiles, patch, todos};
 
 pub(super) const INTERRUPTED: &str = "[Request interrupted by user";
 
-pub(super) fn call(id: &str, tool: &str, arguments: Raw, detail: Detail) -> Call {
+pub(super) fn call(id: &str, tool: &str, arguments: Raw, cwd: &str, detail: Detail) -> Call {
     let input: Input = arguments.get();
     let mut call = Call::new(id, tool, detail);
     let file = first_of([&input.file, &input.path]);
@@ -23,6 +23,7 @@ pub(super) fn call(id: &str, tool: &str, arguments: Raw, detail: Detail) -> Call
             call.reason = tidy(&input.description);
         }
         "Read" | "NotebookRead" => call.does(Action::Read, file),
+        "Edit" | "MultiEdit" | "Write" if is_plan_file(file, cwd) => call.does(Action::Edit, file),
         "Edit" | "MultiEdit" | "Write" | "NotebookEdit" => call.edits(change(file, &input).into_iter().collect()),
         "Grep" | "Glob" | "LS" => call.does(Action::Search, first_of([&input.pattern, file])),
         "WebFetch" | "WebSearch" => call.does(Action::Web, &input.pattern),
@@ -41,6 +42,12 @@ pub(super) fn call(id: &str, tool: &str, arguments: Raw, detail: Detail) -> Call
     }
     call.takes(arguments);
     call
+}
+
+/// Whether Claude Code drafts a plan in this file, which is then no part of the work. A project's own plans are.
+fn is_plan_file(path: &str, cwd: &str) -> bool {
+    let is_in_plans = path.rsplit(['/', '\\']).skip(1).take(2).eq(["plans", ".claude"]);
+    is_in_plans && !path.starts_with('.') && !path.strip_prefix(cwd).is_some_and(|rest| rest.starts_with(['/', '\\']))
 }
 
 /// The change that an edit asks for. Its result may tell more: see [`refine`].

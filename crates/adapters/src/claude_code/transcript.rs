@@ -306,7 +306,7 @@ impl Reader {
                 "text" if message.model == "<synthetic>" => {}
                 "text" => self.drafts.extend(tidy(&block.text).and_then(|text| self.state.scope.said(text, phase))),
                 "tool_use" => {
-                    let mut call = tools::call(&block.call, &block.tool, block.input, self.detail);
+                    let mut call = tools::call(&block.call, &block.tool, block.input, &line.cwd, self.detail);
                     call.begin(&mut self.drafts);
                     self.state.calls.pending.add(call);
                 }

@@ -39,6 +39,22 @@ fn plans_and_to_dos_follow_their_calls() {
 }
 
 #[test]
+fn drafting_a_plan_changes_no_file_unless_the_project_holds_it() {
+    for (path, is_change) in [
+        ("/home/dev/.claude/plans/beds.md", false),
+        (r"C:\Users\dev\.claude\plans\beds.md", false),
+        ("/home/dev/garden/.claude/plans/beds.md", true),
+        ("/home/dev/plans/beds.md", true),
+    ] {
+        let (input, cwd) = (json!({"file_path": path, "content": "# Dig"}), json!({"cwd": "/home/dev/garden"}));
+        let read = transcript(&[merged(call("w", "Write", input.clone()), &cwd)]);
+        let fields = merged(json!({"tool_name": "Write", "tool_use_id": "w", "tool_input": input}), &cwd);
+        let hooked = serde_json::to_string(&hook("claude", "PreToolUse", &fields).drafts).unwrap();
+        assert_eq!([read, hooked].map(|shown| shown.contains(r#""changes""#)), [is_change; 2], "{path}");
+    }
+}
+
+#[test]
 fn a_verdict_from_a_hook_has_another_key_than_its_plan() {
     let fields = json!({"tool_name": "ExitPlanMode", "tool_use_id": "p", "tool_input": {"plan": "# Dig"}});
     let drafts = ["PreToolUse", "PostToolUse"].map(|event| hook("claude", event, &fields).drafts).concat();
