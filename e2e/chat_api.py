@@ -5,6 +5,7 @@ One step answers one request that offers tools. Its keys, all optional:
     say     text, which is the answer if no calls come with it
     calls   tool calls, as [name, arguments]
     tokens  the size to report for the request, which may set off a compaction
+    cached  how many of those tokens to report as cached
     fail    an HTTP status to answer with
 
 A request without tools is the harness's own, for a title or a summary, and gets ASIDE.
@@ -22,6 +23,7 @@ from e2e.tally import require
 
 Json = dict[str, Any]
 ASIDE = "Work on the shop"
+INPUT_TOKENS, OUTPUT_TOKENS = 900, 20
 
 
 def event_stream(step: Json, serial: str) -> bytes:
@@ -32,8 +34,10 @@ def event_stream(step: Json, serial: str) -> bytes:
         delta.setdefault("tool_calls", []).append(call)
     common = {"id": f"chatcmpl-{serial}", "object": "chat.completion.chunk", "created": 1, "model": "mock"}
     last = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if "calls" in step else "stop"}
-    tokens = step.get("tokens", 900)
-    usage = {"prompt_tokens": tokens, "completion_tokens": 20, "total_tokens": tokens + 20}
+    tokens = step.get("tokens", INPUT_TOKENS)
+    usage = {"prompt_tokens": tokens, "completion_tokens": OUTPUT_TOKENS, "total_tokens": tokens + OUTPUT_TOKENS}
+    if "cached" in step:
+        usage["prompt_tokens_details"] = {"cached_tokens": step["cached"]}
     chunks = [{**common, "choices": [{"index": 0, "delta": delta}]}, {**common, "choices": [last], "usage": usage}]
     return "".join(f"data: {line}\n\n" for line in [*map(json.dumps, chunks), "[DONE]"]).encode()
 

@@ -5,13 +5,14 @@ import platform
 import sys
 
 from e2e import chat_cases, pinned
-from e2e.chat_api import ASIDE, Json
+from e2e.chat_api import ASIDE, INPUT_TOKENS, OUTPUT_TOKENS, Json
 from e2e.chat_cases import BRIEFING, Harness, machine_with
 from e2e.isolation import leave_network
 from e2e.machine import Machine
 from e2e.tally import Tally, require
 
 CONTEXT_TOKENS = 100_000
+DELEGATION = ("task", {"description": "Find callers", "prompt": "Who calls it?", "subagent_type": "general"})
 
 
 def run(machine: Machine, model_url: str, prompt: str) -> None:
@@ -47,7 +48,7 @@ OPENCODE = Harness(
     shell=shell,
     more_steps=[
         {"calls": [shell("rm total.py")]},
-        {"calls": [("task", {"description": "Find callers", "prompt": "Who calls it?", "subagent_type": "general"})]},
+        {"calls": [DELEGATION]},
         {"calls": [shell("grep -l total test_total.py")]},
         {"say": "Only the test does."},
     ],
@@ -64,6 +65,39 @@ def compacted_session_is_told_its_own_task(machine: Machine) -> None:
     events = [json.loads(line) for line in machine.run("hooktrail", "events", "--json").splitlines()]
     said = [event["payload"]["text"] for event in events if event["event"] == "response_completed"]
     require("Sorted." in said and ASIDE not in said, f"the summary was taken for an answer, among {said}")
+    facts = json.loads(machine.run("hooktrail", "show", "last", "--json"))
+    require(facts["compaction_summary"] == ASIDE, f"the summary is {facts['compaction_summary']!r}")
+    counted, wanted = facts["usage"]["output_tokens"], (len(steps) + 1) * OUTPUT_TOKENS
+    require(counted == wanted, f"the replies and the summary took {counted} tokens, not {wanted}")
+
+
+def todos_and_usage_are_noted(machine: Machine) -> None:
+    def todos(*statuses: str) -> list[Json]:
+        texts = ("Find the callers", "Add the tax")
+        return [{"text": text, "status": status} for text, status in zip(texts, statuses, strict=True)]
+
+    def write(listed: list[Json]) -> chat_cases.Call:
+        items = [{"content": todo["text"], "status": todo["status"], "priority": "high"} for todo in listed]
+        return "todowrite", {"todos": items}
+
+    def tokens(replies: int, cached: int) -> Json:
+        counts = {"input_tokens": replies * INPUT_TOKENS, "output_tokens": replies * OUTPUT_TOKENS}
+        return {**counts, "cached_input_tokens": cached}
+
+    last = todos("completed", "pending")
+    steps: list[Json] = [
+        {"calls": [write(todos("in_progress", "pending"))]},
+        {"calls": [DELEGATION], "cached": 600},
+        {"say": "Only the test does.", "cached": 50},
+        {"calls": [write(last)], "cached": 700},
+        {"say": "The tax is next."},
+    ]
+    chat_cases.play(machine, OPENCODE, "Add tax to the total", steps)
+    facts = json.loads(machine.run("hooktrail", "show", "last", "--json"))
+    usage = {**tokens(4, 1300), "models": ["mock"], "subagents": tokens(1, 50), "cost_usd": None}
+    wanted = {"todos": last, "usage": usage, "started_by": "program", "final_answer": "The tax is next."}
+    found = {key: facts[key] for key in wanted}
+    require(found == wanted, f"the session shows {found}, not {wanted}")
 
 
 def main() -> None:
@@ -83,6 +117,8 @@ def main() -> None:
     ):
         machine.run("hooktrail", "install", "--harness", "opencode", "--project")
         compacted_session_is_told_its_own_task(machine)
+    with tally.case("OpenCode's to-dos and tokens are noted, a subagent's apart"), machine_with(OPENCODE) as machine:
+        todos_and_usage_are_noted(machine)
     tally.finish()
 
 

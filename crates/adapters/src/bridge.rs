@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use envelope::{Draft, Event};
+use envelope::{Draft, Event, StartedBy};
 
 use crate::json::{self, Text, present};
 use crate::scope::{Scope, instant, session_started};
@@ -20,6 +20,7 @@ wire! {
         cwd: Text<'a> = "cwd",
         time: Text<'a> = "time",
         is_resumed: bool = "resumed",
+        is_headless: bool = "headless",
         model: Text<'a> = "model",
         prompt: Text<'a> = "prompt",
         role: Text<'a> = "agent_type",
@@ -41,7 +42,11 @@ pub(crate) fn hook(
     let moment = match event {
         // The briefing is kept in no history, so even a resumed session needs it anew.
         "SessionStart" => {
-            out.push(session_started(if frame.is_resumed { "resume" } else { "startup" }, &frame.model));
+            let mut started = session_started(if frame.is_resumed { "resume" } else { "startup" }, &frame.model);
+            if let Event::SessionStarted(start) = &mut started.event {
+                start.started_by = (frame.is_headless && !frame.is_resumed).then_some(StartedBy::Program);
+            }
+            out.push(started);
             Moment::Start(Start::Fresh)
         }
         "UserPromptSubmit" => {

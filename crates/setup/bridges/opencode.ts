@@ -50,6 +50,8 @@ interface Session {
 }
 
 const BRIEFING_PART = "prt_hooktrail";
+// A server's sessions may be a person's or a program's, so only `opencode run` is known to be headless.
+const IS_HEADLESS = process.argv[2] === "run" && !process.argv.some((word) => /^(-i|--interactive)$/.test(word));
 
 export const Hooktrail = async ({ directory, client }: Host) => {
   const sessions = new Map<string, Session>();
@@ -125,7 +127,7 @@ export const Hooktrail = async ({ directory, client }: Host) => {
       session.turn = message.id;
       session.error = undefined;
       if (!session.parent && !session.briefing) {
-        const start = { resumed: !session.isNew, model: message.model?.modelID };
+        const start = { resumed: !session.isNew, headless: IS_HEADLESS, model: message.model?.modelID };
         session.briefing = tell("SessionStart", message.sessionID, start);
         void warn(session.briefing);
       }

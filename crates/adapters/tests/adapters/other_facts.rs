@@ -76,6 +76,14 @@ fn opencode() {
 }
 
 #[test]
+fn a_session_that_opencode_began_headless_is_a_programs() {
+    for (headless, resumed, is_program) in [(true, false, true), (true, true, false), (false, false, false)] {
+        let started = hook("opencode", "SessionStart", &json!({"headless": headless, "resumed": resumed}));
+        assert_eq!(show(&started.drafts).contains("program"), is_program, "{headless} {resumed}");
+    }
+}
+
+#[test]
 fn cursors_background_agent_is_a_programs_session() {
     let started =
         |is_background| show(&hook("cursor", "sessionStart", &json!({"is_background_agent": is_background})).drafts);
