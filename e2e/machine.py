@@ -8,7 +8,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from e2e.tally import CheckError, require
@@ -21,18 +21,22 @@ HARNESSES = {"claude": "@anthropic-ai/claude-code-*/claude", "codex": ".bin/code
 
 @dataclass(frozen=True)
 class Session:
-    """A session that a harness played, the body of its first request to the model, and the results in its last."""
+    """A session that a harness played, the body of its first request to the model, and the results in its last.
+
+    `tokens` is what the mock reported for the main thread, under the names that hooktrail uses.
+    """
 
     id: str
     first_request: str
     tool_results: Sequence[str] = ()
+    tokens: Mapping[str, int] = field(default_factory=dict)
 
 
 class Machine:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, project: str) -> None:
         self.root = root
         self.home = root / "home"
-        self.project = self.home / "shop"
+        self.project = self.home / project
         self.store = root / "store"
         # The space proves that the installed command is quoted.
         self.programs = root / "my programs"
@@ -101,11 +105,11 @@ class Machine:
 
 
 @contextmanager
-def scratch_machine() -> Iterator[Machine]:
+def scratch_machine(project: str = "shop") -> Iterator[Machine]:
     """A machine that is deleted afterwards, or kept for a look if a check fails."""
     root = Path(tempfile.mkdtemp(prefix="hooktrail-e2e-")).resolve()
     try:
-        yield Machine(root)
+        yield Machine(root, project)
     except CheckError as error:
         raise CheckError(f"{error} (files kept in {root})") from None
     shutil.rmtree(root, ignore_errors=True)

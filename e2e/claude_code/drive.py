@@ -1,8 +1,11 @@
 """Runs the real Claude Code, headless, through a scenario.
 
-A scenario is {"files"?, "settings"?, "runs"}. A run, one process, is {"turns", "args"?, "resume"?}. A turn is
-{"prompt", "steps", "rounds"?}, and mock_api.py describes steps. A call's "ok" is the outcome that it must have: true by
-default, null if the process is killed during it. `{{project}}` stands for the project's folder.
+A scenario is {"files"?, "files_of"?, "settings"?, "env"?, "runs"}, where "files_of" names a scenario whose files it
+shares. A run, one process, is {"turns", "args"?, "resume"?}. A turn is {"prompt", "steps", "rounds"?}, and mock_api.py
+describes steps. A call's "ok" is the outcome that it must have: true by default, null if the process is killed during
+it. `{{project}}` stands for the project's folder.
+
+With `--permission-prompt-tool stdio` among a run's "args", the driver grants all that the CLI asks, such as a plan.
 """
 
 import json
@@ -26,12 +29,12 @@ INTERRUPT: Json = {"type": "control_request", "request_id": "interrupt", "reques
 
 def play(machine: Machine, name: str) -> Session:
     """Play a scenario in the machine's project, with the hooks that its home holds."""
-    source = (SCENARIOS / f"{name}.json").read_text(encoding="utf-8")
-    scenario = json.loads(source.replace("{{project}}", json.dumps(str(machine.project))[1:-1]))
+    scenario = load(name, machine.project)
     calls = [call for run in scenario["runs"] for turn in run["turns"] for call in calls_in(turn["steps"])]
     for call in calls:
         call["id"] = new_id("toolu")
-    machine.seed_project({path: "\n".join(lines) + "\n" for path, lines in scenario.get("files", {}).items()})
+    files = load(scenario.get("files_of", name), machine.project).get("files", {})
+    machine.seed_project({path: "\n".join(lines) + "\n" for path, lines in files.items()})
 
     logs = machine.log_folder("claude-code")
     settings = {"permissions": {"allow": ["Bash", "Agent"]}, **scenario.get("settings", {})}
@@ -43,7 +46,8 @@ def play(machine: Machine, name: str) -> Session:
         (logs / "stderr.txt").open("wb") as stderr,
     ):
         mock.start()
-        player = Player(argv, machine.project, environment(machine, mock), mock, stdout, stderr)
+        env = environment(machine, mock) | scenario.get("env", {})
+        player = Player(argv, machine.project, env, mock, stdout, stderr)
         try:
             for run in scenario["runs"]:
                 player.play(run)
@@ -55,9 +59,14 @@ def play(machine: Machine, name: str) -> Session:
     strays = [call["input"] for call in calls if call.get("ok", True) != seen.get(call["id"])]
     require(not strays, f"these calls did not end as scripted: {strays}")
     requests = [path.read_text(encoding="utf-8") for path in sorted(logs.glob("*-main.json"))]
-    return Session(
-        player.sessions[0], requests[0], [text_of(block) for block in results_in(json.loads(requests[-1])["messages"])]
-    )
+    results = [text_of(block) for block in results_in(json.loads(requests[-1])["messages"])]
+    return Session(player.sessions[0], requests[0], results, mock.tokens)
+
+
+def load(name: str, project: Path) -> Json:
+    source = (SCENARIOS / f"{name}.json").read_text(encoding="utf-8")
+    scenario: Json = json.loads(source.replace("{{project}}", json.dumps(str(project))[1:-1]))
+    return scenario
 
 
 def environment(machine: Machine, mock: MockApi) -> dict[str, str]:
@@ -137,7 +146,7 @@ class Player:
                 continue
             if message.get("subtype") == "init" and message["session_id"] not in self.sessions:
                 self.sessions.append(message["session_id"])
-            if message.get("type") == "result":
+            if message.get("type") in ("result", "control_request"):
                 results.put(message)
 
     def _finish_turn(self, cli: subprocess.Popen[bytes], results: queue.Queue[Json], turn: Json) -> bool:
@@ -152,12 +161,14 @@ class Player:
                     return False
                 send(cli, user_message(cue["prompt"]) if cue["do"] == "prompt" else INTERRUPT)
             try:
-                results.get(timeout=0.05)
+                message = results.get(timeout=0.05)
             except queue.Empty:
                 if cli.poll() is not None:
                     raise CheckError(f"the CLI exited with status {cli.returncode}; see stderr.txt") from None
                 continue
-            if (rounds := rounds - 1) == 0:
+            if message["type"] == "control_request":
+                send(cli, consent(message))
+            elif (rounds := rounds - 1) == 0:
                 if self.mock.main and "error" in self.mock.main[0]:
                     self.mock.main.popleft()
                 if self.mock.main:
@@ -168,6 +179,12 @@ class Player:
 
 def user_message(prompt: str) -> Json:
     return {"type": "user", "message": {"role": "user", "content": prompt}}
+
+
+def consent(question: Json) -> Json:
+    answer = {"behavior": "allow", "updatedInput": question["request"]["input"]}
+    response = {"subtype": "success", "request_id": question["request_id"], "response": answer}
+    return {"type": "control_response", "response": response}
 
 
 def send(cli: subprocess.Popen[bytes], message: Json) -> None:

@@ -3,16 +3,18 @@
 A step is one assistant message: {"thinking"?, "text"?, "tools"?, "delay"?, "error"?, "meanwhile"?}.
 The main conversation takes its steps from a queue that the driver fills turn by turn. A tool
 call that carries "steps" starts a subagent, whose requests are recognised by its prompt.
+`{{plan_file}}` in a step stands for the file that the CLI has named for the plan.
 """
 
 from __future__ import annotations
 
 import json
 import random
+import re
 import string
 import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -20,6 +22,7 @@ from typing import Any
 
 Json = dict[str, Any]
 UNSCRIPTED: Json = {"text": "OK."}
+PLAN_FILE = re.compile(r"/[\w./-]+/plans/[\w-]+\.md")
 
 
 def new_id(prefix: str) -> str:
@@ -40,6 +43,24 @@ def blocks_of(step: Json) -> list[Json]:
     for call in step.get("tools", []):
         blocks.append({"type": "tool_use", "id": call["id"], "name": call["name"], "input": call["input"]})
     return blocks
+
+
+def with_plan_file(step: Json, request: str) -> Json:
+    named = PLAN_FILE.search(request)
+    filled: Json = json.loads(json.dumps(step).replace("{{plan_file}}", named[0])) if named else step
+    return filled
+
+
+def usage_of(step: Json, request: bytes) -> dict[str, int]:
+    """Four bytes make a token, and most of a request is cached."""
+    size = len(request) // 4
+    read, written = size * 3 // 4, size // 8
+    return {
+        "input_tokens": size - read - written,
+        "cache_read_input_tokens": read,
+        "cache_creation_input_tokens": written,
+        "output_tokens": len(json.dumps(blocks_of(step))) // 4,
+    }
 
 
 def stream_of(message: Json) -> Iterator[Json]:
@@ -81,6 +102,7 @@ class MockApi(ThreadingHTTPServer):
         self.subagents: dict[str, deque[Json]] = {}
         self.cues: deque[tuple[float, Json]] = deque()  # (when, what) from each step's "meanwhile"
         self.unscripted = 0
+        self.tokens: Counter[str] = Counter()
         self._count = 0
         self._lock = threading.Lock()
 
@@ -96,6 +118,14 @@ class MockApi(ThreadingHTTPServer):
             lane, step = self._choose(body)
             self._count += 1
             (self.requests_dir / f"{self._count:03}-{lane}.json").write_bytes(raw)
+            step = with_plan_file(step, raw.decode())
+            if lane == "main" and "error" not in step:
+                usage = usage_of(step, raw)
+                self.tokens.update(
+                    input_tokens=len(raw) // 4,
+                    cached_input_tokens=usage["cache_read_input_tokens"],
+                    output_tokens=usage["output_tokens"],
+                )
             for call in step.get("tools", []):
                 if "steps" in call:
                     self.subagents[call["input"]["prompt"]] = deque(call["steps"])
@@ -136,16 +166,15 @@ class Handler(BaseHTTPRequestHandler):
         time.sleep(step.get("delay", 0))
         if "error" in step:
             return self._send_error(400, "invalid_request_error", step["error"])
-        blocks = blocks_of(step)
         message = {
             "id": new_id("msg"),
             "type": "message",
             "role": "assistant",
             "model": body["model"],
-            "content": blocks,
+            "content": blocks_of(step),
             "stop_reason": "tool_use" if step.get("tools") else "end_turn",
             "stop_sequence": None,
-            "usage": {"input_tokens": len(raw) // 4, "output_tokens": len(json.dumps(blocks)) // 4},
+            "usage": usage_of(step, raw),
         }
         if not body.get("stream"):
             return self._send(200, "application/json", json.dumps(message))
