@@ -42,7 +42,8 @@ pub(super) fn skip(text: &[u8], start: usize, at: usize) -> Option<usize> {
     let digits = text[end..tail].iter().filter(|byte| byte.is_ascii_digit()).count();
     let ends_word = !char_at(text, tail).is_some_and(is_letter);
     let has_number = count <= MAX_UNSPACED && (digits >= 3 || digits >= 1 && ends_word);
-    let is_all_of_a_setting = chars::before(text, start) == b'=' && byte(text, tail) <= b' ' && count <= MAX_UNSPACED;
+    let is_all_of_a_setting =
+        at == start && chars::before(text, start) == b'=' && byte(text, tail) <= b' ' && count <= MAX_UNSPACED;
     (count > 0 && (has_number || is_all_of_a_setting)).then_some(end)
 }
 

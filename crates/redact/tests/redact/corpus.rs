@@ -56,6 +56,7 @@ fn passwords_with_letters_outside_ascii_go_whole() {
     let misses = misses(places, &secrets);
     assert!(misses.is_empty(), "{misses}");
     assert_eq!(redacted("the password is Зимний{d4}"), "the password is [REDACTED:password]");
+    assert_eq!(redacted("先设置DB_PASSWORD={a14}再重启"), "先设置DB_PASSWORD=[REDACTED:password]再重启");
     assert_eq!(redacted("пароль: СиняяПтица"), "пароль: [REDACTED:password]");
 }
 
