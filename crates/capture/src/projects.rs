@@ -39,11 +39,20 @@ impl Projects {
 
     /// The name of the project that a session belongs to. An earlier start can rename other places.
     pub fn name(&mut self, place: &Place, started: Timestamp) -> String {
-        if self.first_seen.get(place).is_none_or(|first| started < *first) {
-            self.first_seen.insert(place.clone(), started);
+        if self.add(place, started) || !self.names.contains_key(place) {
             self.assign_names();
         }
         self.names.get(place).cloned().unwrap_or_default()
+    }
+
+    /// Notes where a session ran, and returns whether that is news. Names take it in when one is next assigned, so
+    /// that many new places cost one assignment.
+    pub fn add(&mut self, place: &Place, started: Timestamp) -> bool {
+        let is_new = self.first_seen.get(place).is_none_or(|first| started < *first);
+        if is_new {
+            self.first_seen.insert(place.clone(), started);
+        }
+        is_new
     }
 
     /// Every place, with its project's name.

@@ -1,6 +1,6 @@
 //! Lists sessions, and shows one.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use capture::internal::place_of;
@@ -102,9 +102,15 @@ impl Engine {
             if exact.is_empty() { Ok(vec![find(catalog, name)?.log]) } else { Ok(exact) }
         })?;
         for log in logs {
-            let mut seen = HashSet::new();
+            let revision = |envelope: &Envelope| envelope.provenance_ref().and_then(|provenance| provenance.revision);
+            let mut last = HashMap::new();
+            self.inbox().read(&log, |envelope| {
+                let highest = last.entry(envelope.key()).or_insert(None);
+                *highest = revision(&envelope).max(*highest);
+            })?;
             self.read_log(&log, |envelope| {
-                if seen.insert((envelope.key(), envelope.provenance_ref().and_then(|provenance| provenance.revision))) {
+                if last.get(&envelope.key()) == Some(&revision(&envelope)) {
+                    last.remove(&envelope.key());
                     each(envelope);
                 }
             })?;

@@ -57,7 +57,9 @@ fn plans_to_dos_and_summaries_are_searched() {
         .map(|event| ("s".into(), MONDAY, event)),
     );
     for word in ["voucher", "accountant", "banker"] {
-        assert_eq!(engine.search(&Query::new(word)).unwrap().hits.len(), 1, "{word}");
+        let mut query = Query::default();
+        query.text = word.into();
+        assert_eq!(engine.search(&query).unwrap().hits.len(), 1, "{word}");
     }
 }
 

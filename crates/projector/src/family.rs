@@ -57,7 +57,7 @@ impl Member {
     /// the one that, where the histories part, ends or goes on first.
     fn seniority(&self) -> impl Ord {
         let mut history: Vec<_> =
-            self.recorded().filter(|seen| seen.is_main()).map(|seen| (seen.ts, seen.key)).collect();
+            self.recorded().filter(|seen| is_step(seen)).map(|seen| (seen.ts, seen.key)).collect();
         history.sort_unstable();
         let is_fork = self.all.iter().any(|seen| matches!(seen.body, Body::Start { is_fork: true, .. }));
         (history.first().map(|(ts, _)| *ts), is_fork, history, &self.header.source, &self.header.id)
@@ -159,14 +159,17 @@ fn call_id(seen: &Observation) -> Option<&str> {
 /// How many of a fork's leading observations repeat its parent's under new keys.
 fn rekeyed_history(fork: &Member, parent: &Member) -> usize {
     fn steps(member: &Member) -> impl Iterator<Item = (usize, &Observation)> {
-        member.all.iter().enumerate().filter(|(_, seen)| {
-            let is_step = matches!(seen.body, Body::Prompt { .. } | Body::Response { .. } | Body::Tool(_));
-            is_step && seen.is_main() && !seen.is_hook()
-        })
+        member.all.iter().enumerate().filter(|(_, seen)| is_step(seen) && !seen.is_hook())
     }
     let equal = steps(fork).zip(steps(parent)).take_while(|((_, copy), (_, original))| repeats(copy, original));
     let (count, end) = equal.fold((0, 0), |(count, _), ((index, _), _)| (count + 1, index + 1));
     if count < SHORTEST_COPY { 0 } else { end }
+}
+
+/// Whether every release records it, so that sessions which different releases read can be compared by it.
+fn is_step(seen: &Observation) -> bool {
+    let is_typed = matches!(seen.body, Body::Prompt { author: Author::User, dialog: None, .. });
+    seen.is_main() && (is_typed || matches!(seen.body, Body::Response { .. } | Body::Tool(_)))
 }
 
 fn repeats(copy: &Observation, original: &Observation) -> bool {

@@ -15,11 +15,7 @@ impl PlanFile {
             return;
         }
         let input: Input = call.arguments.get();
-        let mut parts = input.file.rsplit(['/', '\\']);
-        let name = parts.next().unwrap_or_default();
-        if parts.next() != Some("plans") || !parts.any(|part| part == ".gemini") {
-            return;
-        }
+        let Some(name) = plan_name(&input.file) else { return };
         if input.content.is_given() {
             *self = Self { name: name.into(), text: input.content.text().into() };
         } else if self.name == name {
@@ -38,4 +34,10 @@ impl PlanFile {
     pub(super) fn is_empty(&self) -> bool {
         self.text.is_empty()
     }
+}
+
+/// The file's name, if it is one in which Gemini CLI keeps a plan.
+pub(super) fn plan_name(path: &str) -> Option<&str> {
+    let mut parts = path.rsplit(['/', '\\']);
+    parts.next().filter(|_| parts.next() == Some("plans") && parts.any(|part| part == ".gemini"))
 }

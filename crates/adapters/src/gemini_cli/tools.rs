@@ -27,6 +27,9 @@ pub(super) fn call(id: &str, tool: &str, arguments: Raw, detail: Detail) -> Call
             // No deny rule could tell which files its patterns brought in.
             call.is_muted = true;
         }
+        "replace" | "write_file" if super::plan::plan_name(&input.file).is_some() => {
+            call.does(Action::Edit, &input.file)
+        }
         "replace" | "write_file" => {
             call.edits(present(&input.file).map(FileChange::new).into_iter().collect());
             call.reason = tidy(&input.description);

@@ -24,7 +24,8 @@ impl Import {
 }
 
 pub(super) fn import(paths: &[Utf8PathBuf]) -> Outcome {
-    let imported = progress::with_bar(context::engine()?, |engine| engine.import(paths))?;
+    let history = context::machine()?.history();
+    let imported = progress::with_bar(context::engine()?, |engine| engine.import_with_history(paths, &history))?;
     for line in imported.skipped.iter().chain(&imported.later).take(SKIPPED_LINES_NAMED).chain(&imported.unfinished) {
         output::aside(format_args!("warning: {line}"));
     }

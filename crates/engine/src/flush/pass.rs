@@ -17,6 +17,7 @@ use crate::parallel::{self, lock};
 use crate::{Engine, Error, Faults, Flushed, Progress};
 
 const LONG_SESSION_CALLS: usize = 1000;
+const PLACES_NAMED_AT_ONCE: usize = 128;
 const DAILY: &str = "daily";
 
 pub(super) struct Pass<'a> {
@@ -139,10 +140,14 @@ impl<'a> Pass<'a> {
             shared.catalog.set_removals(log, &removals)?;
             shared.catalog.family(log)?.len() == 1
         };
-        if alone {
-            self.publish(log, reading.extent, projector::project(vec![seen]).pop())?;
+        if !alone {
+            return Ok(false);
         }
-        Ok(alone)
+        let session = projector::project(vec![seen]).pop();
+        if session.as_ref().is_some_and(|session| lock(&self.shared).must_wait_for_name(session)) {
+            return Ok(false);
+        }
+        self.publish(log, reading.extent, session).map(|()| true)
     }
 
     fn project_families(&self, members: &[LogId]) -> Result<(), Error> {
@@ -179,9 +184,7 @@ impl<'a> Pass<'a> {
         self.note_findings(log, session.as_ref())?;
         let session = session.filter(|session| !session.is_empty());
         let new = session.as_ref().map(|session| {
-            // To the precision that the catalog keeps.
-            let started = Timestamp::from_microsecond(session.started.as_microsecond()).unwrap_or(session.started);
-            let project = lock(&self.shared).projects.name(&session.place, started);
+            let project = lock(&self.shared).projects.name(&session.place, started(session));
             let stem = projector::file_stem(&session.source, &session.id, session.started, &self.zone);
             Entry { log: log.clone(), project, stem, place: session.place.clone(), digest: session.digest(&self.zone) }
         });
@@ -276,6 +279,13 @@ impl<'a> Pass<'a> {
 }
 
 impl Shared {
+    /// Each new place has every project named again. Past a few, their sessions wait until all places are known.
+    fn must_wait_for_name(&mut self, session: &Session) -> bool {
+        let has_many =
+            self.projects.names().nth(PLACES_NAMED_AT_ONCE).is_some() && self.projected.len() > PLACES_NAMED_AT_ONCE;
+        has_many && !session.is_empty() && self.projects.add(&session.place, started(session))
+    }
+
     /// Puts a session in the catalog, notes what else that outdates, and returns its old entry.
     fn list(&mut self, log: &LogId, extent: Extent, new: Option<&Entry>) -> Result<Option<Entry>, Error> {
         let old = self.catalog.take(log)?;
@@ -290,6 +300,11 @@ impl Shared {
         }
         Ok(old)
     }
+}
+
+/// To the precision that the catalog keeps.
+fn started(session: &Session) -> Timestamp {
+    Timestamp::from_microsecond(session.started.as_microsecond()).unwrap_or(session.started)
 }
 
 impl Engine {

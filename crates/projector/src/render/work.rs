@@ -210,10 +210,17 @@ fn other_calls(session: &Session, turn: &Turn) -> Option<String> {
             .then(|| format!("searched {}", if searches == 1 { "once".into() } else { count(searches, "time") })),
         named("looked up", targets(Action::Web)),
         (!commands.is_empty()).then(|| format!("ran {}", list(commands.iter().take(3).cloned(), commands.len()))),
-        named("used", distinct(of(Action::Other).map(|call| call.name.as_str()))),
+        named("used", distinct(of(Action::Other).map(|call| call.name.as_str()).filter(|name| !is_bookkeeping(name)))),
     ];
     let parts: Vec<String> = parts.into_iter().flatten().collect();
     (!parts.is_empty()).then(|| parts.join("; "))
+}
+
+/// Whether a harness's own tool only keeps the plan or the to-dos, asks the user or finds tools. Other lines tell that.
+fn is_bookkeeping(tool: &str) -> bool {
+    let name = tool.to_lowercase();
+    !name.contains("__")
+        && ["todo", "task", "plan", "question", "user_input", "toolsearch"].iter().any(|word| name.contains(word))
 }
 
 /// What did not work, or was not allowed.
