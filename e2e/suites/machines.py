@@ -163,9 +163,9 @@ def team(root: Path) -> None:
             ({"member": "ada"}, "check `member`"),
             ({"url": "http://127.0.0.1"}, "must start with nats://"),
         ]
-        for changes, mend in mistakes:
+        for changes, fix in mistakes:
             said = join(bob, "bob", **changes).run("sync", status=1)
-            require(mend in said and mend in bob.run("status"), f"after {changes}: {said}")
+            require(fix in said and fix in bob.run("status"), f"after {changes}: {said}")
         require(not any("opens-it" in store.run("status") or store.holds("opens-it") for store in (desk, bob)), "leak")
 
 

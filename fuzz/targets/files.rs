@@ -3,7 +3,7 @@
 
 use std::fs;
 
-use capture::internal::{Terms, place_of};
+use capture::internal::{CapturePolicy, place_of};
 use capture::{Capture, Gate, Home};
 use envelope::Envelope;
 use hooktrail_fuzz::{Scratch, assert_round_trip};
@@ -104,7 +104,7 @@ fn config(bytes: &[u8]) {
     let scratch = Scratch::default();
     let home = Home::at(scratch.root()).with_user_folder(scratch.root());
     scratch.write("shop/.hooktrail.toml", bytes);
-    Terms::in_folder(&Capture::open(home.clone()).unwrap(), &scratch.root().join("shop"));
+    CapturePolicy::in_folder(&Capture::open(home.clone()).unwrap(), &scratch.root().join("shop"));
 
     fs::write(home.config_file(), bytes).unwrap();
     if Capture::open(home).is_ok_and(|capture| capture.gate() == Gate::Open) {

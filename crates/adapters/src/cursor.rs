@@ -8,7 +8,7 @@ use crate::json::{self, Raw, Text, first_of, present};
 use crate::scope::{Scope, compaction, session_ended, session_started, turn_ended};
 use crate::text::tidy;
 use crate::toolbox::Tool;
-use crate::{Adapter, Detail, Error, Hook, Moment, Reply, Start, guest, lifecycle, speaker};
+use crate::{Adapter, Detail, Error, Hook, Moment, Reply, Start, foreign_hooks, lifecycle, speaker};
 
 const SOURCE: &str = "cursor";
 
@@ -69,7 +69,7 @@ impl Adapter for Cursor {
     }
 
     fn hook(&self, event: &str, payload: &str, detail: Detail) -> Result<Hook, Error> {
-        if let Some(hook) = guest::hook(self, event, payload, detail) {
+        if let Some(hook) = foreign_hooks::hook(self, event, payload, detail) {
             return hook;
         }
         let event = lifecycle::spelling(event, EVENTS)?;

@@ -65,8 +65,8 @@ mod codex;
 mod copilot_cli;
 mod cursor;
 mod error;
+mod foreign_hooks;
 mod gemini_cli;
-mod guest;
 mod lifecycle;
 mod openclaw;
 mod opencode;
@@ -103,8 +103,8 @@ pub fn builtin() -> &'static [&'static dyn Adapter] {
         &openclaw::OpenClaw,
         &cursor::Cursor,
         &copilot_cli::CopilotCli,
-        &guest::VS_CODE,
-        &guest::GROK_BUILD,
+        &foreign_hooks::VS_CODE,
+        &foreign_hooks::GROK_BUILD,
     ]
 }
 

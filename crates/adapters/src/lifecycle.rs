@@ -41,7 +41,7 @@ wire! {
         elicitation: Text<'a> = "elicitation_id",
         message: Text<'a> = "message",
         action: Text<'a> = "action",
-        /// A key that only a [guest](crate::guest) sends.
+        /// A key that only a [guest](crate::foreign_hooks) sends.
         foreign: Raw<'a> = "cursor_version" | "workspaceRoot" | "timestamp",
     }
 }

@@ -9,7 +9,7 @@ pub enum Error {
     /// There is no folder to keep the store in.
     #[error("cannot find a home folder whose path is valid UTF-8; set HOOKTRAIL_HOME")]
     NoHome,
-    /// A config file cannot be used. Nothing is captured until it is mended.
+    /// A config file cannot be used. Nothing is captured until it is fixed.
     #[error("{path}: {problem}")]
     #[non_exhaustive]
     Config {

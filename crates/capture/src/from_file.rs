@@ -9,7 +9,7 @@ use redact::{Level, Redacted};
 use crate::controls::Controls;
 use crate::hook_texts::{HookTexts, lost_known_values};
 use crate::inherited::{Inherited, Known, is_always_read, is_from_reader, same_record};
-use crate::intake::{Door, Intake};
+use crate::intake::{IngestMode, Intake};
 use crate::route::Route;
 use crate::stored::Stored;
 use crate::{Error, Receipt, Refusal, revision, summaries};
@@ -56,7 +56,7 @@ impl Intake<'_> {
     /// Whatever this session may not store in full, a fork's copy may not either, so the keys are recorded.
     pub(crate) fn admit_from_file(
         &mut self,
-        door: Door,
+        mode: IngestMode,
         route: &mut Route,
         controls: &Controls<'_>,
         drafts: Vec<(usize, Draft)>,
@@ -64,7 +64,7 @@ impl Intake<'_> {
     ) -> Result<Vec<Redacted>, Error> {
         let (capture, store, id) = (self.capture, route.capture.clone(), &controls.id);
         let mut memory = self.memory.take().filter(|(of, _)| of == id).map(|(_, it)| it).unwrap_or_default();
-        if door == Door::WholeFile && memory.stored.is_none() {
+        if mode == IngestMode::WholeFile && memory.stored.is_none() {
             memory.stored = Some(Stored::load(store.inbox(), id)?);
         }
         let nothing = Stored::default();
@@ -177,7 +177,7 @@ impl Admission<'_, '_> {
     }
 
     fn add(&mut self, Offer { index, draft, inherited, replaced, .. }: Offer, level: Level) -> Result<(), Error> {
-        match self.intake.redact(Door::File, self.route, draft, level, self.now)? {
+        match self.intake.redact(IngestMode::File, self.route, draft, level, self.now)? {
             Ok(redacted) => {
                 let event = redacted.envelope();
                 let lost_text = level == Level::Pointer || replaced || lost_known_values(event);
@@ -202,7 +202,9 @@ impl Admission<'_, '_> {
             return Ok(false);
         };
         let is_unsafe = self.blind || replaced || self.may_hold_scrubbed_value(&draft);
-        let Ok(fresh) = self.intake.redact(Door::File, self.route, draft, level, self.now)? else { return Ok(true) };
+        let Ok(fresh) = self.intake.redact(IngestMode::File, self.route, draft, level, self.now)? else {
+            return Ok(true);
+        };
         let mut lost_more = revision::lost_more(&stored, &[fresh.envelope()]);
         if lost_more {
             // The text may have moved to another of the record's events, as a plan does out of a prompt.

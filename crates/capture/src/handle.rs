@@ -12,7 +12,7 @@ use inbox::{Inbox, LogId};
 use redact::{Level, Redactor};
 
 use crate::config::{MAX_CONFIG_BYTES, Scope, parse_toml, read_toml};
-use crate::intake::{Door, Intake};
+use crate::intake::{IngestMode, Intake};
 use crate::watch::Watch;
 use crate::{Config, Error, Gate, Home, Receipt, Refusal, environment};
 
@@ -164,7 +164,7 @@ impl Capture {
             places.push(index);
             Some(draft)
         });
-        let mut receipt = Intake::new(self).ingest(Door::Live, allowed)?;
+        let mut receipt = Intake::new(self).ingest(IngestMode::Live, allowed)?;
         receipt.refused.iter_mut().for_each(|refusal| refusal.index = places[refusal.index]);
         receipt.refused.append(&mut refused);
         receipt.refused.sort_by_key(|refusal| refusal.index);
@@ -180,11 +180,11 @@ impl Capture {
         let hook = adapter.hook(event, &adapters::repair_json(payload), self.detail())?;
         let mut intake = Intake::new(self);
         let route = intake.route(&hook.source, &hook.session, hook.cwd.as_deref())?;
-        let store = (!route.is_barred()).then(|| route.capture.clone());
+        let store = (!route.is_excluded()).then(|| route.capture.clone());
         if hook.drafts.is_empty() {
             intake.note_hook(&hook.source, &hook.session, hook.cwd.as_deref())?;
         }
-        let mut receipt = intake.ingest(Door::Live, hook.drafts)?;
+        let mut receipt = intake.ingest(IngestMode::Live, hook.drafts)?;
         if let Some(refusal) = receipt.refused.pop() {
             return Err(refusal.error.into());
         }

@@ -39,7 +39,7 @@ pub struct Refusal {
 
 /// The way by which a batch comes in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Door {
+pub enum IngestMode {
     /// From a hook or a producer, as it happens. It needs the gate.
     Live,
     /// From a file, on from its cursor.
@@ -96,7 +96,7 @@ impl<'a> Intake<'a> {
     }
 
     /// Redacts and durably stores what the user's settings and control records let in.
-    pub fn ingest(&mut self, door: Door, drafts: impl IntoIterator<Item = Draft>) -> Result<Receipt, Error> {
+    pub fn ingest(&mut self, mode: IngestMode, drafts: impl IntoIterator<Item = Draft>) -> Result<Receipt, Error> {
         let mut sessions = Vec::<Vec<(usize, Draft)>>::new();
         let mut slots = HashMap::new();
         for (index, draft) in drafts.into_iter().enumerate() {
@@ -106,7 +106,7 @@ impl<'a> Intake<'a> {
         }
         let mut receipt = Receipt::default();
         for drafts in sessions {
-            self.ingest_session(door, drafts, &mut receipt)?;
+            self.ingest_session(mode, drafts, &mut receipt)?;
         }
         receipt.refused.sort_by_key(|refusal| refusal.index);
         Ok(receipt)
@@ -122,9 +122,14 @@ impl<'a> Intake<'a> {
         Ok(())
     }
 
-    fn ingest_session(&mut self, door: Door, drafts: Vec<(usize, Draft)>, receipt: &mut Receipt) -> Result<(), Error> {
+    fn ingest_session(
+        &mut self,
+        mode: IngestMode,
+        drafts: Vec<(usize, Draft)>,
+        receipt: &mut Receipt,
+    ) -> Result<(), Error> {
         let Some((_, first)) = drafts.first() else { return Ok(()) };
-        if door == Door::Live && self.capture.gate() == Gate::NoConfig {
+        if mode == IngestMode::Live && self.capture.gate() == Gate::NoConfig {
             receipt.withheld += drafts.len();
             return Ok(());
         }
@@ -132,9 +137,11 @@ impl<'a> Intake<'a> {
         let mut route = self.take_route(&first.source, &first.source_session_id, folder)?;
         let store = route.capture.clone();
         let controls = Controls::load(&store, route.id.clone())?;
-        let accepted = match door {
-            Door::Live => self.admit_live(&mut route, &controls, drafts, receipt)?,
-            Door::File | Door::WholeFile => self.admit_from_file(door, &mut route, &controls, drafts, receipt)?,
+        let accepted = match mode {
+            IngestMode::Live => self.admit_live(&mut route, &controls, drafts, receipt)?,
+            IngestMode::File | IngestMode::WholeFile => {
+                self.admit_from_file(mode, &mut route, &controls, drafts, receipt)?
+            }
         };
         store.inbox().append(&accepted)?;
         self.route = Some(route);
@@ -185,7 +192,7 @@ impl<'a> Intake<'a> {
             let level = if is_telling { Level::Pointer } else { level };
             // A nanosecond apart, so that events with no time of their own keep the batch's order.
             let now = now.checked_add(Duration::from_nanos(index as u64)).unwrap_or(now);
-            match self.redact(Door::Live, route, draft, level, now)? {
+            match self.redact(IngestMode::Live, route, draft, level, now)? {
                 Ok(redacted) => accepted.push(redacted),
                 Err(error) => receipt.refused.push(Refusal { index, error }),
             }
@@ -198,14 +205,14 @@ impl<'a> Intake<'a> {
 
     pub(crate) fn redact(
         &mut self,
-        door: Door,
+        mode: IngestMode,
         route: &mut Route,
         mut draft: Draft,
         level: Level,
         now: Timestamp,
     ) -> Result<Result<Redacted, envelope::Error>, Error> {
         draft.machine = Some(route.capture.inbox().machine()?.to_owned());
-        self.repositories.locate(&mut draft, door == Door::Live);
+        self.repositories.locate(&mut draft, mode == IngestMode::Live);
         if let (Level::Pointer, Event::PromptSubmitted(prompt)) = (level, &mut draft.event)
             && prompt.author == Author::User
             && !prompt.text.is_empty()

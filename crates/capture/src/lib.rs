@@ -18,6 +18,7 @@
 //! ```
 
 mod aliases;
+mod capture_policy;
 mod ceiling;
 mod config;
 mod controls;
@@ -44,7 +45,6 @@ mod sinks;
 mod spelling;
 mod stored;
 mod summaries;
-mod terms;
 mod watch;
 
 pub use config::{Config, Gate, Recall, Review};
@@ -58,17 +58,17 @@ pub use model_settings::{CompileSettings, ModelSettings};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::aliases::Alias;
+    pub use crate::capture_policy::{CapturePolicy, Exclusion};
     pub use crate::config::MAX_CONFIG_BYTES;
     pub use crate::git::{Checkout, place_of};
-    pub use crate::intake::{Door, Intake};
+    pub use crate::intake::{IngestMode, Intake};
     pub use crate::projects::{Projects, folder_name};
-    pub use crate::pulled::PulledTerms;
+    pub use crate::pulled::PulledPolicy;
     pub use crate::route::Route;
     pub use crate::sinks::{
         Audience, FolderSettings, HarnessMemSettings, HindsightSettings, NatsSettings, RetainMode, Role, SinkKind,
         SinkSettings,
     };
     pub use crate::spelling::nearest;
-    pub use crate::terms::{Bar, Terms};
     pub use crate::watch::Watch;
 }

@@ -3,14 +3,17 @@
 use envelope::{Draft, Envelope, Visibility};
 use redact::Level;
 
-use crate::terms::Terms;
+use crate::capture_policy::CapturePolicy;
 use crate::{Capture, Error};
 
 impl Capture {
     /// The terms for an event of hooktrail's own.
     #[doc(hidden)]
-    pub fn terms_of(&self, draft: &Draft) -> Terms {
-        draft.cwd.as_deref().map_or_else(|| Terms::general(self), |folder| Terms::in_folder(self, folder))
+    pub fn terms_of(&self, draft: &Draft) -> CapturePolicy {
+        draft
+            .cwd
+            .as_deref()
+            .map_or_else(|| CapturePolicy::general(self), |folder| CapturePolicy::in_folder(self, folder))
     }
 
     /// Stores an event in this handle's scope. Where its folder's terms allow no text it keeps none, and where they
@@ -32,7 +35,7 @@ impl Capture {
     }
 }
 
-impl Terms {
+impl CapturePolicy {
     /// Whether any text is stored.
     pub fn keep_text(&self) -> bool {
         self.level.as_ref().is_ok_and(|level| *level > Level::Pointer)

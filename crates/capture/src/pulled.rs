@@ -8,13 +8,13 @@ use crate::controls::Controls;
 use crate::{Capture, Error};
 
 /// This store's limits on one session. Its folders are another machine's, so nothing is looked up in them.
-pub struct PulledTerms<'a> {
+pub struct PulledPolicy<'a> {
     controls: Controls<'a>,
     records: RecordLimits<'a>,
     highest: Level,
 }
 
-impl<'a> PulledTerms<'a> {
+impl<'a> PulledPolicy<'a> {
     /// Reads the session's control records.
     pub fn load(capture: &'a Capture, id: LogId) -> Result<Self, Error> {
         let records = capture.inbox().record_limits()?;

@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use inbox::{Control, LogId, Rule};
 use redact::Level;
 
-use crate::terms::{Bar, Terms};
+use crate::capture_policy::{CapturePolicy, Exclusion};
 use crate::{Capture, Error, Gate};
 
 /// Where one session's events go.
@@ -17,8 +17,8 @@ pub struct Route {
     /// The handle on its store.
     pub capture: Capture,
     first_folder: Option<Utf8PathBuf>,
-    first: Terms,
-    later: HashMap<Utf8PathBuf, Terms>,
+    first: CapturePolicy,
+    later: HashMap<Utf8PathBuf, CapturePolicy>,
 }
 
 impl Route {
@@ -41,8 +41,8 @@ impl Route {
         let mut route = Self::new(id, store, folder.map(Utf8Path::to_owned));
         let main = &capture.main_inbox;
         if main.controls(&route.id)?.iter().any(|control| control.rule == Rule::Excluded) {
-            route.first.level = Err(Bar::Excluded);
-        } else if matches!(route.first.level, Err(Bar::Excluded | Bar::TurnedOff(_)))
+            route.first.level = Err(Exclusion::Excluded);
+        } else if matches!(route.first.level, Err(Exclusion::Excluded | Exclusion::TurnedOff(_)))
             && capture.gate() != Gate::NoConfig
         {
             main.add_control(&route.id, &Control::new(capture.now(), Rule::Excluded))?;
@@ -51,7 +51,9 @@ impl Route {
     }
 
     fn new(id: LogId, capture: Capture, first_folder: Option<Utf8PathBuf>) -> Self {
-        let first = first_folder.as_ref().map_or_else(|| Terms::general(&capture), |at| Terms::in_folder(&capture, at));
+        let first = first_folder
+            .as_ref()
+            .map_or_else(|| CapturePolicy::general(&capture), |at| CapturePolicy::in_folder(&capture, at));
         Self { id, capture, first_folder, first, later: HashMap::new() }
     }
 
@@ -61,16 +63,16 @@ impl Route {
     }
 
     /// Whether nothing of the session may be stored, not even where its transcript is.
-    pub fn is_barred(&self) -> bool {
+    pub fn is_excluded(&self) -> bool {
         self.first.level.is_err()
     }
 
     /// The terms for an event in `folder`: never wider than where the session began.
-    pub fn terms(&mut self, folder: Option<&Utf8Path>) -> &Terms {
+    pub fn terms(&mut self, folder: Option<&Utf8Path>) -> &CapturePolicy {
         let Some(folder) = folder.filter(|folder| Some(*folder) != self.first_folder.as_deref()) else {
             return &self.first;
         };
-        let both = || self.first.clone().and(&self.capture, &Terms::in_folder(&self.capture, folder));
+        let both = || self.first.clone().and(&self.capture, &CapturePolicy::in_folder(&self.capture, folder));
         self.later.entry(folder.to_owned()).or_insert_with(both)
     }
 

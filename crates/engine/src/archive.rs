@@ -7,7 +7,7 @@ use std::time::Duration;
 use envelope::Timestamp;
 use inbox::LogId;
 use inbox::files::{self, Durability};
-use recall::Catalog;
+use recall::Index;
 
 use crate::flush::INDEX;
 use crate::parallel::{self, lock};
@@ -43,7 +43,7 @@ impl Engine {
     ///
     /// If the store cannot be brought up to date. No event is lost.
     pub fn archive(&self, days: u32) -> Result<Archived, Error> {
-        self.read(|catalog| self.compress(&self.idle_logs(catalog, days, Duration::ZERO)?, u64::MAX))
+        self.read(|index| self.compress(&self.idle_logs(index, days, Duration::ZERO)?, u64::MAX))
     }
 
     /// Archives a bounded share of the idle logs, at most once an hour. The index must be up to date.
@@ -53,9 +53,9 @@ impl Engine {
             return Ok(());
         }
         files::replace(&last, b"", Durability::Rebuildable)?;
-        let catalog = Catalog::open(&self.inbox().state(INDEX))?;
+        let index = Index::open(&self.inbox().state(INDEX))?;
         // An import of old history does not pay for compressing it.
-        let idle = self.idle_logs(&catalog, Self::ARCHIVE_AFTER_DAYS, SWEEP_INTERVAL)?;
+        let idle = self.idle_logs(&index, Self::ARCHIVE_AFTER_DAYS, SWEEP_INTERVAL)?;
         if let Some(failure) = self.compress(&idle, SWEEP_BYTES)?.failures.first() {
             Faults::of(self.capture().home()).record("a log was not archived", failure);
         }
@@ -63,10 +63,10 @@ impl Engine {
     }
 
     /// The logs unwritten for `days`, and those unwritten for `rest` whose last event is older than `days`.
-    fn idle_logs(&self, catalog: &Catalog, days: u32, rest: Duration) -> Result<Vec<LogId>, Error> {
+    fn idle_logs(&self, index: &Index, days: u32, rest: Duration) -> Result<Vec<LogId>, Error> {
         let long = Duration::from_hours(24 * u64::from(days));
         let cutoff = self.capture().now().checked_sub(long).unwrap_or(Timestamp::MIN);
-        let entries = catalog.entries(None)?.into_iter();
+        let entries = index.entries(None)?.into_iter();
         let old: HashSet<_> =
             entries.filter(|entry| entry.digest.last_active < cutoff).map(|entry| entry.log).collect();
         let mut idle = Vec::new();

@@ -10,7 +10,7 @@ use envelope::{Envelope, Timestamp};
 use inbox::LogId;
 use jiff::tz::TimeZone;
 use projector::{Digest, Observations, Place};
-use recall::{Material, Memo, Occasion, Recent, Shelf};
+use recall::{BriefingCache, Material, Memo, Occasion, Recent};
 
 use crate::present::Here;
 use crate::{Engine, Error};
@@ -34,20 +34,20 @@ impl Engine {
     ///
     /// If there is no such project, or the store cannot be brought up to date.
     pub fn brief(&self, project: &str) -> Result<Option<String>, Error> {
-        let shelf = Shelf::of(self.inbox());
-        let (project, folder) = self.read(|catalog| {
-            let name = self.project_named(catalog, project)?;
-            if shelf.recent(&name).is_none() {
-                shelf.restock(catalog, &name)?;
+        let briefings = BriefingCache::of(self.inbox());
+        let (project, folder) = self.read(|index| {
+            let name = self.project_named(index, project)?;
+            if briefings.recent(&name).is_none() {
+                briefings.refresh(index, &name)?;
             }
             let folder = if name.to_lowercase() == project.to_lowercase() {
-                catalog.latest(Some(&name), 1)?.pop().and_then(|last| last.place.root)
+                index.latest(Some(&name), 1)?.pop().and_then(|last| last.place.root)
             } else {
                 camino::absolute_utf8(project).ok()
             };
             Ok((name, folder))
         })?;
-        let recent: Vec<_> = shelf.recent(&project).into_iter().flatten().map(Recent::unreviewed).collect();
+        let recent: Vec<_> = briefings.recent(&project).into_iter().flatten().map(Recent::unreviewed).collect();
         let fits_all = self.adapters().map(|adapter| adapter.context_limit()).min().unwrap_or_default();
         self.render_briefing(&project, folder.as_deref(), recent, None, fits_all)
     }
@@ -62,8 +62,8 @@ impl Engine {
         if !self.capture().config().recall.enabled {
             return Ok(None);
         }
-        let shelf = Shelf::of(self.inbox());
-        let mut projects = self.project_names(shelf.places().unwrap_or_default())?;
+        let briefings = BriefingCache::of(self.inbox());
+        let mut projects = self.project_names(briefings.places().unwrap_or_default())?;
         let has_notes: Vec<String> = projects.names().map(|(_, name)| name.to_owned()).collect();
         let (mut here, mut has_left) = (place_of(folder), false);
         let mut unprojected = Vec::new();
@@ -79,7 +79,7 @@ impl Engine {
             unprojected.push((projects.name(&place, first.ts()), log, head));
         }
         let project = projects.name(&here, self.capture().now());
-        let ready = shelf.recent(&project);
+        let ready = briefings.recent(&project);
         if ready.is_none() && has_notes.contains(&project) {
             self.distrust_state()?;
         }

@@ -2,7 +2,7 @@
 
 use camino::Utf8PathBuf;
 
-/// Why an operation failed. Each message names the cause and, where there is one, the mend.
+/// Why an operation failed. Each message names the cause and, where there is one, the fix.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

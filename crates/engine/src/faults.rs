@@ -20,7 +20,7 @@ pub struct Fault {
     pub ts: Timestamp,
     /// What was lost or left undone.
     pub what: String,
-    /// Why, and the mend.
+    /// Why, and the fix.
     pub cause: String,
     /// How often it has happened.
     pub count: u32,

@@ -58,7 +58,7 @@ pub fn run_hook(
     let mut reply = Reply::default();
     let mut flush = None;
     let opened = Capture::open(home.clone()).inspect_err(|_| {
-        // Or the transcript would bring the session back once the config is mended. The fault is noted below.
+        // Or the transcript would bring the session back once the config is fixed. The fault is noted below.
         let _ = Capture::note_hook_while_off(home, adapter, event, payload);
     });
     let handled = opened.map_err(Error::from).and_then(|capture| {

@@ -43,7 +43,7 @@ impl Engine {
     ///
     /// If there is no such project, or the vault cannot be listed.
     pub fn memories(&self, project: Option<&str>) -> Result<Vec<Article>, Error> {
-        let project = project.map(|given| self.read(|catalog| self.project_named(catalog, given))).transpose()?;
+        let project = project.map(|given| self.read(|index| self.project_named(index, given))).transpose()?;
         let zone = self.zone()?;
         Ok(self.vault().memories(project.as_deref())?.into_iter().map(|memory| self.article(memory, &zone)).collect())
     }

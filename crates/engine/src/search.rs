@@ -6,7 +6,7 @@ use camino::Utf8PathBuf;
 use inbox::LogId;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
-use recall::{Catalog, Document, Filter, Indexer, Kind, Match, Period, Request, Standing};
+use recall::{Document, Filter, Index, Indexer, Kind, Match, Period, Request};
 use serde::Serialize;
 
 use crate::flush::INDEX;
@@ -135,21 +135,21 @@ impl Engine {
     pub fn search(&self, query: &Query) -> Result<Found, Error> {
         let zone = self.zone()?;
         let request = query.request(zone.to_datetime(self.capture().now()).date())?;
-        self.read(|catalog| {
-            let project = query.project.as_deref().map(|given| self.project_named(catalog, given)).transpose()?;
+        self.read(|index| {
+            let project = query.project.as_deref().map(|given| self.project_named(index, given)).transpose()?;
             // On a disk that cannot be written, memories are searched as they last were.
-            self.index_memories(catalog, &zone)
+            self.index_memories(index, &zone)
                 .or_else(|error| if error.is_unwritable() { Ok(()) } else { Err(error) })?;
             let request = Request { project: project.as_deref(), ..request.clone() };
-            let hits = catalog.search(&request)?.into_iter().map(|found| self.hit(catalog, &request, found, &zone));
+            let hits = index.search(&request)?.into_iter().map(|found| self.hit(index, &request, found, &zone));
             let hits = hits.filter_map(Result::transpose).collect::<Result<_, _>>()?;
             Ok(Found { hits, searched: describe(&request) })
         })
     }
 
     /// Indexes the memories whose files have changed. A flush does not, since it never looks at them.
-    fn index_memories(&self, catalog: &Catalog, zone: &TimeZone) -> Result<(), Error> {
-        let (vault, mut gone) = (self.vault(), catalog.memory_versions()?);
+    fn index_memories(&self, index: &Index, zone: &TimeZone) -> Result<(), Error> {
+        let (vault, mut gone) = (self.vault(), index.memory_versions()?);
         let files = vault.memory_files(None)?.into_iter();
         let versions = files.map(|found| (found.file, format!("{} {:?}", found.size, found.modified)));
         let changed: Vec<_> = versions.filter(|(file, version)| gone.remove(file).as_ref() != Some(version)).collect();
@@ -158,25 +158,19 @@ impl Engine {
         }
         self.write_indexes();
         // A connection of its own rolls back on an error.
-        let (catalog, mut indexer) = (Catalog::open(&self.inbox().state(INDEX))?, Indexer::default());
-        catalog.begin(None)?;
-        gone.keys().try_for_each(|file| indexer.set_memory(&catalog, file, None))?;
+        let (index, mut indexer) = (Index::open(&self.inbox().state(INDEX))?, Indexer::default());
+        index.begin(None)?;
+        gone.keys().try_for_each(|file| indexer.set_memory(&index, file, None))?;
         for (file, version) in &changed {
             let article = vault.memory(file).ok().flatten().map(|memory| self.article(memory, zone));
             let document = article.map(|it| Document::of_memory(it.project.as_deref(), &it.title, &it.text));
-            indexer.set_memory(&catalog, file, document.map(|document| (version.as_str(), document)))?;
+            indexer.set_memory(&index, file, document.map(|document| (version.as_str(), document)))?;
         }
-        indexer.finish(&catalog)?;
-        Ok(catalog.commit()?)
+        indexer.finish(&index)?;
+        Ok(index.commit()?)
     }
 
-    fn hit(
-        &self,
-        catalog: &Catalog,
-        request: &Request<'_>,
-        found: Match,
-        zone: &TimeZone,
-    ) -> Result<Option<Hit>, Error> {
+    fn hit(&self, index: &Index, request: &Request<'_>, found: Match, zone: &TimeZone) -> Result<Option<Hit>, Error> {
         let Match { owner, turn, snippet, highlights, score } = found;
         let hit = |project, date, title, note: &str| Hit {
             session: None,
@@ -196,7 +190,7 @@ impl Engine {
                 Hit { memory: Some(article.id), ..hit(project, date, article.title, &article.path) }
             }));
         };
-        let entry = LogId::parse(&owner).map(|log| catalog.entry(&log)).transpose()?.flatten();
+        let entry = LogId::parse(&owner).map(|log| index.entry(&log)).transpose()?.flatten();
         Ok(entry.map(|entry| {
             let note = if request.only == Some(Kind::Day) { format!("daily/{date}.md") } else { entry.note() };
             Hit { session: Some(entry.digest.id), ..hit(entry.project, date, entry.digest.title, &note) }
@@ -208,11 +202,11 @@ impl Query {
     /// With the project still to be named.
     fn request(&self, today: Date) -> Result<Request<'_>, Error> {
         let period = |text: &String| period(text, today);
-        let standing = self.outcome.map(|outcome| match outcome {
-            SessionOutcome::Passed => Standing::Passed,
-            SessionOutcome::Failed => Standing::Failed,
-            SessionOutcome::Committed => Standing::Committed,
-            SessionOutcome::Unfinished => Standing::Unfinished,
+        let outcome = self.outcome.map(|outcome| match outcome {
+            SessionOutcome::Passed => recall::SessionOutcome::Passed,
+            SessionOutcome::Failed => recall::SessionOutcome::Failed,
+            SessionOutcome::Committed => recall::SessionOutcome::Committed,
+            SessionOutcome::Unfinished => recall::SessionOutcome::Unfinished,
         });
         let [source, branch, file] = [&self.harness, &self.branch, &self.file].map(Option::as_deref);
         let limit = if self.limit == 0 { DEFAULT_LIMIT } else { self.limit };
@@ -220,7 +214,7 @@ impl Query {
             text: &self.text,
             today,
             project: None,
-            filter: Filter { source, branch, file, standing },
+            filter: Filter { source, branch, file, outcome },
             since: self.since.as_ref().map(period).transpose()?.map(|period| period.first),
             until: self.until.as_ref().map(period).transpose()?.map(|period| period.last),
             only: self.only.map(|kind| match kind {
@@ -239,14 +233,14 @@ pub(crate) fn period(text: &str, today: Date) -> Result<Period, Error> {
 }
 
 fn describe(request: &Request<'_>) -> String {
-    let Filter { source, branch, file, standing } = request.filter;
+    let Filter { source, branch, file, outcome } = request.filter;
     let filters = [
         source.map(|source| format!("harness {source}")),
         branch.map(|branch| format!("branch {branch}")),
         file.map(|file| format!("file {file}")),
         request.since.map(|day| format!("since {day}")),
         request.until.map(|day| format!("until {day}")),
-        standing.map(|standing| format!("outcome {standing:?}").to_lowercase()),
+        outcome.map(|outcome| format!("outcome {outcome:?}").to_lowercase()),
     ];
     let filters = filters.into_iter().flatten().collect::<Vec<_>>().join(", ");
     let what = match request.only {

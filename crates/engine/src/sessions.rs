@@ -8,7 +8,7 @@ use envelope::{Envelope, StartedBy, Timestamp};
 use inbox::files::At;
 use inbox::{LogId, files};
 use projector::Session;
-use recall::{Catalog, Entry};
+use recall::{Entry, Index};
 use serde::Serialize;
 
 use crate::{Engine, Error, Facts};
@@ -46,9 +46,9 @@ impl Engine {
     ///
     /// If there is no such project, or the store cannot be brought up to date.
     pub fn sessions(&self, project: Option<&str>) -> Result<Vec<SessionInfo>, Error> {
-        let entries = self.read(|catalog| {
-            let project = project.map(|project| self.project_named(catalog, project)).transpose()?;
-            Ok(catalog.entries(project.as_deref())?)
+        let entries = self.read(|index| {
+            let project = project.map(|project| self.project_named(index, project)).transpose()?;
+            Ok(index.entries(project.as_deref())?)
         })?;
         let describe = self.describer()?;
         Ok(entries.iter().map(describe).collect())
@@ -60,7 +60,7 @@ impl Engine {
     ///
     /// If no session or more than one matches.
     pub fn find_session(&self, name: &str) -> Result<SessionInfo, Error> {
-        Ok(self.describer()?(&self.read(|catalog| find(catalog, name))?))
+        Ok(self.describer()?(&self.read(|index| find(index, name))?))
     }
 
     /// The text of a session's note. One that was deleted is written again.
@@ -69,7 +69,7 @@ impl Engine {
     ///
     /// As for [`find_session`](Self::find_session).
     pub fn note(&self, name: &str) -> Result<String, Error> {
-        let entry = self.read(|catalog| find(catalog, name))?;
+        let entry = self.read(|index| find(index, name))?;
         let path = self.vault_folder().join(entry.note());
         if files::is_lost(&path) {
             self.inbox().mark_pending(&entry.log)?;
@@ -84,7 +84,7 @@ impl Engine {
     ///
     /// As for [`find_session`](Self::find_session).
     pub fn facts(&self, name: &str) -> Result<Facts, Error> {
-        let (entry, session) = self.read(|catalog| self.load_session(catalog, name))?;
+        let (entry, session) = self.read(|index| self.load_session(index, name))?;
         Ok(Facts::of(&session, self.describer()?(&entry), self.pruned_through(&entry.log)?))
     }
 
@@ -94,12 +94,12 @@ impl Engine {
     ///
     /// As for [`find_session`](Self::find_session).
     pub fn events(&self, session: Option<&str>, mut each: impl FnMut(Envelope)) -> Result<(), Error> {
-        let logs: Vec<LogId> = self.read(|catalog| {
-            let all = catalog.extents()?.into_keys();
+        let logs: Vec<LogId> = self.read(|index| {
+            let all = index.extents()?.into_keys();
             let Some(name) = session else { return Ok(all.collect()) };
             // A session in which nothing happened has events, but is not listed.
             let exact: Vec<_> = all.filter(|log| log.is_session(name)).collect();
-            if exact.is_empty() { Ok(vec![find(catalog, name)?.log]) } else { Ok(exact) }
+            if exact.is_empty() { Ok(vec![find(index, name)?.log]) } else { Ok(exact) }
         })?;
         for log in logs {
             let revision = |envelope: &Envelope| envelope.provenance_ref().and_then(|provenance| provenance.revision);
@@ -118,17 +118,17 @@ impl Engine {
         Ok(())
     }
 
-    pub(crate) fn load_session(&self, catalog: &Catalog, name: &str) -> Result<(Entry, Session), Error> {
-        let entry = find(catalog, name)?;
-        let family = self.project_family(&catalog.family(&entry.log)?)?;
+    pub(crate) fn load_session(&self, index: &Index, name: &str) -> Result<(Entry, Session), Error> {
+        let entry = find(index, name)?;
+        let family = self.project_family(&index.family(&entry.log)?)?;
         let session = family.into_iter().find(|(log, ..)| *log == entry.log).and_then(|(.., session)| session);
         let session = self.with_remains(&entry.log, session)?;
         Ok((entry, session.ok_or_else(|| Error::not_found("log", name, "run `hooktrail flush --rebuild`"))?))
     }
 
     /// A project's name, from its name or from a folder.
-    pub(crate) fn project_named(&self, catalog: &Catalog, given: &str) -> Result<String, Error> {
-        let known = catalog.projects()?;
+    pub(crate) fn project_named(&self, index: &Index, given: &str) -> Result<String, Error> {
+        let known = index.projects()?;
         if let Some(name) = known.keys().find(|name| name.to_lowercase() == given.to_lowercase()) {
             return Ok(name.clone());
         }
@@ -136,7 +136,7 @@ impl Engine {
         if folder.is_dir() || given.contains(['/', '\\']) {
             let folder = if cfg!(unix) { folder.canonicalize_utf8() } else { camino::absolute_utf8(folder) }
                 .unwrap_or(folder.into());
-            return Ok(self.project_names(catalog.places()?)?.name(&place_of(&folder), self.capture().now()));
+            return Ok(self.project_names(index.places()?)?.name(&place_of(&folder), self.capture().now()));
         }
         // A project may have memories before it has sessions.
         if self.vault_folder().join(given).join("knowledge").is_dir() {
@@ -168,8 +168,8 @@ impl Engine {
     }
 }
 
-pub(crate) fn find(catalog: &Catalog, name: &str) -> Result<Entry, Error> {
-    let mut matches = if name == "last" { catalog.latest(None, 1)? } else { catalog.matching(name)? };
+pub(crate) fn find(index: &Index, name: &str) -> Result<Entry, Error> {
+    let mut matches = if name == "last" { index.latest(None, 1)? } else { index.matching(name)? };
     matches.retain(|_| !name.is_empty());
     if matches.iter().any(|entry| entry.digest.id == name) {
         matches.retain(|entry| entry.digest.id == name);

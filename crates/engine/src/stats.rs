@@ -85,9 +85,9 @@ impl Engine {
     ///
     /// If there is no such project, or the store cannot be brought up to date.
     pub fn stats(&self, project: Option<&str>) -> Result<Stats, Error> {
-        let (project, tallies, usage) = self.read(|catalog| {
-            let project = project.map(|given| self.project_named(catalog, given)).transpose()?;
-            let (tallies, usage) = (catalog.tallies(project.as_deref())?, catalog.usage(project.as_deref())?);
+        let (project, tallies, usage) = self.read(|index| {
+            let project = project.map(|given| self.project_named(index, given)).transpose()?;
+            let (tallies, usage) = (index.tallies(project.as_deref())?, index.usage(project.as_deref())?);
             Ok((project, tallies, usage))
         })?;
         let zone = self.zone()?;

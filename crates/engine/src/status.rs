@@ -1,7 +1,7 @@
 //! Whether capture works, and what has gone wrong.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use capture::internal::Terms;
+use capture::internal::CapturePolicy;
 use capture::{Capture, Gate, Home};
 use envelope::Visibility;
 use inbox::files::{self, Durability};
@@ -56,7 +56,7 @@ pub struct HarnessStatus {
     pub name: &'static str,
     /// Whether its settings hold hooktrail's hooks.
     pub installed: bool,
-    /// What keeps the hooks from running, each with its mend.
+    /// What keeps the hooks from running, each with its fix.
     pub problems: Vec<String>,
 }
 
@@ -66,13 +66,13 @@ pub struct HarnessStatus {
 pub fn status(home: &Home, machine: &Machine, folder: &Utf8Path, scope: Option<&str>) -> Status {
     let scoped = |all: Capture| scope.map_or_else(|| all.in_scope_of(folder), |name| all.in_scope(name));
     let engine = Capture::open(home.clone()).and_then(scoped).map(Engine::new);
-    let terms = engine.as_ref().ok().map(|engine| Terms::in_folder(engine.capture(), folder));
+    let terms = engine.as_ref().ok().map(|engine| CapturePolicy::in_folder(engine.capture(), folder));
     let (main, home) = (home, engine.as_ref().map_or(home, |engine| engine.capture().home()));
     // A hook that fails may not have learnt its scope.
     let mut faults = if main == home { Vec::new() } else { Faults::of(main).of_hooks() };
     let counts = engine.as_ref().ok().filter(|_| home.store().exists()).map(|engine| {
         probe(engine)?;
-        engine.read(|catalog| Ok(catalog.projects()?))
+        engine.read(|index| Ok(index.projects()?))
     });
     let projects = counts.as_ref().and_then(|counts| counts.as_ref().ok());
     let sinks = engine.as_ref().map_or(Ok(Vec::new()), Engine::sink_statuses);
@@ -119,7 +119,7 @@ impl Engine {
     /// If it cannot be read or written.
     pub fn check_store(&self) -> Result<(), Error> {
         probe(self)?;
-        self.read(|catalog| Ok(catalog.projects().map(drop)?))
+        self.read(|index| Ok(index.projects().map(drop)?))
     }
 }
 
@@ -136,7 +136,7 @@ fn harnesses(home: &Home, machine: &Machine) -> Vec<HarnessStatus> {
         for (_, found) in sites::of(harness, home, &machine.host) {
             installed |= found.is_ok();
             match found {
-                Ok(wiring) => problems.extend(wiring.problems.iter().map(|p| format!("{}; {}", p.what, p.mend))),
+                Ok(wiring) => problems.extend(wiring.problems.iter().map(|p| format!("{}; {}", p.what, p.fix))),
                 Err(error) => problems.push(error.to_string()),
             }
         }

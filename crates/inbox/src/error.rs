@@ -9,7 +9,7 @@ use camino::Utf8PathBuf;
 #[non_exhaustive]
 pub enum Error {
     /// The file system refused.
-    #[error("cannot {action} {path}: {source}{}", mend(source))]
+    #[error("cannot {action} {path}: {source}{}", fix(source))]
     #[non_exhaustive]
     Io {
         /// What was being done, as a verb.
@@ -44,7 +44,7 @@ pub enum Error {
     },
 }
 
-fn mend(error: &io::Error) -> &'static str {
+fn fix(error: &io::Error) -> &'static str {
     match error.kind() {
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "; free some disk space",
         ErrorKind::PermissionDenied => "; check its owner and permissions",

@@ -41,7 +41,7 @@ mod query;
 mod reconcile;
 mod render;
 mod session;
-mod standing;
+mod status;
 mod text;
 mod todos;
 mod turns;
@@ -71,7 +71,7 @@ pub use {
 /// What hooktrail's other crates need beyond the public API. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::candidate::{Class, Gist, Lead, Recorded};
+    pub use crate::candidate::{CandidateOccurrence, Class, Gist, Recorded};
     pub use crate::markdown::{inline, yaml};
     pub use crate::place::{BranchKind, Clues, normalise_remote};
     pub use crate::pruned::PrunedSession;

@@ -1,4 +1,4 @@
-//! The catalog's tables of how much was done on each day, and of what redaction removed.
+//! The index's tables of how much was done on each day, and of what redaction removed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{AddAssign, RangeInclusive};
@@ -10,8 +10,8 @@ use jiff::tz::TimeZone;
 use projector::Session;
 use rusqlite::params;
 
-use crate::catalog::damaged;
-use crate::{Catalog, Entry, Error};
+use crate::index::damaged;
+use crate::{Entry, Error, Index};
 
 pub(crate) const SCHEMA: &str = "
     CREATE TABLE work (
@@ -105,7 +105,7 @@ impl Removals {
     }
 }
 
-impl Catalog {
+impl Index {
     /// Replaces a session's work, or removes it.
     pub fn set_work(&self, log: &LogId, new: Option<(&Entry, BTreeMap<Date, Work>)>) -> Result<(), Error> {
         let log = log.to_string();

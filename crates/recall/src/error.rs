@@ -15,7 +15,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether discarding the index and building it again would mend this.
+    /// Whether discarding the index and building it again would fix this.
     pub fn is_damage(&self) -> bool {
         match self {
             Self::Index(rusqlite::Error::SqliteFailure(failure, _)) => matches!(

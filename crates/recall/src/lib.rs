@@ -1,24 +1,24 @@
 //! The index and the briefing of a hooktrail store. Internal: use it through `engine`.
 //!
-//! Everything that this crate keeps can be rebuilt from the log. The [`Catalog`] is an SQLite file that is written only
-//! under the flush's lock. A hook never opens it: it reads the small [`Shelf`] files that each flush leaves ready.
+//! Everything that this crate keeps can be rebuilt from the log. The [`Index`] is an SQLite file that is written only
+//! under the flush's lock. A hook never opens it: it reads the small [`BriefingCache`] files that each flush leaves ready.
 
 mod activity;
 mod briefing;
-mod catalog;
+mod briefing_cache;
 mod error;
+mod index;
 mod ledger;
 mod review;
 mod search;
-mod shelf;
 mod usage;
 
 pub use activity::{Removals, Stint, Work};
 pub use briefing::{Drift, Material, Memo, Occasion, Present, briefing, harmless};
-pub use catalog::{Catalog, Entry};
+pub use briefing_cache::{BriefingCache, Recent};
 pub use error::Error;
+pub use index::{Entry, Index};
 pub use ledger::{Finding, Marks, Subject, Tally, findings};
 pub use review::{Decision, Filed, Findings, Group, queue};
-pub use search::{Document, Filter, Indexer, Kind, Match, Period, Request, Standing, telling_words};
-pub use shelf::{Recent, Shelf};
+pub use search::{Document, Filter, Indexer, Kind, Match, Period, Request, SessionOutcome, telling_words};
 pub use usage::SessionUsage;

@@ -1,11 +1,11 @@
-//! The catalog's table of the tokens that sessions used.
+//! The index's table of the tokens that sessions used.
 
 use inbox::LogId;
 use projector::Usage;
 use rusqlite::params;
 
-use crate::catalog::{from_json, to_json};
-use crate::{Catalog, Error};
+use crate::index::{from_json, to_json};
+use crate::{Error, Index};
 
 pub(crate) const SCHEMA: &str = "CREATE TABLE usage (log TEXT PRIMARY KEY, periods TEXT NOT NULL) WITHOUT ROWID;";
 
@@ -20,7 +20,7 @@ pub struct SessionUsage {
     pub usage: Vec<Usage>,
 }
 
-impl Catalog {
+impl Index {
     /// Replaces what a session used.
     pub fn set_usage(&self, log: &LogId, usage: &[Usage]) -> Result<(), Error> {
         match usage {

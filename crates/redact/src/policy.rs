@@ -65,7 +65,7 @@ pub struct Policy {
 
 /// An entry of a [`Policy`] that does not compile.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("`{entry}` in redact.{list} is not valid ({problem}); mend or remove it")]
+#[error("`{entry}` in redact.{list} is not valid ({problem}); fix or remove it")]
 pub struct PolicyError {
     list: &'static str,
     entry: String,

@@ -23,21 +23,21 @@ pub struct Problem {
     /// What is wrong, as a clause without a full stop.
     pub what: String,
     /// What to do about it, as an order without a full stop.
-    pub mend: String,
+    pub fix: String,
 }
 
 impl Problem {
-    /// Whether another install mends it, with nothing for the user to do first.
-    pub fn is_mended_by_install(&self) -> bool {
-        self.mend.starts_with("run `hooktrail install")
+    /// Whether another install fixes it, with nothing for the user to do first.
+    pub fn is_fixed_by_install(&self) -> bool {
+        self.fix.starts_with("run `hooktrail install")
     }
 
-    pub(crate) fn new(what: impl Into<String>, mend: impl Into<String>) -> Self {
-        Self { what: what.into(), mend: mend.into() }
+    pub(crate) fn new(what: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { what: what.into(), fix: fix.into() }
     }
 
     /// As one of a plan's next steps.
     pub(crate) fn as_step(&self) -> String {
-        format!("{}: {}.", self.what, self.mend)
+        format!("{}: {}.", self.what, self.fix)
     }
 }

@@ -111,7 +111,7 @@ impl<'a> Delivery<'a> {
         tally
     }
 
-    /// A change of the config may be the mend, so it ends a back-off.
+    /// A change of the config may be the fix, so it ends a back-off.
     fn is_backing_off(&self, trouble: &Trouble) -> bool {
         let edited = files::modified(self.outbox.capture.home().config_file());
         self.occasion == Occasion::AfterFlush

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use capture::Capture;
-use capture::internal::{Audience, Terms};
+use capture::internal::{Audience, CapturePolicy};
 use envelope::Envelope;
 use inbox::LogId;
 use redact::{Level, Redacted};
@@ -15,16 +15,18 @@ pub(crate) struct Screen<'a> {
     capture: &'a Capture,
     audience: Audience,
     first_folder: Option<Utf8PathBuf>,
-    first: Terms,
+    first: CapturePolicy,
     is_in_scope: bool,
-    later: HashMap<Utf8PathBuf, Terms>,
+    later: HashMap<Utf8PathBuf, CapturePolicy>,
 }
 
 impl<'a> Screen<'a> {
     pub(crate) fn of(outbox: &Outbox<'a>, log: &LogId) -> Result<Self, capture::Error> {
         let capture = outbox.capture;
         let first_folder = capture.inbox().opening(log)?.and_then(|opening| opening.cwd);
-        let first = first_folder.as_ref().map_or_else(|| Terms::general(capture), |at| Terms::in_folder(capture, at));
+        let first = first_folder
+            .as_ref()
+            .map_or_else(|| CapturePolicy::general(capture), |at| CapturePolicy::in_folder(capture, at));
         // A session stays in the store where it began, even if its folder has since been given to another scope.
         let owner = first_folder.as_ref().map(|folder| capture.in_scope_of(folder)).transpose()?;
         let is_in_scope = owner.is_none_or(|owner| owner.scope() == capture.scope());
@@ -50,15 +52,15 @@ impl<'a> Screen<'a> {
         self.first.redactor().redact_again(event.into_envelope(), Level::Pointer).ok()
     }
 
-    fn terms(&mut self, folder: Option<&Utf8Path>) -> &Terms {
+    fn terms(&mut self, folder: Option<&Utf8Path>) -> &CapturePolicy {
         let Some(folder) = folder.filter(|folder| Some(*folder) != self.first_folder.as_deref()) else {
             return &self.first;
         };
-        let both = || self.first.clone().and(self.capture, &Terms::in_folder(self.capture, folder));
+        let both = || self.first.clone().and(self.capture, &CapturePolicy::in_folder(self.capture, folder));
         self.later.entry(folder.to_owned()).or_insert_with(both)
     }
 }
 
-fn allows(terms: &Terms, audience: Audience) -> bool {
+fn allows(terms: &CapturePolicy, audience: Audience) -> bool {
     terms.level.is_ok() && audience.may_see(terms.visibility)
 }

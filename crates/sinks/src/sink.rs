@@ -69,7 +69,7 @@ pub enum Failure {
     /// The sink takes nothing now. The run ends, and a later one goes on from here.
     #[error("{message}")]
     Unavailable {
-        /// The cause, and the mend if there is one.
+        /// The cause, and the fix if there is one.
         message: String,
         /// How long the other side asked to be left alone.
         retry_after: Option<Duration>,

@@ -63,7 +63,7 @@ impl Token {
     ///
     /// # Errors
     ///
-    /// Names the file and the mend.
+    /// Names the file and the fix.
     pub fn check_private(path: &Utf8Path) -> Result<(), TokenError> {
         match files::plain(path).at("read", path)? {
             #[cfg(unix)]

@@ -9,7 +9,7 @@ use crate::knowledge::{MAX_BYTES, decode};
 use crate::{MemoryFile, Vault};
 
 impl Vault {
-    /// What is wrong with how a file was saved or with its front matter, and the mend.
+    /// What is wrong with how a file was saved or with its front matter, and the fix.
     pub fn flaw(&self, listed: &MemoryFile) -> Option<String> {
         if listed.size > MAX_BYTES {
             return Some(format!("only its first {} KiB are read; split it", MAX_BYTES >> 10));

@@ -1,4 +1,4 @@
-//! A store on a tiny file system that fills up or turns read-only, and is then mended.
+//! A store on a tiny file system that fills up or turns read-only, and is then fixed.
 
 use std::fs;
 use std::process::Command;

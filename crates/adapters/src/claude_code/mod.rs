@@ -12,7 +12,7 @@ mod wire;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::{Adapter, Detail, Error, Hook, Reply, TranscriptReader, guest, json, lifecycle};
+use crate::{Adapter, Detail, Error, Hook, Reply, TranscriptReader, foreign_hooks, json, lifecycle};
 
 pub(crate) const SOURCE: &str = "claude-code";
 
@@ -26,7 +26,8 @@ impl Adapter for ClaudeCode {
     fn hook(&self, event: &str, payload: &str, detail: Detail) -> Result<Hook, Error> {
         let (name, fields): (_, lifecycle::Payload) =
             (lifecycle::event_name(event, hook::EVENTS)?, json::parse(payload)?);
-        let visit = guest::is_suspected(&fields).then(|| guest::hook(self, event, payload, detail)).flatten();
+        let visit =
+            foreign_hooks::is_suspected(&fields).then(|| foreign_hooks::hook(self, event, payload, detail)).flatten();
         visit.unwrap_or_else(|| hook::read(name, fields, detail))
     }
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use crate::json::{self, present};
-use crate::{Adapter, Detail, Error, Hook, Reply, TranscriptReader, guest, lifecycle};
+use crate::{Adapter, Detail, Error, Hook, Reply, TranscriptReader, foreign_hooks, lifecycle};
 
 const SOURCE: &str = "copilot-cli";
 
@@ -22,7 +22,7 @@ impl Adapter for CopilotCli {
     }
 
     fn hook(&self, event: &str, payload: &str, detail: Detail) -> Result<Hook, Error> {
-        guest::hook(self, event, payload, detail)
+        foreign_hooks::hook(self, event, payload, detail)
             .unwrap_or_else(|| hook::read(lifecycle::event_name(event, hook::EVENTS)?, &json::parse(payload)?, detail))
     }
 

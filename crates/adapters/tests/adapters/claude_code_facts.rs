@@ -6,7 +6,7 @@ use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use crate::claude_code::{call, queue, result, say, transcript, user};
-use crate::guests::hook;
+use crate::foreign_hooks::hook;
 use crate::{merged, nowhere, reader, without_calls};
 
 fn returned(id: &str, response: Value) -> Value {

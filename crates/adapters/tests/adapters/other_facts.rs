@@ -3,8 +3,8 @@
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
+use crate::foreign_hooks::hook;
 use crate::gemini_cli::{drafts, model, user};
-use crate::guests::hook;
 use crate::{merged, nowhere, read, show, without_calls};
 
 #[test]

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::claude_code::{call, queue, result, say, transcript, user};
 use crate::codex::{event, for_model, rollout, typed};
-use crate::guests::hook;
+use crate::foreign_hooks::hook;
 use crate::{merged, show};
 
 /// The payloads that a hook gives for each text, after checking that the transcript gives the same.

@@ -14,7 +14,7 @@ use crate::output::{self, count};
 pub(super) struct Doctor {
     #[command(flatten)]
     platforms: Platforms,
-    /// First mend what is safe to mend; this never turns capture on or deletes anything
+    /// First fix what is safe to fix; this never turns capture on or deletes anything
     #[arg(long)]
     fix: bool,
     /// Do not ask the program that the hooks run for its version
@@ -25,7 +25,7 @@ pub(super) struct Doctor {
     json: bool,
 }
 
-/// The fields of the companion contract, and `mended`.
+/// The fields of the companion contract, and `fixed`.
 #[derive(Serialize)]
 struct Report<'a> {
     contract_version: &'static str,
@@ -60,7 +60,7 @@ impl Doctor {
                 mended: &diagnosis.mended,
             })?);
         }
-        diagnosis.mended.iter().try_for_each(|what| output::line(format_args!("Mended: {what}.")))?;
+        diagnosis.mended.iter().try_for_each(|what| output::line(format_args!("Fixed: {what}.")))?;
         output::table(&diagnosis.checks.iter().flat_map(rows).collect::<Vec<_>>())?;
         match failed_count {
             0 => Ok(output::line("\nCapture works.")?),
@@ -75,11 +75,11 @@ fn rows(check: &Check) -> impl Iterator<Item = [String; 3]> {
         Verdict::Fail => "FAIL",
         _ => "warn",
     };
-    let fix = check.fix.iter().map(|fix| [String::new(), String::new(), format!("To mend it, {fix}.")]);
+    let fix = check.fix.iter().map(|fix| [String::new(), String::new(), format!("To fix it, {fix}.")]);
     [[verdict.to_owned(), check.name.clone(), check.detail.clone()]].into_iter().chain(fix)
 }
 
-/// The command that mends the first failure, or else the one that says what to do.
+/// The command that fixes the first failure, or else the one that says what to do.
 fn fix_command(diagnosis: &Diagnosis) -> &str {
     let Some(first) = diagnosis.failures().next() else { return "" };
     let command = first.fix.as_deref().and_then(|fix| fix.strip_prefix("run `")?.split('`').next());

@@ -49,7 +49,7 @@ enum Command {
     Remove(install::Selection),
     /// Show whether capture works, and what has gone wrong
     Status(status::Status),
-    /// Find out why nothing is captured, and mend it
+    /// Find out why nothing is captured, and fix it
     Doctor(doctor::Doctor),
     /// Like `install`, but it asks nothing and leaves capture off if you turned it off
     Setup(companion::Setup),

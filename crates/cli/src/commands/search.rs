@@ -37,7 +37,7 @@ pub(super) struct Search {
     until: Option<String>,
     /// Only sessions whose work stands so
     #[arg(long)]
-    outcome: Option<Standing>,
+    outcome: Option<OutcomeArg>,
     /// Only hits of this kind
     #[arg(long, value_name = "KIND")]
     only: Option<Kind>,
@@ -50,7 +50,7 @@ pub(super) struct Search {
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
-enum Standing {
+enum OutcomeArg {
     Passed,
     Failed,
     Committed,
@@ -71,11 +71,11 @@ impl Search {
         (query.project, query.limit) = ((!self.all).then_some(self.project), self.limit);
         (query.harness, query.branch, query.file) = (self.harness, self.branch, self.file);
         (query.since, query.until) = (self.since, self.until);
-        query.outcome = self.outcome.map(|standing| match standing {
-            Standing::Passed => SessionOutcome::Passed,
-            Standing::Failed => SessionOutcome::Failed,
-            Standing::Committed => SessionOutcome::Committed,
-            Standing::Unfinished => SessionOutcome::Unfinished,
+        query.outcome = self.outcome.map(|outcome| match outcome {
+            OutcomeArg::Passed => SessionOutcome::Passed,
+            OutcomeArg::Failed => SessionOutcome::Failed,
+            OutcomeArg::Committed => SessionOutcome::Committed,
+            OutcomeArg::Unfinished => SessionOutcome::Unfinished,
         });
         query.only = self.only.map(|kind| match kind {
             Kind::Sessions => HitKind::Session,

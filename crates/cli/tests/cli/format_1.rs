@@ -1,4 +1,4 @@
-//! A store that the first release wrote opens whole. If one of these fails, mend the code, never the fixture.
+//! A store that the first release wrote opens whole. If one of these fails, fix the code, never the fixture.
 
 use std::fs;
 

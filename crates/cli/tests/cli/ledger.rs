@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use crate::sandbox::{Claude, Sandbox, succeed};
 
-/// A session that mends a failing test in `src/invoice.py` and commits.
-fn mend(sandbox: &Sandbox, session: &Claude) {
+/// A session that fixes a failing test in `src/invoice.py` and commits.
+fn fix(sandbox: &Sandbox, session: &Claude) {
     for event in [
         session.prompt(1, "Fix the totals"),
         session.ran(1, "pytest | tail", "E   TypeError: Bad  Operand\n1 failed in 0.1s"),
@@ -28,9 +28,9 @@ fn a_file_is_found_however_its_path_is_given_and_only_in_its_project() {
     let (shop, blog) = (sandbox.repository("shop"), sandbox.repository("blog"));
     let file = sandbox.write("shop/src/invoice.py", "");
     sandbox.write("shop/docs/invoice.py", "");
-    mend(&sandbox, &Claude::in_folder("shop", &shop));
-    mend(&sandbox, &Claude::in_folder("blog", &blog));
-    mend(&sandbox, &Claude::in_folder("gone", "/home/dev/gone"));
+    fix(&sandbox, &Claude::in_folder("shop", &shop));
+    fix(&sandbox, &Claude::in_folder("blog", &blog));
+    fix(&sandbox, &Claude::in_folder("gone", "/home/dev/gone"));
     let found = |folder: &str, args: &[&str]| {
         let mut command = sandbox.command(&[&["log", "--json", "--file"], args].concat());
         let lines = succeed(command.current_dir(sandbox.home.join(folder)), b"");
@@ -59,7 +59,7 @@ fn a_file_is_found_however_its_path_is_given_and_only_in_its_project() {
 #[test]
 fn a_files_history_follows_a_move() {
     let sandbox = Sandbox::new();
-    mend(&sandbox, &Claude::new("before"));
+    fix(&sandbox, &Claude::new("before"));
     let patch = "*** Begin Patch\n*** Update File: src/invoice.py\n*** Move to: src/bill.py\n@@\n-a\n+b\n*** End Patch";
     let call = json!({"tool_name": "apply_patch", "tool_use_id": "c", "tool_input": {"command": patch},
                       "tool_response": "Exit code: 0\nOutput:\nSuccess. Updated the following files:\nM src/bill.py"});
@@ -73,7 +73,7 @@ fn a_files_history_follows_a_move() {
 #[test]
 fn a_commit_is_found_by_a_longer_or_shorter_hash_or_by_the_head_that_hooks_saw() {
     let sandbox = Sandbox::new();
-    mend(&sandbox, &Claude::new("s"));
+    fix(&sandbox, &Claude::new("s"));
     for sha in ["a41f", "A41F0C2", "a41f0c2d9e8b7a6f5e4d3c2b1a0f9e8d7c6b5a49"] {
         assert_eq!(column(&sandbox.rows(&["log", "--commit", sha]), "asked"), ["Fix the totals"], "{sha}");
     }
@@ -91,7 +91,7 @@ fn a_commit_is_found_by_a_longer_or_shorter_hash_or_by_the_head_that_hooks_saw()
 #[test]
 fn an_error_is_told_with_what_mended_it_until_its_session_is_forgotten() {
     let sandbox = Sandbox::new();
-    mend(&sandbox, &Claude::new("s"));
+    fix(&sandbox, &Claude::new("s"));
     let rows = sandbox.rows(&["log", "--all", "--error", "typeerror: bad operand"]);
     assert_eq!(column(&rows, "what"), ["`pytest` failed: TypeError: Bad Operand"]);
     assert_eq!(rows[0]["then"], json!(["edited src/invoice.py", "`pytest` passed: 1 passed in 0.1s"]));
@@ -108,10 +108,10 @@ fn an_error_is_told_with_what_mended_it_until_its_session_is_forgotten() {
 fn stats_count_each_thing_once_however_often_it_is_flushed() {
     let (sandbox, session) = (Sandbox::new(), Claude::new("s"));
     assert_eq!(sandbox.run(&["stats"]), "No sessions, and 0 memories.\n");
-    mend(&sandbox, &session);
+    fix(&sandbox, &session);
     sandbox.run(&["flush"]);
     sandbox.hook(&session.prompt(2, "no, don't round"));
-    mend(&sandbox, &Claude::in_folder("t", "/home/dev/blog"));
+    fix(&sandbox, &Claude::in_folder("t", "/home/dev/blog"));
     let stats = sandbox.rows(&["stats"]).remove(0);
     let shop = json!({"sessions": 1, "prompts": 2, "tool_calls": 4, "failed_calls": 0, "edits": 1, "test_runs": 2,
                       "failed_test_runs": 1, "commits": 1, "corrections": 1});

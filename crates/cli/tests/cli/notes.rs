@@ -119,7 +119,7 @@ fn a_note_that_cannot_be_written_holds_up_no_other() {
 }
 
 #[test]
-fn a_lost_log_is_mended_by_a_rebuild_and_an_import() {
+fn a_lost_log_is_fixed_by_a_rebuild_and_an_import() {
     let (sandbox, _) = with_one_session();
     fs::remove_dir_all(sandbox.store.join("inbox/log")).unwrap();
     sandbox.run(&["flush", "--rebuild"]);

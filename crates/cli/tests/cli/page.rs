@@ -117,7 +117,7 @@ fn the_token_lasts_and_is_private() {
 fn an_empty_store_says_what_to_do_and_a_broken_config_why() {
     let sandbox = Sandbox::bare();
     let served = Served::of(&sandbox);
-    let mends = [
+    let fixes = [
         "hooktrail import",
         "hooktrail install",
         "hooktrail import",
@@ -126,8 +126,8 @@ fn an_empty_store_says_what_to_do_and_a_broken_config_why() {
         "until you accept",
         "hooktrail install",
     ];
-    for (path, mend) in VIEWS.into_iter().zip(mends) {
-        assert!(served.text(path).contains(mend), "{path}: {}", served.text(path));
+    for (path, fix) in VIEWS.into_iter().zip(fixes) {
+        assert!(served.text(path).contains(fix), "{path}: {}", served.text(path));
     }
     for (path, status) in
         [("/sessions/none", 404), ("/knowledge/../token", 404), ("/?days=-1", 400), ("/search?outcome=x", 400)]

@@ -133,7 +133,7 @@ impl Engine {
             }
             return Ok(passage);
         };
-        let entries = self.read(|catalog| Ok(catalog.matching(id)?))?;
+        let entries = self.read(|index| Ok(index.matching(id)?))?;
         let entry = entries.iter().find(|entry| self.vault_folder().join(entry.note()) == hit.note);
         let Some(log) = entry.map(|entry| &entry.log) else { return Ok(passage) };
         let Some(session) = self.sessions_in([log].into_iter())?.remove(log) else { return Ok(passage) };

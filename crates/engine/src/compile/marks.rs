@@ -64,9 +64,9 @@ fn of_session(entry: &Entry, date: Date) -> String {
 impl Engine {
     /// From the index alone: no log is read.
     pub(crate) fn backlog(&self, project: Option<&str>, since: Option<Date>) -> Result<Backlog, Error> {
-        let entries = self.read(|catalog| {
-            let project = project.map(|given| self.project_named(catalog, given)).transpose()?;
-            Ok(catalog.entries(project.as_deref())?)
+        let entries = self.read(|index| {
+            let project = project.map(|given| self.project_named(index, given)).transpose()?;
+            Ok(index.entries(project.as_deref())?)
         })?;
         let mut days = BTreeMap::<_, Vec<_>>::new();
         for entry in &entries {

@@ -197,6 +197,6 @@ impl Engine {
     fn require_stored(&self, piece: &[piece::Line]) -> Result<(), Error> {
         let gone = || Error::Refused("a session was forgotten while it was being compiled; compile again".into());
         let logs: Vec<_> = piece.chunk_by(|one, other| one.log == other.log).map(|lines| &lines[0].log).collect();
-        self.read(|catalog| logs.iter().try_for_each(|log| catalog.entry(log)?.map(drop).ok_or_else(gone)))
+        self.read(|index| logs.iter().try_for_each(|log| index.entry(log)?.map(drop).ok_or_else(gone)))
     }
 }

@@ -106,7 +106,7 @@ impl Engine {
         logs: impl Iterator<Item = &'a LogId> + Clone,
     ) -> Result<BTreeMap<LogId, projector::Session>, Error> {
         let families: BTreeSet<_> =
-            self.read(|catalog| Ok(logs.clone().map(|log| catalog.family(log)).collect::<Result<_, _>>()?))?;
+            self.read(|index| Ok(logs.clone().map(|log| index.family(log)).collect::<Result<_, _>>()?))?;
         let mut sessions = BTreeMap::new();
         for family in &families {
             for (log, _, live) in self.project_family(family)? {

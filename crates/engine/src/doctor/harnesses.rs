@@ -41,7 +41,7 @@ impl Visit<'_> {
             for (scope, found) in sites {
                 let mut found = self.site(harness, &scope, found);
                 if self.what.fix && found.iter().any(|check| check.fixable) {
-                    found = self.mend(harness, &scope, mended);
+                    found = self.fix(harness, &scope, mended);
                 }
                 any_works |= found.iter().all(|check| check.status != Verdict::Fail);
                 for check in found {
@@ -73,7 +73,7 @@ impl Visit<'_> {
         let (folder, checkout) = (&*self.what.folder, Checkout::around(&self.what.folder));
         let mut folders = [folder].into_iter().chain(checkout.as_ref().map(Checkout::root));
         let problem = folders.find_map(|folder| harness.switched_off(&self.machine.host, folder))?;
-        Some(Check::fail(harness.name(), problem.what, problem.mend))
+        Some(Check::fail(harness.name(), problem.what, problem.fix))
     }
 
     fn plugin(&self, harness: &Harness, place: &Utf8Path) -> Vec<Check> {
@@ -85,7 +85,7 @@ impl Visit<'_> {
         [found].into_iter().chain(self.missed_session(harness, place)).collect()
     }
 
-    fn mend(&self, harness: &'static Harness, scope: &Scope, mended: &mut Vec<String>) -> Vec<Check> {
+    fn fix(&self, harness: &'static Harness, scope: &Scope, mended: &mut Vec<String>) -> Vec<Check> {
         let host = &self.machine.host;
         let wired = wire(self.home, harness, false, harness.install(host, scope, &self.program));
         if let Some(error) = wired.error {
@@ -109,8 +109,8 @@ impl Visit<'_> {
             }
         };
         let finding = |problem: &Problem| {
-            let check = Check::fail(name, &problem.what, &problem.mend);
-            if problem.is_mended_by_install() { check.fixable() } else { check }
+            let check = Check::fail(name, &problem.what, &problem.fix);
+            if problem.is_fixed_by_install() { check.fixable() } else { check }
         };
         let mut checks = Vec::from_iter(wiring.problems.iter().map(finding));
         if checks.is_empty() {

@@ -1,4 +1,4 @@
-//! Answers "why is nothing captured?", and mends what can be mended without a decision.
+//! Answers "why is nothing captured?", and fixes what can be fixed without a decision.
 
 mod harnesses;
 mod probe;
@@ -22,7 +22,7 @@ pub struct Examination {
     pub scope: Option<String>,
     /// Do not ask the program that the hooks run for its version.
     pub skip_version_check: bool,
-    /// First apply the mends that are safe. None of them turns capture on, wires another harness or deletes anything.
+    /// First apply the fixes that are safe. None of them turns capture on, wires another harness or deletes anything.
     pub fix: bool,
 }
 
@@ -30,9 +30,9 @@ pub struct Examination {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Diagnosis {
-    /// Each finding, after the mends.
+    /// Each finding, after the fixes.
     pub checks: Vec<Check>,
-    /// What was mended, each as a clause.
+    /// What was fixed, each as a clause.
     pub mended: Vec<String>,
 }
 
@@ -67,7 +67,7 @@ pub enum Verdict {
 
 /// Examines the gate, the store, the sinks, each harness's hooks and the program that they run.
 ///
-/// One event is sent through each installed command, into a scratch store. `program` is what mended hooks will run.
+/// One event is sent through each installed command, into a scratch store. `program` is what fixed hooks will run.
 ///
 /// # Errors
 ///

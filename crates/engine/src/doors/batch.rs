@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::mem::take;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use capture::internal::{Door, Intake};
+use capture::internal::{IngestMode, Intake};
 use envelope::{Draft, Key, Timestamp};
 use inbox::lines::MAX_LINE_BYTES;
 use jiff::SignedDuration;
@@ -123,9 +123,9 @@ impl<'a> Batch<'a> {
     /// When it returns, all that was added survives a crash.
     pub(crate) fn commit(&mut self) -> Result<(), Error> {
         let (door, folder) = match self.way {
-            Way::Emit(folder) => (Door::Live, Some(folder)),
-            Way::Spool => (Door::Live, None),
-            Way::Import => (Door::WholeFile, None),
+            Way::Emit(folder) => (IngestMode::Live, Some(folder)),
+            Way::Spool => (IngestMode::Live, None),
+            Way::Import => (IngestMode::WholeFile, None),
         };
         let (drafts, places): (Vec<_>, Vec<_>) =
             take(&mut self.drafts).into_iter().map(|(draft, path, line)| (draft, (path, line))).unzip();
@@ -138,7 +138,7 @@ impl<'a> Batch<'a> {
             self.refused.push(Refused { at, text: None, newer: None, ts: self.written });
         }
         // After the good ones, which may tell where a refused one's session began.
-        let keeps = door != Door::Live || self.engine.why_not_capturing()?.is_none();
+        let keeps = door != IngestMode::Live || self.engine.why_not_capturing()?.is_none();
         for refused in take(&mut self.refused) {
             if keeps && self.engine.keep_for_later(&refused, folder)? {
                 self.tally.later.push(refused.at);

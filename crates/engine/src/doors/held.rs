@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use capture::Capture;
-use capture::internal::{Route, Terms};
+use capture::internal::{CapturePolicy, Route};
 use envelope::{Key, Timestamp};
 use inbox::files::{self, Durability};
 use inbox::{LogId, Rule};
@@ -121,21 +121,21 @@ impl Engine {
                 let terms = route.terms(cwd.as_deref()).clone();
                 (route.capture, terms, Some(route.id))
             }
-            (.., Some(cwd)) => (capture.in_scope_of(cwd)?, Terms::in_folder(capture, cwd), None),
-            _ => (capture.clone(), Terms::general(capture), None),
+            (.., Some(cwd)) => (capture.in_scope_of(cwd)?, CapturePolicy::in_folder(capture, cwd), None),
+            _ => (capture.clone(), CapturePolicy::general(capture), None),
         };
         let controls = log.as_ref().map(|log| store.controls(log)).transpose()?.unwrap_or_default();
-        let is_barred = terms.level.is_err() || controls.iter().any(|control| control.rule == Rule::Forgotten);
+        let is_excluded = terms.level.is_err() || controls.iter().any(|control| control.rule == Rule::Forgotten);
         // What is broken may have lost the very field that would have kept it out.
         let is_placed = field("cwd").is_some() || (parsed.is_some() && log.is_some());
-        let is_doubtful = !is_placed && Terms::depend_on_folder(capture);
-        let keeps_text = !is_barred && !is_doubtful && terms.level != Ok(Level::Pointer);
+        let is_doubtful = !is_placed && CapturePolicy::depend_on_folder(capture);
+        let keeps_text = !is_excluded && !is_doubtful && terms.level != Ok(Level::Pointer);
         let mut held = Held {
             ts: refused.ts,
             input: refused.at.path.to_string(),
             line: refused.at.line,
             reason: refused.at.reason.clone(),
-            log: log.filter(|_| !is_barred).map(|log| log.to_string()),
+            log: log.filter(|_| !is_excluded).map(|log| log.to_string()),
             envelope: keeps_text.then(|| without_contents(parsed, text)).flatten(),
         };
         held.redact(terms.redactor());

@@ -8,7 +8,7 @@ use std::fs::{File, TryLockError};
 use camino::Utf8PathBuf;
 use inbox::files::{self, At};
 use projector::internal::{Wording, listed};
-use recall::Catalog;
+use recall::Index;
 
 use self::pass::Pass;
 use crate::removal::CleanLines;
@@ -50,7 +50,7 @@ impl Engine {
     /// If the store cannot be read or written.
     pub fn rebuild(&self) -> Result<Flushed, Error> {
         self.exclusively(|| {
-            // So that an import can mend a log that was damaged or lost.
+            // So that an import can fix a log that was damaged or lost.
             self.forget_cursors()?;
             self.flush_locked(true).inspect(|_| self.write_indexes())
         })
@@ -81,10 +81,10 @@ impl Engine {
     }
 
     /// Catches up, then reads the index. A damaged one is rebuilt.
-    pub(crate) fn read<T>(&self, query: impl Fn(&Catalog) -> Result<T, Error>) -> Result<T, Error> {
+    pub(crate) fn read<T>(&self, query: impl Fn(&Index) -> Result<T, Error>) -> Result<T, Error> {
         let attempt = |rebuild| {
             self.flush_locked(rebuild)?;
-            query(&Catalog::open(&self.inbox().state(INDEX))?)
+            query(&Index::open(&self.inbox().state(INDEX))?)
         };
         let answer = self.exclusively(|| {
             attempt(false).or_else(|error| if error.is_index_damage() { attempt(true) } else { Err(error) })
@@ -93,7 +93,7 @@ impl Engine {
         match answer {
             Err(error) if error.is_unwritable() && self.inbox().state(INDEX).exists() => {
                 self.report(Progress::Behind(error.to_string()));
-                query(&Catalog::open(&self.inbox().state(INDEX))?)
+                query(&Index::open(&self.inbox().state(INDEX))?)
                     .map_err(|own| if own.is_index_damage() { error } else { own })
             }
             answer => answer,
@@ -151,7 +151,7 @@ impl Engine {
     }
 
     fn project(&self, rebuild: bool) -> Result<Flushed, Error> {
-        let (inbox, index) = (self.inbox(), self.inbox().state(INDEX));
+        let (inbox, path) = (self.inbox(), self.inbox().state(INDEX));
         let capture::Review { corrections, rules, harmless, .. } = &self.capture().config().review;
         let phrases = [corrections, rules, harmless].map(|list| Vec::from_iter(list.iter().map(|it| listed(it))));
         let stamp = format!(
@@ -162,8 +162,7 @@ impl Engine {
             self.zone_name()?,
             self.vault_folder()
         );
-        let current =
-            if rebuild { None } else { Some(Catalog::open(&index)?).filter(|catalog| catalog.has_stamp(&stamp)) };
+        let current = if rebuild { None } else { Some(Index::open(&path)?).filter(|index| index.has_stamp(&stamp)) };
         let (from_scratch, interrupted) = (current.is_none(), inbox.state(UNFINISHED).exists());
         let stale = self.stale_logs(current.as_ref(), interrupted)?;
         if stale.is_empty() && !from_scratch && !interrupted {
@@ -178,21 +177,17 @@ impl Engine {
 
         self.queue_for_sinks(&stale)?;
         self.distrust_state()?;
-        let catalog = match current {
-            Some(catalog) => catalog,
+        let index = match current {
+            Some(index) => index,
             None => {
                 CleanLines::forget_all(inbox)?;
-                Catalog::discard(&index).and_then(|()| Catalog::open(&index))?
+                Index::discard(&path).and_then(|()| Index::open(&path))?
             }
         };
-        catalog.begin(from_scratch.then_some(&stamp))?;
-        let flushed = Pass::new(
-            self,
-            catalog,
-            Wording::with(&phrases[0], &phrases[1], &phrases[2]),
-            from_scratch || interrupted,
-        )?
-        .run(&stale)?;
+        index.begin(from_scratch.then_some(&stamp))?;
+        let flushed =
+            Pass::new(self, index, Wording::with(&phrases[0], &phrases[1], &phrases[2]), from_scratch || interrupted)?
+                .run(&stale)?;
         files::remove(&inbox.state(UNFINISHED))?;
         // Most flushes are detached, and nobody sees their result.
         let faults = Faults::of(self.capture().home());

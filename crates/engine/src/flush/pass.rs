@@ -1,4 +1,4 @@
-//! One pass over the stale sessions: from their logs to notes, daily logs, briefings and the catalog.
+//! One pass over the stale sessions: from their logs to notes, daily logs, briefings and the index.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Mutex;
@@ -10,7 +10,7 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use projector::internal::Wording;
 use projector::{Observations, Page, Session};
-use recall::{Catalog, Document, Entry, Findings, Indexer, Removals, Shelf, Work};
+use recall::{BriefingCache, Document, Entry, Findings, Index, Indexer, Removals, Work};
 use vault::Vault;
 
 use crate::parallel::{self, lock};
@@ -23,16 +23,16 @@ const DAILY: &str = "daily";
 pub(super) struct Pass<'a> {
     engine: &'a Engine,
     vault: Vault,
-    shelf: Shelf,
+    briefings: BriefingCache,
     zone: TimeZone,
     wording: Wording<'a>,
-    /// When the catalog cannot say where notes are: the vault's generated files, by owner.
+    /// When the index cannot say where notes are: the vault's generated files, by owner.
     found: Option<HashMap<String, Vec<String>>>,
     shared: Mutex<Shared>,
 }
 
 struct Shared {
-    catalog: Catalog,
+    index: Index,
     indexer: Indexer,
     projects: Projects,
     places_changed: bool,
@@ -44,25 +44,20 @@ struct Shared {
 }
 
 impl<'a> Pass<'a> {
-    /// `catalog` has an open transaction. `distrust` says that the vault and the shelf may be out of step with it.
-    pub(super) fn new(
-        engine: &'a Engine,
-        catalog: Catalog,
-        wording: Wording<'a>,
-        distrust: bool,
-    ) -> Result<Self, Error> {
-        let (vault, shelf) = (engine.vault(), Shelf::of(engine.inbox()));
-        let places = shelf.places().filter(|_| !distrust);
+    /// `index` has an open transaction. `distrust` says that the vault and the briefing cache may be out of step with it.
+    pub(super) fn new(engine: &'a Engine, index: Index, wording: Wording<'a>, distrust: bool) -> Result<Self, Error> {
+        let (vault, briefings) = (engine.vault(), BriefingCache::of(engine.inbox()));
+        let places = briefings.places().filter(|_| !distrust);
         let mut shared = Shared {
             places_changed: places.is_none(),
-            projects: engine.project_names(places.map_or_else(|| catalog.places(), Ok)?)?,
+            projects: engine.project_names(places.map_or_else(|| index.places(), Ok)?)?,
             any_decision: false,
             indexer: Indexer::default(),
             projected: BTreeMap::new(),
             days: BTreeSet::new(),
             project_names: BTreeSet::new(),
             flushed: Flushed::default(),
-            catalog,
+            index,
         };
         let mut found = HashMap::<String, Vec<String>>::new();
         if distrust {
@@ -71,16 +66,16 @@ impl<'a> Pass<'a> {
             }
             let day = |file: &String| file.strip_prefix("daily/")?.strip_suffix(".md")?.parse::<Date>().ok();
             shared.days.extend(found.get(DAILY).into_iter().flatten().filter_map(day));
-            shelf.clear()?;
+            briefings.clear()?;
         }
         // Whatever took the list of places may have taken the briefings beside it.
         if shared.places_changed {
-            shared.project_names.extend(shared.catalog.projects()?.into_keys());
+            shared.project_names.extend(shared.index.projects()?.into_keys());
         }
         Ok(Self {
             engine,
             vault,
-            shelf,
+            briefings,
             zone: engine.zone()?,
             wording,
             found: distrust.then_some(found),
@@ -104,8 +99,8 @@ impl<'a> Pass<'a> {
         self.write_summaries()?;
 
         let shared = &mut *lock(&self.shared);
-        shared.indexer.finish(&shared.catalog)?;
-        shared.catalog.commit()?;
+        shared.indexer.finish(&shared.index)?;
+        shared.index.commit()?;
         for (log, extent) in &shared.projected {
             self.engine.inbox().settle(log, *extent)?;
         }
@@ -135,10 +130,10 @@ impl<'a> Pass<'a> {
         anchors.extend([log].into_iter().chain(&parent).map(|log| Key::of([log.to_string()])));
         let alone = {
             let shared = lock(&self.shared);
-            shared.catalog.add_anchors(log, &anchors, false)?;
-            opening.map(|(key, is_import)| shared.catalog.add_anchors(log, &[key], !is_import)).transpose()?;
-            shared.catalog.set_removals(log, &removals)?;
-            shared.catalog.family(log)?.len() == 1
+            shared.index.add_anchors(log, &anchors, false)?;
+            opening.map(|(key, is_import)| shared.index.add_anchors(log, &[key], !is_import)).transpose()?;
+            shared.index.set_removals(log, &removals)?;
+            shared.index.family(log)?.len() == 1
         };
         if !alone {
             return Ok(false);
@@ -151,7 +146,7 @@ impl<'a> Pass<'a> {
     }
 
     fn project_families(&self, members: &[LogId]) -> Result<(), Error> {
-        let families = members.iter().map(|log| lock(&self.shared).catalog.family(log));
+        let families = members.iter().map(|log| lock(&self.shared).index.family(log));
         let families: BTreeSet<_> = families.collect::<Result<_, _>>()?;
         parallel::for_each(&Vec::from_iter(families), |family| {
             self.engine
@@ -169,11 +164,11 @@ impl<'a> Pass<'a> {
             if !shared.places_changed {
                 return Ok(());
             }
-            let places = shared.catalog.places()?;
-            self.shelf.set_places(&places)?;
+            let places = shared.index.places()?;
+            self.briefings.set_places(&places)?;
             shared.projects = self.engine.project_names(places)?;
             for (place, project) in shared.projects.names() {
-                misfiled.extend(shared.catalog.misfiled(place, project)?);
+                misfiled.extend(shared.index.misfiled(place, project)?);
             }
         }
         self.project_families(&misfiled)
@@ -191,24 +186,25 @@ impl<'a> Pass<'a> {
         let old = lock(&self.shared).list(log, extent, new.as_ref())?;
         let owner = log.to_string();
         let listed = session.as_ref().zip(new.as_ref());
-        let index = || {
+        let update_index = || {
             let marks = session.as_ref().map(recall::Marks::of);
-            lock(&self.shared).catalog.set_marks(log, marks.as_ref())?;
+            lock(&self.shared).index.set_marks(log, marks.as_ref())?;
             let work = listed.map(|(session, entry)| (entry, Work::by_day(session, &self.zone)));
-            lock(&self.shared).catalog.set_work(log, work)?;
-            lock(&self.shared).catalog.set_usage(log, session.as_ref().map_or(&[], |session| &session.usage))?;
+            lock(&self.shared).index.set_work(log, work)?;
+            lock(&self.shared).index.set_usage(log, session.as_ref().map_or(&[], |session| &session.usage))?;
             self.index(&owner, listed)
         };
         let is_long = session.as_ref().is_some_and(|session| session.calls().nth(LONG_SESSION_CALLS).is_some());
-        parallel::join(is_long, index, || self.write_pages(&owner, old.as_ref(), listed)).0
+        parallel::join(is_long, update_index, || self.write_pages(&owner, old.as_ref(), listed)).0
     }
 
     /// A log that holds only a proposal or a decision has these too.
     fn note_findings(&self, log: &LogId, session: Option<&Session>) -> Result<(), Error> {
-        let findings = session.map(|session| Findings::of(session, &session.leads(&self.wording))).unwrap_or_default();
+        let findings =
+            session.map(|session| Findings::of(session, &session.occurrences(&self.wording))).unwrap_or_default();
         let shared = &mut *lock(&self.shared);
         shared.any_decision |= findings.decides();
-        Ok(shared.catalog.set_findings(log, &findings)?)
+        Ok(shared.index.set_findings(log, &findings)?)
     }
 
     fn write_pages(&self, owner: &str, old: Option<&Entry>, new: Option<(&Session, &Entry)>) {
@@ -228,10 +224,10 @@ impl<'a> Pass<'a> {
 
     /// Splitting text into terms is most of the work, and is done outside the lock.
     fn index(&self, owner: &str, session: Option<(&Session, &Entry)>) -> Result<(), Error> {
-        let indexed = lock(&self.shared).catalog.fingerprints(owner)?;
+        let indexed = lock(&self.shared).index.fingerprints(owner)?;
         let document = session.map(|(session, entry)| Document::of_session(session, entry, &self.zone, &indexed));
         let shared = &mut *lock(&self.shared);
-        Ok(shared.indexer.set(&shared.catalog, owner, document)?)
+        Ok(shared.indexer.set(&shared.index, owner, document)?)
     }
 
     /// Writes a generated file, taking over from the `previous` places of it; or with no new file, removes those.
@@ -263,7 +259,7 @@ impl<'a> Pass<'a> {
     fn write_summaries(&self) -> Result<(), Error> {
         let days = Vec::from_iter(std::mem::take(&mut lock(&self.shared).days));
         parallel::for_each(&days, |&day| {
-            let entries = lock(&self.shared).catalog.on_day(day)?;
+            let entries = lock(&self.shared).index.on_day(day)?;
             let sessions: Vec<_> = entries.iter().map(|entry| (entry.project.as_str(), &entry.digest)).collect();
             let file = format!("{DAILY}/{day}.md");
             let body = (!sessions.is_empty()).then(|| projector::render_daily(day, &self.zone, &sessions));
@@ -272,9 +268,9 @@ impl<'a> Pass<'a> {
         })?;
         let shared = &mut *lock(&self.shared);
         if shared.any_decision {
-            shared.project_names.extend(shared.catalog.projects()?.into_keys());
+            shared.project_names.extend(shared.index.projects()?.into_keys());
         }
-        Ok(shared.project_names.iter().try_for_each(|project| self.shelf.restock(&shared.catalog, project))?)
+        Ok(shared.project_names.iter().try_for_each(|project| self.briefings.refresh(&shared.index, project))?)
     }
 }
 
@@ -286,11 +282,11 @@ impl Shared {
         has_many && !session.is_empty() && self.projects.add(&session.place, started(session))
     }
 
-    /// Puts a session in the catalog, notes what else that outdates, and returns its old entry.
+    /// Puts a session in the index, notes what else that outdates, and returns its old entry.
     fn list(&mut self, log: &LogId, extent: Extent, new: Option<&Entry>) -> Result<Option<Entry>, Error> {
-        let old = self.catalog.take(log)?;
-        new.map(|entry| self.catalog.insert(entry)).transpose()?;
-        self.catalog.set_extent(log, extent)?;
+        let old = self.index.take(log)?;
+        new.map(|entry| self.index.insert(entry)).transpose()?;
+        self.index.set_extent(log, extent)?;
         self.projected.insert(log.clone(), extent);
         let origin = |entry: &Entry| (entry.place.clone(), entry.digest.started);
         self.places_changed |= old.as_ref().map(origin) != new.map(origin);
@@ -302,7 +298,7 @@ impl Shared {
     }
 }
 
-/// To the precision that the catalog keeps.
+/// To the precision that the index keeps.
 fn started(session: &Session) -> Timestamp {
     Timestamp::from_microsecond(session.started.as_microsecond()).unwrap_or(session.started)
 }

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use camino::Utf8PathBuf;
-use recall::{Catalog, Entry, Finding, Subject};
+use recall::{Entry, Finding, Index, Subject};
 use serde::Serialize;
 
 use crate::{Engine, Error};
@@ -80,28 +80,28 @@ impl Engine {
             return Err(Error::Refused("ask about a file, a commit or failures, one at a time".into()));
         }
         let wanted = if query.limit == 0 { usize::MAX } else { query.offset.saturating_add(query.limit) };
-        let rows = self.read(|catalog| {
-            let mut project = query.project.as_deref().map(|given| self.project_named(catalog, given)).transpose()?;
+        let rows = self.read(|index| {
+            let mut project = query.project.as_deref().map(|given| self.project_named(index, given)).transpose()?;
             let subject = if let Some(file) = &query.file {
                 let files;
-                (project, files) = self.files_meant(catalog, file, query.project.as_deref(), project)?;
-                Subject::Files(catalog.with_former_names(project.as_deref(), files)?)
+                (project, files) = self.files_meant(index, file, query.project.as_deref(), project)?;
+                Subject::Files(index.with_former_names(project.as_deref(), files)?)
             } else if let Some(sha) = &query.commit {
                 let made = Subject::Commit(hash(sha)?);
-                if catalog.witnesses(project.as_deref(), &made)?.is_empty() { Subject::Head(hash(sha)?) } else { made }
+                if index.witnesses(project.as_deref(), &made)?.is_empty() { Subject::Head(hash(sha)?) } else { made }
             } else if query.failed || query.error.is_some() {
                 Subject::Failures(query.error.clone().unwrap_or_default())
             } else {
                 Subject::Requests
             };
-            self.latest_rows(catalog, project.as_deref(), &subject, wanted)
+            self.latest_rows(index, project.as_deref(), &subject, wanted)
         })?;
         Ok(rows.into_iter().skip(query.offset).collect())
     }
 
     fn latest_rows(
         &self,
-        catalog: &Catalog,
+        index: &Index,
         project: Option<&str>,
         subject: &Subject,
         wanted: usize,
@@ -121,16 +121,16 @@ impl Engine {
             note: vault.join(entry.note()),
         };
         let (mut rows, mut family) = (Vec::new(), HashMap::new());
-        for (last_active, log) in catalog.witnesses(project, subject)? {
+        for (last_active, log) in index.witnesses(project, subject)? {
             if rows.get(wanted - 1).is_some_and(|(ts, _)| *ts > last_active) {
                 break;
             }
             if !family.contains_key(&log) {
-                let members = self.project_family(&catalog.family(&log)?)?;
+                let members = self.project_family(&index.family(&log)?)?;
                 family = members.into_iter().map(|(log, _, session)| (log, session)).collect();
             }
             let session = self.with_remains(&log, family.remove(&log).flatten())?;
-            let Some((session, entry)) = session.zip(catalog.entry(&log)?) else { continue };
+            let Some((session, entry)) = session.zip(index.entry(&log)?) else { continue };
             rows.extend(
                 recall::findings(&session, subject).into_iter().rev().map(|found| (found.ts, row(&entry, found))),
             );
@@ -144,8 +144,8 @@ impl Engine {
 fn hash(given: &str) -> Result<String, Error> {
     let sha = given.trim().to_lowercase();
     if sha.len() < 4 || !sha.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-        let mend = "give four or more of its digits, which `git rev-parse` prints";
-        return Err(Error::Refused(format!("{given:?} is not a commit's hash; {mend}")));
+        let fix = "give four or more of its digits, which `git rev-parse` prints";
+        return Err(Error::Refused(format!("{given:?} is not a commit's hash; {fix}")));
     }
     Ok(sha)
 }

@@ -3,7 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use capture::internal::{Checkout, place_of};
 use projector::{is_absolute, resolve};
-use recall::Catalog;
+use recall::Index;
 
 use crate::{Engine, Error};
 
@@ -11,7 +11,7 @@ impl Engine {
     /// The project to look in and the changed files that `file` stands for. `project` is the name of `given_project`.
     pub(super) fn files_meant(
         &self,
-        catalog: &Catalog,
+        index: &Index,
         file: &str,
         given_project: Option<&str>,
         project: Option<String>,
@@ -22,14 +22,14 @@ impl Engine {
         if is_absolute(&whole) {
             let spellings = [Some(Utf8PathBuf::from(&whole)), without_links(whole.as_str().into())];
             for path in spellings.iter().flatten() {
-                for (owner, inside) in self.work_trees_of(catalog, path)? {
-                    let files = catalog.files_at(Some(&owner), &inside)?;
+                for (owner, inside) in self.work_trees_of(index, path)? {
+                    let files = index.files_at(Some(&owner), &inside)?;
                     if !files.is_empty() && project.as_ref().is_none_or(|project| *project == owner) {
                         return Ok((Some(owner), files));
                     }
                 }
                 // A file outside its session's work tree is recorded whole.
-                let files = catalog.files_at(project.as_deref(), path.as_str())?;
+                let files = index.files_at(project.as_deref(), path.as_str())?;
                 if !files.is_empty() {
                     return Ok((project, files));
                 }
@@ -40,14 +40,14 @@ impl Engine {
             return Ok((project, Vec::new()));
         }
         let written = resolve(None, file);
-        let files = catalog.files_at(project.as_deref(), &written)?;
-        let files = if files.is_empty() { catalog.files_ending(project.as_deref(), &written)? } else { files };
+        let files = index.files_at(project.as_deref(), &written)?;
+        let files = if files.is_empty() { index.files_ending(project.as_deref(), &written)? } else { files };
         Ok((project, files))
     }
 
     /// Each project whose work tree may hold `path`, with the path inside that tree. The likeliest is first.
-    fn work_trees_of(&self, catalog: &Catalog, path: &Utf8Path) -> Result<Vec<(String, String)>, Error> {
-        let mut projects = self.project_names(catalog.places()?)?;
+    fn work_trees_of(&self, index: &Index, path: &Utf8Path) -> Result<Vec<(String, String)>, Error> {
+        let mut projects = self.project_names(index.places()?)?;
         let inside = |tree: &Utf8Path| Some(resolve(None, path.strip_prefix(tree).ok()?.as_str()));
         let mut trees = Vec::new();
         if let Some(checkout) = Checkout::around(path) {

@@ -10,7 +10,7 @@ use crate::{Engine, Error};
 impl Engine {
     pub(super) fn missing_evidence(&self, pages: &[Page]) -> Result<Vec<Finding>, Error> {
         let mut decisions = HashMap::<_, Vec<MemoryDecision>>::new();
-        for filed in self.read(|catalog| Ok(catalog.decisions()?))? {
+        for filed in self.read(|index| Ok(index.decisions()?))? {
             decisions
                 .entry(filed.item.payload.memory.clone().unwrap_or_default())
                 .or_default()

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use recall::Catalog;
+use recall::Index;
 
 use super::{Finding, LintCheck, Page, Severity};
 use crate::{Engine, Error};
@@ -11,8 +11,8 @@ use crate::{Engine, Error};
 impl Engine {
     /// Only projects that have a folder on this machine can be checked.
     pub(super) fn missing_files(&self, pages: &[Page]) -> Result<Vec<Finding>, Error> {
-        self.read(|catalog| {
-            let (folders, mut findings) = (self.project_folders(catalog)?, Vec::new());
+        self.read(|index| {
+            let (folders, mut findings) = (self.project_folders(index)?, Vec::new());
             for page in pages {
                 let Some((project, roots)) = page.article.project.as_ref().and_then(|name| folders.get_key_value(name))
                 else {
@@ -20,7 +20,7 @@ impl Engine {
                 };
                 let words = page.references.words.iter().map(String::as_str).chain(page.article.title.split(' '));
                 for file in words.filter_map(file_name).collect::<BTreeSet<_>>() {
-                    if is_gone(catalog, project, roots, file)? {
+                    if is_gone(index, project, roots, file)? {
                         let message = format!("it names {file}, which is not in {}", roots[0]);
                         findings.push(page.finding(Severity::Warning, LintCheck::MissingFile, message));
                     }
@@ -30,8 +30,8 @@ impl Engine {
         })
     }
 
-    fn project_folders(&self, catalog: &Catalog) -> Result<BTreeMap<String, Vec<Utf8PathBuf>>, Error> {
-        let (places, mut folders) = (catalog.places()?, BTreeMap::<_, Vec<_>>::new());
+    fn project_folders(&self, index: &Index) -> Result<BTreeMap<String, Vec<Utf8PathBuf>>, Error> {
+        let (places, mut folders) = (index.places()?, BTreeMap::<_, Vec<_>>::new());
         let mut projects = self.project_names(places.clone())?;
         for (place, since) in places {
             if let Some(root) = place.root.clone().filter(|root| root.is_dir()) {
@@ -43,12 +43,12 @@ impl Engine {
 }
 
 /// A word is surely a file if a session changed one of that name, or if it begins with one of the project's folders.
-fn is_gone(catalog: &Catalog, project: &str, roots: &[Utf8PathBuf], file: &str) -> Result<bool, Error> {
+fn is_gone(index: &Index, project: &str, roots: &[Utf8PathBuf], file: &str) -> Result<bool, Error> {
     let exists = |path: &str| roots.iter().any(|root| root.join(path).symlink_metadata().is_ok());
     if exists(file) {
         return Ok(false);
     }
-    let changed = [catalog.files_at(Some(project), file)?, catalog.files_ending(Some(project), file)?].concat();
+    let changed = [index.files_at(Some(project), file)?, index.files_ending(Some(project), file)?].concat();
     let in_own_folder = file.split_once('/').is_some_and(|(folder, _)| exists(folder));
     Ok((in_own_folder || !changed.is_empty()) && !changed.iter().any(|path| exists(path)))
 }

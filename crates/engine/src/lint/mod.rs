@@ -53,7 +53,7 @@ pub enum Severity {
     Suggestion,
 }
 
-/// One thing to mend.
+/// One thing to fix.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[non_exhaustive]
 pub struct Finding {
@@ -63,7 +63,7 @@ pub struct Finding {
     pub path: String,
     /// What found it.
     pub check: LintCheck,
-    /// What is wrong, and the mend.
+    /// What is wrong, and the fix.
     pub message: String,
 }
 
@@ -113,7 +113,7 @@ impl Engine {
     ///
     /// If there is no such project, or the store cannot be read.
     pub fn lint(&self, project: Option<&str>, model: Option<&Model>) -> Result<Linted, Error> {
-        let project = project.map(|given| self.read(|catalog| self.project_named(catalog, given))).transpose()?;
+        let project = project.map(|given| self.read(|index| self.project_named(index, given))).transpose()?;
         let project = project.as_deref();
         let mut pages: Vec<_> = self.memories(None)?.into_iter().map(Page::new).collect();
         // Links come from other projects too.
@@ -148,7 +148,7 @@ impl Engine {
     fn logs_not_compiled(&self, project: Option<&str>) -> Result<Option<Finding>, Error> {
         let mut days: Vec<_> = self.backlog(project, None)?.into_keys().map(|(date, _)| date).collect();
         days.dedup();
-        let (severity, mend) = match self.capture().config().model {
+        let (severity, fix) = match self.capture().config().model {
             Some(_) => (Severity::Warning, "run `hooktrail compile`"),
             None => (Severity::Suggestion, "`hooktrail compile` needs a [model] in the config"),
         };
@@ -158,7 +158,7 @@ impl Engine {
             [_, last] => format!(", nor is that of {last}"),
             [.., last] => format!(", nor are {} later ones up to {last}", days.len() - 1),
         };
-        let (path, message) = (format!("daily/{}.md", days[0]), format!("this log is not compiled{later}; {mend}"));
+        let (path, message) = (format!("daily/{}.md", days[0]), format!("this log is not compiled{later}; {fix}"));
         Ok(Some(Finding { severity, path, check: LintCheck::NotCompiled, message }))
     }
 }

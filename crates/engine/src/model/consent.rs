@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use camino::Utf8Path;
-use capture::internal::Terms;
+use capture::internal::CapturePolicy;
 use envelope::Visibility;
 use inbox::LogId;
 use projector::Session;
@@ -30,7 +30,7 @@ impl<'a> Consent<'a> {
     }
 
     /// Today's terms in a session's folder, whose rules include its repository's, and whether it is private.
-    pub(crate) fn session(&self, log: &LogId, session: &Session) -> Result<(Terms, bool), Error> {
+    pub(crate) fn session(&self, log: &LogId, session: &Session) -> Result<(CapturePolicy, bool), Error> {
         let terms = self.terms(session.cwd.as_deref());
         let is_private = keeps_in(&terms) || self.has_private_event(log)?;
         Ok((terms, is_private))
@@ -44,7 +44,7 @@ impl<'a> Consent<'a> {
         };
         if self.decisions.is_none() {
             let mut logs = HashMap::<_, Vec<_>>::new();
-            for filed in self.engine.read(|catalog| Ok(catalog.decisions()?))? {
+            for filed in self.engine.read(|index| Ok(index.decisions()?))? {
                 logs.entry(filed.item.payload.memory.unwrap_or_default()).or_default().push(filed.log);
             }
             self.decisions = Some(logs);
@@ -58,7 +58,7 @@ impl<'a> Consent<'a> {
         if let Some(&known) = self.private_projects.get(project) {
             return Ok(known);
         }
-        let entries = self.engine.read(|catalog| Ok(catalog.entries(Some(project))?))?;
+        let entries = self.engine.read(|index| Ok(index.entries(Some(project))?))?;
         let openings = entries.iter().map(|entry| Ok(self.engine.inbox().opening(&entry.log)?.and_then(|it| it.cwd)));
         let folders: BTreeSet<_> = openings.collect::<Result<_, Error>>()?;
         let is_private = match entries.last() {
@@ -66,15 +66,15 @@ impl<'a> Consent<'a> {
             // Its folder may be gone, or on another machine.
             Some(latest) => self.has_private_event(&latest.log)?,
             // Nothing tells which of the config's folders it is.
-            None => keeps_in(&self.terms(None)) || Terms::depend_on_folder(self.engine.capture()),
+            None => keeps_in(&self.terms(None)) || CapturePolicy::depend_on_folder(self.engine.capture()),
         };
         self.private_projects.insert(project.to_owned(), is_private);
         Ok(is_private)
     }
 
-    fn terms(&self, folder: Option<&Utf8Path>) -> Terms {
+    fn terms(&self, folder: Option<&Utf8Path>) -> CapturePolicy {
         let capture = self.engine.capture();
-        folder.map_or_else(|| Terms::general(capture), |folder| Terms::in_folder(capture, folder))
+        folder.map_or_else(|| CapturePolicy::general(capture), |folder| CapturePolicy::in_folder(capture, folder))
     }
 
     fn has_private_event(&self, log: &LogId) -> Result<bool, Error> {
@@ -85,6 +85,6 @@ impl<'a> Consent<'a> {
 }
 
 /// A folder that has since been excluded, or whose own file cannot be read, counts as private.
-fn keeps_in(terms: &Terms) -> bool {
+fn keeps_in(terms: &CapturePolicy) -> bool {
     terms.visibility == Visibility::Private || terms.level.is_err()
 }

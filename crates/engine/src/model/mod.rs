@@ -59,7 +59,7 @@ impl Request {
 /// Why a request brought no answer that can be used.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Setback {
-    /// Nothing can be asked until the user mends something.
+    /// Nothing can be asked until the user fixes something.
     #[error("{0}")]
     Unusable(String),
     /// Nothing can be asked just now.

@@ -59,9 +59,9 @@ impl Engine {
     ///
     /// If the store cannot be read or brought up to date.
     pub fn export_memory_events(&self) -> Result<Exported, Error> {
-        let families = self.read(|catalog| {
-            let entries = catalog.entries(None)?.into_iter().filter(|e| e.digest.source != memory_events::SOURCE);
-            Ok(entries.map(|entry| catalog.family(&entry.log)).collect::<Result<BTreeSet<_>, _>>()?)
+        let families = self.read(|index| {
+            let entries = index.entries(None)?.into_iter().filter(|e| e.digest.source != memory_events::SOURCE);
+            Ok(entries.map(|entry| index.family(&entry.log)).collect::<Result<BTreeSet<_>, _>>()?)
         })?;
         // memory-events rewrites its own machine's files whole, so these go under a name that it never uses.
         let folder = Utf8Path::new("events").join(format!("hooktrail-{}", self.inbox().machine()?));
@@ -90,10 +90,10 @@ impl Engine {
 
     /// A pruned session has no events left to say so.
     fn is_in_private_folder(&self, session: &Session) -> bool {
-        use capture::internal::Terms;
+        use capture::internal::CapturePolicy;
 
-        let in_folder = |folder| Terms::in_folder(self.capture(), folder);
-        session.cwd.as_deref().map_or_else(|| Terms::general(self.capture()), in_folder).visibility
+        let in_folder = |folder| CapturePolicy::in_folder(self.capture(), folder);
+        session.cwd.as_deref().map_or_else(|| CapturePolicy::general(self.capture()), in_folder).visibility
             == Visibility::Private
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Mutex;
 
-use capture::internal::PulledTerms;
+use capture::internal::PulledPolicy;
 use envelope::{Envelope, Key, OWN_SOURCE, Visibility};
 use inbox::{Circle, Control, LogId, Rule};
 
@@ -60,7 +60,7 @@ impl Engine {
 
     fn take_session(&self, sink: &str, (log, teammate): &Origin, copies: &[Copy]) -> Result<Pulled, Error> {
         let (inbox, mut tally) = (self.inbox(), Pulled::default());
-        let terms = PulledTerms::load(self.capture(), log.clone())?;
+        let terms = PulledPolicy::load(self.capture(), log.clone())?;
         if let Some(name) = teammate {
             if terms.has(&Rule::WithdrawnBy(name.clone())) || terms.has(&Rule::Forgotten) {
                 return Ok(tally);

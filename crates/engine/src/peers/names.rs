@@ -34,10 +34,10 @@ impl Engine {
         if aliases.is_empty() {
             return Ok(Vec::new());
         }
-        self.read(|catalog| {
+        self.read(|index| {
             let mut notices = Vec::new();
             for alias in &aliases {
-                if catalog.latest(Some(&alias.name), SESSIONS_ASKED)?.iter().any(|entry| is_shared(&entry.log)) {
+                if index.latest(Some(&alias.name), SESSIONS_ASKED)?.iter().any(|entry| is_shared(&entry.log)) {
                     notices
                         .push((digest(alias), Notice::Project { claim: claim(alias), places: alias.places.clone() }));
                 }
@@ -52,9 +52,9 @@ impl Engine {
         if folder_name(&self.rules().text(to)) != *to {
             return Ok(());
         }
-        let (known, limits) = self.read(|catalog| {
-            let limits = self.capture().sinks().filter_map(|sink| self.projects_of(catalog, sink).transpose());
-            Ok((catalog.places()?, limits.collect::<Result<Vec<_>, _>>()?))
+        let (known, limits) = self.read(|index| {
+            let limits = self.capture().sinks().filter_map(|sink| self.projects_of(index, sink).transpose());
+            Ok((index.places()?, limits.collect::<Result<Vec<_>, _>>()?))
         })?;
         self.exclusively(|| {
             let (projects, aliases) = (self.project_names(known)?, self.aliases()?);

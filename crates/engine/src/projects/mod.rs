@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use camino::Utf8PathBuf;
 use capture::internal::folder_name;
-use recall::Catalog;
+use recall::Index;
 use serde::Serialize;
 
 use crate::flush::INDEX;
@@ -49,7 +49,7 @@ impl Engine {
     ///
     /// If the store cannot be brought up to date.
     pub fn projects(&self) -> Result<Vec<ProjectInfo>, Error> {
-        self.read(|catalog| self.list_projects(catalog))
+        self.read(|index| self.list_projects(index))
     }
 
     /// Gives a project, found by name or folder, another name. Its folder in the vault moves, and its later sessions
@@ -88,13 +88,13 @@ impl Engine {
     ///
     /// If either is no project, they are one already, a sink takes only one of them, or the vault cannot be written.
     pub fn merge_projects(&self, project: &str, into: &str) -> Result<Refiled, Error> {
-        self.refile_project(project, |catalog, _, known| self.known_project(catalog, into, known))
+        self.refile_project(project, |index, _, known| self.known_project(index, into, known))
     }
 
     /// No new name may have a sink sent sessions that were to stay here, nor the reverse.
-    fn check_sinks(&self, catalog: &Catalog, from: &str, to: &str, is_merge: bool) -> Result<(), Error> {
+    fn check_sinks(&self, index: &Index, from: &str, to: &str, is_merge: bool) -> Result<(), Error> {
         for sink in self.capture().sinks() {
-            let taken = self.projects_of(catalog, sink)?.unwrap_or_default();
+            let taken = self.projects_of(index, sink)?.unwrap_or_default();
             let is_listed = sink.projects.iter().flatten().any(|name| name.to_lowercase() == to.to_lowercase());
             let takes = |project: &str| taken.iter().any(|name| name == project);
             // After a rename, the old name in its list still finds the project.
@@ -112,25 +112,25 @@ impl Engine {
     fn refile_project(
         &self,
         project: &str,
-        target: impl FnOnce(&Catalog, &str, &[String]) -> Result<String, Error>,
+        target: impl FnOnce(&Index, &str, &[String]) -> Result<String, Error>,
     ) -> Result<Refiled, Error> {
         self.exclusively(|| {
             self.finish_moving()?;
             self.flush_locked(false)?;
-            let catalog = Catalog::open(&self.inbox().state(INDEX))?;
-            let known = Vec::from_iter(self.list_projects(&catalog)?.into_iter().map(|project| project.name));
-            let from = self.known_project(&catalog, project, &known)?;
-            let to = target(&catalog, &from, &known)?;
+            let index = Index::open(&self.inbox().state(INDEX))?;
+            let known = Vec::from_iter(self.list_projects(&index)?.into_iter().map(|project| project.name));
+            let from = self.known_project(&index, project, &known)?;
+            let to = target(&index, &from, &known)?;
             if from == to {
                 return Err(Error::Refused(format!("{project} is the project {to} already")));
             }
-            self.check_sinks(&catalog, &from, &to, known.contains(&to))?;
-            let projects = self.project_names(catalog.places()?)?;
+            self.check_sinks(&index, &from, &to, known.contains(&to))?;
+            let projects = self.project_names(index.places()?)?;
             let mut places = projects.digests(&from);
             if known.contains(&to) {
                 places.extend(projects.digests(&to));
             }
-            drop(catalog);
+            drop(index);
             self.add_alias(&from, &to, places)?;
             let displaced = self.finish_moving()?;
             self.write_indexes();
@@ -141,16 +141,16 @@ impl Engine {
         })
     }
 
-    fn known_project(&self, catalog: &Catalog, given: &str, known: &[String]) -> Result<String, Error> {
-        let name = self.project_named(catalog, given)?;
+    fn known_project(&self, index: &Index, given: &str, known: &[String]) -> Result<String, Error> {
+        let name = self.project_named(index, given)?;
         let unknown = || Error::not_found("project", given, "`hooktrail project list` lists them");
         known.contains(&name).then_some(name).ok_or_else(unknown)
     }
 
-    fn list_projects(&self, catalog: &Catalog) -> Result<Vec<ProjectInfo>, Error> {
+    fn list_projects(&self, index: &Index) -> Result<Vec<ProjectInfo>, Error> {
         let (mut projects, describe) = (BTreeMap::<String, ProjectInfo>::new(), self.describer()?);
-        for (name, sessions) in catalog.projects()? {
-            let last_active = catalog.latest(Some(&name), 1)?.first().map(|last| describe(last).last_active);
+        for (name, sessions) in index.projects()? {
+            let last_active = index.latest(Some(&name), 1)?.first().map(|last| describe(last).last_active);
             projects.insert(name, ProjectInfo { sessions, last_active, ..ProjectInfo::default() });
         }
         for memory in self.vault().memory_files(None)? {
@@ -158,7 +158,7 @@ impl Engine {
                 projects.entry(name.to_owned()).or_default().memories += 1;
             }
         }
-        for (place, name) in self.project_names(catalog.places()?)?.names() {
+        for (place, name) in self.project_names(index.places()?)?.names() {
             projects.entry(name.to_owned()).and_modify(|project| project.folders.extend(place.root.clone()));
         }
         for alias in self.aliases()? {

@@ -123,7 +123,7 @@ impl Engine {
         let Some(bytes) = files::read_at_most(&path, MAX_BYTES)? else { return Ok(Table::default()) };
         let damaged = |cause: String| Error::Unreadable {
             path: path.clone(),
-            reason: format!("{cause}; mend it, or delete it to give projects their folders' names again"),
+            reason: format!("{cause}; fix it, or delete it to give projects their folders' names again"),
         };
         let text = String::from_utf8_lossy(&bytes);
         let table: Table =

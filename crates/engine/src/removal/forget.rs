@@ -8,7 +8,7 @@ use inbox::files::{self, Durability};
 use inbox::{Control, LogId, Removal, Rule};
 use jiff::civil::Date;
 use projector::Place;
-use recall::{Catalog, Entry};
+use recall::{Entry, Index};
 use serde::{Deserialize, Serialize};
 use vault::Document;
 
@@ -100,10 +100,10 @@ impl Engine {
         if *selection == Selection::default() {
             return Err(Error::Refused("name a session, a project or a date to forget".into()));
         }
-        self.read(|catalog| {
+        self.read(|index| {
             let (mut forgetting, describe) = (Forgetting::default(), self.describer()?);
             let (mut logs, mut citations) = (BTreeSet::new(), HashSet::new());
-            for (log, entry) in self.select(catalog, selection)? {
+            for (log, entry) in self.select(index, selection)? {
                 match entry {
                     Some(entry) => {
                         forgetting.sessions.push(describe(&entry));
@@ -122,12 +122,12 @@ impl Engine {
             }
             forgetting.sessions.sort_by(|a, b| a.started.cmp(&b.started));
             let mut records = Records::default();
-            for family in logs.iter().map(|log| catalog.family(log)).collect::<Result<BTreeSet<_>, _>>()? {
+            for family in logs.iter().map(|log| index.family(log)).collect::<Result<BTreeSet<_>, _>>()? {
                 self.find_records(&family, &logs, &mut records)?;
             }
             citations.extend(records.keys.iter().map(Key::citation));
             forgetting.forks = records.forks.len();
-            let mut dependents = self.dependents(catalog, &logs, &citations)?;
+            let mut dependents = self.dependents(index, &logs, &citations)?;
             (forgetting.reviews, forgetting.verdicts) = (dependents.logs.len(), dependents.verdicts);
             logs.append(&mut dependents.logs);
             let plan = &mut forgetting.plan;
@@ -155,21 +155,21 @@ impl Engine {
         })
     }
 
-    fn select(&self, catalog: &Catalog, selection: &Selection) -> Result<Vec<(LogId, Option<Entry>)>, Error> {
+    fn select(&self, index: &Index, selection: &Selection) -> Result<Vec<(LogId, Option<Entry>)>, Error> {
         let held = self.held_sessions()?;
         let mut logs = Vec::from_iter(&self.inbox().sessions()? | &held);
         logs.retain(|log| selection.logs.as_ref().is_none_or(|named| named.contains(log)));
         if let Some(name) = &selection.session {
             logs.retain(|log| log.is_session(name));
             if logs.is_empty() {
-                logs.push(find(catalog, name)?.log);
+                logs.push(find(index, name)?.log);
             }
         }
-        let project = selection.project.as_deref().map(|project| self.project_named(catalog, project)).transpose()?;
-        let (mut projects, zone) = (self.project_names(catalog.places()?)?, self.zone()?);
+        let project = selection.project.as_deref().map(|project| self.project_named(index, project)).transpose()?;
+        let (mut projects, zone) = (self.project_names(index.places()?)?, self.zone()?);
         let mut selected = Vec::new();
         for log in logs {
-            let entry = catalog.entry(&log)?;
+            let entry = index.entry(&log)?;
             let (mut filed, mut days) = (None, Vec::new());
             if let Some(entry) = &entry {
                 (filed, days) = (Some(entry.project.clone()), entry.digest.days.iter().map(|day| day.date).collect());

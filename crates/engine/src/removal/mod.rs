@@ -57,7 +57,7 @@ impl Engine {
 
     /// Deleted rows stay in SQLite's free pages, so the file goes, and the next projection starts from nothing.
     pub(crate) fn discard_index(&self) -> Result<(), Error> {
-        recall::Catalog::discard(&self.inbox().state(crate::flush::INDEX))?;
+        recall::Index::discard(&self.inbox().state(crate::flush::INDEX))?;
         let briefings = self.inbox().state("briefings");
         std::fs::remove_dir_all(&briefings).if_present("remove", &briefings)?;
         Ok(())

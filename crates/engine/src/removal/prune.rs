@@ -8,7 +8,7 @@ use envelope::{Origin, Timestamp};
 use inbox::LogId;
 use inbox::files::{self, Durability};
 use jiff::SignedDuration;
-use recall::Catalog;
+use recall::Index;
 
 use super::remains::Remains;
 use crate::flush::INDEX;
@@ -36,7 +36,7 @@ impl Engine {
     ///
     /// If the store cannot be brought up to date.
     pub fn prunable(&self, days: u32) -> Result<Pruned, Error> {
-        self.read(|catalog| self.each_old_family(catalog, days, |_| Ok(())))
+        self.read(|index| self.each_old_family(index, days, |_| Ok(())))
     }
 
     /// Removes the events of the sessions in which nothing has happened for `days`. Their notes stay.
@@ -45,7 +45,7 @@ impl Engine {
     ///
     /// If the store cannot be read or written. No note is lost.
     pub fn prune(&self, days: u32) -> Result<Pruned, Error> {
-        self.read(|catalog| self.each_old_family(catalog, days, |family| self.prune_family(family)))
+        self.read(|index| self.each_old_family(index, days, |family| self.prune_family(family)))
     }
 
     /// Prunes by the config's `retention_days`, at most once an hour. The index must be up to date.
@@ -53,8 +53,8 @@ impl Engine {
         let last = self.inbox().state(LAST_RETENTION);
         let is_due = |_: &_| files::age(&last).is_none_or(|age| age > RETENTION_INTERVAL);
         if let Some(days) = self.capture().config().retention_days.filter(is_due) {
-            let catalog = Catalog::open(&self.inbox().state(INDEX))?;
-            self.each_old_family(&catalog, days.get(), |family| self.prune_family(family))?;
+            let index = Index::open(&self.inbox().state(INDEX))?;
+            self.each_old_family(&index, days.get(), |family| self.prune_family(family))?;
             files::replace(&last, b"", Durability::Rebuildable)?;
         }
         Ok(())
@@ -63,16 +63,16 @@ impl Engine {
     /// Forks go together or not at all: one that outlived its parent would take the shared history for its own.
     fn each_old_family(
         &self,
-        catalog: &Catalog,
+        index: &Index,
         days: u32,
         each: impl Fn(&BTreeSet<LogId>) -> Result<(), Error>,
     ) -> Result<Pruned, Error> {
         let age = SignedDuration::from_hours(24 * i64::from(days));
         let cutoff = self.capture().now().checked_sub(age).unwrap_or(Timestamp::MIN);
         let (old, recent): (Vec<_>, Vec<_>) =
-            catalog.entries(None)?.into_iter().partition(|entry| entry.digest.last_active < cutoff);
+            index.entries(None)?.into_iter().partition(|entry| entry.digest.last_active < cutoff);
         let recent: BTreeSet<_> = recent.into_iter().map(|entry| entry.log).collect();
-        let families: BTreeSet<_> = old.iter().map(|entry| catalog.family(&entry.log)).collect::<Result<_, _>>()?;
+        let families: BTreeSet<_> = old.iter().map(|entry| index.family(&entry.log)).collect::<Result<_, _>>()?;
         let mut pruned = Pruned::default();
         for family in families.iter().filter(|family| family.is_disjoint(&recent)) {
             let before = pruned;

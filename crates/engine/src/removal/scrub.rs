@@ -1,7 +1,7 @@
 //! Applies today's rules, and given values, to all that is stored.
 
 use camino::Utf8PathBuf;
-use capture::internal::Terms;
+use capture::internal::CapturePolicy;
 use inbox::{Control, LogId, Removal, Rule};
 use redact::Redactor;
 
@@ -136,8 +136,8 @@ impl Engine {
         })?;
         found.sort_unstable();
         found.dedup();
-        let mend = "text that is not UTF-8 cannot be rewritten; edit it, or save it as UTF-8 and scrub again";
-        Ok((!left.is_empty()).then(|| format!("a secret is left in {}: {mend}", left.join(", "))))
+        let fix = "text that is not UTF-8 cannot be rewritten; edit it, or save it as UTF-8 and scrub again";
+        Ok((!left.is_empty()).then(|| format!("a secret is left in {}: {fix}", left.join(", "))))
     }
 
     fn scrub_session(
@@ -149,8 +149,9 @@ impl Engine {
     ) -> Result<(), Error> {
         let inbox = self.inbox();
         let folder = inbox.opening(log)?.and_then(|opening| opening.cwd);
-        let policy = folder
-            .and_then(|folder| Terms::in_folder(self.capture(), &folder).with_denials(&self.capture().config().redact));
+        let policy = folder.and_then(|folder| {
+            CapturePolicy::in_folder(self.capture(), &folder).with_denials(&self.capture().config().redact)
+        });
         // `status` names a repository's pattern that does not compile. It must not hold up the user's own rules.
         let own = policy.and_then(|policy| Redactor::new(&policy).ok());
         let own = own.map(|own| own.with_values(redactor.values().to_vec()));

@@ -21,7 +21,7 @@ impl Engine {
         let is_revision = std::mem::replace(&mut decision.candidate, id.clone()) != id;
         let is_said = decision.original.is_none() && matches!(decision.kind.as_deref(), Some("correction" | "rule"));
         let (sources, places, mut known) =
-            self.read(|catalog| Ok((sources(catalog, &decision)?, catalog.places()?, catalog.decisions()?)))?;
+            self.read(|index| Ok((sources(index, &decision)?, index.places()?, index.decisions()?)))?;
         let is_id = |name: &Option<String>| name.as_ref() == Some(&id);
         known.retain(|Filed { item, .. }| is_id(&item.payload.memory) || is_id(&item.payload.supersedes));
         self.exclusively(|| {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use envelope::{Key, Quote, Revision, Shelf, Timestamp, Verdict};
 use projector::{Place, neutralise};
-use recall::{Catalog, Group};
+use recall::{Group, Index};
 use serde::Serialize;
 
 use crate::sessions::MATCHES_NAMED;
@@ -63,53 +63,57 @@ impl Engine {
     ///
     /// If there is no such project, or the store cannot be brought up to date.
     pub fn candidates(&self, project: Option<&str>) -> Result<Vec<Candidate>, Error> {
-        let groups = self.read(|catalog| {
-            let project = project.map(|given| self.project_named(catalog, given)).transpose()?;
-            self.groups(catalog, project.as_deref())
+        let groups = self.read(|index| {
+            let project = project.map(|given| self.project_named(index, given)).transpose()?;
+            self.groups(index, project.as_deref())
         })?;
         Ok(groups.iter().filter(|group| group.decision.is_none()).map(|group| self.describe(group)).collect())
     }
 
     /// The keys of the events behind every candidate that stands rejected.
     pub(crate) fn rejected_keys(&self) -> Result<HashSet<Key>, Error> {
-        let mut groups = self.read(|catalog| self.groups(catalog, None))?;
+        let mut groups = self.read(|index| self.groups(index, None))?;
         groups.retain(|group| group.decision.as_ref().is_some_and(|it| it.payload.verdict != Verdict::Accepted));
-        Ok(groups.iter().flat_map(|group| &group.leads).map(|lead| lead.item.event.key).collect())
+        Ok(groups.iter().flat_map(|group| &group.occurrences).map(|occurrence| occurrence.item.event.key).collect())
     }
 
     /// Every candidate, decided or not.
-    pub(super) fn groups(&self, catalog: &Catalog, project: Option<&str>) -> Result<Vec<Group>, Error> {
-        let mut name = self.namer(catalog)?;
-        let (mut leads, mut decisions) = (catalog.leads(project)?, catalog.decisions()?);
-        for lead in &mut leads {
-            let is_own = !lead.item.event.payload.all_projects;
-            lead.project = is_own.then(|| lead.project.take().unwrap_or_else(|| name(&lead.place)));
+    pub(super) fn groups(&self, index: &Index, project: Option<&str>) -> Result<Vec<Group>, Error> {
+        let mut name = self.namer(index)?;
+        let (mut occurrences, mut decisions) = (index.occurrences(project)?, index.decisions()?);
+        for occurrence in &mut occurrences {
+            let is_own = !occurrence.item.event.payload.all_projects;
+            occurrence.project = is_own.then(|| occurrence.project.take().unwrap_or_else(|| name(&occurrence.place)));
         }
         for decision in &mut decisions {
             decision.project = (!decision.item.payload.all_projects).then(|| name(&decision.place));
         }
-        leads.retain(|lead| project.is_none() || lead.project.is_none() || lead.project.as_deref() == project);
-        Ok(recall::queue(leads, &decisions))
+        occurrences.retain(|occurrence| {
+            project.is_none() || occurrence.project.is_none() || occurrence.project.as_deref() == project
+        });
+        Ok(recall::queue(occurrences, &decisions))
     }
 
     /// Names the project of a place where there may have been no session.
-    fn namer(&self, catalog: &Catalog) -> Result<impl FnMut(&Place) -> String + use<>, Error> {
-        let (projects, mut names) = (self.project_names(catalog.places()?)?, HashMap::new());
+    fn namer(&self, index: &Index) -> Result<impl FnMut(&Place) -> String + use<>, Error> {
+        let (projects, mut names) = (self.project_names(index.places()?)?, HashMap::new());
         Ok(move |place: &Place| {
             names.entry(place.clone()).or_insert_with(|| projects.clone().name(place, Timestamp::MAX)).clone()
         })
     }
 
     /// The candidate that `name` stands for: its id or the start of it, or `last` for the open one seen last.
-    pub(super) fn find_group(&self, catalog: &Catalog, name: &str) -> Result<Group, Error> {
-        let mut groups = self.groups(catalog, None)?;
+    pub(super) fn find_group(&self, index: &Index, name: &str) -> Result<Group, Error> {
+        let mut groups = self.groups(index, None)?;
         if name == "last" {
             groups.retain(|group| group.decision.is_none());
             groups = Vec::from_iter(groups.into_iter().rev().max_by_key(last_seen));
         } else {
-            // A late import may have put an earlier lead first since the id was shown.
+            // A late import may have put an earlier occurrence first since the id was shown.
             let start = name.to_lowercase();
-            groups.retain(|group| !name.is_empty() && group.leads.iter().any(|it| it.item.id().starts_with(&start)));
+            groups.retain(|group| {
+                !name.is_empty() && group.occurrences.iter().any(|it| it.item.id().starts_with(&start))
+            });
         }
         if groups.len() > 1 {
             let candidates = groups.iter().take(MATCHES_NAMED).map(|group| group.first().id()).collect();
@@ -120,8 +124,8 @@ impl Engine {
 
     pub(super) fn describe(&self, group: &Group) -> Candidate {
         let (first, proposal) = (group.first(), &group.first().event.payload);
-        let repeats = group.leads[1..].iter().rev().take(REPEATS_QUOTED).rev();
-        let repeats = repeats.filter_map(|lead| lead.item.event.payload.quotes.first());
+        let repeats = group.occurrences[1..].iter().rev().take(REPEATS_QUOTED).rev();
+        let repeats = repeats.filter_map(|occurrence| occurrence.item.event.payload.quotes.first());
         let text = neutralise(&proposal.text).trim().to_owned();
         let harmless = |text: &str| projector::shorten(&neutralise(text), usize::MAX);
         Candidate {
@@ -155,5 +159,5 @@ impl Engine {
 }
 
 fn last_seen(group: &Group) -> Timestamp {
-    group.leads.last().map_or(Timestamp::MIN, |lead| lead.item.event.ts)
+    group.occurrences.last().map_or(Timestamp::MIN, |occurrence| occurrence.item.event.ts)
 }

@@ -4,7 +4,7 @@ use envelope::{Event, Key, MemoryDecision, MemoryProposal, PromotionStatus, Verd
 use inbox::LogId;
 use projector::internal::{Class, inline};
 use projector::neutralise;
-use recall::{Catalog, Group};
+use recall::{Group, Index};
 use vault::{Memory, NewMemory};
 
 use super::propose::check_text;
@@ -61,11 +61,11 @@ impl Engine {
     /// If no candidate or more than one matches, it is a memory already, it would change a memory that has changed
     /// since it was proposed or move it, or the store cannot be written.
     pub fn accept(&self, id: &str, acceptance: &Acceptance) -> Result<Accepted, Error> {
-        let (group, site) = self.read(|catalog| {
-            let group = self.find_group(catalog, id)?;
+        let (group, site) = self.read(|index| {
+            let group = self.find_group(index, id)?;
             let site = self.site_of_group(&group)?;
             let Some(other) = acceptance.project.as_deref() else { return Ok((group, site)) };
-            Ok((group, site.moved_to(self.site_of_project(catalog, Some(other))?)))
+            Ok((group, site.moved_to(self.site_of_project(index, Some(other))?)))
         })?;
         let candidate = self.describe(&group);
         let edited = acceptance.text.as_deref().map(str::trim).filter(|text| *text != candidate.text);
@@ -114,7 +114,7 @@ impl Engine {
     ///
     /// If the text is empty or over 64 KiB, there is no such project, or the store cannot be written.
     pub fn remember(&self, text: &str, acceptance: &Acceptance) -> Result<Accepted, Error> {
-        let site = self.read(|catalog| self.site_of_project(catalog, acceptance.project.as_deref()))?;
+        let site = self.read(|index| self.site_of_project(index, acceptance.project.as_deref()))?;
         if acceptance.actor != Actor::User {
             return self.only_propose(&site, MemoryProposal::new(text), acceptance);
         }
@@ -132,7 +132,7 @@ impl Engine {
         if rejection.actor != Actor::User {
             return Err(Error::Refused("only a person rejects a candidate, in a terminal of their own".into()));
         }
-        let group = self.read(|catalog| self.find_group(catalog, id))?;
+        let group = self.read(|index| self.find_group(index, id))?;
         let candidate = self.describe(&group);
         match group.decision.as_ref().map(|decision| decision.payload.verdict) {
             Some(Verdict::Rejected) => {}
@@ -171,7 +171,7 @@ impl Engine {
         let replaced = how.supersedes.as_deref().map(|name| self.memory(name, project)).transpose()?;
         decision.supersedes = replaced.as_ref().map(|old| old.id.clone());
 
-        let (sources, places) = self.read(|catalog| Ok((sources(catalog, &decision)?, catalog.places()?)))?;
+        let (sources, places) = self.read(|index| Ok((sources(index, &decision)?, index.places()?)))?;
         let memory = self.exclusively(|| {
             let memory = self.write_memory(project, &decision, form, &sources)?;
             if let Some(project) = project {
@@ -200,7 +200,7 @@ impl Engine {
         sources: &[String],
     ) -> Result<Memory, Error> {
         let (vault, today) = (self.vault(), self.zone()?.to_datetime(self.capture().now()).date());
-        let gone = |file: &str| Error::Refused(format!("{file} is gone, or a link leads it out of the vault"));
+        let gone = |file: &str| Error::Refused(format!("{file} is gone, or a link occurrences it out of the vault"));
         let body = if *form == Form::Quoted { inline(&decision.text) } else { decision.text.clone() };
         let is_same = |memory: &Memory| memory.project.as_deref() == project && memory.body == body;
         let file = if let Form::Revision(file) = form {
@@ -249,7 +249,7 @@ pub(super) enum Form {
 }
 
 fn decision_on(group: &Group, candidate: &Candidate, verdict: Verdict) -> MemoryDecision {
-    let keys = group.leads.iter().take(MAX_KEYS).map(|lead| lead.item.event.key.to_string());
+    let keys = group.occurrences.iter().take(MAX_KEYS).map(|occurrence| occurrence.item.event.key.to_string());
     let mut decision = MemoryDecision::new(verdict, &candidate.id, &candidate.text)
         .with_kind(&candidate.kind)
         .with_keys(Vec::from_iter(keys))
@@ -260,10 +260,10 @@ fn decision_on(group: &Group, candidate: &Candidate, verdict: Verdict) -> Memory
 }
 
 /// The notes of the sessions that a decision quotes.
-pub(super) fn sources(catalog: &Catalog, decision: &MemoryDecision) -> Result<Vec<String>, Error> {
+pub(super) fn sources(index: &Index, decision: &MemoryDecision) -> Result<Vec<String>, Error> {
     let mut notes = Vec::new();
     for (source, session) in decision.quotes.iter().filter_map(|it| it.source.as_ref().zip(it.session.as_ref())) {
-        let note = catalog.entry(&LogId::new(source, session))?.map(|entry| entry.note());
+        let note = index.entry(&LogId::new(source, session))?.map(|entry| entry.note());
         notes.extend(note.filter(|note| !notes.contains(note)));
     }
     Ok(notes)

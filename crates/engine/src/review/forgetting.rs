@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use envelope::{Draft, Event, Key, MemoryDecision, OWN_SOURCE, Quote};
 use inbox::LogId;
-use recall::Catalog;
+use recall::Index;
 
 use crate::{Engine, Error};
 
@@ -21,7 +21,7 @@ impl Engine {
     /// `citations` are the shortened keys of the events in `forgotten`.
     pub(crate) fn dependents(
         &self,
-        catalog: &Catalog,
+        index: &Index,
         forgotten: &BTreeSet<LogId>,
         citations: &HashSet<String>,
     ) -> Result<Dependents, Error> {
@@ -31,14 +31,15 @@ impl Engine {
             log.is_some_and(|log| forgotten.contains(&log)) || quote.key.as_ref().is_some_and(is_cited)
         };
         let (mut dependents, mut staying) = (Dependents::default(), HashSet::new());
-        for lead in catalog.leads(None)?.into_iter().filter(|lead| !forgotten.contains(&lead.log)) {
-            if is_own(&lead.log) && lead.item.event.payload.quotes.iter().any(is_quoted) {
-                dependents.logs.insert(lead.log);
+        for occurrence in index.occurrences(None)?.into_iter().filter(|occurrence| !forgotten.contains(&occurrence.log))
+        {
+            if is_own(&occurrence.log) && occurrence.item.event.payload.quotes.iter().any(is_quoted) {
+                dependents.logs.insert(occurrence.log);
             } else {
-                staying.insert(lead.item.event.key.to_string());
+                staying.insert(occurrence.item.event.key.to_string());
             }
         }
-        for filed in catalog.decisions()? {
+        for filed in index.decisions()? {
             let (decision, is_selected) = (&filed.item.payload, forgotten.contains(&filed.log));
             if !(is_selected || decision.quotes.iter().any(is_quoted) || decision.keys.iter().any(is_cited)) {
                 continue;

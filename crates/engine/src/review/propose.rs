@@ -61,7 +61,7 @@ impl Engine {
     /// If the text is empty or over 64 KiB, there is no such project, the project's level stores no text, or an agent
     /// proposes while capture is off.
     pub fn propose(&self, proposal: &Proposal) -> Result<Option<Candidate>, Error> {
-        let mut site = self.read(|catalog| self.site_of_project(catalog, proposal.project.as_deref()))?;
+        let mut site = self.read(|index| self.site_of_project(index, proposal.project.as_deref()))?;
         site.is_private |= proposal.is_private;
         self.propose_at(&site, proposal.memory.clone(), &proposal.actor)
     }
@@ -84,8 +84,9 @@ impl Engine {
         }
         let draft = draft.with_actor(actor.name()).with_promotion_status(PromotionStatus::Candidate);
         let key = self.capture().record_own(draft)?.key();
-        let groups = self.read(|catalog| self.groups(catalog, site.project.as_deref()))?;
-        let own = groups.iter().find(|group| group.leads.iter().any(|lead| lead.item.event.key == key));
+        let groups = self.read(|index| self.groups(index, site.project.as_deref()))?;
+        let own =
+            groups.iter().find(|group| group.occurrences.iter().any(|occurrence| occurrence.item.event.key == key));
         Ok(own.filter(|group| group.decision.is_none()).map(|group| self.describe(group)))
     }
 }

@@ -5,7 +5,7 @@ use capture::internal::place_of;
 use envelope::{Draft, Event, Git, Key, OWN_SOURCE, Timestamp, Visibility};
 use inbox::LogId;
 use projector::Place;
-use recall::{Catalog, Group};
+use recall::{Group, Index};
 
 use crate::{Engine, Error};
 
@@ -45,12 +45,12 @@ impl Site {
 
 impl Engine {
     /// The site of a project, given by name or folder.
-    pub(super) fn site_of_project(&self, catalog: &Catalog, given: Option<&str>) -> Result<Site, Error> {
+    pub(super) fn site_of_project(&self, index: &Index, given: Option<&str>) -> Result<Site, Error> {
         let Some(given) = given else { return Ok(Site::default()) };
-        let name = self.project_named(catalog, given)?;
+        let name = self.project_named(index, given)?;
         let is_folder = name.to_lowercase() != given.to_lowercase() && Utf8Path::new(given).is_dir();
         let folder = is_folder.then(|| real_path(given.into())).flatten();
-        let (place, folder) = match (folder, catalog.latest(Some(&name), 1)?.pop()) {
+        let (place, folder) = match (folder, index.latest(Some(&name), 1)?.pop()) {
             (Some(folder), _) => (Some(place_of(&folder)), Some(folder)),
             (None, Some(last)) => (Some(last.place), self.first_folder(&last.log)?),
             (None, None) => (None, None),
@@ -61,16 +61,16 @@ impl Engine {
     /// The site of a candidate, which is private if anything in the sessions that it quotes is.
     pub(super) fn site_of_group(&self, group: &Group) -> Result<Site, Error> {
         let mut is_private = false;
-        for lead in group.leads[1..].iter().rev().take(LOGS_READ).chain(&group.leads[..1]) {
-            self.inbox().read(&lead.log, |event| is_private |= event.visibility() == Visibility::Private)?;
+        for occurrence in group.occurrences[1..].iter().rev().take(LOGS_READ).chain(&group.occurrences[..1]) {
+            self.inbox().read(&occurrence.log, |event| is_private |= event.visibility() == Visibility::Private)?;
         }
-        let first = &group.leads[0];
+        let first = &group.occurrences[0];
         let folder = self.first_folder(&first.log)?;
         Ok(Site { project: group.project.clone(), place: Some(first.place.clone()), folder, is_private })
     }
 
     pub(crate) fn is_private_candidate(&self, id: &str) -> Result<bool, Error> {
-        self.read(|catalog| Ok(self.site_of_group(&self.find_group(catalog, id)?)?.is_private))
+        self.read(|index| Ok(self.site_of_group(&self.find_group(index, id)?)?.is_private))
     }
 
     fn first_folder(&self, log: &LogId) -> Result<Option<Utf8PathBuf>, Error> {

@@ -3,7 +3,7 @@
 use camino::Utf8PathBuf;
 use envelope::{Envelope, MemoryDecision, Quote, Timestamp};
 use inbox::LogId;
-use recall::{Catalog, Decision};
+use recall::{Decision, Index};
 use serde::Serialize;
 
 use crate::{Article, Candidate, Engine, Error};
@@ -56,9 +56,9 @@ impl Engine {
     /// If nothing or more than one thing matches.
     pub fn why(&self, name: &str) -> Result<Why, Error> {
         let named = found(self.memory(name, None))?;
-        let (group, mut decisions) = self.read(|catalog| {
-            let group = if named.is_some() { None } else { found(self.find_group(catalog, name))? };
-            Ok((group, Vec::from_iter(catalog.decisions()?.into_iter().map(|filed| filed.item))))
+        let (group, mut decisions) = self.read(|index| {
+            let group = if named.is_some() { None } else { found(self.find_group(index, name))? };
+            Ok((group, Vec::from_iter(index.decisions()?.into_iter().map(|filed| filed.item))))
         })?;
         decisions.sort_by_key(|decision| (decision.ts, decision.key));
         let inherited = group.as_ref().and_then(|group| group.decision.as_ref()).map(|decision| decision.key);
@@ -89,17 +89,17 @@ impl Engine {
             quotes = self.vault().memory(&article.path)?.map(|memory| memory.evidence).unwrap_or_default();
             quotes.iter_mut().for_each(|quote| quote.text = self.rules().text(&quote.text).into_owned());
         }
-        let evidence = self.read(|catalog| self.trace(catalog, &quotes))?;
+        let evidence = self.read(|index| self.trace(index, &quotes))?;
         let decided =
             |it: Decision| Decided { key: it.key.to_string(), ts: it.ts, actor: it.actor, decision: it.payload };
         Ok(Why { memory, candidate, decisions: decisions.into_iter().map(decided).collect(), evidence })
     }
 
-    fn trace(&self, catalog: &Catalog, quotes: &[Quote]) -> Result<Vec<Trace>, Error> {
+    fn trace(&self, index: &Index, quotes: &[Quote]) -> Result<Vec<Trace>, Error> {
         let log_of = |quote: &Quote| Some(LogId::new(quote.source.as_ref()?, quote.session.as_ref()?));
         let mut traces = Vec::from_iter(quotes.iter().map(|it| Trace { quote: it.clone(), note: None, event: None }));
         for log in std::collections::BTreeSet::from_iter(quotes.iter().filter_map(log_of)) {
-            let note = catalog.entry(&log)?.map(|entry| self.vault_folder().join(entry.note()));
+            let note = index.entry(&log)?.map(|entry| self.vault_folder().join(entry.note()));
             let mut own = Vec::from_iter(traces.iter_mut().filter(|it| log_of(&it.quote).as_ref() == Some(&log)));
             own.iter_mut().for_each(|trace| trace.note.clone_from(&note));
             self.read_log(&log, |event| {

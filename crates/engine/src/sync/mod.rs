@@ -115,7 +115,7 @@ impl Engine {
     }
 
     fn run_sink(&self, delivery: &Delivery<'_>, outbox: &Outbox<'_>, request: &SyncRequest) -> Tally {
-        let list = || self.read(|catalog| self.queued(catalog, outbox, request.retry)).map_err(Failure::unavailable);
+        let list = || self.read(|index| self.queued(index, outbox, request.retry)).map_err(Failure::unavailable);
         // Few runs meet a proposal, and the answer takes every lead in the store.
         let rejected = LazyCell::new(|| self.rejected_keys().map_err(Failure::unavailable));
         let is_rejected = |key| rejected.as_ref().map(|keys| keys.contains(&key)).map_err(Failure::clone);

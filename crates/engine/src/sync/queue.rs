@@ -7,7 +7,7 @@ use capture::internal::SinkSettings;
 use envelope::{Envelope, Timestamp};
 use inbox::LogId;
 use projector::Place;
-use recall::Catalog;
+use recall::Index;
 use sinks::{Outbox, Queued};
 
 use crate::{Engine, Error};
@@ -23,15 +23,15 @@ impl Engine {
     }
 
     /// The queued sessions that the sink takes. The others leave the queue, and a change of the config brings them back.
-    pub(super) fn queued(&self, catalog: &Catalog, outbox: &Outbox<'_>, retry: bool) -> Result<Vec<Queued>, Error> {
+    pub(super) fn queued(&self, index: &Index, outbox: &Outbox<'_>, retry: bool) -> Result<Vec<Queued>, Error> {
         let mut logs = BTreeSet::from_iter(outbox.queue()?);
         if retry {
             logs.extend(outbox.refused_sessions()?);
         }
         let settings = outbox.settings();
-        let (projects, mut queue) = (self.projects_of(catalog, settings)?, Vec::new());
+        let (projects, mut queue) = (self.projects_of(index, settings)?, Vec::new());
         for log in logs {
-            let filed = self.filed_under(catalog, &log)?;
+            let filed = self.filed_under(index, &log)?;
             let is_taken = |(project, last_active): &(String, Timestamp)| {
                 projects.as_ref().is_none_or(|projects| projects.contains(project))
                     && settings.since.is_none_or(|since| *last_active >= since)
@@ -46,14 +46,14 @@ impl Engine {
     }
 
     /// A project that has no session yet matches nothing.
-    pub(crate) fn projects_of(&self, catalog: &Catalog, settings: &SinkSettings) -> Result<Option<Vec<String>>, Error> {
+    pub(crate) fn projects_of(&self, index: &Index, settings: &SinkSettings) -> Result<Option<Vec<String>>, Error> {
         let named = |given: &String| {
             let folder = given.contains(['/', '\\']).then(|| self.capture().home().resolve(given.as_str().into()));
             match folder {
-                Some(folder) => self.project_named(catalog, folder.as_str()).map(Some),
+                Some(folder) => self.project_named(index, folder.as_str()).map(Some),
                 None => {
                     let current =
-                        catalog.projects()?.into_keys().find(|name| name.to_lowercase() == given.to_lowercase());
+                        index.projects()?.into_keys().find(|name| name.to_lowercase() == given.to_lowercase());
                     current.map_or_else(|| self.renamed(given), |name| Ok(Some(name)))
                 }
             }
@@ -63,8 +63,8 @@ impl Engine {
     }
 
     /// A session's project and when it was last active, unless it has no events.
-    fn filed_under(&self, catalog: &Catalog, log: &LogId) -> Result<Option<(String, Timestamp)>, Error> {
-        if let Some(entry) = catalog.entry(log)? {
+    fn filed_under(&self, index: &Index, log: &LogId) -> Result<Option<(String, Timestamp)>, Error> {
+        if let Some(entry) = index.entry(log)? {
             return Ok(Some((entry.project, entry.digest.last_active)));
         }
         // Nothing that makes a note has happened in it.
@@ -74,7 +74,7 @@ impl Engine {
             if first.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
         let Some(first) = first else { return Ok(None) };
-        let project = self.project_names(catalog.places()?)?.name(&Place::of(first.as_ref()), first.ts());
+        let project = self.project_names(index.places()?)?.name(&Place::of(first.as_ref()), first.ts());
         Ok(Some((project, first.ts())))
     }
 }

@@ -57,7 +57,7 @@ impl Engine {
         let outbox = Outbox::new(self.capture(), settings);
         let (mut waiting_sessions, mut waiting_events) = (0, 0);
         let has_store = self.inbox().root().exists();
-        let queue = if has_store { self.read(|catalog| self.queued(catalog, &outbox, false))? } else { Vec::new() };
+        let queue = if has_store { self.read(|index| self.queued(index, &outbox, false))? } else { Vec::new() };
         for queued in queue {
             let lag = outbox.lag(&queued.log, MOST_COUNTED_EVENTS - waiting_events)?;
             waiting_sessions += usize::from(lag.is_some());

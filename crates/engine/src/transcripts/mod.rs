@@ -19,7 +19,7 @@ use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 
 use adapters::Adapter;
 use camino::{Utf8Path, Utf8PathBuf};
-use capture::internal::{Door, Intake};
+use capture::internal::{IngestMode, Intake};
 use inbox::files::{self, At};
 use inbox::lines::Lines;
 
@@ -74,18 +74,18 @@ impl Engine {
                 (cursor.settled, cursor.checkpoint) = (Place::default(), None);
             }
             let reader = self.adapter(&cursor.source)?.reader(cursor.checkpoint.clone(), self.capture().detail())?;
-            Some((cursor, reader, Door::File))
+            Some((cursor, reader, IngestMode::File))
         });
         let from_start = |adapter: &dyn Adapter| {
-            Some((Cursor::new(adapter), adapter.reader(None, self.capture().detail())?, Door::WholeFile))
+            Some((Cursor::new(adapter), adapter.reader(None, self.capture().detail())?, IngestMode::WholeFile))
         };
-        let Some((cursor, reader, door)) =
+        let Some((cursor, reader, mode)) =
             (if resumed.is_some() { resumed } else { self.sniff(path)?.and_then(from_start) })
         else {
             self.report(Progress::Advanced(version.len));
             return Ok(false);
         };
-        let after_scrubs = if door == Door::WholeFile { pass.after_scrubs(self, path)? } else { None };
+        let after_scrubs = if mode == IngestMode::WholeFile { pass.after_scrubs(self, path)? } else { None };
         let intake = match &after_scrubs {
             Some((capture, until)) => Intake::new(capture).without_new_text_until(*until),
             None => Intake::new(self.capture()),
@@ -101,10 +101,10 @@ impl Engine {
             reader,
             drafts: Vec::new(),
             lines: Vec::new(),
-            keeps_cursor: door == Door::File,
+            keeps_cursor: mode == IngestMode::File,
             tally,
         };
-        run.read_to_end(door, version)?;
+        run.read_to_end(mode, version)?;
         Ok(true)
     }
 

@@ -2,7 +2,7 @@
 
 use adapters::{Record, TranscriptReader};
 use camino::Utf8Path;
-use capture::internal::{Door, Intake};
+use capture::internal::{IngestMode, Intake};
 use envelope::Draft;
 use inbox::files::At;
 use inbox::lines::{Line, Lines, MAX_LINE_BYTES};
@@ -29,7 +29,7 @@ pub(super) struct Run<'a> {
     pub drafts: Vec<Draft>,
     /// The line of each draft.
     pub lines: Vec<u64>,
-    /// There is none for a session whose folder keeps it out, so that a mended `.hooktrail.toml` lets it be read.
+    /// There is none for a session whose folder keeps it out, so that a fixed `.hooktrail.toml` lets it be read.
     pub keeps_cursor: bool,
     /// Whether the file has a cursor already. A scrub deletes one that holds its value, and that must not come back.
     pub had_cursor: bool,
@@ -37,7 +37,7 @@ pub(super) struct Run<'a> {
 }
 
 impl Run<'_> {
-    pub(super) fn read_to_end(&mut self, door: Door, version: Version) -> Result<(), Error> {
+    pub(super) fn read_to_end(&mut self, mode: IngestMode, version: Version) -> Result<(), Error> {
         let mut lines = Lines::new(self.engine.open_transcript(self.path, self.at.offset)?);
         let mut reported = 0;
         loop {
@@ -52,20 +52,20 @@ impl Run<'_> {
             }
             let mut is_settled = true;
             // What is due at the end may have been so before, so it is compared with the log.
-            if more || door == Door::File {
-                is_settled = self.store(door)?;
+            if more || mode == IngestMode::File {
+                is_settled = self.store(mode)?;
             }
             if !more {
                 self.finish();
-                is_settled = if self.drafts.is_empty() && door == Door::File {
+                is_settled = if self.drafts.is_empty() && mode == IngestMode::File {
                     is_settled
                 } else {
-                    self.store(Door::WholeFile)?
+                    self.store(IngestMode::WholeFile)?
                 };
                 self.cursor.index_digest = self.index.digest(self.cursor.session.as_deref());
             }
             // A second read that is cut short starts over: going on from a cursor compares nothing with the log.
-            let is_second = door == Door::WholeFile && (self.had_cursor || self.intake.has_reread());
+            let is_second = mode == IngestMode::WholeFile && (self.had_cursor || self.intake.has_reread());
             if self.keeps_cursor && !(more && is_second) {
                 self.save_cursor(is_settled, (!more).then_some(version))?;
             }
@@ -125,13 +125,13 @@ impl Run<'_> {
 
     /// Returns whether the reader's state may be kept. It names the folder and branch, which records that are kept
     /// out must not leave behind.
-    fn store(&mut self, door: Door) -> Result<bool, Error> {
+    fn store(&mut self, mode: IngestMode) -> Result<bool, Error> {
         if let Some(draft) = self.drafts.iter().find(|draft| draft.cwd.is_some()).or(self.drafts.first()) {
             let route = self.intake.route(&draft.source, &draft.source_session_id, draft.cwd.as_deref())?;
-            self.keeps_cursor = !route.is_barred();
+            self.keeps_cursor = !route.is_excluded();
         }
         let (session, offered) = (self.drafts.last().map(|draft| draft.source_session_id.clone()), self.drafts.len());
-        let receipt = self.intake.ingest(door, self.drafts.drain(..))?;
+        let receipt = self.intake.ingest(mode, self.drafts.drain(..))?;
         self.tally.events += receipt.stored;
         self.tally.withheld += receipt.withheld;
         if receipt.withheld < offered {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use jiff::civil::{Date, DateTime};
 use jiff::{Timestamp, ToSpan};
 use projector::Digest;
-use recall::{Catalog, Stint, Work};
+use recall::{Index, Stint, Work};
 
 use crate::{Engine, Error, SessionInfo};
 
@@ -98,11 +98,11 @@ impl Engine {
     pub fn overview(&self, project: Option<&str>, length: u8) -> Result<Overview, Error> {
         let today = self.zone()?.to_datetime(self.capture().now()).date();
         let up_to = |last: Date| last.saturating_sub((i32::from(length.max(1)) - 1).days())..=last;
-        self.read(|catalog| {
-            let project = project.map(|given| self.project_named(catalog, given)).transpose()?;
-            let last = catalog.last_day(project.as_deref(), today)?.filter(|last| !up_to(today).contains(last));
+        self.read(|index| {
+            let project = project.map(|given| self.project_named(index, given)).transpose()?;
+            let last = index.last_day(project.as_deref(), today)?.filter(|last| !up_to(today).contains(last));
             let span = up_to(last.unwrap_or(today));
-            let stints = catalog.stints(project.as_deref(), &span)?;
+            let stints = index.stints(project.as_deref(), &span)?;
             let sources = shares(&stints, |stint| &stint.source);
             let dates = span.start().series(1.day()).take_while(|date| span.contains(date));
             let blank = |date| DayOfWork { date, work: Work::default(), sessions: vec![0; sources.len()] };
@@ -118,7 +118,7 @@ impl Engine {
                 days,
                 total: shares(&stints, |_| "").pop().unwrap_or_default(),
                 projects: shares(&stints, |stint| &stint.project),
-                recent: self.listing(catalog, project.as_deref(), 0, RECENT_SESSIONS)?,
+                recent: self.listing(index, project.as_deref(), 0, RECENT_SESSIONS)?,
                 sources,
             })
         })
@@ -126,23 +126,23 @@ impl Engine {
 
     /// `count` sessions of one project or of all, after the `skipped` latest.
     pub fn latest_sessions(&self, project: Option<&str>, skipped: u32, count: u32) -> Result<Listing, Error> {
-        self.read(|catalog| {
-            let project = project.map(|given| self.project_named(catalog, given)).transpose()?;
-            self.listing(catalog, project.as_deref(), skipped, count)
+        self.read(|index| {
+            let project = project.map(|given| self.project_named(index, given)).transpose()?;
+            self.listing(index, project.as_deref(), skipped, count)
         })
     }
 
     /// The names of the projects that have sessions.
     pub fn projects_with_sessions(&self) -> Result<Vec<String>, Error> {
-        self.read(|catalog| Ok(catalog.projects()?.into_keys().collect()))
+        self.read(|index| Ok(index.projects()?.into_keys().collect()))
     }
 
     /// The files that were last changed in one project or in all, the latest first.
     pub fn changed_files(&self, project: Option<&str>) -> Result<Vec<ChangedFile>, Error> {
         let zone = self.zone()?;
-        let files = self.read(|catalog| {
-            let project = project.map(|given| self.project_named(catalog, given)).transpose()?;
-            Ok(catalog.latest_files(project.as_deref(), SESSIONS_FOR_FILES, RECENT_FILES)?)
+        let files = self.read(|index| {
+            let project = project.map(|given| self.project_named(index, given)).transpose()?;
+            Ok(index.latest_files(project.as_deref(), SESSIONS_FOR_FILES, RECENT_FILES)?)
         })?;
         let file =
             |(project, path, ts): (_, _, Timestamp)| ChangedFile { project, path, changed: zone.to_datetime(ts) };
@@ -151,14 +151,14 @@ impl Engine {
 
     /// What redaction removed from the events that are stored, by kind, the commonest first.
     pub fn removed(&self) -> Result<Vec<Removed>, Error> {
-        let rules = self.read(|catalog| Ok(catalog.removals()?))?;
+        let rules = self.read(|index| Ok(index.removals()?))?;
         Ok(rules.into_iter().map(|(rule, events, sessions)| Removed { rule, events, sessions }).collect())
     }
 
-    fn listing(&self, catalog: &Catalog, project: Option<&str>, skipped: u32, count: u32) -> Result<Listing, Error> {
+    fn listing(&self, index: &Index, project: Option<&str>, skipped: u32, count: u32) -> Result<Listing, Error> {
         let describe = self.describer()?;
-        let entries = catalog.latest_after(project, skipped, count)?.into_iter();
-        let counts = catalog.projects()?.into_iter().filter(|(name, _)| project.is_none_or(|project| project == name));
+        let entries = index.latest_after(project, skipped, count)?.into_iter();
+        let counts = index.projects()?.into_iter().filter(|(name, _)| project.is_none_or(|project| project == name));
         Ok(Listing {
             cards: entries.map(|entry| SessionCard { info: describe(&entry), digest: entry.digest }).collect(),
             total: counts.map(|(_, sessions)| sessions).sum(),

@@ -100,9 +100,9 @@ impl Deed {
 impl Engine {
     /// A page of the session that `name` stands for. With a `source` that has a session of this id, it is that one.
     pub fn timeline(&self, name: &str, source: Option<&str>, part: Part) -> Result<Timeline, Error> {
-        let (entry, session) = self.read(|catalog| {
-            let exact = source.map(|source| catalog.entry(&LogId::new(source, name))).transpose()?.flatten();
-            self.load_session(catalog, exact.as_ref().map_or(name, |entry| &entry.stem))
+        let (entry, session) = self.read(|index| {
+            let exact = source.map(|source| index.entry(&LogId::new(source, name))).transpose()?.flatten();
+            self.load_session(index, exact.as_ref().map_or(name, |entry| &entry.stem))
         })?;
         let (zone, mut work, mut files) = (self.zone()?, Work::default(), BTreeMap::<_, (u32, u32)>::new());
         Work::by_day(&session, &zone).into_values().for_each(|day| work += day);

@@ -18,7 +18,7 @@ const FILLERS: &str = "a an the and or but to of in on for with at by is are be 
 pub struct Gist(Vec<String>);
 
 impl Gist {
-    /// The gist of a lead's or a decision's text.
+    /// The gist of an occurrence's or a decision's text.
     pub fn of(class: Class, text: &str) -> Self {
         let text = text.to_lowercase().replace('’', "'");
         let mut words = match class {

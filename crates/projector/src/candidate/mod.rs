@@ -29,7 +29,7 @@ pub struct Recorded<T> {
     pub payload: T,
 }
 
-/// How a lead was found, most telling first. Leads merge only within a class.
+/// How an occurrence was found, most telling first. Occurrences merge only within a class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Class {
     /// A program or an agent proposed it.
@@ -44,14 +44,14 @@ pub enum Class {
 
 /// One occurrence of a candidate.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Lead {
+pub struct CandidateOccurrence {
     /// How it was found.
     pub class: Class,
     /// The event that it was made from, and the memory that it suggests.
     pub event: Recorded<MemoryProposal>,
 }
 
-impl Lead {
+impl CandidateOccurrence {
     fn derived(class: Class, key: Key, ts: Timestamp, payload: MemoryProposal) -> Self {
         Self { class, event: Recorded { key, ts, actor: "hooktrail/projector".into(), payload } }
     }
@@ -75,16 +75,16 @@ impl Lead {
 impl Session {
     /// Everything in it that may be worth remembering.
     #[doc(hidden)]
-    pub fn leads(&self, wording: &Wording<'_>) -> Vec<Lead> {
-        let mut leads = said::leads(self, wording);
-        leads.extend(work::leads(self));
+    pub fn occurrences(&self, wording: &Wording<'_>) -> Vec<CandidateOccurrence> {
+        let mut occurrences = said::occurrences(self, wording);
+        occurrences.extend(work::occurrences(self));
         let proposals = self.proposals.iter().filter(|proposed| !proposed.payload.text.trim().is_empty());
-        leads.extend(proposals.map(|proposed| self.proposed(proposed.clone())));
-        leads
+        occurrences.extend(proposals.map(|proposed| self.proposed(proposed.clone())));
+        occurrences
     }
 
     /// Gives every cited key a quote, which has words if the event is in this session.
-    fn proposed(&self, mut event: Recorded<MemoryProposal>) -> Lead {
+    fn proposed(&self, mut event: Recorded<MemoryProposal>) -> CandidateOccurrence {
         let MemoryProposal { evidence, quotes, .. } = &mut event.payload;
         for cited in evidence.drain(..) {
             if !quotes.iter().any(|quote| quote.key.as_ref() == Some(&cited)) {
@@ -93,7 +93,7 @@ impl Session {
         }
         let proposer = format!("Proposed by {}", shorten(&event.actor, QUOTE_CHARS));
         quotes.push(self.quote("proposal", &proposer, event.key, event.ts));
-        Lead { class: Class::Proposed, event }
+        CandidateOccurrence { class: Class::Proposed, event }
     }
 
     fn cited(&self, cited: &str) -> Option<Quote> {

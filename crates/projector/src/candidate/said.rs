@@ -1,8 +1,8 @@
-//! Leads from what the user said.
+//! Occurrences from what the user said.
 
 use envelope::{Action, Key, MemoryProposal, Quote, Timestamp};
 
-use super::{Class, Gist, Lead};
+use super::{CandidateOccurrence, Class, Gist};
 use crate::text::shorten;
 use crate::wording::{Cue, Wording};
 use crate::{Prompt, Session, Turn};
@@ -10,8 +10,8 @@ use crate::{Prompt, Session, Turn};
 const STATED_CHARS: usize = 500;
 const EDITS_QUOTED: usize = 3;
 
-pub(super) fn leads(session: &Session, wording: &Wording<'_>) -> Vec<Lead> {
-    let (mut leads, mut previous) = (Vec::new(), None::<&Turn>);
+pub(super) fn occurrences(session: &Session, wording: &Wording<'_>) -> Vec<CandidateOccurrence> {
+    let (mut occurrences, mut previous) = (Vec::new(), None::<&Turn>);
     for turn in session.kept_turns() {
         let is_marked = |prompt: &Prompt| turn.corrections.iter().any(|said| said.key == prompt.key);
         for prompt in turn.prompts.iter().filter(|it| !it.reverted && (wording.is_extended() || is_marked(it))) {
@@ -26,23 +26,35 @@ pub(super) fn leads(session: &Session, wording: &Wording<'_>) -> Vec<Lead> {
                 quotes.extend(before.iter().flat_map(|turn| just_done(session, turn, prompt.ts)));
             }
             let kind = if said.cue == Cue::Rule { "rule" } else { "correction" };
-            leads.extend(lead(kind, said.text, quotes, prompt.key, prompt.ts));
+            occurrences.extend(occurrence(kind, said.text, quotes, prompt.key, prompt.ts));
         }
         // A producer's word that something was a correction needs no cue.
         for stated in turn.corrections.iter().filter(|said| !turn.prompts.iter().any(|it| it.key == said.key)) {
             let quotes = vec![session.quote("prompt", &stated.text, stated.key, turn.started)];
-            leads.extend(lead("correction", shorten(&stated.text, STATED_CHARS), quotes, stated.key, turn.started));
+            occurrences.extend(occurrence(
+                "correction",
+                shorten(&stated.text, STATED_CHARS),
+                quotes,
+                stated.key,
+                turn.started,
+            ));
         }
         previous = Some(turn);
     }
-    leads
+    occurrences
 }
 
 /// `None` for words such as "that's wrong", which leave nothing to remember.
-fn lead(kind: &str, text: String, quotes: Vec<Quote>, key: Key, ts: Timestamp) -> Option<Lead> {
+fn occurrence(kind: &str, text: String, quotes: Vec<Quote>, key: Key, ts: Timestamp) -> Option<CandidateOccurrence> {
     let says_something = !Gist::of(Class::Said, &text).words().is_empty();
-    says_something
-        .then(|| Lead::derived(Class::Said, key, ts, MemoryProposal::new(text).with_kind(kind).with_quotes(quotes)))
+    says_something.then(|| {
+        CandidateOccurrence::derived(
+            Class::Said,
+            key,
+            ts,
+            MemoryProposal::new(text).with_kind(kind).with_quotes(quotes),
+        )
+    })
 }
 
 /// The last files that a turn had changed by a time, or else its last command, and its answer.

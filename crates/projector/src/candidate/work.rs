@@ -1,11 +1,11 @@
-//! Leads from what the agent ran: fixes, and the commands that test and build the project.
+//! Occurrences from what the agent ran: fixes, and the commands that test and build the project.
 
 use std::collections::{HashMap, HashSet};
 
 use envelope::{Action, Key, MemoryProposal, Outcome, Timestamp};
 use shell::Command;
 
-use super::{Class, Lead};
+use super::{CandidateOccurrence, Class};
 use crate::derive::{Line, builds, first_error, runs_tests};
 use crate::markdown::code;
 use crate::text::{list, shorten};
@@ -30,7 +30,7 @@ struct Run<'a> {
     ts: Timestamp,
 }
 
-pub(super) fn leads(session: &Session) -> Vec<Lead> {
+pub(super) fn occurrences(session: &Session) -> Vec<CandidateOccurrence> {
     let edits = Vec::from_iter(session.kept_turns().flat_map(|turn| &turn.edits));
     let (mut fixes, mut commands) = (Vec::new(), Vec::new());
     let (mut failures, mut tried) = (HashMap::<&str, Run>::new(), HashSet::new());
@@ -81,7 +81,7 @@ fn passed(outcome: Outcome) -> Option<bool> {
     outcome.ok().filter(|&ok| ok || outcome == Outcome::Failed)
 }
 
-fn fix(session: &Session, failure: &Run, success: &Run, edits: &[&Edit]) -> Option<Lead> {
+fn fix(session: &Session, failure: &Run, success: &Run, edits: &[&Edit]) -> Option<CandidateOccurrence> {
     let error = failure.error.as_deref()?;
     let later = &edits[edits.partition_point(|edit| edit.ts < failure.ts)..];
     let mut files = HashSet::new();
@@ -96,10 +96,10 @@ fn fix(session: &Session, failure: &Run, success: &Run, edits: &[&Edit]) -> Opti
     quotes.extend(between.iter().map(|edit| session.quote("edit", &edit.path, edit.key, edit.ts)));
     quotes.push(session.quote("passed", success.line, success.key, success.ts));
     let proposal = MemoryProposal::new(text).with_kind("fix").with_quotes(quotes);
-    Some(Lead::derived(Class::Fix, failure.key, failure.ts, proposal))
+    Some(CandidateOccurrence::derived(Class::Fix, failure.key, failure.ts, proposal))
 }
 
-fn command(session: &Session, run: &Run) -> Option<Lead> {
+fn command(session: &Session, run: &Run) -> Option<CandidateOccurrence> {
     // Most lines are neither, and are spared the parser.
     let may_build = ["build", "make", "compile", "package", "tsc"].iter().any(|word| run.line.contains(word));
     let line = (run.is_test || may_build).then(|| Line::new(run.name, None, None))?;
@@ -118,7 +118,7 @@ fn command(session: &Session, run: &Run) -> Option<Lead> {
     let line = line.spell(at);
     let proposal = MemoryProposal::new(format!("{verb} with {}.", code(&shorten(&line, 2 * COMMAND_BYTES))));
     let quotes = vec![session.quote("passed", run.line, run.key, run.ts)];
-    Some(Lead::derived(Class::Command, run.key, run.ts, proposal.with_kind(kind).with_quotes(quotes)))
+    Some(CandidateOccurrence::derived(Class::Command, run.key, run.ts, proposal.with_kind(kind).with_quotes(quotes)))
 }
 
 /// Whether a command is for the whole project, and would work again as it stands.

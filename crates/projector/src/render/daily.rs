@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 
 use super::{Document, file_stem, link, source_observation};
 use crate::markdown::{code, inline};
-use crate::standing::Style;
+use crate::status::Style;
 use crate::text::{count, list, sentence};
 use crate::{Day, Digest};
 
@@ -58,7 +58,7 @@ fn entry(project: &str, digest: &Digest, day: &Day, zone: &TimeZone) -> Vec<Stri
     let commits = &digest.commits[..digest.commits.len().saturating_sub(usize::from(next.is_none()))];
     let commits = commits.iter().filter(|commit| zone.to_datetime(commit.ts).date() == day.date);
     lines.extend(commits.map(|commit| sentence(&format!("committed{}", style.commit(commit)))));
-    lines.push(next.map_or_else(|| digest.standing_in(style), |next| format!("Continued on {}.", next.date)));
+    lines.push(next.map_or_else(|| digest.status_line_in(style), |next| format!("Continued on {}.", next.date)));
     let stem = file_stem(&digest.source, &digest.id, digest.started, zone);
     lines.push(format!("[[{}]]", link(project, "sessions", &stem)));
     lines

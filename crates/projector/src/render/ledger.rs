@@ -7,7 +7,7 @@ use envelope::{Key, Outcome};
 use super::work::{describe_edits, test_result};
 use super::{Document, Page, heading, link, source_observation};
 use crate::markdown::{code, fence, fits_span, inline, yaml};
-use crate::standing::Style;
+use crate::status::Style;
 use crate::text::{count, shorten};
 use crate::{Call, Session, Turn};
 

@@ -5,7 +5,7 @@ use envelope::{Outcome, PlanStatus, StartedBy, TodoStatus};
 use super::{Document, Page, clip, link, source_observation, turns, work};
 use crate::derive::is_substantial;
 use crate::markdown::{code, inline, quote, yaml};
-use crate::standing::Style;
+use crate::status::Style;
 use crate::text::{count, list, sentence, shorten};
 use crate::{Ending, Plan, Session, Tokens, Turn};
 
@@ -33,7 +33,7 @@ pub fn render_note(session: &Session, page: &Page) -> String {
 
     let permalink = format!("{}/sessions/{stem}", page.project);
     let mut note = Document::new(&session.title, "session", &permalink, &fields, &evidence);
-    standing(&mut note, session, page);
+    status_line(&mut note, session, page);
     open_todos(&mut note, session);
     decisions(&mut note, session);
     plan(&mut note, session.closing_plan());
@@ -76,7 +76,7 @@ fn usage(session: &Session) -> Vec<(&'static str, String)> {
     fields
 }
 
-fn standing(note: &mut Document, session: &Session, page: &Page) {
+fn status_line(note: &mut Document, session: &Session, page: &Page) {
     let digest = session.digest(page.zone);
     let style = Style::Markdown;
     let last = session.kept_turns().next_back();
@@ -95,7 +95,7 @@ fn standing(note: &mut Document, session: &Session, page: &Page) {
     let state = [digest.open_request(style), stopped_at, digest.tests(style), digest.changes(style)];
     let mut lines = Vec::from_iter(asked.iter().chain(state.iter().flatten()).chain(&todos).map(|it| sentence(it)));
     if state.iter().all(Option::is_none) {
-        lines.push(digest.standing_in(style));
+        lines.push(digest.status_line_in(style));
     }
     if !session.pull_requests.is_empty() {
         let urls = list(session.pull_requests.iter().map(|request| code(&request.url)), 0);

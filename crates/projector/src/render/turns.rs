@@ -5,7 +5,7 @@ use envelope::Dialog;
 use super::{Document, Page, clip, fits_heading, heading, work};
 use crate::derive::is_command;
 use crate::markdown::{quote, verbatim};
-use crate::standing::Style;
+use crate::status::Style;
 use crate::text::shorten;
 use crate::{Answer, Prompt, Session, Turn};
 

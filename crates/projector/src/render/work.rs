@@ -7,7 +7,7 @@ use envelope::{Action, Change, Outcome, PlanStatus};
 
 use crate::derive::plan_heading;
 use crate::markdown::code;
-use crate::standing::Style;
+use crate::status::Style;
 use crate::text::{count, is_one_line, list, sentence, shorten};
 use crate::{Call, Edit, Ending, Plan, Remark, Session, TestRun, Turn};
 

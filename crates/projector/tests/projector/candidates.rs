@@ -1,17 +1,20 @@
-//! What in a session becomes a lead for a memory.
+//! What in a session becomes an occurrence for a memory.
 
 use envelope::Draft;
 use envelope::Outcome::{Denied, Failed, Succeeded};
-use projector::internal::{Class, Gist, Lead, Wording, listed};
+use projector::internal::{CandidateOccurrence, Class, Gist, Wording, listed};
 
 use crate::support::*;
 
-fn leads(drafts: impl IntoIterator<Item = Draft>) -> Vec<Lead> {
-    session(transcript(drafts)).leads(&Wording::with(&[], &[], &[]))
+fn occurrences(drafts: impl IntoIterator<Item = Draft>) -> Vec<CandidateOccurrence> {
+    session(transcript(drafts)).occurrences(&Wording::with(&[], &[], &[]))
 }
 
 fn texts(drafts: impl IntoIterator<Item = Draft>) -> Vec<String> {
-    leads(drafts).iter().map(|lead| format!("{}: {}", lead.kind(), lead.event.payload.text)).collect()
+    occurrences(drafts)
+        .iter()
+        .map(|occurrence| format!("{}: {}", occurrence.kind(), occurrence.event.payload.text))
+        .collect()
 }
 
 #[test]
@@ -20,7 +23,7 @@ fn the_rules_reach_85_percent_precision_and_70_percent_recall_on_the_labelled_pr
     let (mut right, mut wrong, mut missed) = (0, Vec::new(), Vec::new());
     assert!(lines.clone().count() >= 200);
     for (label, text) in lines.map(|line| line.split_once(' ').unwrap()) {
-        match (label != "none", !leads([prompt(&text.replace("\\n", "\n"))]).is_empty()) {
+        match (label != "none", !occurrences([prompt(&text.replace("\\n", "\n"))]).is_empty()) {
             (true, true) => right += 1,
             (true, false) => missed.push(text),
             (false, true) => wrong.push(text),
@@ -50,8 +53,12 @@ fn a_prompt_gives_one_lead_with_only_the_sentences_that_matter() {
 
 #[test]
 fn a_correction_quotes_what_the_agent_had_just_done() {
-    let found =
-        leads([prompt("Fix it"), edited("a", "sum.py", Succeeded), said("I used floats."), prompt("no, use Decimal")]);
+    let found = occurrences([
+        prompt("Fix it"),
+        edited("a", "sum.py", Succeeded),
+        said("I used floats."),
+        prompt("no, use Decimal"),
+    ]);
     let quotes =
         found[0].event.payload.quotes.iter().map(|quote| (quote.role.as_deref().unwrap(), quote.text.as_str()));
     assert_eq!(
@@ -71,8 +78,8 @@ fn the_user_extends_the_lists() {
     let [corrections, rules, harmless] = ["^^ Nein,", "ab jetzt", "don't panic"].map(|phrase| [listed(phrase)]);
     let wording = Wording::with(&corrections, &rules, &harmless);
     let prompts = ["Nein, nimm Decimal", "Ab jetzt bitte Tabs", "Don't panic, we have a backup"];
-    let found = session(transcript(prompts.map(prompt))).leads(&wording);
-    assert_eq!(Vec::from_iter(found.iter().map(Lead::kind)), ["correction", "rule"]);
+    let found = session(transcript(prompts.map(prompt))).occurrences(&wording);
+    assert_eq!(Vec::from_iter(found.iter().map(CandidateOccurrence::kind)), ["correction", "rule"]);
 }
 
 #[test]

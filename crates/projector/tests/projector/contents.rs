@@ -60,7 +60,7 @@ fn a_plan_that_the_session_ends_on_is_its_answer() {
         [prompt("How do we fix refunds?"), plan("p", Proposed, PLAN), dialog, plan("p", Rejected, ""), interrupted];
     let session = session(transcript(left.clone()));
     assert_eq!((session.final_answer(), session.plan().map(|plan| &*plan.text)), (Some(PLAN), Some(PLAN)));
-    assert_eq!(standing(left), "It ends on a proposed plan: “Round each refund once”.");
+    assert_eq!(status_line(left), "It ends on a proposed plan: “Round each refund once”.");
 }
 
 #[test]

@@ -11,6 +11,6 @@ mod pruned;
 mod reconciling;
 mod recordings;
 mod speakers;
-mod standing;
+mod status;
 mod support;
 mod work_trees;

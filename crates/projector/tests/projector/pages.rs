@@ -77,7 +77,7 @@ fn a_tail_is_laid_over_an_older_digest() {
     let digest = |events| session(events).digest(&TimeZone::UTC);
     let mut laid = digest(transcript(events[..4].to_vec()));
     laid.overlay(digest(hooks([&[ran("b", "pytest", Unknown, "")], &events[3..]].concat())));
-    insta::assert_snapshot!(laid.standing(), @"The last request has no answer: “Finish it”. Tests failed before the last edit (pytest); 2 files changed and not committed by the agent: b.py and a.py.");
+    insta::assert_snapshot!(laid.status_line(), @"The last request has no answer: “Finish it”. Tests failed before the last edit (pytest); 2 files changed and not committed by the agent: b.py and a.py.");
     assert_eq!((laid.title.as_str(), laid.started, laid.requests.len()), ("Fix the totals", at(0), 2));
 
     laid.overlay(digest(hooks([ran("d", "git commit", Succeeded, "[main 1a2b3c4] Fix"), said("Done.")])));

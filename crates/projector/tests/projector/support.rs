@@ -96,6 +96,6 @@ pub(crate) fn used(reply: &str, output_tokens: u64) -> Draft {
     event(Event::UsageReported(usage)).with_subject(reply)
 }
 
-pub(crate) fn standing(drafts: impl IntoIterator<Item = Draft>) -> String {
-    session(transcript(drafts)).digest(&TimeZone::UTC).standing()
+pub(crate) fn status_line(drafts: impl IntoIterator<Item = Draft>) -> String {
+    session(transcript(drafts)).digest(&TimeZone::UTC).status_line()
 }

@@ -59,7 +59,7 @@ impl Writer<'_> {
 
     /// In short it is what was first asked, and what is left open.
     pub(super) fn session(&self, digest: &Digest) -> Item {
-        let [open, todos, tests, changes, pull_request] = self.standing(digest);
+        let [open, todos, tests, changes, pull_request] = self.status_line(digest);
         let first = first_request(digest);
         let is_told = |request: &&String| digest.unanswered.as_ref() != Some(request);
         let later = digest.requests.iter().filter(|request| {
@@ -96,7 +96,7 @@ impl Writer<'_> {
                 .then(|| Item { short: line(LINE_CHARS), whole: Some(line(REQUEST_CHARS)) })
         };
         let mut items = Vec::from_iter(requests.iter().enumerate().filter_map(request));
-        let [_, state @ ..] = self.standing(digest);
+        let [_, state @ ..] = self.status_line(digest);
         let short: String = state.iter().flatten().map(|line| format!("- {line}\n")).collect();
         let more = [self.other_files(digest), self.answer(digest)].into_iter().flatten();
         let whole = Some(more.fold(short.clone(), |text, line| format!("{text}- {line}\n")));
@@ -143,8 +143,8 @@ impl Writer<'_> {
         format!("{when}, {}{branch}{program}", self.source(digest))
     }
 
-    fn standing(&self, digest: &Digest) -> [Option<String>; 5] {
-        digest.standing_with(&|text| self.name(text), &|text| self.quote(text))
+    fn status_line(&self, digest: &Digest) -> [Option<String>; 5] {
+        digest.status_sentences(&|text| self.name(text), &|text| self.quote(text))
     }
 
     fn answer(&self, digest: &Digest) -> Option<String> {
@@ -153,9 +153,9 @@ impl Writer<'_> {
         answer.map(|answer| format!("{label}: {}", self.quote(answer)))
     }
 
-    /// The files that the standing does not name.
+    /// The files that the status does not name.
     fn other_files(&self, digest: &Digest) -> Option<String> {
-        let named = digest.files_in_standing();
+        let named = digest.files_in_status();
         let files = Vec::from_iter(digest.files.iter().skip(named).map(|file| self.name(file)));
         let label = if named == 0 { "Files" } else { "Other files" };
         let more = if digest.file_count > digest.files.len() { ", …" } else { "" };

@@ -106,8 +106,8 @@ pub fn findings(session: &Session, subject: &Subject) -> Vec<Finding> {
 fn aftermath(session: &Session, failure: &Step, later: &[Step]) -> Vec<String> {
     let near = &later[..later.partition_point(|step| step.turn <= failure.turn + 1).min(STEPS_READ)];
     let attempt = failure.deed.attempt();
-    let mends = |step: &Step| attempt.is_some() && step.deed.attempt() == attempt && step.deed.ok() == Some(true);
-    let (work, last) = match near.iter().position(mends) {
+    let fixes = |step: &Step| attempt.is_some() && step.deed.attempt() == attempt && step.deed.ok() == Some(true);
+    let (work, last) = match near.iter().position(fixes) {
         Some(at) => (&near[..at], Some(near[at].deed.describe(None))),
         None => (&near[..near.partition_point(|step| step.turn == failure.turn)], answer(&session.turns[failure.turn])),
     };

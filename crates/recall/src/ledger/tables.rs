@@ -1,4 +1,4 @@
-//! The catalog's tables that say which sessions touched a file, a commit or an error, and how much each did.
+//! The index's tables that say which sessions touched a file, a commit or an error, and how much each did.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,8 +9,8 @@ use rusqlite::params;
 
 use super::steps::steps;
 use super::{Subject, folded};
-use crate::catalog::{damaged, log};
-use crate::{Catalog, Error};
+use crate::index::{damaged, log};
+use crate::{Error, Index};
 
 /// The mark of a move is the new path, a line break and the old path.
 pub(crate) const SCHEMA: &str = "
@@ -91,7 +91,7 @@ impl Marks {
     }
 }
 
-impl Catalog {
+impl Index {
     /// Replaces a session's marks, or removes them.
     pub fn set_marks(&self, log: &LogId, new: Option<&Marks>) -> Result<(), Error> {
         let log = log.to_string();

@@ -1,27 +1,27 @@
-//! The leads that sessions hold and the decisions on them, from which the queue of candidates is made.
+//! The occurrences that sessions hold and the decisions on them, from which the queue of candidates is made.
 
 mod queue;
 
 use envelope::MemoryDecision;
 use inbox::LogId;
-use projector::internal::{Class, Lead, Recorded};
+use projector::internal::{CandidateOccurrence, Class, Recorded};
 use projector::{Place, Session};
 use rusqlite::Row;
 use serde::de::DeserializeOwned;
 
 pub use self::queue::{Group, queue};
-use crate::catalog::{from_json, log, to_json};
-use crate::shelf::Reviewed;
-use crate::{Catalog, Error};
+use crate::briefing_cache::Reviewed;
+use crate::index::{from_json, log, to_json};
+use crate::{Error, Index};
 
 pub(crate) const SCHEMA: &str = "
-    CREATE TABLE leads (log TEXT NOT NULL, place TEXT NOT NULL, item TEXT NOT NULL);
-    CREATE INDEX leads_by_log ON leads (log);
+    CREATE TABLE occurrences (log TEXT NOT NULL, place TEXT NOT NULL, item TEXT NOT NULL);
+    CREATE INDEX leads_by_log ON occurrences (log);
     CREATE TABLE decisions (log TEXT NOT NULL, place TEXT NOT NULL, item TEXT NOT NULL);
     CREATE INDEX decisions_by_log ON decisions (log);
 ";
 
-/// A lead or a decision, and where it is.
+/// A occurrence or a decision, and where it is.
 #[derive(Clone, Debug)]
 pub struct Filed<T> {
     /// Its log.
@@ -30,27 +30,27 @@ pub struct Filed<T> {
     pub place: Place,
     /// The project's name, if the session is listed.
     pub project: Option<String>,
-    /// The lead or decision.
+    /// The occurrence or decision.
     pub item: T,
 }
 
 /// A decision and its event.
 pub type Decision = Recorded<MemoryDecision>;
 
-/// One session's rows, which are made outside the catalog's lock.
+/// One session's rows, which are made outside the index's lock.
 #[derive(Debug, Default)]
 pub struct Findings {
     place: String,
-    leads: Vec<String>,
+    occurrences: Vec<String>,
     decisions: Vec<String>,
 }
 
 impl Findings {
-    /// The rows of a session with these leads.
-    pub fn of(session: &Session, leads: &[Lead]) -> Self {
+    /// The rows of a session with these occurrences.
+    pub fn of(session: &Session, occurrences: &[CandidateOccurrence]) -> Self {
         Self {
             place: to_json(&session.place),
-            leads: leads.iter().map(to_json).collect(),
+            occurrences: occurrences.iter().map(to_json).collect(),
             decisions: session.decisions.iter().map(to_json).collect(),
         }
     }
@@ -61,11 +61,11 @@ impl Findings {
     }
 }
 
-impl Catalog {
-    /// Replaces a log's leads and decisions.
+impl Index {
+    /// Replaces a log's occurrences and decisions.
     pub fn set_findings(&self, log: &LogId, findings: &Findings) -> Result<(), Error> {
         let log = log.to_string();
-        for (table, items) in [("leads", &findings.leads), ("decisions", &findings.decisions)] {
+        for (table, items) in [("occurrences", &findings.occurrences), ("decisions", &findings.decisions)] {
             self.run(&format!("DELETE FROM {table} WHERE log = ?"), [&log])?;
             let insert = format!("INSERT INTO {table} VALUES (?, ?, ?)");
             items.iter().try_for_each(|item| self.run(&insert, [&log, &findings.place, item]))?;
@@ -73,9 +73,9 @@ impl Catalog {
         Ok(())
     }
 
-    /// The leads of all projects; or of one, with those of unlisted sessions and those for all projects.
-    pub fn leads(&self, project: Option<&str>) -> Result<Vec<Filed<Lead>>, Error> {
-        let sql = r#"SELECT log, leads.place, project, item FROM leads LEFT JOIN sessions USING (log)
+    /// The occurrences of all projects; or of one, with those of unlisted sessions and those for all projects.
+    pub fn occurrences(&self, project: Option<&str>) -> Result<Vec<Filed<CandidateOccurrence>>, Error> {
+        let sql = r#"SELECT log, occurrences.place, project, item FROM occurrences LEFT JOIN sessions USING (log)
                      WHERE ?1 IS NULL OR project IS NULL OR project = ?1 OR instr(item, '"all_projects":true')"#;
         self.rows(sql, [project], filed)
     }
@@ -89,9 +89,9 @@ impl Catalog {
     pub(crate) fn reviewed_prompts(&self, project: &str, logs: &[&LogId]) -> Result<Vec<(LogId, Reviewed)>, Error> {
         let mut said = Vec::new();
         for log in logs {
-            let sql = "SELECT log, place, ?, item FROM leads WHERE log = ?";
-            let leads: Vec<Filed<Lead>> = self.rows(sql, [project, &log.to_string()], filed)?;
-            said.extend(leads.into_iter().filter(|lead| lead.item.class == Class::Said));
+            let sql = "SELECT log, place, ?, item FROM occurrences WHERE log = ?";
+            let occurrences: Vec<Filed<CandidateOccurrence>> = self.rows(sql, [project, &log.to_string()], filed)?;
+            said.extend(occurrences.into_iter().filter(|occurrence| occurrence.item.class == Class::Said));
         }
         if said.is_empty() {
             return Ok(Vec::new());
@@ -104,11 +104,11 @@ impl Catalog {
                      ) WHERE project IS NULL OR project IN (?, '')"#;
         let decisions: Vec<_> = self.rows(sql, [project], filed)?;
         let decided = queue(said, &decisions).into_iter().filter(|group| group.decision.is_some());
-        let prompt = |lead: Filed<Lead>| {
-            let proposal = lead.item.event.payload;
-            Some((lead.log, Reviewed { prompt: proposal.quotes.into_iter().next()?.text, said: proposal.text }))
+        let prompt = |occurrence: Filed<CandidateOccurrence>| {
+            let proposal = occurrence.item.event.payload;
+            Some((occurrence.log, Reviewed { prompt: proposal.quotes.into_iter().next()?.text, said: proposal.text }))
         };
-        Ok(decided.flat_map(|group| group.leads).filter_map(prompt).collect())
+        Ok(decided.flat_map(|group| group.occurrences).filter_map(prompt).collect())
     }
 }
 

@@ -1,45 +1,48 @@
-//! Merges leads into candidates, finds the decision on each, and ranks them.
+//! Merges occurrences into candidates, finds the decision on each, and ranks them.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use envelope::Verdict;
-use projector::internal::{Class, Gist, Lead};
+use projector::internal::{CandidateOccurrence, Class, Gist};
 
 use super::{Decision, Filed};
 
-/// The leads that say one thing.
+/// The occurrences that say one thing.
 #[derive(Clone, Debug)]
 pub struct Group {
     /// Its project, or `None` if it is for all.
     pub project: Option<String>,
-    /// The leads, oldest first. There is at least one.
-    pub leads: Vec<Filed<Lead>>,
+    /// The occurrences, oldest first. There is at least one.
+    pub occurrences: Vec<Filed<CandidateOccurrence>>,
     /// The latest acceptance that covers it, or else the latest rejection.
     pub decision: Option<Decision>,
     gist: Gist,
 }
 
 impl Group {
-    /// The lead that gives it its id and its text.
-    pub fn first(&self) -> &Lead {
-        &self.leads[0].item
+    /// The occurrence that gives it its id and its text.
+    pub fn first(&self) -> &CandidateOccurrence {
+        &self.occurrences[0].item
     }
 
     /// In how many sessions it came up.
     pub fn repeats(&self) -> usize {
         // A proposal may have a log of its own, so the session is that of the main evidence.
-        let sessions = self.leads.iter().map(|lead| lead.item.event.payload.quotes.first().map(|it| &it.session));
+        let sessions = self
+            .occurrences
+            .iter()
+            .map(|occurrence| occurrence.item.event.payload.quotes.first().map(|it| &it.session));
         BTreeSet::from_iter(sessions).len()
     }
 }
 
-/// The groups, best first. In `leads` and `decisions`, no `project` means all projects.
-pub fn queue(leads: Vec<Filed<Lead>>, decisions: &[Filed<Decision>]) -> Vec<Group> {
-    let mut groups = merge(leads);
+/// The groups, best first. In `occurrences` and `decisions`, no `project` means all projects.
+pub fn queue(occurrences: Vec<Filed<CandidateOccurrence>>, decisions: &[Filed<Decision>]) -> Vec<Group> {
+    let mut groups = merge(occurrences);
     decide(&mut groups, decisions);
     groups.sort_by_cached_key(|group| {
-        let last = group.leads.last().map(|lead| lead.item.event.ts);
+        let last = group.occurrences.last().map(|occurrence| occurrence.item.event.ts);
         // Commands and fixes repeat by their nature, and must not bury what someone took the trouble to say.
         (group.first().class > Class::Said, Reverse(group.repeats()), group.first().class, Reverse(last))
     });
@@ -53,21 +56,26 @@ pub fn queue(leads: Vec<Filed<Lead>>, decisions: &[Filed<Decision>]) -> Vec<Grou
     groups
 }
 
-fn merge(mut leads: Vec<Filed<Lead>>) -> Vec<Group> {
-    leads.sort_by_key(|lead| (lead.item.event.ts, lead.item.event.key));
+fn merge(mut occurrences: Vec<Filed<CandidateOccurrence>>) -> Vec<Group> {
+    occurrences.sort_by_key(|occurrence| (occurrence.item.event.ts, occurrence.item.event.key));
     let mut groups = Vec::<Group>::new();
     // A repeat shares a word with its group, so only those groups are compared.
     let mut by_word = HashMap::<_, HashMap<String, Vec<usize>>>::new();
-    for lead in leads {
-        let gist = lead.item.gist();
-        let revises = lead.item.event.payload.revises.as_ref().map(|it| (it.memory.clone(), it.version.clone()));
-        let index = by_word.entry((lead.project.clone(), lead.item.class, revises)).or_default();
+    for occurrence in occurrences {
+        let gist = occurrence.item.gist();
+        let revises = occurrence.item.event.payload.revises.as_ref().map(|it| (it.memory.clone(), it.version.clone()));
+        let index = by_word.entry((occurrence.project.clone(), occurrence.item.class, revises)).or_default();
         let near = gist.words().iter().filter_map(|word| index.get(word)).flatten().copied();
         match near.filter(|&at| groups[at].gist.repeats(&gist)).min() {
-            Some(at) => groups[at].leads.push(lead),
+            Some(at) => groups[at].occurrences.push(occurrence),
             None => {
                 gist.words().iter().for_each(|word| index.entry(word.clone()).or_default().push(groups.len()));
-                groups.push(Group { project: lead.project.clone(), leads: vec![lead], decision: None, gist });
+                groups.push(Group {
+                    project: occurrence.project.clone(),
+                    occurrences: vec![occurrence],
+                    decision: None,
+                    gist,
+                });
             }
         }
     }
@@ -95,7 +103,10 @@ fn decide(groups: &mut [Group], decisions: &[Filed<Decision>]) {
         });
         let applies = |at: usize| decisions[at].project.is_none() || decisions[at].project == group.project;
         let by_words = gists.iter().filter(|(at, gist)| applies(*at) && gist.repeats(&group.gist)).map(|(at, _)| *at);
-        let shared = group.leads.iter().filter_map(|lead| by_key.get(lead.item.event.key.to_string().as_str()));
+        let shared = group
+            .occurrences
+            .iter()
+            .filter_map(|occurrence| by_key.get(occurrence.item.event.key.to_string().as_str()));
         group.decision = shared.copied().chain(by_words).max().map(|at| decisions[at].item.clone());
     }
 }

@@ -38,7 +38,7 @@ pub(super) struct Chunk {
 }
 
 impl Document {
-    /// A session. `indexed` holds the [fingerprints](crate::Catalog::fingerprints) of the chunks to leave out.
+    /// A session. `indexed` holds the [fingerprints](crate::Index::fingerprints) of the chunks to leave out.
     pub fn of_session(session: &Session, entry: &Entry, zone: &TimeZone, indexed: &HashMap<i64, i64>) -> Self {
         let mut chunker = Chunker::default();
         for (number, turn) in (1..).zip(&session.turns) {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// How a session's work stands. Several can be true of one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Standing {
+pub enum SessionOutcome {
     /// Its last test run passed.
     Passed,
     /// Its last test run failed, or its last request ended in an error.
@@ -26,7 +26,7 @@ pub struct Filter<'a> {
     /// A file that it changed, the end of that file's path, or a folder above it.
     pub file: Option<&'a str>,
     /// How its work stands.
-    pub standing: Option<Standing>,
+    pub outcome: Option<SessionOutcome>,
 }
 
 /// What a filter looks at. It is kept apart from the chunks, since it changes with every turn.
@@ -35,23 +35,23 @@ pub(super) struct Facets {
     source: String,
     branch: Option<String>,
     files: Vec<String>,
-    standings: Vec<Standing>,
+    outcomes: Vec<SessionOutcome>,
 }
 
 impl Facets {
     pub(super) fn of(session: &Session, digest: &Digest) -> Self {
         let tests = digest.last_test.as_ref().and_then(|run| run.outcome.ok());
-        let standings = [
-            (Standing::Passed, tests == Some(true)),
-            (Standing::Failed, tests == Some(false) || digest.ending == Some(Ending::Failed)),
-            (Standing::Committed, !digest.commits.is_empty()),
-            (Standing::Unfinished, digest.unanswered.is_some()),
+        let outcomes = [
+            (SessionOutcome::Passed, tests == Some(true)),
+            (SessionOutcome::Failed, tests == Some(false) || digest.ending == Some(Ending::Failed)),
+            (SessionOutcome::Committed, !digest.commits.is_empty()),
+            (SessionOutcome::Unfinished, digest.unanswered.is_some()),
         ];
         Self {
             source: session.source.clone(),
             branch: session.branch.clone(),
             files: session.files_changed().into_iter().map(str::to_owned).collect(),
-            standings: standings.into_iter().filter_map(|(standing, holds)| holds.then_some(standing)).collect(),
+            outcomes: outcomes.into_iter().filter_map(|(outcome, holds)| holds.then_some(outcome)).collect(),
         }
     }
 }
@@ -60,7 +60,7 @@ impl Filter<'_> {
     pub(super) fn admits(&self, facets: &Facets) -> bool {
         self.source.is_none_or(|source| source.eq_ignore_ascii_case(&facets.source))
             && self.branch.is_none_or(|branch| facets.branch.as_deref() == Some(branch))
-            && self.standing.is_none_or(|standing| facets.standings.contains(&standing))
+            && self.outcome.is_none_or(|outcome| facets.outcomes.contains(&outcome))
             && self.file.is_none_or(|given| facets.files.iter().any(|file| names(given, file)))
     }
 }

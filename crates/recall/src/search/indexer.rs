@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use rusqlite::params;
 
 use super::document::{Chunk, Document};
-use crate::catalog::to_json;
-use crate::{Catalog, Error};
+use crate::index::to_json;
+use crate::{Error, Index};
 
 const BATCH_BYTES: usize = 4 << 20;
 
-/// Writes documents within a catalog's transaction. Call [`finish`](Self::finish) before the commit.
+/// Writes documents within an index's transaction. Call [`finish`](Self::finish) before the commit.
 ///
 /// FTS5 writes out a segment whenever another statement comes between two of its own, or an id is lower than the last.
 /// So postings wait here, and go in by the thousand and in order.
@@ -21,7 +21,7 @@ pub struct Indexer {
     bytes: usize,
 }
 
-impl Catalog {
+impl Index {
     /// The ids of the chunks that are indexed for `owner`, by fingerprint.
     pub fn fingerprints(&self, owner: &str) -> Result<HashMap<i64, i64>, Error> {
         self.rows("SELECT fingerprint, id FROM chunks WHERE owner = ?", [owner], |row| Ok((row.get(0)?, row.get(1)?)))
@@ -35,14 +35,14 @@ impl Catalog {
 
 impl Indexer {
     /// Makes `document` all that is indexed for `owner`, which is a session's log.
-    pub fn set(&mut self, catalog: &Catalog, owner: &str, document: Option<Document>) -> Result<(), Error> {
+    pub fn set(&mut self, index: &Index, owner: &str, document: Option<Document>) -> Result<(), Error> {
         let Document { project, facets, mut chunks } =
             document.unwrap_or(Document { project: None, facets: None, chunks: Vec::new() });
-        let mut outdated = catalog.fingerprints(owner)?;
+        let mut outdated = index.fingerprints(owner)?;
         chunks.retain(|(fingerprint, _)| outdated.remove(fingerprint).is_none());
         for id in outdated.into_values() {
-            catalog.run("DELETE FROM chunks WHERE id = ?", [id])?;
-            catalog.run("DELETE FROM passages WHERE id = ?", [id])?;
+            index.run("DELETE FROM chunks WHERE id = ?", [id])?;
+            index.run("DELETE FROM passages WHERE id = ?", [id])?;
             if self.added.remove(&id).is_none() {
                 self.removed.insert(id);
             }
@@ -51,36 +51,36 @@ impl Indexer {
             let Some(Chunk { day, terms, codes, text }) = chunk else { continue };
             let (first, last) = day.ids_through(day).into_inner();
             let sql = "SELECT id FROM chunks WHERE id BETWEEN ? AND ? ORDER BY id DESC LIMIT 1";
-            let latest: Vec<i64> = catalog.rows(sql, [first, last], |row| row.get(0))?;
+            let latest: Vec<i64> = index.rows(sql, [first, last], |row| row.get(0))?;
             let id = latest.first().map_or(first, |latest| latest + 1);
-            catalog.run("INSERT INTO chunks VALUES (?, ?, ?, ?)", params![id, owner, project, fingerprint])?;
-            catalog.run("INSERT INTO passages VALUES (?, ?, ?)", params![id, codes, text])?;
+            index.run("INSERT INTO chunks VALUES (?, ?, ?, ?)", params![id, owner, project, fingerprint])?;
+            index.run("INSERT INTO passages VALUES (?, ?, ?)", params![id, codes, text])?;
             self.bytes += terms.len();
             self.added.insert(id, terms);
         }
         match facets {
             Some(facets) => {
-                catalog.run("REPLACE INTO facets VALUES (?, ?, ?)", params![owner, project, to_json(&facets)])
+                index.run("REPLACE INTO facets VALUES (?, ?, ?)", params![owner, project, to_json(&facets)])
             }
-            None => catalog.run("DELETE FROM facets WHERE owner = ?", [owner]),
+            None => index.run("DELETE FROM facets WHERE owner = ?", [owner]),
         }?;
-        if self.bytes > BATCH_BYTES { self.finish(catalog) } else { Ok(()) }
+        if self.bytes > BATCH_BYTES { self.finish(index) } else { Ok(()) }
     }
 
     /// Indexes a memory's file at some version, or takes it out.
-    pub fn set_memory(&mut self, catalog: &Catalog, file: &str, new: Option<(&str, Document)>) -> Result<(), Error> {
+    pub fn set_memory(&mut self, index: &Index, file: &str, new: Option<(&str, Document)>) -> Result<(), Error> {
         match &new {
-            Some((version, _)) => catalog.run("REPLACE INTO memories VALUES (?, ?)", [file, version]),
-            None => catalog.run("DELETE FROM memories WHERE owner = ?", [file]),
+            Some((version, _)) => index.run("REPLACE INTO memories VALUES (?, ?)", [file, version]),
+            None => index.run("DELETE FROM memories WHERE owner = ?", [file]),
         }?;
-        self.set(catalog, file, new.map(|(_, document)| document))
+        self.set(index, file, new.map(|(_, document)| document))
     }
 
     /// Writes the postings that wait.
-    pub fn finish(&mut self, catalog: &Catalog) -> Result<(), Error> {
+    pub fn finish(&mut self, index: &Index) -> Result<(), Error> {
         let Self { removed, added, .. } = std::mem::take(self);
-        removed.into_iter().try_for_each(|id| catalog.run("DELETE FROM postings WHERE rowid = ?", [id]))?;
+        removed.into_iter().try_for_each(|id| index.run("DELETE FROM postings WHERE rowid = ?", [id]))?;
         let insert = "INSERT INTO postings (rowid, terms) VALUES (?, ?)";
-        added.into_iter().try_for_each(|(id, terms)| catalog.run(insert, params![id, terms]))
+        added.into_iter().try_for_each(|(id, terms)| index.run(insert, params![id, terms]))
     }
 }

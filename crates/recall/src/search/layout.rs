@@ -1,4 +1,4 @@
-//! How the search index lies in the catalog's file.
+//! How the search index lies in the index's file.
 
 use std::ops::RangeInclusive;
 
@@ -8,7 +8,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::tokens::Code;
-use crate::catalog::damaged;
+use crate::index::damaged;
 
 /// `postings` says only which chunks hold a term. Counts and positions come from `passages.codes`, for a few chunks.
 pub(crate) const SCHEMA: &str = r#"

@@ -18,14 +18,14 @@ use jiff::civil::Date;
 
 pub use self::dates::Period;
 pub use self::document::Document;
-pub use self::filter::{Filter, Standing};
+pub use self::filter::{Filter, SessionOutcome};
 pub use self::indexer::Indexer;
 use self::layout::Day;
 pub(crate) use self::layout::SCHEMA;
 use self::question::Question;
 pub use self::tokens::telling_words;
-use crate::catalog::damaged;
-use crate::{Catalog, Error};
+use crate::index::damaged;
+use crate::{Error, Index};
 
 /// What a hit is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,7 +81,7 @@ pub struct Match {
     pub score: f64,
 }
 
-impl Catalog {
+impl Index {
     /// The best passage of each hit, best first.
     pub fn search(&self, request: &Request<'_>) -> Result<Vec<Match>, Error> {
         let question = Question::new(request.text, request.today);

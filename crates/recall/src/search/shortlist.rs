@@ -12,8 +12,8 @@ use super::question::Question;
 use super::rank::{DATE_WEIGHT, idf};
 use super::tokens::Code;
 use super::{Kind, Request};
-use crate::catalog::from_json;
-use crate::{Catalog, Error};
+use crate::index::from_json;
+use crate::{Error, Index};
 
 /// How many postings are read for one term, newest first.
 const POSTINGS: usize = 1000;
@@ -43,14 +43,14 @@ pub(super) struct Candidate {
 
 /// The part of the index that a request covers.
 struct Scope<'a> {
-    catalog: &'a Catalog,
+    index: &'a Index,
     project: Option<&'a str>,
     ids: RangeInclusive<i64>,
     admitted: Option<HashSet<i64>>,
 }
 
-pub(super) fn shortlist(catalog: &Catalog, request: &Request<'_>, question: &Question) -> Result<Shortlist, Error> {
-    let scope = Scope::new(catalog, request)?;
+pub(super) fn shortlist(index: &Index, request: &Request<'_>, question: &Question) -> Result<Shortlist, Error> {
+    let scope = Scope::new(index, request)?;
     let total = scope.size()?;
     let (mut scores, mut frequencies) = (HashMap::<i64, f64>::new(), Vec::new());
     let mut common = Vec::new();
@@ -92,13 +92,13 @@ pub(super) fn shortlist(catalog: &Catalog, request: &Request<'_>, question: &Que
     let mut best: Vec<_> =
         scores.into_iter().map(|(id, score)| (score + date_worth * timeliness(Day::of_chunk(id)), id)).collect();
     best.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
-    Ok(Shortlist { candidates: load(catalog, request, best.into_iter().map(|(_, id)| id))?, total, frequencies })
+    Ok(Shortlist { candidates: load(index, request, best.into_iter().map(|(_, id)| id))?, total, frequencies })
 }
 
-fn load(catalog: &Catalog, request: &Request<'_>, best: impl Iterator<Item = i64>) -> Result<Vec<Candidate>, Error> {
+fn load(index: &Index, request: &Request<'_>, best: impl Iterator<Item = i64>) -> Result<Vec<Candidate>, Error> {
     let (mut candidates, mut groups) = (Vec::new(), HashMap::new());
     for id in best {
-        let owner: String = catalog.row("SELECT owner FROM chunks WHERE id = ?", [id], |row| row.get(0))?;
+        let owner: String = index.row("SELECT owner FROM chunks WHERE id = ?", [id], |row| row.get(0))?;
         let name = if request.only == Some(Kind::Day) { Day::of_chunk(id).0.to_string() } else { owner.clone() };
         let next = groups.len();
         let (group, size) = groups.entry(name).or_insert((next, 0));
@@ -108,7 +108,7 @@ fn load(catalog: &Catalog, request: &Request<'_>, best: impl Iterator<Item = i64
         *size += 1;
         if *size <= CHUNKS_A_GROUP {
             let sql = "SELECT codes FROM passages WHERE id = ?";
-            let codes = catalog.row(sql, [id], |row| Ok(layout::codes(row.get_ref(0)?.as_blob()?)))?;
+            let codes = index.row(sql, [id], |row| Ok(layout::codes(row.get_ref(0)?.as_blob()?)))?;
             candidates.push(Candidate { id, owner, group: *group, codes });
         }
     }
@@ -116,21 +116,21 @@ fn load(catalog: &Catalog, request: &Request<'_>, best: impl Iterator<Item = i64
 }
 
 impl<'a> Scope<'a> {
-    fn new(catalog: &'a Catalog, request: &Request<'a>) -> Result<Self, Error> {
+    fn new(index: &'a Index, request: &Request<'a>) -> Result<Self, Error> {
         let first =
             if request.only == Some(Kind::Memory) { Day::MEMORIES } else { request.since.unwrap_or(Date::MIN).into() };
         let has_memories =
             matches!(request.only, None | Some(Kind::Memory)) && request.since.or(request.until).is_none();
         let last = if has_memories { Day::MEMORIES } else { request.until.unwrap_or(Date::MAX).into() };
-        let mut scope = Self { catalog, project: request.project, ids: first.ids_through(last), admitted: None };
+        let mut scope = Self { index, project: request.project, ids: first.ids_through(last), admitted: None };
         if request.filter != Filter::default() {
             let sql = "SELECT owner, facets FROM facets WHERE ?1 IS NULL OR project = ?1";
-            let owners: Vec<Option<String>> = catalog.rows(sql, [request.project], |row| {
+            let owners: Vec<Option<String>> = index.rows(sql, [request.project], |row| {
                 request.filter.admits(&from_json::<Facets>(row, 1)?).then(|| row.get(0)).transpose()
             })?;
             let admitted = scope.admitted.insert(HashSet::new());
             for owner in owners.iter().flatten() {
-                admitted.extend(catalog.rows::<i64, Vec<_>>(
+                admitted.extend(index.rows::<i64, Vec<_>>(
                     "SELECT id FROM chunks WHERE owner = ?",
                     [owner],
                     |row| row.get(0),
@@ -142,8 +142,8 @@ impl<'a> Scope<'a> {
 
     fn size(&self) -> Result<f64, Error> {
         match self.project {
-            Some(name) => self.catalog.row("SELECT count(*) FROM chunks WHERE project = ?", [name], |row| row.get(0)),
-            None => self.catalog.row("SELECT count(*) FROM chunks", [], |row| row.get(0)),
+            Some(name) => self.index.row("SELECT count(*) FROM chunks WHERE project = ?", [name], |row| row.get(0)),
+            None => self.index.row("SELECT count(*) FROM chunks", [], |row| row.get(0)),
         }
     }
 
@@ -153,7 +153,7 @@ impl<'a> Scope<'a> {
         let mut all: Vec<String> = terms.iter().map(|term| format!("\"{term}\"")).collect();
         let [own, shared] = [self.project, None].map(layout::project_term);
         all.extend(self.project.map(|_| format!("(\"{own}\" OR \"{shared}\")")));
-        let mut select = self.catalog.statement(if all.is_empty() {
+        let mut select = self.index.statement(if all.is_empty() {
             "SELECT id FROM chunks WHERE ?1 = '' AND id BETWEEN ?2 AND ?3 ORDER BY id DESC"
         } else {
             "SELECT rowid FROM postings WHERE postings MATCH ?1 AND rowid BETWEEN ?2 AND ?3 ORDER BY rowid DESC"

@@ -14,7 +14,7 @@ fn a_bad_entry_is_named() {
     let error = |policy| Redactor::new(&serde_json::from_value(policy).unwrap()).unwrap_err().to_string();
     assert_eq!(
         error(json!({"patterns": ["ok", "a(b"]})),
-        "`a(b` in redact.patterns is not valid (unclosed group); mend or remove it"
+        "`a(b` in redact.patterns is not valid (unclosed group); fix or remove it"
     );
     assert!(error(json!({"allow": ["a)(b"]})).starts_with("`a)(b` in redact.allow"));
     assert!(error(json!({"deny_paths": ["a[b"]})).starts_with("`a[b` in redact.deny_paths"));

@@ -60,13 +60,13 @@ pub(super) async fn authenticate(State(app): State<App>, request: Request, next:
     let in_cookie =
         passes.any(|pass| app.pass.is(pass)) && (request.method().is_safe() || headers.contains_key(ORIGIN));
     if !(in_address || in_header || in_cookie) {
-        let mend = match is_for_programs(&request) {
+        let fix = match is_for_programs(&request) {
             true => {
                 "The token is missing or wrong. Send the one that `hooktrail serve` printed, as `Authorization: Bearer`."
             }
             false => "Open the address that `hooktrail serve` printed. It holds the token that this page needs.",
         };
-        return ([(WWW_AUTHENTICATE, "Bearer")], refuse(&request, StatusCode::UNAUTHORIZED, mend)).into_response();
+        return ([(WWW_AUTHENTICATE, "Bearer")], refuse(&request, StatusCode::UNAUTHORIZED, fix)).into_response();
     }
     let set =
         in_address.then(|| [(SET_COOKIE, format!("{cookie}{}; Path=/; HttpOnly; SameSite=Strict", app.pass.reveal()))]);

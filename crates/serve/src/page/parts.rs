@@ -56,14 +56,14 @@ pub(super) fn sentence(message: &str) -> Markup {
 }
 
 /// What a view says when it has nothing to show: why, and what to do.
-pub(super) fn empty(heading: &str, mend: &str) -> Markup {
-    html! { div.empty { h2 { (heading) } p { (ticked(mend)) } } }
+pub(super) fn empty(heading: &str, fix: &str) -> Markup {
+    html! { div.empty { h2 { (heading) } p { (ticked(fix)) } } }
 }
 
 pub(super) fn no_sessions() -> Markup {
-    let mend = "Run `hooktrail install` and work with an agent as always, or add the sessions that you already have \
+    let fix = "Run `hooktrail install` and work with an agent as always, or add the sessions that you already have \
                 with `hooktrail import`. Then reload this page.";
-    empty("No sessions yet", mend)
+    empty("No sessions yet", fix)
 }
 
 /// A labelled choice, in which a value that is not among the options still shows.

@@ -82,7 +82,7 @@ fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
     let mut problems = Vec::new();
     for settings in site.files() {
         let what = format!("Claude Code cannot read {}, so it skips every hook there", settings.file());
-        problems.extend(json::plain_json_mend(settings.body()).map(|mend| Problem::new(what, mend)));
+        problems.extend(json::plain_json_fix(settings.body()).map(|fix| Problem::new(what, fix)));
     }
     Ok(problems)
 }

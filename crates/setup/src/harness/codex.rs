@@ -83,8 +83,8 @@ fn switched_off(host: &Host, project: Option<&Utf8Path>) -> Option<Problem> {
         let feature = |key| Some((file, key, lookup(config.as_item(), &["features", key])?.as_bool()?));
         feature("hooks").or_else(|| feature("codex_hooks"))
     })?;
-    let mend = format!("take `{key} = false` out of `[features]` in {file}");
-    (!is_on).then(|| Problem::new("Codex has all hooks turned off", mend))
+    let fix = format!("take `{key} = false` out of `[features]` in {file}");
+    (!is_on).then(|| Problem::new("Codex has all hooks turned off", fix))
 }
 
 fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
@@ -117,12 +117,12 @@ fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
 /// Codex drops a whole `hooks.json` that is not plain JSON or has a top-level key that it does not know.
 fn unreadable(settings: &Settings) -> Option<Problem> {
     let bom = (settings.text() != settings.body()).then(|| "save it without a byte order mark".to_owned());
-    let mend = bom.or_else(|| json::plain_json_mend(settings.body())).or_else(|| {
+    let fix = bom.or_else(|| json::plain_json_fix(settings.body())).or_else(|| {
         let root = json::root(settings.body()).ok()??;
         let mut keys = root.properties.iter().map(|property| property.name.as_str());
         Some(format!("take out the top-level key {:?}", keys.find(|key| !["hooks", "description"].contains(key))?))
     })?;
-    Some(Problem::new(format!("Codex cannot read {}, so it skips every hook there", settings.file()), mend))
+    Some(Problem::new(format!("Codex cannot read {}, so it skips every hook there", settings.file()), fix))
 }
 
 /// One problem for each reason that Codex has to skip some of hooktrail's hooks.

@@ -151,7 +151,7 @@ impl<'a> Site<'a> {
         match self.registry().and_then(server::own_program) {
             Some(program) if programs.contains(&program) || self.host.can_run(&program) => {}
             Some(program) => problems.push(Problem::new(format!("{program}, the MCP server, is missing"), reinstall)),
-            // A trial, never written, shows whether another install would mend it.
+            // A trial, never written, shows whether another install would fix it.
             None => problems.extend(self.register(first_program).err().or_else(|| {
                 Some(Problem::new(format!("{} does not list the MCP server", self.registry()?.file()), reinstall))
             })),

@@ -144,7 +144,7 @@ impl Harness {
         (hooks.switched_off)(host, Some(folder))
     }
 
-    /// The mend for entries that are missing or stale.
+    /// The fix for entries that are missing or stale.
     fn reinstall(&self, scope: &Scope) -> String {
         match scope {
             Scope::User => format!("run `hooktrail install --harness {}`", self.name),

@@ -84,10 +84,10 @@ fn obstacles(host: &Host) -> Result<Vec<Problem>, Error> {
 
 /// What the user has chosen that keeps the plugin from working. An install leaves it as it is.
 fn refusals(config: &Json5) -> Result<Vec<Problem>, Error> {
-    let (file, mut mends) = (config.file(), Vec::new());
+    let (file, mut fixes) = (config.file(), Vec::new());
     for switch in [&["plugins", "enabled"], ENABLED, ACCESS, INJECTION] {
         if config.get(switch, |value| Some(value.as_boolean_lit()?.value))? == Some(false) {
-            mends.push(format!("set `{}` to true in {file}", switch.join(".")));
+            fixes.push(format!("set `{}` to true in {file}", switch.join(".")));
         }
     }
     let is_listed = |list| {
@@ -97,10 +97,10 @@ fn refusals(config: &Json5) -> Result<Vec<Problem>, Error> {
         })
     };
     if is_listed("allow")? == Some(false) {
-        mends.push(format!("add \"{ID}\" to `plugins.allow` in {file}"));
+        fixes.push(format!("add \"{ID}\" to `plugins.allow` in {file}"));
     }
     if is_listed("deny")? == Some(true) {
-        mends.push(format!("take \"{ID}\" out of `plugins.deny` in {file}"));
+        fixes.push(format!("take \"{ID}\" out of `plugins.deny` in {file}"));
     }
-    Ok(mends.into_iter().map(|mend| Problem::new("OpenClaw's config holds the plugin back", mend)).collect())
+    Ok(fixes.into_iter().map(|fix| Problem::new("OpenClaw's config holds the plugin back", fix)).collect())
 }

@@ -63,7 +63,7 @@ pub(super) fn readable(text: &str) -> String {
 }
 
 /// For a harness that reads only plain JSON: what the user must take out of this text, if anything.
-pub(crate) fn plain_json_mend(text: &str) -> Option<String> {
+pub(crate) fn plain_json_fix(text: &str) -> Option<String> {
     let error = serde_json::from_str::<IgnoredAny>(text).err()?;
     Some(format!("take out its comments and trailing commas, starting near line {}", error.line()))
 }

@@ -84,7 +84,7 @@ fn a_removal_warns_only_if_it_moves_other_hooks() {
 
 #[test]
 fn whatever_makes_codex_skip_every_hook_is_named() {
-    for (file, text, mend) in [
+    for (file, text, fix) in [
         (CODEX, "{\"version\": 1}", "take out the top-level key \"version\""),
         (CODEX, "{\n// mine\n}", "trailing commas, starting near line 2"),
         (CODEX, "\u{feff}{}", "without a byte order mark"),
@@ -92,7 +92,7 @@ fn whatever_makes_codex_skip_every_hook_is_named() {
         (CODEX_CONFIG, "features.codex_hooks = false", "take `codex_hooks = false` out"),
     ] {
         let home = Home::with("codex", file, text);
-        assert!(home.install(PROGRAM).next_steps()[0].contains(mend), "{text}");
+        assert!(home.install(PROGRAM).next_steps()[0].contains(fix), "{text}");
     }
 }
 

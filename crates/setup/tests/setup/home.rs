@@ -77,7 +77,7 @@ impl Home {
     /// One problem a line, with `~` for the home.
     pub(crate) fn problems(&self) -> String {
         let problems = self.harness.inspect(&self.host, &self.scope).unwrap().problems;
-        self.shorten(problems.iter().map(|problem| format!("{}: {}\n", problem.what, problem.mend)).collect::<String>())
+        self.shorten(problems.iter().map(|problem| format!("{}: {}\n", problem.what, problem.fix)).collect::<String>())
     }
 
     pub(crate) fn shorten(&self, text: impl ToString) -> String {

@@ -6,7 +6,7 @@ fn objection(harness: &str, files: &[(&str, &str)]) -> Option<String> {
     let home = Home::new(harness);
     files.iter().for_each(|(file, text)| drop(home.write(file, text)));
     let problem = home.harness.switched_off(&home.host, &home.root.join("shop"))?;
-    Some(home.shorten(problem.mend))
+    Some(home.shorten(problem.fix))
 }
 
 #[test]
@@ -27,7 +27,7 @@ fn the_file_that_turns_hooks_off_is_named() {
         ("gemini", "system/etc/gemini-cli/settings.json", r#"{"hooksConfig": {"enabled": false}}"#),
     ];
     for (harness, file, text) in project.into_iter().chain(managed.into_iter().filter(|_| cfg!(target_os = "linux"))) {
-        assert!(objection(harness, &[(file, text)]).is_some_and(|mend| mend.ends_with(file)), "{file}");
+        assert!(objection(harness, &[(file, text)]).is_some_and(|fix| fix.ends_with(file)), "{file}");
         assert_eq!(objection(harness, &[(file, "")]), None, "{file}");
     }
 }

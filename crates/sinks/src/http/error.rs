@@ -39,7 +39,7 @@ pub enum Error {
         after: Duration,
     },
     /// The reply's status is not 2xx.
-    #[error("the server answered {}{}{detail}{}", name(*.status), if .detail.is_empty() { "" } else { ": " }, mend(*.status))]
+    #[error("the server answered {}{}{detail}{}", name(*.status), if .detail.is_empty() { "" } else { ": " }, fix(*.status))]
     Status {
         /// The status.
         status: u16,
@@ -115,7 +115,7 @@ fn name(status: u16) -> String {
     reason.map_or_else(|| status.to_string(), |reason| format!("{status} {reason}"))
 }
 
-fn mend(status: u16) -> &'static str {
+fn fix(status: u16) -> &'static str {
     match status {
         300..=399 => "; redirects are not followed, so set the URL that it leads to",
         401 | 403 => "; check the token",

@@ -18,13 +18,13 @@ pub(in crate::page) struct Asked {}
 pub(in crate::page) fn list(engine: &Engine, _: Asked) -> Shown {
     let (library, mut shelves) = (engine.library()?, BTreeMap::<_, Vec<_>>::new());
     library.articles().iter().for_each(|article| shelves.entry(&article.project).or_default().push(article));
-    let mend = format!(
+    let fix = format!(
         "Accept a candidate under Review, run `hooktrail remember TEXT`, or write a Markdown file in `{}`.",
         engine.vault_folder().join("knowledge")
     );
     let body = html! {
         header.heading { div { h1 { "Knowledge" } p.meta { span { "What you accepted or wrote. New sessions are told of it." } } } }
-        @if shelves.is_empty() { (parts::empty("No memories yet", &mend)) }
+        @if shelves.is_empty() { (parts::empty("No memories yet", &fix)) }
         @for (project, articles) in shelves {
             section.panel {
                 header { h2 { (project.as_deref().unwrap_or("All projects")) } span.quiet { (articles.len()) } }

@@ -46,7 +46,7 @@ pub(in crate::page) fn show(engine: &Engine, asked: Asked) -> Shown {
     let first_of_page = asked.page.saturating_sub(1).saturating_mul(PAGE_CANDIDATES);
     let current = asked.at.unwrap_or(first_of_page).min(candidates.len().saturating_sub(1));
     let (page, pages) = (current / PAGE_CANDIDATES + 1, candidates.len().div_ceil(PAGE_CANDIDATES));
-    let mend = "Corrections, stated rules and fixes from your sessions appear here, and so does what agents propose. \
+    let fix = "Corrections, stated rules and fixes from your sessions appear here, and so does what agents propose. \
                 Nothing is remembered until you accept it.";
     let body = html! {
         header.heading {
@@ -56,7 +56,7 @@ pub(in crate::page) fn show(engine: &Engine, asked: Asked) -> Shown {
             }
             (parts::chooser("/review", &parts::project_select(&asked.project, &engine.projects_with_sessions()?)))
         }
-        @if candidates.is_empty() { (receipt(&asked)) (parts::empty("Nothing to review", mend)) }
+        @if candidates.is_empty() { (receipt(&asked)) (parts::empty("Nothing to review", fix)) }
         @for (at, candidate) in candidates.iter().enumerate().skip((page - 1) * PAGE_CANDIDATES).take(PAGE_CANDIDATES) {
             @if at == current { (receipt(&asked)) }
             article.candidate tabindex="-1" data-item autofocus[at == current] aria-label={ "Candidate " (at + 1) } {

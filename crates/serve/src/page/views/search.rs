@@ -43,7 +43,7 @@ pub(in crate::page) fn show(engine: &Engine, asked: Asked) -> Shown {
                 href::with("/search", &[&[("q", asked.q.as_str()), ("page", page)][..], &asked.filters()].concat())
             }))
         },
-        // The form stays, so that the filter can be mended.
+        // The form stays, so that the filter can be fixed.
         Err(error @ Error::NotFound { .. }) => {
             html! { p.notice.bad role="alert" { (parts::sentence(&error.to_string())) } }
         }

@@ -74,7 +74,7 @@ fn summary(Timeline { card, work, files, resume, .. }: &Timeline) -> Markup {
         aside {
             section.panel {
                 header { h2 { "Where it stands" } (parts::badges(&card.digest)) }
-                (standing(&card.digest))
+                (status_line(&card.digest))
                 p.meta {
                     span { (count(work.prompts, "prompt")) }
                     span { (count(work.calls, "call")) }
@@ -97,11 +97,11 @@ fn summary(Timeline { card, work, files, resume, .. }: &Timeline) -> Markup {
     }
 }
 
-fn standing(digest: &Digest) -> Markup {
+fn status_line(digest: &Digest) -> Markup {
     // A digest holds no control character, so one can mark where code begins and ends.
-    let sentences = digest.standing_with(&|code| format!("\0{code}\0"), &|quote| format!("“{quote}”"));
+    let sentences = digest.status_sentences(&|code| format!("\0{code}\0"), &|quote| format!("“{quote}”"));
     html! {
-        @if sentences.iter().all(Option::is_none) { p { (digest.standing()) } }
+        @if sentences.iter().all(Option::is_none) { p { (digest.status_line()) } }
         @for sentence in sentences.iter().flatten() { p { (parts::with_code(sentence, '\0')) } }
     }
 }

@@ -44,12 +44,12 @@ pub(super) async fn connect(
         std::future::ready(())
     });
     options.connect(servers).await.map_err(|error| {
-        let mend = match error.kind() {
+        let fix = match error.kind() {
             ConnectErrorKind::AuthorizationViolation | ConnectErrorKind::Authentication => "; check the credentials",
             _ if error.to_string().contains("certificate") => "; check `ca_file` and the server's name",
             _ => "",
         };
-        Failure::unavailable(format!("cannot connect to {}: {error}{mend}", settings.url))
+        Failure::unavailable(format!("cannot connect to {}: {error}{fix}", settings.url))
     })
 }
 

@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 use crate::Error;
 
 /// Part of every stamp, so that a change to the tables rebuilds them.
-const SCHEMA_VERSION: u32 = 6;
+const SCHEMA_VERSION: u32 = 7;
 const SCHEMA: &str = "
     CREATE TABLE stamp (value TEXT NOT NULL);
     CREATE TABLE logs (log TEXT PRIMARY KEY, extent INTEGER NOT NULL) WITHOUT ROWID;
@@ -65,11 +65,11 @@ impl Entry {
 
 /// The index of a store.
 #[derive(Debug)]
-pub struct Catalog {
+pub struct Index {
     db: Connection,
 }
 
-impl Catalog {
+impl Index {
     /// Opens the index, creating an empty file if there is none.
     pub fn open(path: &Utf8Path) -> Result<Self, Error> {
         // SQLite would create it readable by all, and gives its journal the same mode. Closing a second handle to an

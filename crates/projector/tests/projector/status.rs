@@ -7,7 +7,7 @@ use insta::assert_snapshot;
 use crate::support::*;
 
 fn after_an_edit(line: &str, outcome: Outcome, output: &str) -> String {
-    standing([edited("e", "sum.py", Succeeded), ran("a", line, outcome, output)])
+    status_line([edited("e", "sum.py", Succeeded), ran("a", line, outcome, output)])
 }
 
 fn exited(code: i64, line: &str, output: &str) -> Draft {
@@ -56,15 +56,16 @@ fn what_made_no_commit_here_leaves_the_change_uncommitted() {
 
 #[test]
 fn a_file_outside_any_repository_is_not_uncommitted() {
-    assert_eq!(standing([edited("a", "/home/dev/notes.md", Succeeded)]), "Changed 1 file outside the project.");
-    assert_eq!(standing([edited("a", "~/notes.md", Succeeded)]), "Changed ~/notes.md.");
-    assert_eq!(standing([edited("a", "list.md", Succeeded).with_project_folder("/work/shop")]), "Changed list.md.");
+    assert_eq!(status_line([edited("a", "/home/dev/notes.md", Succeeded)]), "Changed 1 file outside the project.");
+    assert_eq!(status_line([edited("a", "~/notes.md", Succeeded)]), "Changed ~/notes.md.");
+    assert_eq!(status_line([edited("a", "list.md", Succeeded).with_project_folder("/work/shop")]), "Changed list.md.");
 }
 
 #[test]
 fn only_a_push_that_went_through_is_told() {
     let pushed = |line, outcome, output| {
-        standing([ran("a", "git commit -m Round", Succeeded, ""), ran("b", line, outcome, output)]).contains("pushed")
+        status_line([ran("a", "git commit -m Round", Succeeded, ""), ran("b", line, outcome, output)])
+            .contains("pushed")
     };
     assert!(pushed("git push 2>&1 | tail", Succeeded, "To host:shop\n   1a2b3c4..5d6e7f8  main -> main"));
     assert!(pushed("git push -q", Succeeded, ""));
@@ -82,26 +83,30 @@ fn tests_do_not_fail_when_the_runner_never_started() {
         (2, "rtk bun test", "error: unrecognized subcommand 'bun'"),
         (1, "npm run lint && npm test", "3 problems"),
     ] {
-        assert_eq!(standing([exited(code, line, output)]), "No edits, test runs or commits were recorded.", "{line}");
+        assert_eq!(
+            status_line([exited(code, line, output)]),
+            "No edits, test runs or commits were recorded.",
+            "{line}"
+        );
     }
-    assert_snapshot!(standing([exited(1, "vitest run", "Error: listen EPERM")]), @"The last test command ended in an error, with no result (vitest run: Error: listen EPERM).");
+    assert_snapshot!(status_line([exited(1, "vitest run", "Error: listen EPERM")]), @"The last test command ended in an error, with no result (vitest run: Error: listen EPERM).");
 }
 
 #[test]
 fn a_later_pass_inside_a_script_or_a_git_hook_counts() {
     let failed = || ran("a", "npm test", Failed, "Tests: 1 failed, 2 passed, 3 total");
-    let then = |line| standing([failed(), ran("b", line, Succeeded, "Tests: 3 passed, 3 total")]);
+    let then = |line| status_line([failed(), ran("b", line, Succeeded, "Tests: 3 passed, 3 total")]);
     assert_snapshot!(then("npm run validate"), @"Tests pass (npm run validate: Tests: 3 passed, 3 total).");
     assert_snapshot!(then("vault-run --env dev -- npm test"), @"Tests pass (vault-run --env dev -- npm test: Tests: 3 passed, 3 total).");
     assert_snapshot!(then("git commit -m Round"), @"Tests pass (in a hook of git commit: Tests: 3 passed, 3 total); committed “Round”.");
-    let unseen = standing([failed(), ran("b", "npm run validate", Succeeded, "All done.")]);
+    let unseen = status_line([failed(), ran("b", "npm run validate", Succeeded, "All done.")]);
     assert_eq!(unseen, "The last test run's result is unknown (npm run validate).");
     assert!(then("cat old.log").starts_with("Tests fail"));
 }
 
 #[test]
 fn a_narrow_pass_does_not_hide_a_wider_failure() {
-    let after = |failed, passed| standing([ran("a", failed, Failed, ""), ran("b", passed, Succeeded, "")]);
+    let after = |failed, passed| status_line([ran("a", failed, Failed, ""), ran("b", passed, Succeeded, "")]);
     assert_snapshot!(after("pytest", "pytest tests/test_sum.py -k total"), @"Some tests passed (pytest tests/test_sum.py -k total); another test command failed earlier and was not run again (pytest).");
     for (failed, passed) in [("go test ./sum", "go test ./sum -run Total"), ("npm run test:e2e", "npm test")] {
         assert!(after(failed, passed).contains("failed earlier"), "{failed}");

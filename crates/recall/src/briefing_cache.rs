@@ -10,7 +10,7 @@ use projector::{Digest, Place};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Catalog, Entry, Error};
+use crate::{Entry, Error, Index};
 
 /// A briefing can draw on this many of a project's last sessions, and on the last one of as many other branches.
 const RECENT_SESSIONS: usize = 8;
@@ -46,12 +46,12 @@ impl Recent {
 
 /// What a briefing is made from.
 #[derive(Debug)]
-pub struct Shelf {
+pub struct BriefingCache {
     folder: Utf8PathBuf,
 }
 
-impl Shelf {
-    /// The shelf of a store.
+impl BriefingCache {
+    /// The briefing cache of a store.
     pub fn of(inbox: &Inbox) -> Self {
         Self { folder: inbox.state("briefings") }
     }
@@ -71,21 +71,21 @@ impl Shelf {
         read(&self.project_file(project))
     }
 
-    /// Brings a project's file up to date with the catalog.
-    pub fn restock(&self, catalog: &Catalog, project: &str) -> Result<(), Error> {
+    /// Brings a project's file up to date with the index.
+    pub fn refresh(&self, index: &Index, project: &str) -> Result<(), Error> {
         let mut entries = Vec::new();
         // Apart, so that no number of a program's runs leaves a person's work out.
         for started_by in [StartedBy::Person, StartedBy::Program] {
             let mut branches = HashSet::new();
-            let latest = catalog.latest_by(project, started_by, BRANCH_REACH)?.into_iter().enumerate();
+            let latest = index.latest_by(project, started_by, BRANCH_REACH)?.into_iter().enumerate();
             let recent =
                 latest.filter(|(at, entry)| branches.insert(entry.digest.branch.clone()) || *at < RECENT_SESSIONS);
             entries.extend(recent.take(2 * RECENT_SESSIONS).map(|(_, entry)| entry));
         }
-        let reviewed = catalog.reviewed_prompts(project, &Vec::from_iter(entries.iter().map(|entry| &entry.log)))?;
+        let reviewed = index.reviewed_prompts(project, &Vec::from_iter(entries.iter().map(|entry| &entry.log)))?;
         let recent = entries.into_iter().map(|Entry { log, digest, .. }| {
             let reviewed = reviewed.iter().filter(|(of, _)| *of == log).map(|(_, prompt)| prompt.clone()).collect();
-            Ok(Recent { extent: catalog.extent(&log)?, reviewed, digest })
+            Ok(Recent { extent: index.extent(&log)?, reviewed, digest })
         });
         let recent = recent.collect::<Result<Vec<_>, Error>>()?;
         let path = self.project_file(project);

@@ -17,8 +17,8 @@ use crate::text::tidy;
 use crate::toolbox::Tool;
 use crate::{Adapter, Detail, Error, Hook, Moment, Reply, lifecycle, speaker};
 
-pub(crate) const VS_CODE: Guest = Guest { source: "vscode", takes_reply: true };
-pub(crate) const GROK_BUILD: Guest = Guest { source: "grok-build", takes_reply: false };
+pub(crate) const VS_CODE: ForeignHarness = ForeignHarness { source: "vscode", takes_reply: true };
+pub(crate) const GROK_BUILD: ForeignHarness = ForeignHarness { source: "grok-build", takes_reply: false };
 
 /// Claude Code's events that hooktrail installs, and the names that Cursor and Copilot CLI give some of them.
 const EVENTS: &[&str] = &[
@@ -101,12 +101,12 @@ fn is_rollout(transcript: &str) -> bool {
 }
 
 /// A harness whose hooks are modelled on Claude Code's.
-pub(crate) struct Guest {
+pub(crate) struct ForeignHarness {
     source: &'static str,
     takes_reply: bool,
 }
 
-impl Adapter for Guest {
+impl Adapter for ForeignHarness {
     fn source(&self) -> &str {
         self.source
     }

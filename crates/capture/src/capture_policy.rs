@@ -13,7 +13,7 @@ use crate::{Capture, Error};
 
 /// Why nothing is captured in a folder.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Bar {
+pub enum Exclusion {
     /// The user's config excludes it.
     #[error("the config excludes this folder")]
     Excluded,
@@ -27,16 +27,16 @@ pub enum Bar {
 
 /// How events are stored.
 #[derive(Clone, Debug)]
-pub struct Terms {
+pub struct CapturePolicy {
     /// How much is stored, or why nothing is.
-    pub level: Result<Level, Bar>,
+    pub level: Result<Level, Exclusion>,
     /// The widest audience that an event may have.
     pub visibility: Visibility,
     denials: Vec<Denials>,
     pub(crate) redactor: Arc<Redactor>,
 }
 
-impl Terms {
+impl CapturePolicy {
     /// The user's own, for an event with no folder.
     pub fn general(capture: &Capture) -> Self {
         let (config, redactor) = (capture.config(), Arc::clone(&capture.redactor));
@@ -52,7 +52,7 @@ impl Terms {
             folder.ancestors().filter(|above| above.is_absolute()).map(|above| above.join(repository_file::NAME))
         {
             if let Err(error) = terms.apply_file(capture, &path) {
-                terms.level = terms.level.and(Err(Bar::Unusable(error.to_string())));
+                terms.level = terms.level.and(Err(Exclusion::Unusable(error.to_string())));
             }
         }
         terms
@@ -83,14 +83,14 @@ impl Terms {
             self.visibility = project.visibility.unwrap_or(self.visibility);
         }
         if config.exclude.iter().any(|excluded| within(excluded).is_some()) {
-            self.level = Err(Bar::Excluded);
+            self.level = Err(Exclusion::Excluded);
         }
     }
 
     fn apply_file(&mut self, capture: &Capture, path: &Utf8Path) -> Result<(), Error> {
         let Some(file) = RepositoryFile::read(path)? else { return Ok(()) };
         let level = match file.capture_events {
-            Some(false) => Err(Bar::TurnedOff(path.to_owned())),
+            Some(false) => Err(Exclusion::TurnedOff(path.to_owned())),
             _ => Ok(file.level.unwrap_or(Level::Full)),
         };
         self.narrow(capture, level, file.visibility.unwrap_or(Visibility::Public), &[file.redact])
@@ -100,7 +100,7 @@ impl Terms {
     /// What both these terms and `other` allow.
     pub fn and(mut self, capture: &Capture, other: &Self) -> Self {
         if let Err(error) = self.narrow(capture, other.level.clone(), other.visibility, &other.denials) {
-            self.level = Err(Bar::Unusable(error.to_string()));
+            self.level = Err(Exclusion::Unusable(error.to_string()));
         }
         self
     }
@@ -108,7 +108,7 @@ impl Terms {
     fn narrow(
         &mut self,
         capture: &Capture,
-        level: Result<Level, Bar>,
+        level: Result<Level, Exclusion>,
         visibility: Visibility,
         denials: &[Denials],
     ) -> Result<(), redact::PolicyError> {

@@ -57,23 +57,23 @@ impl Style<'_> {
 
 impl Digest {
     /// One or two plain sentences on where the work stands, what is still open first.
-    pub fn standing(&self) -> String {
-        self.standing_in(Style::Plain)
+    pub fn status_line(&self) -> String {
+        self.status_line_in(Style::Plain)
     }
 
     /// The open request, the to-dos, the tests, the changes and the pull request, a sentence each, with captured text
     /// set by `code` and `quote`.
     #[doc(hidden)]
-    pub fn standing_with(&self, code: Setter<'_>, quote: Setter<'_>) -> [Option<String>; 5] {
+    pub fn status_sentences(&self, code: Setter<'_>, quote: Setter<'_>) -> [Option<String>; 5] {
         let style = Style::Custom { code, quote };
         let pull_request = self.pull_request.as_ref().map(|url| format!("pull request: {}", style.code(url)));
         [self.open_request(style), self.todos(style), self.tests(style), self.changes(style), pull_request]
             .map(|clause| clause.as_deref().map(sentence))
     }
 
-    /// How many of the first `files` the standing names.
+    /// How many of the first `files` the status names.
     #[doc(hidden)]
-    pub fn files_in_standing(&self) -> usize {
+    pub fn files_in_status(&self) -> usize {
         FILES_NAMED.min(if self.uncommitted == 0 && self.commits.is_empty() {
             self.files.len()
         } else {
@@ -81,7 +81,7 @@ impl Digest {
         })
     }
 
-    pub(crate) fn standing_in(&self, style: Style) -> String {
+    pub(crate) fn status_line_in(&self, style: Style) -> String {
         let work: Vec<String> = [self.tests(style), self.changes(style)].into_iter().flatten().collect();
         let work = (!work.is_empty()).then(|| work.join("; "));
         let sentences: Vec<String> =
