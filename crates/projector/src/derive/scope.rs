@@ -31,6 +31,8 @@ struct Scope {
     suite: String,
     /// The files, packages and patterns that it is limited to.
     selection: BTreeSet<String>,
+    /// Whether an option picks tests, and not only a path.
+    is_filtered: bool,
 }
 
 impl Scope {
@@ -47,6 +49,7 @@ impl Scope {
             let (name, attached) = word.split_once('=').map_or((word.as_str(), None), |(name, it)| (name, Some(it)));
             let mut value = || attached.or_else(|| words.next_if(|it| !it.starts_with('-')).map(String::as_str));
             if is_in(SELECTORS, name) {
+                scope.is_filtered = true;
                 scope.selection.extend(value().map(Into::into));
             } else if is_in(SETTINGS, name) {
                 value();
@@ -66,7 +69,13 @@ impl Scope {
         let is_selective = !other.selection.is_empty();
         let has_suite = is_selective || self.suite == other.suite || ALL_SUITES.contains(&self.suite.as_str());
         let has_folder = is_selective || self.folder.is_none() || self.folder == other.folder;
-        has_suite && has_folder && self.selection.is_subset(&other.selection)
+        // `go test ./integration` is another way to run `test:integration`.
+        let is_its_folder = |path: &str| {
+            !other.suite.is_empty()
+                && path.rsplit('/').next().is_some_and(|name| name.starts_with(&other.suite) && !name.contains('.'))
+        };
+        (has_suite && has_folder && self.selection.is_subset(&other.selection))
+            || (!self.is_filtered && self.selection.iter().any(|path| is_its_folder(path.trim_end_matches("/..."))))
     }
 }
 

@@ -108,6 +108,7 @@ fn a_later_pass_inside_a_script_or_a_git_hook_counts() {
 fn a_narrow_pass_does_not_hide_a_wider_failure() {
     let after = |failed, passed| status_line([ran("a", failed, Failed, ""), ran("b", passed, Succeeded, "")]);
     assert_snapshot!(after("pytest", "pytest tests/test_sum.py -k total"), @"Some tests passed (pytest tests/test_sum.py -k total); another test command failed earlier and was not run again (pytest).");
+    assert!(!after("npm run test:e2e", "npx jest tests/e2e/").contains("failed"));
     for (failed, passed) in [("go test ./sum", "go test ./sum -run Total"), ("npm run test:e2e", "npm test")] {
         assert!(after(failed, passed).contains("failed earlier"), "{failed}");
     }
