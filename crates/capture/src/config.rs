@@ -6,7 +6,7 @@ use std::num::NonZeroU32;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use envelope::Visibility;
-use inbox::files;
+use inbox::{StorePaths, files};
 use redact::{Level, Policy};
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
@@ -123,7 +123,7 @@ impl Scope {
     pub(crate) fn store_of(scope: Option<&Self>, home: &Home) -> Utf8PathBuf {
         match scope {
             Some(Self { store: Some(store), .. }) => home.resolve(store),
-            Some(Self { name, .. }) => home.main_store().join("scopes").join(name),
+            Some(Self { name, .. }) => StorePaths::of(home.main_store()).scopes().join(name),
             None => home.main_store().to_owned(),
         }
     }
@@ -144,7 +144,7 @@ impl Config {
 
     pub(crate) fn vault_of(&self, scope: Option<&Scope>, home: &Home) -> Utf8PathBuf {
         let vault = scope.map_or(&self.vault, |scope| &scope.vault).as_ref();
-        vault.map_or_else(|| Scope::store_of(scope, home).join("vault"), |vault| home.resolve(vault))
+        vault.map_or_else(|| StorePaths::of(&Scope::store_of(scope, home)).vault(), |vault| home.resolve(vault))
     }
 
     /// The user's redaction rules, with the files in excluded folders denied.

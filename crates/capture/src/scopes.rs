@@ -83,7 +83,7 @@ impl Capture {
     /// The stores in `scopes/` that the config no longer names, and which no command therefore visits.
     #[doc(hidden)]
     pub fn unnamed_stores(&self) -> Result<Vec<Utf8PathBuf>, Error> {
-        let (folder, named) = (self.main_inbox.root().join("scopes"), self.scopes()?);
+        let (folder, named) = (self.main_inbox.paths().scopes(), self.scopes()?);
         let stores = inbox::files::names(&folder)?.into_iter().map(|name| folder.join(name));
         let is_named = |store: &Utf8Path| named.iter().any(|scope| scope.home().store() == store);
         Ok(stores.filter(|store| store.is_dir() && !is_named(store)).collect())

@@ -18,7 +18,7 @@ pub struct Watch {
 impl Watch {
     /// Every watch, oldest first, so that a parent is read before its forks.
     pub fn all(inbox: &Inbox) -> Result<Vec<Self>, Error> {
-        let mut paths = files::walk(&folder(inbox))?;
+        let mut paths = files::walk(&inbox.paths().watches())?;
         paths.sort_by_cached_key(|path| files::modified(path));
         let mut watches = Vec::new();
         for path in paths {
@@ -33,7 +33,7 @@ impl Watch {
 
     /// The file that holds this watch.
     pub fn path(&self, inbox: &Inbox) -> Utf8PathBuf {
-        folder(inbox).join(Key::of([self.transcript.as_str()]).citation())
+        inbox.paths().watches().join(Key::of([self.transcript.as_str()]).citation())
     }
 
     pub(crate) fn new(source: &str, transcript: &Utf8Path) -> Self {
@@ -49,9 +49,4 @@ impl Watch {
         // Parallel hooks share the temporary file, so all but one may fail to rename it.
         if path.exists() { Ok(()) } else { written }
     }
-}
-
-/// Not under `state/`: nothing else says where a killed session's transcript is.
-fn folder(inbox: &Inbox) -> Utf8PathBuf {
-    inbox.root().join("inbox").join("watch")
 }

@@ -9,11 +9,9 @@ use inbox::LogId;
 use inbox::files::{self, Durability};
 use recall::Index;
 
-use crate::flush::INDEX;
 use crate::parallel::{self, lock};
 use crate::{Engine, Error, Faults};
 
-const LAST_SWEEP: &str = "archive.swept";
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60 * 60);
 /// A flush starts on no further log once it has taken in this much.
 const SWEEP_BYTES: u64 = 16 << 20;
@@ -48,12 +46,12 @@ impl Engine {
 
     /// Archives a bounded share of the idle logs, at most once an hour. The index must be up to date.
     pub(crate) fn archive_some(&self) -> Result<(), Error> {
-        let last = self.inbox().state(LAST_SWEEP);
+        let last = self.inbox().paths().last_archiving();
         if files::age(&last).is_some_and(|age| age <= SWEEP_INTERVAL) {
             return Ok(());
         }
         files::replace(&last, b"", Durability::Rebuildable)?;
-        let index = Index::open(&self.inbox().state(INDEX))?;
+        let index = Index::open(&self.inbox().paths().index())?;
         // An import of old history does not pay for compressing it.
         let idle = self.idle_logs(&index, Self::ARCHIVE_AFTER_DAYS, SWEEP_INTERVAL)?;
         if let Some(failure) = self.compress(&idle, SWEEP_BYTES)?.failures.first() {

@@ -31,7 +31,7 @@ impl Engine {
     pub(crate) fn claim_briefing(&self, source: &str, session: &str, route: Route) -> bool {
         let session = Key::of([source, session]).citation();
         let own = Claim { session, routes: vec![route], second: self.capture().now().as_second() };
-        claim(&self.inbox().state("briefed"), own).unwrap_or(true)
+        claim(&self.inbox().paths().briefed(), own).unwrap_or(true)
     }
 }
 

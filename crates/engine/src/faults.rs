@@ -41,7 +41,7 @@ impl Faults {
     pub fn of(home: &Home) -> Self {
         let name = format!("hooktrail-faults-{}", Key::of([home.store().as_str()]).citation());
         let spare = Utf8PathBuf::from_path_buf(std::env::temp_dir().join(name)).ok();
-        Self { file: home.store().join("state").join("faults"), spare }
+        Self { file: inbox::StorePaths::of(home.store()).faults(), spare }
     }
 
     /// Notes a fault. It cannot fail, since there is nowhere left to report that.

@@ -94,13 +94,13 @@ impl Engine {
     /// If the store's `timezone` file cannot be written or names no zone.
     pub fn zone(&self) -> Result<TimeZone, Error> {
         zone_named(&self.zone_name()?).ok_or_else(|| Error::Unreadable {
-            path: self.inbox().root().join("timezone"),
+            path: self.inbox().paths().timezone(),
             reason: "not a time zone that this system knows; write a name such as Europe/Berlin or UTC".into(),
         })
     }
 
     pub(crate) fn zone_name(&self) -> Result<String, Error> {
-        Ok(self.inbox().fixed_setting("timezone", || {
+        Ok(self.inbox().fixed_setting(self.inbox().paths().timezone(), || {
             let system = TimeZone::system();
             // A zone with no name is kept as its offset, which POSIX writes with the opposite sign.
             let west = -system.to_offset(self.capture.now()).seconds() / 60;

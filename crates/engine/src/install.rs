@@ -153,7 +153,9 @@ pub(crate) fn stop_watching(home: &Home, harnesses: &[&Harness]) -> Result<(), E
 
 /// Carries out one harness's plan. Its failure is part of the result.
 pub(crate) fn wire(home: &Home, harness: &Harness, dry_run: bool, plan: Result<Plan, setup::Error>) -> Wired {
-    let apply = |plan: Plan| if dry_run { Ok(plan) } else { plan.apply(&home.store().join("backups")).map(|()| plan) };
+    let apply = |plan: Plan| {
+        if dry_run { Ok(plan) } else { plan.apply(&inbox::StorePaths::of(home.store()).backups()).map(|()| plan) }
+    };
     let (plan, error) =
         plan.and_then(apply).map_or_else(|error| (Plan::default(), Some(error.into())), |plan| (plan, None));
     Wired {

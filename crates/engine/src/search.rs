@@ -9,7 +9,6 @@ use jiff::tz::TimeZone;
 use recall::{Document, Filter, Index, Indexer, Kind, Match, Period, Request};
 use serde::Serialize;
 
-use crate::flush::INDEX;
 use crate::{Engine, Error};
 
 const DEFAULT_LIMIT: usize = 10;
@@ -158,7 +157,7 @@ impl Engine {
         }
         self.write_indexes();
         // A connection of its own rolls back on an error.
-        let (index, mut indexer) = (Index::open(&self.inbox().state(INDEX))?, Indexer::default());
+        let (index, mut indexer) = (Index::open(&self.inbox().paths().index())?, Indexer::default());
         index.begin(None)?;
         gone.keys().try_for_each(|file| indexer.set_memory(&index, file, None))?;
         for (file, version) in &changed {

@@ -46,5 +46,5 @@ fn projects(home: &Home) -> BTreeSet<Utf8PathBuf> {
 }
 
 fn file(home: &Home) -> Utf8PathBuf {
-    home.store().join("backups").join("projects.json")
+    inbox::StorePaths::of(home.store()).installed_projects()
 }

@@ -125,7 +125,7 @@ impl Engine {
 
 /// A full or read-only disk shows only on a write.
 fn probe(engine: &Engine) -> Result<(), Error> {
-    let path = engine.inbox().state(&format!("probe.{}", std::process::id()));
+    let path = engine.inbox().paths().state().join(format!("probe.{}", std::process::id()));
     files::replace(&path, &[0; 4096], Durability::Rebuildable)?;
     Ok(files::remove(&path)?)
 }

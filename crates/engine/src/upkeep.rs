@@ -62,7 +62,7 @@ pub fn purge_backups(home: &Home, machine: &Machine) -> Result<Vec<&'static str>
     let is_wired = |harness: &&Harness| !sites::of(harness, home, &machine.host).is_empty();
     let wired = Vec::from_iter(setup::harnesses().iter().filter(is_wired).map(Harness::title));
     if wired.is_empty() {
-        let folder = home.store().join("backups");
+        let folder = inbox::StorePaths::of(home.store()).backups();
         std::fs::remove_dir_all(&folder).if_present("remove", &folder)?;
     }
     Ok(wired)

@@ -61,12 +61,8 @@ impl Inbox {
         Ok(())
     }
 
-    pub(crate) fn archives(&self) -> Utf8PathBuf {
-        self.root().join("inbox").join("archive")
-    }
-
     pub(crate) fn archive_path(&self, machine: &str, id: &LogId, generation: u32) -> Utf8PathBuf {
-        self.archives().join(machine).join(&id.source).join(format!("{}.{generation}.jsonl.zst", id.session))
+        self.paths().archives().join(machine).join(&id.source).join(format!("{}.{generation}.jsonl.zst", id.session))
     }
 }
 

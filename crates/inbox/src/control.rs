@@ -87,7 +87,7 @@ impl Inbox {
 
     /// A session's name holds a `+`, so it is never that of a file about the whole machine.
     pub(crate) fn control_path(&self, machine: &str, name: impl Display) -> Utf8PathBuf {
-        self.logs().join(machine).join(CONTROL_FOLDER).join(format!("{name}.jsonl"))
+        self.paths().logs().join(machine).join(CONTROL_FOLDER).join(format!("{name}.jsonl"))
     }
 }
 

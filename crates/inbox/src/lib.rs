@@ -34,6 +34,7 @@ mod follow;
 #[doc(hidden)]
 pub mod lines;
 mod log_id;
+mod paths;
 mod pauses;
 mod pending;
 mod pulled;
@@ -48,6 +49,7 @@ pub use error::Error;
 #[doc(hidden)]
 pub use follow::{Bookmark, Follower, Reach};
 pub use log_id::LogId;
+pub use paths::StorePaths;
 pub use pauses::Pauses;
 #[doc(hidden)]
 pub use pulled::Circle;

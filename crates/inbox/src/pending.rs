@@ -5,7 +5,6 @@ use camino::Utf8PathBuf;
 use crate::files;
 use crate::{Error, Extent, Inbox, LogId};
 
-const FOLDER: &str = "pending";
 /// The size of a folder that has held about a thousand markers.
 const BLOATED_BYTES: u64 = 64 << 10;
 
@@ -13,7 +12,7 @@ const BLOATED_BYTES: u64 = 64 << 10;
 impl Inbox {
     /// The sessions whose logs have changed since they were last settled.
     pub fn pending(&self) -> Result<Vec<LogId>, Error> {
-        Ok(files::names(&self.state(FOLDER))?.iter().filter_map(|name| LogId::parse(name)).collect())
+        Ok(files::names(&self.paths().pending())?.iter().filter_map(|name| LogId::parse(name)).collect())
     }
 
     /// Asks the next flush to project a session.
@@ -30,7 +29,7 @@ impl Inbox {
     /// Removes the markers' folder if it is empty after an import. On ext4 it never shrinks, and each session start
     /// would list all of it.
     pub fn shrink_pending(&self) {
-        let folder = self.state(FOLDER);
+        let folder = self.paths().pending();
         if folder.metadata().is_ok_and(|metadata| metadata.len() > BLOATED_BYTES) {
             // It fails if a marker has just come, and the next flush tries again.
             let _ = std::fs::remove_dir(folder);
@@ -38,6 +37,6 @@ impl Inbox {
     }
 
     fn marker(&self, id: &LogId) -> Utf8PathBuf {
-        self.state(FOLDER).join(id.to_string())
+        self.paths().pending().join(id.to_string())
     }
 }

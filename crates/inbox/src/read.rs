@@ -140,7 +140,7 @@ impl Inbox {
 
     fn source_folders(&self) -> Result<Vec<(String, Utf8PathBuf)>, Error> {
         let mut folders = Vec::new();
-        for machine in self.machines()?.into_iter().map(|name| self.logs().join(name)) {
+        for machine in self.machines()?.into_iter().map(|name| self.paths().logs().join(name)) {
             folders.extend(files::names(&machine)?.into_iter().map(|source| (source.clone(), machine.join(source))));
         }
         folders.retain(|(_, folder)| folder.is_dir());
@@ -156,7 +156,8 @@ impl Inbox {
         let is_copied = |machine: &str| Some(machine) != own && !Circle::FOLDERS.contains(&machine);
         let foreign =
             folders.iter().filter(|(_, folder)| folder.parent().and_then(Utf8Path::file_name).is_some_and(is_copied));
-        let archives = |folder: &Utf8Path| Some(self.archives().join(folder.strip_prefix(self.logs()).ok()?));
+        let archives =
+            |folder: &Utf8Path| Some(self.paths().archives().join(folder.strip_prefix(self.paths().logs()).ok()?));
         let both = foreign.flat_map(|(_, folder)| archives(folder).into_iter().chain([folder.clone()]));
         Ok(both.filter_map(|folder| files::modified(&folder)).max())
     }

@@ -7,7 +7,7 @@ use std::sync::{Mutex, OnceLock};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::files::{self, At, Durability};
-use crate::{Error, LogId};
+use crate::{Error, LogId, StorePaths};
 
 /// The version of the layout on disk that this crate reads and writes.
 pub const FORMAT: u32 = 1;
@@ -35,7 +35,7 @@ impl Inbox {
             appended: Mutex::default(),
             record_limits: Mutex::default(),
         };
-        let path = inbox.root.join("format");
+        let path = inbox.paths().format();
         match read_word(&path)? {
             Some(format) if format.parse() != Ok(FORMAT) => Err(Error::UnknownFormat { path }),
             _ => Ok(inbox),
@@ -47,6 +47,11 @@ impl Inbox {
         &self.root
     }
 
+    /// Where each thing is in the store.
+    pub fn paths(&self) -> StorePaths<'_> {
+        StorePaths::of(&self.root)
+    }
+
     /// This machine's random id. Asking for it creates the store.
     ///
     /// # Errors
@@ -56,25 +61,24 @@ impl Inbox {
         if let Some(machine) = self.existing_machine()? {
             return Ok(machine);
         }
-        self.fixed_setting("format", || FORMAT.to_string())?;
+        self.fixed_setting(self.paths().format(), || FORMAT.to_string())?;
         let random = || envelope::Key::of([uuid::Uuid::now_v7().as_bytes()]).citation();
-        let machine = self.fixed_setting("machine", random)?;
+        let machine = self.fixed_setting(self.paths().machine(), random)?;
         Ok(self.machine.get_or_init(|| folder_name(&machine)))
     }
 
     pub(crate) fn existing_machine(&self) -> Result<Option<&str>, Error> {
         if self.machine.get().is_none()
-            && let Some(machine) = read_word(&self.root.join("machine"))?
+            && let Some(machine) = read_word(&self.paths().machine())?
         {
             self.machine.get_or_init(|| folder_name(&machine));
         }
         Ok(self.machine.get().map(String::as_str))
     }
 
-    /// The word in the store's file `name`, which the first process to ask for it writes.
+    /// The word in a file of the store, which the first process to ask for it writes.
     #[doc(hidden)]
-    pub fn fixed_setting(&self, name: &str, first: impl FnOnce() -> String) -> Result<String, Error> {
-        let path = self.root.join(name);
+    pub fn fixed_setting(&self, path: Utf8PathBuf, first: impl FnOnce() -> String) -> Result<String, Error> {
         if let Some(word) = read_word(&path)? {
             return Ok(word);
         }
@@ -90,31 +94,21 @@ impl Inbox {
         Ok(word)
     }
 
-    /// A path under `state/`, where everything can be rebuilt.
-    #[doc(hidden)]
-    pub fn state(&self, name: &str) -> Utf8PathBuf {
-        self.root.join("state").join(name)
-    }
-
     /// The file that stands for a session's pruned events. Its first line is their [`Opening`](crate::Opening).
     #[doc(hidden)]
     pub fn pruned_path(&self, id: &LogId) -> Utf8PathBuf {
-        self.root.join("inbox").join("pruned").join(format!("{id}.jsonl"))
-    }
-
-    pub(crate) fn logs(&self) -> Utf8PathBuf {
-        self.root.join("inbox").join("log")
+        self.paths().pruned().join(format!("{id}.jsonl"))
     }
 
     /// Every machine that has a log here.
     pub(crate) fn machines(&self) -> Result<Vec<String>, Error> {
-        let mut names = files::names(&self.logs())?;
-        names.retain(|name| self.logs().join(name).is_dir());
+        let mut names = files::names(&self.paths().logs())?;
+        names.retain(|name| self.paths().logs().join(name).is_dir());
         Ok(names)
     }
 
     pub(crate) fn log_path(&self, machine: &str, id: &LogId, generation: u32) -> Utf8PathBuf {
-        self.logs().join(machine).join(&id.source).join(format!("{}.{generation}.jsonl", id.session))
+        self.paths().logs().join(machine).join(&id.source).join(format!("{}.{generation}.jsonl", id.session))
     }
 
     /// A superseded generation stays as an empty file, so the newest is found without listing the folder.

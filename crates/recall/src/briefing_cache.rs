@@ -53,7 +53,7 @@ pub struct BriefingCache {
 impl BriefingCache {
     /// The briefing cache of a store.
     pub fn of(inbox: &Inbox) -> Self {
-        Self { folder: inbox.state("briefings") }
+        Self { folder: inbox.paths().briefings() }
     }
 
     /// Each place where a session ran and when the first began, or `None` if they have to be listed again.

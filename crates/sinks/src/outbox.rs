@@ -14,7 +14,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::Health;
 
-const FOLDER: &str = "sinks";
 /// Markers are not synced, so every log is compared with its cursor this often.
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60 * 60);
 
@@ -58,7 +57,7 @@ impl<'a> Outbox<'a> {
     pub fn new(capture: &'a Capture, settings: &'a SinkSettings) -> Self {
         let audience = format!("{:?}", settings.visibility);
         let destination = Key::of([settings.kind.name(), &audience].into_iter().chain(settings.kind.destination()));
-        let folder = capture.inbox().state(FOLDER).join(settings.name().to_lowercase());
+        let folder = capture.inbox().paths().sinks().join(settings.name().to_lowercase());
         Self { capture, settings, folder, destination: destination.citation() }
     }
 
@@ -170,7 +169,7 @@ impl<'a> Outbox<'a> {
     /// Removes the errors and refusals, of every sink there has been, whose text or session `holds` something. They
     /// are a server's words, which may quote what it was sent.
     pub fn discard_messages(inbox: &Inbox, holds: impl Fn(&str) -> bool) -> Result<(), Error> {
-        for folder in files::names(&inbox.state(FOLDER))?.iter().map(|name| inbox.state(FOLDER).join(name)) {
+        for folder in files::names(&inbox.paths().sinks())?.iter().map(|name| inbox.paths().sinks().join(name)) {
             for path in files::walk(&folder.join("refused"))?.into_iter().chain([folder.join("health.json")]) {
                 let bytes = files::read(&path)?.unwrap_or_default();
                 if holds(&String::from_utf8_lossy(&bytes)) || path.file_name().is_some_and(&holds) {

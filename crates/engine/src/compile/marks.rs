@@ -21,7 +21,7 @@ pub(super) struct Marks {
 
 impl Marks {
     pub(super) fn load(engine: &Engine, date: Date) -> Result<Self, Error> {
-        let file = engine.inbox().root().join("compiled").join(date.to_string());
+        let file = engine.inbox().paths().compiled().join(date.to_string());
         let text = String::from_utf8_lossy(&files::read(&file)?.unwrap_or_default()).into_owned();
         Ok(Self { file, date, done: text.split_whitespace().map(str::to_owned).collect() })
     }

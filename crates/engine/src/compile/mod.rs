@@ -19,7 +19,6 @@ use self::marks::Marks;
 use crate::model::{Consent, Setback};
 use crate::{Actor, Engine, Error, Model, Progress, Proposal};
 
-const LOCK: &str = "compile.lock";
 const ROUTINE: &str = "hooktrail/compile";
 /// Known articles may add this part of a piece to it.
 const KNOWN_PART: usize = 3;
@@ -87,7 +86,7 @@ impl Engine {
 
     fn lock_compile(&self) -> Result<Option<File>, Error> {
         self.inbox().machine()?;
-        let path = self.inbox().state(LOCK);
+        let path = self.inbox().paths().compile_lock();
         let lock = files::touch(&path)?;
         match lock.try_lock() {
             Ok(()) => Ok(Some(lock)),

@@ -7,8 +7,6 @@ use jiff::civil::Date;
 use super::Compilation;
 use crate::{Engine, Error, Faults, Machine};
 
-/// The day whose hour was last served.
-const SERVED: &str = "compile.scheduled";
 /// Setting an hour must not send years of imported history.
 const DAYS_BACK: i32 = 7;
 
@@ -26,7 +24,8 @@ impl Engine {
         if !(0..24).contains(&hour) {
             return Err(Error::Refused("`after_hour` in [compile] must be from 0 to 23".into()));
         }
-        let (now, file) = (self.zone()?.to_datetime(self.capture().now()), self.inbox().state(SERVED));
+        let (now, file) =
+            (self.zone()?.to_datetime(self.capture().now()), self.inbox().paths().last_scheduled_compile());
         let day = now.date().saturating_sub(i32::from(now.hour() < hour).days());
         let served: Option<Date> = files::read(&file)?.and_then(|text| str::from_utf8(&text).ok()?.parse().ok());
         if served == Some(day) {

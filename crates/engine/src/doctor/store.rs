@@ -125,7 +125,7 @@ pub(super) fn minute(time: Timestamp) -> String {
 fn is_shared(store: &Utf8Path) -> bool {
     use std::os::unix::fs::MetadataExt;
     // Either one that is private shuts others out of the log.
-    let folders = [store.to_owned(), store.join("inbox")];
+    let folders = [store.to_owned(), inbox::StorePaths::of(store).inbox()];
     folders.iter().all(|folder| folder.metadata().is_ok_and(|found| found.mode() & 0o077 != 0))
 }
 

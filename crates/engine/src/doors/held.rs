@@ -16,8 +16,6 @@ use super::split::Item;
 use super::{Batch, Way};
 use crate::{Engine, Error, Skipped};
 
-const REJECTED: &str = "rejected";
-const LATER: &str = "later";
 pub(super) const MOST_REJECTED: usize = 200;
 const REJECTED_BYTES: usize = 64 << 10;
 const MOST_LATER: usize = 10_000;
@@ -87,7 +85,7 @@ impl Engine {
                 *envelope = text[..text.floor_char_boundary(REJECTED_BYTES)].into();
             }
         }
-        let folder = held_folder(&store, REJECTED);
+        let folder = store.inbox().paths().rejected();
         held.save(&folder, "")?;
         let mut all = files::walk(&folder)?;
         all.sort_by_cached_key(|path| std::cmp::Reverse(files::modified(path)));
@@ -98,7 +96,7 @@ impl Engine {
     pub(super) fn keep_for_later(&self, refused: &Refused, folder: Option<&Utf8Path>) -> Result<bool, Error> {
         let Some(version) = refused.newer else { return Ok(false) };
         let (store, held) = self.hold(refused, folder)?;
-        let folder = held_folder(&store, LATER);
+        let folder = store.inbox().paths().later();
         let fits = |envelope: &Value| envelope.is_object() && envelope.to_string().len() <= LATER_BYTES;
         if !held.envelope.as_ref().is_some_and(fits) || files::names(&folder)?.len() >= MOST_LATER {
             return Ok(false);
@@ -144,7 +142,7 @@ impl Engine {
 
     /// Takes in what an earlier version kept for this one.
     pub(crate) fn retry_later(&self) -> Result<(), Error> {
-        let folder = held_folder(self.capture(), LATER);
+        let folder = self.inbox().paths().later();
         let version = |name: &str| name.strip_prefix('v')?.split_once('-')?.0.parse::<u32>().ok();
         let (mut batch, mut due) = (Batch::new(self, Way::Import), files::names(&folder)?);
         due.retain(|name| version(name).is_some_and(|version| version <= envelope::VERSION));
@@ -206,18 +204,14 @@ impl Engine {
 
     fn held(&self) -> Result<Vec<(Utf8PathBuf, Option<Held>)>, Error> {
         let mut all = Vec::new();
-        for folder in [REJECTED, LATER] {
-            for path in files::walk(&held_folder(self.capture(), folder))? {
+        for folder in [self.inbox().paths().rejected(), self.inbox().paths().later()] {
+            for path in files::walk(&folder)? {
                 let held = Held::load(&path)?;
                 all.push((path, held));
             }
         }
         Ok(all)
     }
-}
-
-fn held_folder(store: &Capture, name: &str) -> Utf8PathBuf {
-    store.inbox().root().join("inbox").join(name)
 }
 
 /// The first string that follows `"name":` in text that is not JSON.

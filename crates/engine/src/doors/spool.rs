@@ -13,14 +13,12 @@ use super::split::Items;
 use super::{Batch, Way};
 use crate::{Engine, Error, Faults};
 
-/// Present if the last flush found the gate open.
-const GATE_WAS_OPEN: &str = "spool.open";
 const FILES_A_SYNC: usize = 1000;
 
 impl Engine {
     /// The folder into which a producer can rename `*.json` files of envelopes, for the next flush to take in.
     pub fn spool_folder(&self) -> Utf8PathBuf {
-        self.inbox().root().join("inbox").join("spool")
+        self.inbox().paths().spool()
     }
 
     pub(crate) fn create_spool(&self) -> Result<(), Error> {
@@ -42,12 +40,12 @@ impl Engine {
             return Ok(());
         }
         if !self.spooled()?.is_empty() {
-            let path = self.inbox().state("spool.lock");
+            let path = self.inbox().paths().spool_lock();
             let one_reader = files::touch(&path)?;
             one_reader.lock().at("lock", &path)?;
             self.spooled()?.chunks(FILES_A_SYNC).try_for_each(|chunk| self.take_in(chunk))?;
         }
-        let marker = self.inbox().state(GATE_WAS_OPEN);
+        let marker = self.inbox().paths().gate_was_open();
         match (self.capture().gate() == Gate::Open, marker.exists()) {
             (true, false) => drop(files::touch(&marker)?),
             (false, true) => files::remove(&marker)?,
@@ -71,7 +69,7 @@ impl Engine {
         let is_capturing = self.why_not_capturing()?.is_none();
         // Nothing records when the gate was opened, except the config file's own time.
         let opened = files::modified(self.capture().home().config_file())
-            .filter(|_| !self.inbox().state(GATE_WAS_OPEN).exists())
+            .filter(|_| !self.inbox().paths().gate_was_open().exists())
             .map_or(Timestamp::MIN, timestamp);
         let (mut batch, mut taken) = (Batch::new(self, Way::Spool), Vec::new());
         for file in spooled {

@@ -14,13 +14,6 @@ use self::pass::Pass;
 use crate::removal::CleanLines;
 use crate::{Engine, Error, Faults, FlushRequest, Progress};
 
-/// Set by a flush that found the lock taken, for the holder to see after unlocking.
-const WANTED: &str = "flush.wanted";
-const LOCK: &str = "flush.lock";
-/// Present while notes may be ahead of the index.
-const UNFINISHED: &str = "flush.unfinished";
-pub(crate) const INDEX: &str = "index.sqlite";
-
 /// What a flush did.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -62,7 +55,7 @@ impl Engine {
         if !request.lag.is_zero() {
             std::thread::sleep(request.lag);
             // A store that was purged meanwhile must not come back.
-            if self.inbox().state(INDEX).exists() {
+            if self.inbox().paths().index().exists() {
                 self.flush_for(request);
             }
         }
@@ -72,7 +65,7 @@ impl Engine {
         // Its own transcripts first, since no other flush knows the values to remove from them.
         let own = self.catch_up(|transcript| request.transcripts.iter().any(|own| own == transcript));
         let flushed = own.and_then(|()| {
-            files::touch(&self.inbox().state(WANTED))?;
+            files::touch(&self.inbox().paths().flush_wanted())?;
             self.flush_while_wanted()
         });
         if let Err(error) = flushed {
@@ -84,16 +77,16 @@ impl Engine {
     pub(crate) fn read<T>(&self, query: impl Fn(&Index) -> Result<T, Error>) -> Result<T, Error> {
         let attempt = |rebuild| {
             self.flush_locked(rebuild)?;
-            query(&Index::open(&self.inbox().state(INDEX))?)
+            query(&Index::open(&self.inbox().paths().index())?)
         };
         let answer = self.exclusively(|| {
             attempt(false).or_else(|error| if error.is_index_damage() { attempt(true) } else { Err(error) })
         });
         // What a full or read-only disk already holds can still be read.
         match answer {
-            Err(error) if error.is_unwritable() && self.inbox().state(INDEX).exists() => {
+            Err(error) if error.is_unwritable() && self.inbox().paths().index().exists() => {
                 self.report(Progress::Behind(error.to_string()));
-                query(&Index::open(&self.inbox().state(INDEX))?)
+                query(&Index::open(&self.inbox().paths().index())?)
                     .map_err(|own| if own.is_index_damage() { error } else { own })
             }
             answer => answer,
@@ -102,13 +95,13 @@ impl Engine {
 
     /// Has the next flush check the vault and the ready-made briefings against the index.
     pub(crate) fn distrust_state(&self) -> Result<(), Error> {
-        Ok(files::touch(&self.inbox().state(UNFINISHED)).map(drop)?)
+        Ok(files::touch(&self.inbox().paths().flush_unfinished()).map(drop)?)
     }
 
     /// Runs `work` while no flush can.
     pub(crate) fn exclusively<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
         let lock = self.lock_file()?;
-        lock.lock().at("lock", &self.inbox().state(LOCK))?;
+        lock.lock().at("lock", &self.inbox().paths().flush_lock())?;
         let result = work();
         drop(lock);
         let again = self.flush_while_wanted();
@@ -116,12 +109,12 @@ impl Engine {
     }
 
     fn flush_while_wanted(&self) -> Result<(), Error> {
-        while self.inbox().state(WANTED).exists() {
+        while self.inbox().paths().flush_wanted().exists() {
             let lock = self.lock_file()?;
             match lock.try_lock() {
                 Ok(()) => self.flush_locked(false)?,
                 Err(TryLockError::WouldBlock) => break,
-                Err(TryLockError::Error(error)) => Err(error).at("lock", &self.inbox().state(LOCK))?,
+                Err(TryLockError::Error(error)) => Err(error).at("lock", &self.inbox().paths().flush_lock())?,
             };
         }
         Ok(())
@@ -129,11 +122,11 @@ impl Engine {
 
     fn lock_file(&self) -> Result<File, Error> {
         self.inbox().machine()?;
-        Ok(files::touch(&self.inbox().state(LOCK))?)
+        Ok(files::touch(&self.inbox().paths().flush_lock())?)
     }
 
     pub(crate) fn flush_locked(&self, rebuild: bool) -> Result<Flushed, Error> {
-        files::remove(&self.inbox().state(WANTED))?;
+        files::remove(&self.inbox().paths().flush_wanted())?;
         Faults::of(self.capture().home()).reserve();
         self.finish_forgetting()?;
         if let Err(error) = self.finish_moving() {
@@ -151,7 +144,7 @@ impl Engine {
     }
 
     fn project(&self, rebuild: bool) -> Result<Flushed, Error> {
-        let (inbox, path) = (self.inbox(), self.inbox().state(INDEX));
+        let (inbox, path) = (self.inbox(), self.inbox().paths().index());
         let capture::Review { corrections, rules, harmless, .. } = &self.capture().config().review;
         let phrases = [corrections, rules, harmless].map(|list| Vec::from_iter(list.iter().map(|it| listed(it))));
         let stamp = format!(
@@ -163,7 +156,7 @@ impl Engine {
             self.vault_folder()
         );
         let current = if rebuild { None } else { Some(Index::open(&path)?).filter(|index| index.has_stamp(&stamp)) };
-        let (from_scratch, interrupted) = (current.is_none(), inbox.state(UNFINISHED).exists());
+        let (from_scratch, interrupted) = (current.is_none(), inbox.paths().flush_unfinished().exists());
         let stale = self.stale_logs(current.as_ref(), interrupted)?;
         if stale.is_empty() && !from_scratch && !interrupted {
             return Ok(Flushed::default());
@@ -188,7 +181,7 @@ impl Engine {
         let flushed =
             Pass::new(self, index, Wording::with(&phrases[0], &phrases[1], &phrases[2]), from_scratch || interrupted)?
                 .run(&stale)?;
-        files::remove(&inbox.state(UNFINISHED))?;
+        files::remove(&inbox.paths().flush_unfinished())?;
         // Most flushes are detached, and nobody sees their result.
         let faults = Faults::of(self.capture().home());
         for copy in &flushed.saved_edits {

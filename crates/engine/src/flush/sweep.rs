@@ -9,7 +9,6 @@ use recall::Index;
 
 use crate::{Engine, Error};
 
-const LAST_SWEEP: &str = "flush.swept";
 /// Markers are not synced, and people delete notes, so every log is looked at this often.
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60 * 60);
 
@@ -17,7 +16,7 @@ impl Engine {
     /// Without an index, every log is stale.
     pub(super) fn stale_logs(&self, index: Option<&Index>, interrupted: bool) -> Result<Vec<LogId>, Error> {
         let (inbox, vault) = (self.inbox(), self.vault_folder());
-        let last_sweep = inbox.state(LAST_SWEEP);
+        let last_sweep = inbox.paths().last_sweep();
         let due = files::age(&last_sweep).is_none_or(|age| age > SWEEP_INTERVAL)
             || inbox.last_arrival()? >= files::modified(&last_sweep)
             || !vault.exists();

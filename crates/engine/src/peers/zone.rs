@@ -18,7 +18,7 @@ impl Engine {
             Some(saved) if saved.name == name => return Ok(saved),
             Some(_) => Claim { name, since: now, chosen: true },
             None => {
-                let created = files::modified(&self.inbox().root().join("machine"));
+                let created = files::modified(&self.inbox().paths().machine());
                 Claim { name, since: created.and_then(|at| Timestamp::try_from(at).ok()).unwrap_or(now), chosen: false }
             }
         };
@@ -36,7 +36,7 @@ impl Engine {
                 tally.problems.push("this system does not know your other machines' time zone".into());
             } else if own != *offered {
                 let line = format!("{}\n", offered.name);
-                files::replace(&self.inbox().root().join("timezone"), line.as_bytes(), Durability::Synced)?;
+                files::replace(&self.inbox().paths().timezone(), line.as_bytes(), Durability::Synced)?;
                 self.save_zone(offered)?;
                 if own.name != offered.name {
                     tally.changes.push(format!("notes now use another machine's time zone, {}", offered.name));
@@ -47,7 +47,7 @@ impl Engine {
     }
 
     fn zone_record(&self) -> Utf8PathBuf {
-        self.inbox().root().join("inbox").join("zone.json")
+        self.inbox().paths().synced_zone()
     }
 
     fn save_zone(&self, zone: &Claim) -> Result<(), Error> {

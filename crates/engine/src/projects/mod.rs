@@ -9,7 +9,6 @@ use capture::internal::folder_name;
 use recall::Index;
 use serde::Serialize;
 
-use crate::flush::INDEX;
 use crate::{Engine, Error};
 
 /// A project that has sessions or memories.
@@ -117,7 +116,7 @@ impl Engine {
         self.exclusively(|| {
             self.finish_moving()?;
             self.flush_locked(false)?;
-            let index = Index::open(&self.inbox().state(INDEX))?;
+            let index = Index::open(&self.inbox().paths().index())?;
             let known = Vec::from_iter(self.list_projects(&index)?.into_iter().map(|project| project.name));
             let from = self.known_project(&index, project, &known)?;
             let to = target(&index, &from, &known)?;

@@ -143,6 +143,6 @@ impl Engine {
     }
 
     fn table_file(&self) -> Utf8PathBuf {
-        self.inbox().root().join("projects.json")
+        self.inbox().paths().aliases()
     }
 }

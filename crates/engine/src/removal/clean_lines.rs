@@ -7,7 +7,6 @@ use envelope::Key;
 use inbox::files::{self, Durability};
 use inbox::{Inbox, LogId};
 
-const FOLDER: &str = "clean";
 /// A shorter log is scanned in a few milliseconds.
 const FEWEST_LINES: usize = 1000;
 
@@ -23,13 +22,13 @@ pub(crate) struct CleanLines {
 
 impl CleanLines {
     pub(super) fn load(inbox: &Inbox, log: &LogId, rules: String) -> Self {
-        let file = inbox.state(FOLDER).join(format!("{:.24}", Key::of([log.to_string()])));
+        let file = inbox.paths().clean_lines().join(format!("{:.24}", Key::of([log.to_string()])));
         let earlier = std::fs::read(&file).unwrap_or_default().as_chunks().0.iter().copied().collect();
         Self { file, rules, earlier, found: Vec::new() }
     }
 
     pub(crate) fn forget_all(inbox: &Inbox) -> Result<(), inbox::Error> {
-        files::walk(&inbox.state(FOLDER))?.iter().try_for_each(|file| files::remove(file))
+        files::walk(&inbox.paths().clean_lines())?.iter().try_for_each(|file| files::remove(file))
     }
 
     /// Whether the log was long enough to be remembered when it was last read.

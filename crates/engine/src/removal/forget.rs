@@ -234,7 +234,7 @@ impl Engine {
     }
 
     fn plan_file(&self) -> Utf8PathBuf {
-        self.inbox().root().join("inbox").join("forgetting.json")
+        self.inbox().paths().forget_plan()
     }
 
     fn save_plan(&self, plan: &Plan) -> Result<(), Error> {

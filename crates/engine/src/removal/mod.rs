@@ -45,7 +45,7 @@ impl Engine {
     /// Removes the cursors, watches, faults and sinks' errors whose text `holds` something. All can be done without.
     fn discard_state(&self, holds: impl Fn(&str) -> bool) -> Result<(), Error> {
         let watches = Watch::all(self.inbox())?.into_iter().map(|watch| watch.path(self.inbox()));
-        for path in watches.chain(files::walk(&self.inbox().state("cursors"))?) {
+        for path in watches.chain(files::walk(&self.inbox().paths().cursors())?) {
             if files::read(&path)?.is_some_and(|bytes| holds(&String::from_utf8_lossy(&bytes))) {
                 files::remove(&path)?;
             }
@@ -57,8 +57,8 @@ impl Engine {
 
     /// Deleted rows stay in SQLite's free pages, so the file goes, and the next projection starts from nothing.
     pub(crate) fn discard_index(&self) -> Result<(), Error> {
-        recall::Index::discard(&self.inbox().state(crate::flush::INDEX))?;
-        let briefings = self.inbox().state("briefings");
+        recall::Index::discard(&self.inbox().paths().index())?;
+        let briefings = self.inbox().paths().briefings();
         std::fs::remove_dir_all(&briefings).if_present("remove", &briefings)?;
         Ok(())
     }

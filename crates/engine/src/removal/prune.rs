@@ -11,10 +11,8 @@ use jiff::SignedDuration;
 use recall::Index;
 
 use super::remains::Remains;
-use crate::flush::INDEX;
 use crate::{Engine, Error};
 
-const LAST_RETENTION: &str = "retention.applied";
 const RETENTION_INTERVAL: Duration = Duration::from_secs(60 * 60);
 
 /// What a prune removed, or would.
@@ -50,10 +48,10 @@ impl Engine {
 
     /// Prunes by the config's `retention_days`, at most once an hour. The index must be up to date.
     pub(crate) fn apply_retention(&self) -> Result<(), Error> {
-        let last = self.inbox().state(LAST_RETENTION);
+        let last = self.inbox().paths().last_retention();
         let is_due = |_: &_| files::age(&last).is_none_or(|age| age > RETENTION_INTERVAL);
         if let Some(days) = self.capture().config().retention_days.filter(is_due) {
-            let index = Index::open(&self.inbox().state(INDEX))?;
+            let index = Index::open(&self.inbox().paths().index())?;
             self.each_old_family(&index, days.get(), |family| self.prune_family(family))?;
             files::replace(&last, b"", Durability::Rebuildable)?;
         }

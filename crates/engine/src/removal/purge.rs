@@ -22,8 +22,8 @@ impl Engine {
     ///
     /// If a file cannot be deleted. Running it again goes on.
     pub fn purge(&self) -> Result<Purged, Error> {
-        let (root, vault) = (self.inbox().root(), self.vault_folder());
-        if !root.exists() {
+        let (paths, vault) = (self.inbox().paths(), self.vault_folder());
+        if !self.inbox().root().exists() {
             return Ok(Purged::default());
         }
         self.exclusively(|| {
@@ -32,7 +32,7 @@ impl Engine {
             let stays = |path: &Utf8Path| {
                 path == vault || path.file_name() == Some(inbox::CONTROL_FOLDER) || path.extension() == Some("lock")
             };
-            ["inbox", "state", "compiled"].into_iter().try_for_each(|folder| empty(&root.join(folder), &stays))?;
+            [paths.inbox(), paths.state(), paths.compiled()].iter().try_for_each(|folder| empty(folder, &stays))?;
             let mut purged = Purged::default();
             let is_generated = |document: &Document| {
                 let folder = document.path.parent().and_then(Utf8Path::file_name);

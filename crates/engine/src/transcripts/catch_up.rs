@@ -26,7 +26,7 @@ impl Engine {
         for watch in Watch::all(self.inbox())?.iter().filter(|watch| wanted(&watch.transcript)) {
             let path = watch.path(self.inbox());
             // A lock of its own, because on Windows a locked file cannot be read by others.
-            let lock_path = self.inbox().state("transcripts.lock");
+            let lock_path = self.inbox().paths().transcripts_lock();
             let one_reader: File = files::touch(&lock_path)?;
             one_reader.lock().at("lock", &lock_path)?;
             self.read_watched(watch, &pass)?;

@@ -11,7 +11,6 @@ use inbox::files::{self, At, Durability};
 use inbox::{Error, Inbox};
 use serde::{Deserialize, Serialize};
 
-pub(super) const FOLDER: &str = "cursors";
 /// How much of each end of the part already read is compared, to notice that a file was replaced.
 const SAMPLE_BYTES: u64 = 1024;
 
@@ -80,7 +79,7 @@ impl Cursor {
     }
 
     pub(super) fn all(inbox: &Inbox) -> Result<impl Iterator<Item = Self>, Error> {
-        Ok(files::walk(&inbox.state(FOLDER))?.into_iter().filter_map(|path| Self::read(&path)))
+        Ok(files::walk(&inbox.paths().cursors())?.into_iter().filter_map(|path| Self::read(&path)))
     }
 
     fn read(file: &Utf8Path) -> Option<Self> {
@@ -130,7 +129,7 @@ fn first_version() -> u32 {
 }
 
 fn file(inbox: &Inbox, transcript: &Utf8Path) -> Utf8PathBuf {
-    inbox.state(FOLDER).join(format!("{:.24}", Key::of([transcript.as_str()])))
+    inbox.paths().cursors().join(format!("{:.24}", Key::of([transcript.as_str()])))
 }
 
 fn sample(transcript: &Utf8Path, end: u64) -> io::Result<String> {

@@ -110,7 +110,7 @@ impl Engine {
 
     /// Has every transcript read from its start next time. The log keeps one copy of each event all the same.
     pub(crate) fn forget_cursors(&self) -> Result<(), Error> {
-        Ok(files::walk(&self.inbox().state(cursor::FOLDER))?.iter().try_for_each(|cursor| files::remove(cursor))?)
+        Ok(files::walk(&self.inbox().paths().cursors())?.iter().try_for_each(|cursor| files::remove(cursor))?)
     }
 
     fn sniff(&self, path: &Utf8Path) -> Result<Option<&dyn Adapter>, Error> {

@@ -4,7 +4,6 @@ use envelope::Key;
 
 use crate::{Engine, Error};
 
-const FILE: &str = "token";
 const LENGTHS: std::ops::RangeInclusive<usize> = 16..=256;
 
 /// A secret that is safe in an address, a header and a cookie.
@@ -33,11 +32,11 @@ impl Token {
 impl Engine {
     /// The store's token, which is made at first use. One that others could read, or guess, is refused.
     pub fn token(&self) -> Result<Token, Error> {
-        let (path, fresh) = (self.inbox().root().join(FILE), Token::random()?);
+        let (path, fresh) = (self.inbox().paths().token(), Token::random()?);
         let refuse =
             |why: &str| Error::Unreadable { path: path.clone(), reason: format!("{why}; delete it to get a new one") };
         self.inbox().machine()?;
-        let token = self.inbox().fixed_setting(FILE, || fresh.0)?;
+        let token = self.inbox().fixed_setting(path.clone(), || fresh.0)?;
         #[cfg(unix)]
         if path.metadata().is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o077 != 0) {
             return Err(refuse("this token's mode is not 0600, so other users may know it"));

@@ -1,0 +1,106 @@
+//! Where each thing is in a store.
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+/// The layout of the store in one folder. No other code spells a store's paths.
+#[derive(Clone, Copy, Debug)]
+pub struct StorePaths<'a>(&'a Utf8Path);
+
+macro_rules! paths {
+    ($($(#[$doc:meta])+ $name:ident = $($part:literal)/+;)+) => {$(
+        $(#[$doc])+
+        pub fn $name(self) -> Utf8PathBuf {
+            self.0$(.join($part))+
+        }
+    )+};
+}
+
+impl<'a> StorePaths<'a> {
+    /// The paths of the store in `root`.
+    pub fn of(root: &'a Utf8Path) -> Self {
+        Self(root)
+    }
+
+    paths! {
+        /// The version of the layout.
+        format = "format";
+        /// This machine's id.
+        machine = "machine";
+        /// The time zone of the notes.
+        timezone = "timezone";
+        /// The secret that opens the web page.
+        token = "token";
+        /// The names that the user gave to projects.
+        aliases = "projects.json";
+        /// Hashes of what a model has compiled, a file for each day.
+        compiled = "compiled";
+        /// Copies of harness settings.
+        backups = "backups";
+        /// The projects in which hooks are installed.
+        installed_projects = "backups" / "projects.json";
+        /// The stores of the other scopes.
+        scopes = "scopes";
+        /// The notes, unless the config puts them elsewhere.
+        vault = "vault";
+        /// Everything that was captured and cannot be rebuilt.
+        inbox = "inbox";
+        /// The logs, a folder for each machine.
+        logs = "inbox" / "log";
+        /// The compressed logs.
+        archives = "inbox" / "archive";
+        /// What is kept of pruned sessions.
+        pruned = "inbox" / "pruned";
+        /// The transcripts that hooks named. Nothing else says where a killed session's transcript is.
+        watches = "inbox" / "watch";
+        /// Files of envelopes that producers drop.
+        spool = "inbox" / "spool";
+        /// Invalid envelopes, kept for a person.
+        rejected = "inbox" / "rejected";
+        /// Envelopes of a newer version, kept for a later hooktrail.
+        later = "inbox" / "later";
+        /// The plan of a `forget` that has not finished.
+        forget_plan = "inbox" / "forgetting.json";
+        /// The time zone as the last sync left it.
+        synced_zone = "inbox" / "zone.json";
+        /// Everything that can be rebuilt.
+        state = "state";
+        /// The index.
+        index = "state" / "index.sqlite";
+        /// The cached briefings.
+        briefings = "state" / "briefings";
+        /// The sessions that were just briefed.
+        briefed = "state" / "briefed";
+        /// A marker for each session that has grown.
+        pending = "state" / "pending";
+        /// How far each transcript has been read.
+        cursors = "state" / "cursors";
+        /// Hashes of the lines of long logs that hold no secret.
+        clean_lines = "state" / "clean";
+        /// Each sink's queue and cursors.
+        sinks = "state" / "sinks";
+        /// What went wrong in hooks and detached flushes.
+        faults = "state" / "faults";
+        /// Held by whoever changes the index or the vault, or rewrites a log.
+        flush_lock = "state" / "flush.lock";
+        /// Asks the holder of the lock to flush again when it is done.
+        flush_wanted = "state" / "flush.wanted";
+        /// Present while the notes may be ahead of the index.
+        flush_unfinished = "state" / "flush.unfinished";
+        /// Written whenever every log is compared with the index.
+        last_sweep = "state" / "flush.swept";
+        /// Written whenever idle logs are archived.
+        last_archiving = "state" / "archive.swept";
+        /// Written whenever old events are pruned.
+        last_retention = "state" / "retention.applied";
+        /// The day of the last scheduled compile.
+        last_scheduled_compile = "state" / "compile.scheduled";
+        /// Held by a compile.
+        compile_lock = "state" / "compile.lock";
+        /// Held while a watched transcript is read.
+        transcripts_lock = "state" / "transcripts.lock";
+        /// Held while the spool is read.
+        spool_lock = "state" / "spool.lock";
+        /// Present if the last flush found capture on.
+        gate_was_open = "state" / "spool.open";
+    }
+}
