@@ -18,25 +18,35 @@ jobs:
     runs-on: ${{ matrix.runner }}
     strategy:
       fail-fast: false
-      # Each is built natively, so that it can be run, and so that the Linux ones are linked statically.
+      # Each is built on its own architecture, so that it can be run.
       matrix:
         include:
-          - { target: x86_64-unknown-linux-gnu, runner: ubuntu-24.04 }
-          - { target: aarch64-unknown-linux-gnu, runner: ubuntu-24.04-arm }
+          - { target: x86_64-unknown-linux-musl, runner: ubuntu-24.04, linking: static-pie linked }
+          # Rust 1.95 gives a static aarch64 binary a fixed address, so this one uses the system's glibc (2.35 or later).
+          - { target: aarch64-unknown-linux-gnu, runner: ubuntu-22.04-arm, linking: pie executable }
           - { target: x86_64-apple-darwin, runner: macos-15-intel }
           - { target: aarch64-apple-darwin, runner: macos-15 }
           - { target: x86_64-pc-windows-msvc, runner: windows-2025, suffix: .exe }
     env:
       NAME: hooktrail-${{ matrix.target }}
-      BINARY: target/release/hooktrail${{ matrix.suffix }}
+      TARGET: ${{ matrix.target }}
+      BINARY: target/${{ matrix.target }}/release/hooktrail${{ matrix.suffix }}
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - name: Install the C compiler for musl
+        if: endsWith(matrix.target, '-musl')
+        run: sudo apt-get update && sudo apt-get install --yes musl-tools
       - name: Build
         run: |
-          rustup toolchain install 1.95 --profile minimal
-          cargo +1.95 build --locked --release
+          rustup toolchain install 1.95 --profile minimal --target "$TARGET"
+          cargo +1.95 build --locked --release --package hooktrail-cli --target "$TARGET"
+      - name: Check that the binary is position-independent
+        if: matrix.linking
+        env:
+          LINKING: ${{ matrix.linking }}
+        run: file "$BINARY" | grep --fixed-strings "$LINKING"
       - name: Run the demo
         run: '"$BINARY" demo'
       - name: Pack

@@ -29,16 +29,16 @@ const BUDGETS: [Budget; 3] = [
 pub(crate) fn run() -> Result<ExitCode> {
     let folder = tempfile::tempdir()?;
     let home = Utf8Path::from_path(folder.path()).context("the temporary folder's path is not UTF-8")?;
-    let scene = Scene::new(workspace::binary()?, home)?;
-    scene.observe("UserPromptSubmit", &["strace", "-o", "report"])?;
+    let sandbox = Sandbox::new(workspace::binary()?, home)?;
+    sandbox.observe("UserPromptSubmit", &["strace", "-o", "report"])?;
 
     let (mut passed, mut failed) = (0, 0);
     for budget in &BUDGETS {
-        let trace = scene.observe(budget.event, &["strace", "-o", "report"])?;
+        let trace = sandbox.observe(budget.event, &["strace", "-o", "report"])?;
         let calls =
             |names: &[&str]| trace.lines().filter(|line| names.iter().any(|name| line.starts_with(name))).count();
         let profile =
-            scene.observe(budget.event, &["valgrind", "-q", "--tool=callgrind", "--callgrind-out-file=report"])?;
+            sandbox.observe(budget.event, &["valgrind", "-q", "--tool=callgrind", "--callgrind-out-file=report"])?;
         let total =
             profile.lines().find_map(|line| line.strip_prefix("summary: ")).context("callgrind gave no total")?;
         let costs = [
@@ -59,18 +59,18 @@ pub(crate) fn run() -> Result<ExitCode> {
 }
 
 /// A scratch home with capture on, and a repository.
-pub(crate) struct Scene<'a> {
-    pub(crate) binary: Utf8PathBuf,
-    pub(crate) home: &'a Utf8Path,
+struct Sandbox<'a> {
+    binary: Utf8PathBuf,
+    home: &'a Utf8Path,
 }
 
-impl<'a> Scene<'a> {
-    pub(crate) fn new(binary: Utf8PathBuf, home: &'a Utf8Path) -> Result<Self> {
-        let scene = Self { binary, home };
+impl<'a> Sandbox<'a> {
+    fn new(binary: Utf8PathBuf, home: &'a Utf8Path) -> Result<Self> {
+        let sandbox = Self { binary, home };
         fs::create_dir(home.join("store"))?;
         fs::write(home.join("store/config.toml"), "capture_events = true\n")?;
-        workspace::run(scene.command("git").args(["init", "-q", "shop"]))?;
-        Ok(scene)
+        workspace::run(sandbox.command("git").args(["init", "-q", "shop"]))?;
+        Ok(sandbox)
     }
 
     /// Runs one hook under a tool that writes to `report`, and returns that.
@@ -104,7 +104,7 @@ impl<'a> Scene<'a> {
         payload
     }
 
-    pub(crate) fn command(&self, program: &str) -> Command {
+    fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.env_clear().current_dir(self.home).stdout(Stdio::null());
         command.env("PATH", "/usr/local/bin:/usr/bin:/bin").env("HOME", self.home);

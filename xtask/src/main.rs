@@ -6,8 +6,6 @@ mod codegen;
 mod e2e;
 #[cfg(target_os = "linux")]
 mod guard;
-#[cfg(target_os = "linux")]
-mod layout;
 mod plugins;
 mod reference;
 #[cfg(target_os = "linux")]
@@ -32,9 +30,6 @@ enum Task {
     /// Hold the hook to its budget of instructions, system calls, syncs and processes
     #[cfg(target_os = "linux")]
     Guard,
-    /// Profile the hook, and write the linker script that keeps its code together
-    #[cfg(target_os = "linux")]
-    Layout,
     /// Crowd, kill and starve hooktrail, and check that nothing is lost
     #[cfg(target_os = "linux")]
     Stress(stress::Args),
@@ -48,8 +43,6 @@ fn main() -> anyhow::Result<ExitCode> {
         Task::E2e(args) => e2e::run(&args),
         #[cfg(target_os = "linux")]
         Task::Guard => guard::run(),
-        #[cfg(target_os = "linux")]
-        Task::Layout => layout::run(),
         #[cfg(target_os = "linux")]
         Task::Stress(args) => stress::run(&args),
     }

@@ -20,7 +20,7 @@ pub(crate) fn binary() -> Result<Utf8PathBuf> {
     if let Some(path) = env::var("HOOKTRAIL_BIN").ok().filter(|path| !path.is_empty()) {
         return Utf8Path::new(&path).canonicalize_utf8().with_context(|| format!("HOOKTRAIL_BIN names {path}"));
     }
-    run(Command::new(env!("CARGO")).args(["build", "--release"]).current_dir(root()))?;
+    run(Command::new(env!("CARGO")).args(["build", "--release", "--package", "hooktrail-cli"]).current_dir(root()))?;
     Ok(target().join(format!("release/hooktrail{}", env::consts::EXE_SUFFIX)))
 }
 

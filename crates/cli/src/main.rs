@@ -6,18 +6,12 @@ mod failure;
 mod hook;
 mod output;
 mod progress;
-#[cfg(static_glibc)]
-mod resolver;
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
     // Before clap, whose exit status 2 on a usage error would block the agent.
     let args: Vec<_> = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
-    #[cfg(static_glibc)]
-    if args.first().is_some_and(|command| command != "hook") {
-        resolver::use_only_files_and_dns();
-    }
     match args.as_slice() {
         [command, rest @ ..] if command == "hook" && !matches!(rest, [flag] if flag == "--help" || flag == "-h") => {
             hook::run(rest)
