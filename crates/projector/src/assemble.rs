@@ -68,9 +68,11 @@ pub(crate) fn assemble(header: Header, mut all: Vec<Observation>) -> Session {
         decisions,
         key,
     };
-    // Where only its subagents' transcripts are left, nothing in it is a person's.
-    let is_delegated = |turn: &Turn| turn.request().is_none() && turn.calls.iter().all(|call| call.agent.is_some());
-    if session.calls().next().is_some() && session.turns.iter().all(is_delegated) {
+    // Another agent asked for all of it, or only its subagents' transcripts are left.
+    let is_delegated = |turn: &Turn| {
+        turn.is_from_agent() || (!turn.calls.is_empty() && turn.calls.iter().all(|call| call.agent.is_some()))
+    };
+    if !session.is_empty() && !session.is_users() && session.turns.iter().all(is_delegated) {
         session.started_by = StartedBy::Program;
     }
     session.title = named.unwrap_or_else(|| derive::title(&session));

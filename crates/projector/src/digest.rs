@@ -7,7 +7,7 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
-use crate::derive::{gist, is_substantial, plan_heading, unresolved_failure};
+use crate::derive::{gist, is_selective, is_substantial, plan_heading, unresolved_failure};
 use crate::text::{is_one_line, shorten};
 use crate::{Commit, Ending, Session, TestRun, is_absolute};
 
@@ -57,6 +57,9 @@ pub struct Digest {
     pub open_todo_count: usize,
     /// The last test run.
     pub last_test: Option<TestRun>,
+    /// Whether that run was limited to some of the tests.
+    #[serde(default)]
+    pub is_selective: bool,
     /// An earlier run that failed, and whose tests no later one covers.
     pub failed_test: Option<TestRun>,
     /// Whether a file other than documentation changed after that run.
@@ -113,7 +116,7 @@ impl Session {
             requests.retain(|text| is_substantial(text));
         }
         keep_first_and_last(&mut requests);
-        let last_turn = self.kept_turns().next_back();
+        let last_turn = self.telling_turns().next_back();
         let open = last_turn.filter(|turn| turn.is_unanswered());
         let short_run = |run: &TestRun| TestRun {
             command: line(&run.command),
@@ -122,13 +125,15 @@ impl Session {
             summary: run.summary.as_deref().map(line),
             ..run.clone()
         };
-        let last_commit = self.commits().next_back().map(|commit| commit.ts);
         let changed = self.files_changed();
         let committed =
             changed.iter().filter(|file| self.uncommitted.binary_search_by(|f| f.as_str().cmp(file)).is_err());
         let (outside, inside): (Vec<&str>, Vec<&str>) = committed.partition(|file| is_absolute(file));
         let corrections = self.corrections().map(|said| line(&said.text)).filter(|text| !text.is_empty());
-        let commits = self.commits().map(|commit| Commit { subject: line(&commit.subject), ..commit.clone() });
+        let commits = self
+            .commits()
+            .filter(|commit| !commit.is_aside)
+            .map(|commit| Commit { subject: line(&commit.subject), ..commit.clone() });
         Digest {
             source: self.source.clone(),
             id: self.id.clone(),
@@ -145,8 +150,9 @@ impl Session {
             open_todos: self.open_todos().take(TODOS).map(|todo| line(&todo.text)).collect(),
             open_todo_count: self.open_todos().count(),
             last_test: self.test_runs().next_back().map(short_run),
+            is_selective: self.test_runs().next_back().is_some_and(is_selective),
             failed_test: unresolved_failure(self.test_runs().rev()).map(short_run),
-            is_pushed: last_commit.is_some_and(|made| self.pushes().next_back().is_some_and(|push| push.ts >= made)),
+            is_pushed: self.commits().rfind(|commit| !commit.is_aside).is_some_and(|commit| self.is_pushed(commit)),
             pull_request: self.pull_requests.last().map(|request| shorten(&request.url, ANSWER_CHARS)),
             edited_since_test: self.edited_since_test,
             commits: last(commits, COMMITS),
@@ -165,6 +171,15 @@ impl Session {
             key: self.key.citation(),
             days: self.days(zone),
         }
+    }
+
+    /// Whether a later push sent the branch that `commit` is on.
+    fn is_pushed(&self, commit: &Commit) -> bool {
+        let printed = self.calls().rfind(|call| call.key == commit.key).and_then(|call| call.output.as_deref());
+        let is_its_branch = |branch: &String| {
+            self.branch.as_ref() == Some(branch) || printed.is_some_and(|text| text.contains(&format!("[{branch} ")))
+        };
+        self.pushes().any(|push| push.ts >= commit.ts && push.branch.as_ref().is_none_or(is_its_branch))
     }
 
     fn days(&self, zone: &TimeZone) -> Vec<Day> {
@@ -240,7 +255,7 @@ impl Digest {
         if let Some(new) = newer.last_test.filter(|new| !knows_better(new)) {
             let runs = [&newer.failed_test, &self.last_test, &self.failed_test].into_iter().flatten();
             self.failed_test = unresolved_failure([&new].into_iter().chain(runs)).cloned();
-            self.last_test = Some(new);
+            (self.last_test, self.is_selective) = (Some(new), newer.is_selective);
         }
 
         append(&mut self.requests, newer.requests, String::eq);

@@ -136,6 +136,7 @@ fn heads(all: &[Observation]) -> Vec<Commit> {
         .map(|((before, _), (after, git))| Commit {
             sha: git.commit.clone().map(neutralised),
             subject: String::new(),
+            is_aside: false,
             key: after.key,
             ts: before.ts,
         })

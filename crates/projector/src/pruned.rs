@@ -202,6 +202,7 @@ stored! {
 
 stored! {
     PrunedCommit for Commit { sha: Option<String>, subject: String, key: Key, ts: Timestamp, }
+    added { is_aside: bool, }
 }
 
 stored! {

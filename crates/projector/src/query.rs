@@ -59,7 +59,7 @@ impl Session {
 
     /// The last answer that was not undone, even if a later request got none.
     pub fn final_answer(&self) -> Option<&str> {
-        let last = self.kept_turns().rev().find_map(Turn::answer);
+        let last = self.telling_turns().rev().find_map(Turn::answer);
         last.map(|answer| answer.text.as_str()).filter(|text| !text.is_empty())
     }
 
@@ -117,20 +117,37 @@ impl Session {
         self.turns.iter().filter(|turn| !turn.is_reverted())
     }
 
+    /// The kept turns, without those in which another agent or a schedule woke a user's session and nothing changed.
+    pub(crate) fn telling_turns(&self) -> impl DoubleEndedIterator<Item = &Turn> {
+        let is_users = self.is_users();
+        let is_idle = |turn: &Turn| turn.prompts.is_empty() && turn.edits.is_empty() && turn.commits.is_empty();
+        self.kept_turns().filter(move |turn| !(is_users && turn.is_from_agent() && is_idle(turn)))
+    }
+
+    /// Whether the user asked for anything in it, if only by accepting a plan.
+    pub(crate) fn is_users(&self) -> bool {
+        self.turns.iter().any(|turn| !turn.prompts.is_empty() || turn.opening_plan().is_some())
+    }
+
     pub(crate) fn plans(&self) -> impl DoubleEndedIterator<Item = &Plan> {
         self.kept_turns().flat_map(|turn| &turn.plans)
     }
 
     pub(crate) fn closing_plan(&self) -> Option<&Plan> {
-        self.kept_turns().next_back()?.closing_plan()
+        self.telling_turns().next_back()?.closing_plan()
     }
 
-    /// What was asked, in order, without what was undone or typed into a dialog.
+    /// What was asked, in order, without what was undone or typed into a dialog. An agent's requests count only where
+    /// the user made none.
     pub(crate) fn requests(&self) -> impl Iterator<Item = Cow<'_, str>> {
-        self.kept_turns().flat_map(|turn| {
+        let is_users = self.is_users();
+        self.kept_turns().flat_map(move |turn| {
             let typed = turn.prompts.iter().filter(|said| !said.reverted && said.dialog.is_none());
             let typed = typed.filter(|said| !(said.mid_turn && is_command(&said.text)));
-            let handed = turn.handoff.as_ref().and_then(|_| turn.request());
+            let handed = match &turn.handoff {
+                Some(handoff) if turn.is_from_agent() => (!is_users).then(|| handoff.text.as_str().into()),
+                planned => planned.as_ref().and_then(|_| turn.request()),
+            };
             handed.into_iter().chain(typed.map(|said| said.text.as_str().into()))
         })
     }
@@ -148,7 +165,7 @@ impl Turn {
         Some(match self.opening_plan().map(|plan| plan_heading(&plan.text)) {
             Some(Some(heading)) => format!("Carry out the plan: {heading}").into(),
             Some(None) => "Carry out the plan".into(),
-            None => handoff.text.as_str().into(),
+            None => format!("From an agent: {}", handoff.text).into(),
         })
     }
 
@@ -161,6 +178,10 @@ impl Turn {
     pub(crate) fn is_unanswered(&self) -> bool {
         let is_last = |answer: &Answer| self.prompts.last().is_none_or(|said| said.ts <= answer.ts);
         self.ending != Ending::Answered && !self.answer().is_some_and(is_last)
+    }
+
+    pub(crate) fn is_from_agent(&self) -> bool {
+        self.handoff.is_some() && self.opening_plan().is_none()
     }
 
     /// The accepted plan that it was handed.

@@ -268,6 +268,9 @@ pub struct Commit {
     pub sha: Option<String>,
     /// The first line of its message, which is empty where it was not stored.
     pub subject: String,
+    /// Whether it says nothing of where the work stands, because it was reset or is in another repository.
+    #[serde(default)]
+    pub is_aside: bool,
     /// Its citation.
     pub key: Key,
     /// When it was made.

@@ -2,7 +2,6 @@
 
 use envelope::Outcome;
 
-use crate::derive::is_selective;
 use crate::text::{count, head, list, sentence};
 use crate::{Commit, Digest, Ending, TestRun, is_absolute, markdown};
 
@@ -112,7 +111,7 @@ impl Digest {
 
     pub(crate) fn tests(&self, style: Style) -> Option<String> {
         let run = self.last_test.as_ref()?;
-        let tests = if is_selective(run) || self.failed_test.is_some() { "some tests" } else { "tests" };
+        let tests = if self.is_selective || self.failed_test.is_some() { "some tests" } else { "tests" };
         let state = match (run.outcome, self.edited_since_test) {
             (Outcome::Succeeded, false) if tests == "tests" => "tests pass".into(),
             (Outcome::Succeeded, false) => "some tests passed".into(),

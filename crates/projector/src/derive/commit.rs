@@ -7,8 +7,8 @@ use super::git::Invocation;
 use super::line::Line;
 use crate::{Call, Commit};
 
-/// The subcommands that print `[branch sha] subject`.
-const COMMITTING: [&str; 5] = ["commit", "cherry-pick", "revert", "merge", "rebase"];
+/// The subcommands whose output may quote `[branch sha] subject`. Any other that prints it commits, as an alias may.
+const QUOTING: [&str; 6] = ["log", "show", "diff", "grep", "blame", "cat-file"];
 /// What git, a hook manager or a wrapper prints when no commit was made. A wrapper may exit with 0 all the same.
 const REFUSALS: [&str; 7] = [
     "nothing to commit",
@@ -21,13 +21,14 @@ const REFUSALS: [&str; 7] = [
 ];
 
 pub(super) fn commits(call: &Call, line: &Line, runs: &[Invocation]) -> Vec<Commit> {
-    if !runs.iter().any(|run| COMMITTING.contains(&run.subcommand)) {
+    if runs.iter().all(|run| QUOTING.contains(&run.subcommand)) {
         return Vec::new();
     }
     let output = call.output.as_deref().unwrap_or_default();
     let commit = |sha: Option<&str>, subject: &str| Commit {
         sha: sha.map(Into::into),
         subject: subject.into(),
+        is_aside: false,
         key: call.key,
         ts: call.ts,
     };
@@ -75,7 +76,7 @@ impl Commit {
 }
 
 /// The hash and subject of `[main (root-commit) 1a2b3c4] Subject`.
-fn announced(line: &str) -> Option<(&str, &str)> {
+pub(super) fn announced(line: &str) -> Option<(&str, &str)> {
     let (inside, subject) = line.strip_prefix('[')?.split_once("] ")?;
     let (_branch, sha) = inside.rsplit_once(' ')?;
     let is_sha = (7..=64).contains(&sha.len()) && sha.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));

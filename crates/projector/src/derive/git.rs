@@ -1,6 +1,6 @@
 //! What a command line did with git.
 
-use shell::program_name;
+use shell::{Command, program_name};
 
 use super::line::Line;
 use super::runner::{only_shows, past_options, unwrap};
@@ -17,6 +17,8 @@ pub(crate) struct Git {
     pub pushes: Vec<Push>,
     /// Whether the changes made so far can no longer be called uncommitted.
     pub may_have_committed: bool,
+    /// Whether it takes back the last commit that came before it.
+    pub undoes_commit: bool,
 }
 
 /// One run of git.
@@ -28,18 +30,25 @@ pub(super) struct Invocation<'a> {
 }
 
 impl Git {
-    /// `is_inside` says whether a folder is in the session's work tree.
-    pub(crate) fn of(call: &Call, line: &Line, is_inside: impl Fn(&str) -> bool) -> Self {
+    /// `is_inside` says whether a folder is in the session's work tree, and `works_inside` whether it has edited there.
+    pub(crate) fn of(call: &Call, line: &Line, is_inside: impl Fn(&str) -> bool, works_inside: bool) -> Self {
         let mut runs = Vec::from_iter((0..line.commands.len()).filter_map(|index| invocation(line, index)));
+        let uses_git = !runs.is_empty();
         // A repository that is made to try something out holds none of the session's work.
         let makes_repository = runs.iter().any(|run| run.subcommand == "init");
-        let is_elsewhere = |run: &Invocation| folder(line, run).is_none_or(|folder| !is_inside(&folder));
-        runs.retain(|run| {
-            let is_scratch = |folder: String| SCRATCH_FOLDERS.iter().any(|top| format!("{folder}/").starts_with(top));
-            !is_elsewhere(run)
-                || !(makes_repository || folder(line, run).map_or(line.text.contains("mktemp"), is_scratch))
+        runs.retain(|run| match folder(line, run) {
+            Some(folder) if is_inside(&folder) => true,
+            Some(folder) => {
+                !makes_repository && !SCRATCH_FOLDERS.iter().any(|top| format!("{folder}/").starts_with(top))
+            }
+            None => !makes_repository && !line.text.contains("mktemp"),
         });
-        let commits = commit::commits(call, line, &runs);
+        let is_elsewhere =
+            |run: &Invocation| works_inside && folder(line, run).is_some_and(|folder| !is_inside(&folder));
+        let is_aside = runs.iter().all(is_elsewhere);
+        let mut commits = commit::commits(call, line, &runs);
+        commits.iter_mut().for_each(|commit| commit.is_aside = is_aside);
+        runs.retain(|run| !is_elsewhere(run));
         let output = call.output.as_deref().unwrap_or_default();
         let settles = |run: &Invocation| match run.subcommand {
             "commit" => !commit::was_refused(call, line, run),
@@ -47,9 +56,19 @@ impl Git {
             "checkout" | "reset" => run.arguments.iter().any(|word| ["--", ".", "--hard"].contains(&word.as_str())),
             subcommand => SETTLING.contains(&subcommand),
         };
+        let is_run = |command: &Command| !only_shows(unwrap(&command.words));
+        let prints_hash = || {
+            !uses_git && line.commands.iter().any(is_run) && output.lines().any(|it| commit::announced(it).is_some())
+        };
         let by_script = || call.outcome.ok() != Some(false) && line.commands.iter().any(|it| may_commit(&it.words));
+        let steps_back = |word: &String| word.starts_with("HEAD") && word.contains(['~', '^']);
+        let resets = |run: &Invocation| run.subcommand == "reset" && run.arguments.last().is_some_and(steps_back);
         Self {
-            may_have_committed: !commits.is_empty() || runs.iter().any(settles) || by_script(),
+            may_have_committed: (!commits.is_empty() && !is_aside)
+                || runs.iter().any(settles)
+                || by_script()
+                || prints_hash(),
+            undoes_commit: call.outcome.ok() != Some(false) && runs.iter().any(resets),
             pushes: runs.iter().filter_map(|run| remote::push(call, line, run)).collect(),
             commits,
         }
@@ -82,5 +101,8 @@ fn may_commit(words: &[String]) -> bool {
         name.is_some_and(|name| ["commit", "committer"].contains(&name))
     };
     let words = unwrap(words);
-    !only_shows(words) && !words.iter().any(|word| program_name(word) == "git") && words.iter().take(3).any(is_order)
+    let is_front_end =
+        words.first().is_some_and(|program| ["gt", "gs", "but", "sl", "cz"].contains(&program_name(program)));
+    let uses_git = words.iter().any(|word| program_name(word) == "git");
+    is_front_end || (!only_shows(words) && !uses_git && words.iter().take(3).any(is_order))
 }

@@ -65,14 +65,20 @@ impl<'a> Line<'a> {
     /// variables that it ran with. Where it cannot be told apart from the rest, it is the whole line.
     pub(crate) fn spell(&self, index: usize) -> String {
         let written = |command: &Command| self.text.get(command.span.clone()).unwrap_or_default();
-        let Some(folder) = self.folder(index).filter(|_| self.stands_alone(index)) else {
-            return from_folder(self.home, self.start, self.text.trim()).into_owned();
+        let is_setting = |command: &&Command| SETTINGS.contains(&command.program()) && !command.span.is_empty();
+        // A setting may name a path, which a later `cd` would change if it were put first.
+        let moves_later = self.commands[..index].iter().skip_while(|it| !is_setting(it)).any(moves);
+        let Some(folder) = self.folder(index).filter(|_| self.stands_alone(index) && !moves_later) else {
+            return self.spell_whole();
         };
         let mut parts = Vec::from_iter(cd(self.home, &folder));
-        let is_setting = |command: &&Command| SETTINGS.contains(&command.program()) && !command.span.is_empty();
         parts.extend(self.commands[..index].iter().filter(is_setting).map(|command| written(command).to_owned()));
         parts.push(written(&self.commands[index]).replace("\\\n", ""));
         parts.join(" && ")
+    }
+
+    pub(super) fn spell_whole(&self) -> String {
+        from_folder(self.home, self.start, self.text.trim()).into_owned()
     }
 
     /// Whether no subshell, substitution, loop or here-document comes before the end of the command at `index`.

@@ -16,9 +16,17 @@ pub(super) fn push(call: &Call, line: &Line, run: &Invocation) -> Option<Push> {
     }
     let output = call.output.as_deref().unwrap_or_default();
     let branch = output.lines().find_map(updated_branch);
-    let is_refused = ["Everything up-to-date", "rejected]", "failed to push"].iter().any(|it| output.contains(it));
+    let is_refused =
+        ["Everything up-to-date", "rejected]", "failed to push", "[new tag]"].iter().any(|it| output.contains(it));
     let is_proven = call.outcome == Outcome::Succeeded && line.success_proves(run.index) && !is_refused;
-    (branch.is_some() || is_proven).then(|| Push { branch: branch.map(Into::into), key: call.key, ts: call.ts })
+    let named = run.arguments.iter().filter(|word| !word.starts_with('-')).nth(1).and_then(|to| to.rsplit(':').next());
+    let named = named.filter(|name| *name != "HEAD" && !name.contains('$'));
+    let is_proven = is_proven && !run.arguments.iter().any(|word| word == "--tags");
+    (branch.is_some() || is_proven).then(|| Push {
+        branch: branch.or(named).map(Into::into),
+        key: call.key,
+        ts: call.ts,
+    })
 }
 
 /// The remote's branch in `1a2b3c4..5d6e7f8  main -> main` or `* [new branch]  fix -> fix`. A fetch prints such

@@ -9,7 +9,13 @@ use crate::TestRun;
 
 /// Options whose value picks tests by name or package.
 const SELECTORS: &str = "-k -m -t -g -p -F -run --grep --filter --tests --test --package --testNamePattern \
-                         --test-name-pattern --testPathPattern --project --workspace -Dtest";
+                         --test-name-pattern --testPathPattern --project --workspace -Dtest --ignore \
+                         --ignore-glob --deselect --skip --exclude --bin --shard";
+/// Options that pick tests by themselves.
+const SUBSETS: &str = "--lf --last-failed --lib --bins --doc --onlyChanged --onlyFailures --changed -o -short";
+/// The programs that run each language's tests. Any other may run those of all.
+const LANGUAGES: [&str; 4] =
+    ["pytest unittest tox nox", "npm pnpm yarn bun node deno jest vitest mocha playwright", "cargo", "go gotestsum"];
 /// Other options that take a value.
 const SETTINGS: &str = "-count -timeout -tags -parallel -n -j -c -C --timeout --reporter --config --features --prefix \
                         --dir --cwd --manifest-path --workers --tb --target --profile --maxWorkers";
@@ -29,6 +35,8 @@ struct Scope {
     folder: Option<String>,
     /// `integration` in `test:integration`.
     suite: String,
+    /// Its place in [`LANGUAGES`].
+    language: Option<usize>,
     /// The files, packages and patterns that it is limited to.
     selection: BTreeSet<String>,
     /// Whether an option picks tests, and not only a path.
@@ -44,7 +52,10 @@ impl Scope {
             return scope;
         };
         let is_in = |list: &str, word: &str| list.split(' ').any(|known| known == word);
-        let mut words = unwrap(runner).iter().skip(1).peekable();
+        let mut words = unwrap(runner).iter().peekable();
+        let program = words.next().map_or("", |program| shell::program_name(program));
+        scope.language = LANGUAGES.iter().position(|programs| is_in(programs, program));
+        let mut awaits_script = true;
         while let Some(word) = words.next() {
             let (name, attached) = word.split_once('=').map_or((word.as_str(), None), |(name, it)| (name, Some(it)));
             let mut value = || attached.or_else(|| words.next_if(|it| !it.starts_with('-')).map(String::as_str));
@@ -53,7 +64,14 @@ impl Scope {
                 scope.selection.extend(value().map(Into::into));
             } else if is_in(SETTINGS, name) {
                 value();
-            } else if is_test_script(word) {
+            } else if is_in(SUBSETS, name)
+                || word.starts_with("-k")
+                || name.starts_with("TEST")
+                || (program, name) == ("go", ".")
+            {
+                scope.is_filtered = true;
+                scope.selection.insert(word.clone());
+            } else if is_test_script(word) && !is_in("pytest unittest", program) && std::mem::take(&mut awaits_script) {
                 let suite = word.split_once([':', '-', '_']).map_or("", |(_, suite)| suite);
                 scope.suite = if MANNERS.contains(&suite) { String::new() } else { suite.into() };
             } else if !word.starts_with(['-', '+']) && attached.is_none() {
@@ -69,6 +87,9 @@ impl Scope {
         let is_selective = !other.selection.is_empty();
         let has_suite = is_selective || self.suite == other.suite || ALL_SUITES.contains(&self.suite.as_str());
         let has_folder = is_selective || self.folder.is_none() || self.folder == other.folder;
+        if self.language.zip(other.language).is_some_and(|(own, other)| own != other) {
+            return false;
+        }
         // `go test ./integration` is another way to run `test:integration`.
         let is_its_folder = |path: &str| {
             !other.suite.is_empty()

@@ -54,9 +54,11 @@ pub(crate) fn test_run(call: &Call, line: &Line, previous: Option<&TestRun>) -> 
         // It printed none, but the failure can no longer be said to stand.
         (None, None) => previous.is_some_and(supersedes).then_some(Outcome::Unknown)?,
     };
+    // Nothing says which of several runners failed.
+    let has_several = line.commands[..index].iter().any(|command| runs_tests(&command.words));
     Some(TestRun {
         command: line.text.into(),
-        runner,
+        runner: if has_several && outcome == Outcome::Failed { line.spell_whole() } else { runner },
         outcome,
         summary: verdict.and_then(|verdict| verdict.summary).filter(|_| outcome.ok().is_some()),
         error: (outcome == Outcome::Failed || (outcome, call.outcome) == (Outcome::Unknown, Outcome::Failed))
@@ -84,6 +86,7 @@ fn outcome(call: &Call, line: &Line, index: usize, verdict: Option<&Verdict>) ->
         (Some(verdict), _) if !verdict.passed => Outcome::Failed,
         // One suite's summary does not speak for those that never ran, or that were cut from the output.
         (_, Outcome::Interrupted) => Outcome::Interrupted,
+        _ if output.lines().any(|line| line.starts_with("Ran 0 tests")) => Outcome::Unknown,
         (Some(_), Outcome::Failed) if is_theirs => Outcome::Unknown,
         (Some(verdict), _) if verdict.is_per_suite && is_cut_short(line, index, output) => Outcome::Unknown,
         (Some(_), _) => Outcome::Succeeded,

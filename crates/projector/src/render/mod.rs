@@ -79,13 +79,11 @@ fn link(project: &str, folder: &str, stem: &str) -> String {
 
 /// A turn's name, escaped.
 fn heading(turn: &Turn) -> String {
-    let is_from_agent = turn.handoff.is_some() && turn.opening_plan().is_none();
-    let name = match turn.request() {
+    match turn.request() {
         Some(request) if fits_heading(&request) => request.trim().into(),
         Some(request) => gist(&request).map_or_else(|| "Request, text not stored".into(), |gist| inline(&gist)),
         None => "Work with no recorded request".into(),
-    };
-    if is_from_agent { format!("From an agent: {name}") } else { name }
+    }
 }
 
 /// Whether a prompt can be its turn's heading letter for letter, so that it need not be quoted too.

@@ -22,10 +22,10 @@ pub fn render_note(session: &Session, page: &Page) -> String {
     fields.extend(session.branch.as_deref().map(|branch| ("branch", yaml(branch))));
     fields.extend([("started", page.time(session.started)), ("last_active", page.time(session.last_active))]);
     fields.extend(usage(session));
-    let last_answer = session.kept_turns().rev().find_map(Turn::answer);
+    let last_answer = session.telling_turns().rev().find_map(Turn::answer);
     let mut evidence: Vec<String> = std::iter::once(session.key)
         .chain(session.test_runs().next_back().map(|run| run.key))
-        .chain(session.commits().next_back().map(|commit| commit.key))
+        .chain(session.commits().rfind(|commit| !commit.is_aside).map(|commit| commit.key))
         .chain(last_answer.map(|answer| answer.key))
         .map(|key| key.citation())
         .collect();
@@ -79,7 +79,7 @@ fn usage(session: &Session) -> Vec<(&'static str, String)> {
 fn status_line(note: &mut Document, session: &Session, page: &Page) {
     let digest = session.digest(page.zone);
     let style = Style::Markdown;
-    let last = session.kept_turns().next_back();
+    let last = session.telling_turns().next_back();
     let stopped_at = last
         .filter(|_| digest.ending != Some(Ending::Answered))
         .and_then(|turn| turn.calls.last())

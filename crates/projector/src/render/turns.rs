@@ -20,7 +20,7 @@ const ASIDE_CHARS: usize = 240;
 
 /// The answer that opens the note: that of the last turn, if it has one.
 pub(super) fn concluding_answer(session: &Session) -> Option<&Answer> {
-    session.kept_turns().next_back()?.answer().filter(|answer| !answer.text.trim().is_empty())
+    session.telling_turns().next_back()?.answer().filter(|answer| !answer.text.trim().is_empty())
 }
 
 pub(super) fn write(note: &mut Document, session: &Session, page: &Page) {
@@ -76,7 +76,9 @@ fn typed(turn: &Turn) -> impl Iterator<Item = (Option<&'static str>, &Prompt)> {
 }
 
 fn in_full(note: &mut Document, session: &Session, turn: &Turn) {
-    if let Some(handoff) = turn.handoff.as_ref().filter(|it| turn.opening_plan().is_none() && !fits_heading(&it.text)) {
+    if let Some(handoff) =
+        turn.handoff.as_ref().filter(|_| turn.is_from_agent() && !turn.request().is_some_and(|it| fits_heading(&it)))
+    {
         note.block(quote(&clip(&handoff.text, PROMPT_CHARS)));
     }
     for (label, prompt) in typed(turn).filter(|(label, said)| label.is_some() || !fits_heading(&said.text)) {

@@ -163,7 +163,8 @@ fn edits(edits: &[Edit]) -> Option<String> {
 
 /// A line for each of the last few commands: how it ended, and what failed on the way.
 fn test_runs(runs: &[TestRun]) -> Vec<String> {
-    let commands = grouped(runs, |run| &run.runner);
+    let mut commands = grouped(runs, |run| &run.runner);
+    commands.retain(|runs| !runs[0].runner.is_empty());
     let detail = |run: &TestRun| {
         let said = run.error.as_ref().or(run.summary.as_ref());
         said.map(|said| format!(" ({})", code(&shorten(said, TEXT_CHARS)))).unwrap_or_default()

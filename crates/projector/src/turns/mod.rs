@@ -30,6 +30,8 @@ pub(crate) struct Turns {
     pub opened: Vec<PullRequest>,
     turn: Turn,
     last_test: Option<TestRun>,
+    /// Whether a file in the work tree has been edited.
+    works_inside: bool,
     /// When the turn's first activity was.
     began: Option<Timestamp>,
     /// Responses that are answers unless a call follows.

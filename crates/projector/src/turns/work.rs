@@ -46,8 +46,13 @@ impl Turns {
         self.opened.extend(derive::pull_request(&call, line.as_ref()));
         if let Some(line) = line {
             derive::test_run(&call, &line, self.last_test.as_ref()).into_iter().for_each(|run| self.add_test_run(run));
-            let git =
-                Git::of(&call, &line, |folder| !path::is_absolute(&header.locate(context, &format!("{folder}/x"))));
+            let is_inside = |folder: &str| !path::is_absolute(&header.locate(context, &format!("{folder}/x")));
+            let git = Git::of(&call, &line, is_inside, self.works_inside);
+            if git.undoes_commit {
+                let turns = self.turns.iter_mut().chain([&mut self.turn]);
+                let last = turns.flat_map(|turn| &mut turn.commits).rfind(|commit| !commit.is_aside);
+                last.into_iter().for_each(|commit| commit.is_aside = true);
+            }
             if git.may_have_committed {
                 self.uncommitted.clear();
             }
@@ -57,7 +62,20 @@ impl Turns {
                 call.outcome = Outcome::Succeeded;
             }
         }
+        if call.action == Action::Command && call.target.is_none() && call.outcome.ok() != Some(false) {
+            self.doubt_state(&call);
+        }
         self.turn.calls.push(call);
+    }
+
+    /// A command that is not known may have committed the changes, and may have run the failing tests again.
+    fn doubt_state(&mut self, call: &Call) {
+        self.uncommitted.clear();
+        if self.last_test.as_ref().is_some_and(|run| run.outcome == Outcome::Failed) {
+            let (command, runner, summary, error) = Default::default();
+            let (outcome, key, ts) = (Outcome::Unknown, call.key, call.ts);
+            self.add_test_run(TestRun { command, runner, outcome, summary, error, call: call.id.clone(), key, ts });
+        }
     }
 
     /// A producer's word replaces what was derived from the call or prompt that it names.
@@ -84,7 +102,8 @@ impl Turns {
                 self.add_test_run(TestRun { command, runner, outcome, summary, error: None, call: None, key, ts });
             }
             Fact::Commit(commit) => {
-                let commit = Commit { sha: owned(commit.sha), subject: neutralised(commit.subject), key, ts };
+                let commit =
+                    Commit { sha: owned(commit.sha), subject: neutralised(commit.subject), is_aside: false, key, ts };
                 remove_derived(&mut self.turn.commits, |old| Some(old.key) == cause || old.is(&commit));
                 self.add_commit(commit);
             }
@@ -104,6 +123,7 @@ impl Turns {
         // No commit could hold a file outside the work tree, or in a folder that is in no repository.
         for file in edit.paths().filter(|file| !path::is_absolute(file) && !file.starts_with("~/")) {
             self.uncommitted.extend(context.plain_folder.is_none().then(|| (file.into(), edit.ts)));
+            self.works_inside = true;
             self.edited_since_test |= !PROSE.iter().any(|extension| file.ends_with(extension));
         }
         self.is_notified = false;
@@ -116,7 +136,7 @@ impl Turns {
     }
 
     fn add_commit(&mut self, commit: Commit) {
-        self.uncommitted.clear();
+        self.uncommitted.retain(|_, _| commit.is_aside);
         self.is_notified = false;
         self.turn.commits.push(commit);
     }

@@ -16,6 +16,8 @@ fn the_transcript_says_who_wrote_a_prompt_that_a_hook_saw() {
         events.extend(hooks([prompt(text).with_source_turn_id("t2")]));
         let session = session(events);
         assert_eq!((prompts(&session), session.corrections().count()), (vec!["Watch the build"], 0));
+        let digest = session.digest(&TimeZone::UTC);
+        assert_eq!((digest.requests, digest.answer), (vec!["Watch the build".into()], Some("Watching.".into())));
     }
 }
 

@@ -64,11 +64,16 @@ fn a_file_outside_any_repository_is_not_uncommitted() {
 #[test]
 fn only_a_push_that_went_through_is_told() {
     let pushed = |line, outcome, output| {
-        status_line([ran("a", "git commit -m Round", Succeeded, ""), ran("b", line, outcome, output)])
-            .contains("pushed")
+        status_line([
+            ran("a", "git commit -m Round", Succeeded, "[main 1a2b3c4] Round"),
+            ran("b", line, outcome, output),
+        ])
+        .contains("pushed")
     };
     assert!(pushed("git push 2>&1 | tail", Succeeded, "To host:shop\n   1a2b3c4..5d6e7f8  main -> main"));
     assert!(pushed("git push -q", Succeeded, ""));
+    assert!(!pushed("git push -q origin docs", Succeeded, ""));
+    assert!(!pushed("git push --tags", Succeeded, ""));
     assert!(!pushed("git push | tail", Succeeded, " ! [rejected]  main -> main (fetch first)"));
     assert!(!pushed("git pull; git push | tail", Succeeded, "   1a2b3c4..5d6e7f8  main -> origin/main"));
     assert!(!pushed("git push origin --delete old", Succeeded, ""));
@@ -140,6 +145,7 @@ fn a_shown_command_can_be_pasted() {
         ("cd '/work/shop/my api'; ls; export DB=\"$PWD/x\"; pytest", "cd 'my api' && export DB=\"$PWD/x\" && pytest"),
         ("cd /work/shop && pytest", "pytest"),
         ("(cd api && make); pytest", "(cd api && make); pytest"),
+        (". env/bin/activate && cd web && pytest", ". env/bin/activate && cd web && pytest"),
         ("cd $API && pytest", "cd $API && pytest"),
         ("PORT=$(free-port) pytest", "PORT=$(free-port) pytest"),
         ("pytest $(ls tests)", "pytest $(ls tests)"),
@@ -158,4 +164,51 @@ fn a_search_with_no_match_is_no_failure() {
     }
     assert_eq!(outcome(2, "rg '(' src", "regex parse error"), Failed);
     assert_eq!(outcome(1, "cd api && grep -r total .", "cd: api: no such folder"), Failed);
+}
+
+#[test]
+fn every_way_to_pick_tests_makes_a_run_narrow() {
+    let long = format!("env PATH={} vitest run test/sum.test.ts", "/opt/tools:".repeat(30));
+    for line in [
+        "cargo test test_total",
+        "cargo test --lib",
+        "pytest --lf",
+        "pytest -ktotal",
+        "pytest --ignore=tests/test_sum.py",
+        "go test .",
+        "make test TESTS=tests/sum",
+        &long,
+    ] {
+        assert!(status_line([ran("a", line, Succeeded, "")]).starts_with("Some tests passed"), "{line}");
+    }
+    assert!(status_line([ran("a", "python3 -m unittest", Succeeded, "Ran 0 tests in 0.0s\n\nOK")]).contains("unknown"));
+}
+
+#[test]
+fn one_languages_tests_do_not_stand_for_anothers() {
+    assert!(
+        status_line([ran("a", "pytest", Failed, ""), ran("b", "npm test", Succeeded, "")]).contains("failed earlier")
+    );
+}
+
+#[test]
+fn a_printed_hash_shows_a_commit_by_an_alias_and_puts_one_by_a_script_in_doubt() {
+    assert_eq!(after_an_edit("git ci -am Round", Succeeded, "[main 1a2b3c4] Round"), "Committed 1a2b3c4 “Round”.");
+    assert_eq!(after_an_edit("./ship.sh", Succeeded, "[main 1a2b3c4] Round"), "Changed sum.py.");
+}
+
+#[test]
+fn a_commit_elsewhere_or_one_that_was_reset_is_not_where_the_work_stands() {
+    let printed = "[main 1a2b3c4] Round";
+    assert!(after_an_edit("cd ../docs && git commit -am Round", Succeeded, printed).contains("not committed"));
+    let [commit, reset] =
+        [ran("a", "git commit -am Round", Succeeded, printed), ran("b", "git reset --soft HEAD~1", Succeeded, "")];
+    assert_eq!(status_line([edited("e", "sum.py", Succeeded), commit, reset]), "Changed sum.py.");
+}
+
+#[test]
+fn a_command_that_is_not_known_puts_the_state_in_doubt() {
+    let unknown = event(Event::ToolFinished(envelope::ToolUse::new(envelope::Action::Command)));
+    let said = status_line([edited("e", "sum.py", Succeeded), ran("a", "pytest", Failed, ""), unknown]);
+    assert_eq!(said, "The last test run's result is unknown; changed sum.py.");
 }
