@@ -51,7 +51,7 @@ impl Said {
             }
             rest = element.after.trim_start();
         }
-        own.push(rest);
+        own.push(without_trailing_blocks(rest));
         Self::by(Author::User, &own.join("\n")).or(other)
     }
 
@@ -84,15 +84,19 @@ pub(crate) fn prompt(text: &str, scope: &Scope) -> Vec<Draft> {
 
 /// Whose words a leading element holds. `None` if it is no wrapper, but part of what the user wrote or pasted.
 fn author(element: &Element) -> Option<Author> {
-    let name = element.name.to_ascii_lowercase();
-    let words: Vec<&str> = name.split(['-', '_']).collect();
+    const APPS: [&str; 7] = ["system", "ide", "environment", "workspace", "memory", "reminder", "metadata"];
+    const PASTES: [&str; 9] = ["log", "logs", "error", "output", "trace", "code", "diff", "snippet", "example"];
+    let name = snake_case(element.name);
+    let words: Vec<&str> = name.split(['-', '_', ':']).collect();
     let ends_line =
         element.after.trim_start_matches([' ', '\t']).chars().next().is_none_or(|next| "\r\n<".contains(next));
     match words[..] {
         ["channel"] if element.attributes.contains("source=") => Some(Author::User),
         ["user", "query" | "request" | "prompt" | "message" | "input" | "task"] => Some(Author::User),
         ["heartbeat"] => Some(Author::Agent),
-        [_] => None,
+        ["system" | "ide", _, ..] if !element.after.contains(element.name) => Some(Author::Harness),
+        [only] if !APPS.contains(&only) => None,
+        [.., last] if PASTES.contains(&last) && !element.after.trim().is_empty() => None,
         _ if !ends_line || is_pasted(element) => None,
         [.., "teammate" | "agent" | "peer" | "session", "message"] | [.., "delegation"] | ["scheduled", "task"] => {
             Some(Author::Agent)
@@ -101,11 +105,35 @@ fn author(element: &Element) -> Option<Author> {
     }
 }
 
+fn snake_case(name: &str) -> String {
+    let mut snake = String::new();
+    for (before, letter) in std::iter::once(' ').chain(name.chars()).zip(name.chars()) {
+        snake.extend((before.is_lowercase() && letter.is_uppercase()).then_some('_'));
+        snake.push(letter.to_ascii_lowercase());
+    }
+    snake
+}
+
+/// The text without the blocks that a host app put after it, each on lines of its own.
+fn without_trailing_blocks(mut text: &str) -> &str {
+    while let Some((_, closing)) = text.trim_end().strip_suffix('>').and_then(|rest| rest.rsplit_once("</"))
+        && let Some(at) = text.rfind(&format!("\n<{closing}"))
+        && let Some(element) = Element::whole(&text[at..])
+        // In second place, what might be markup or a paste is more likely one.
+        && closing.contains('_')
+        && author(&Element { after: "\n.", ..element }) == Some(Author::Harness)
+        && !text[..at].trim_end().ends_with(':')
+    {
+        text = &text[..at];
+    }
+    text
+}
+
 /// Whether an element is markup that the user asks about. Web components have compound names too.
 fn is_pasted(element: &Element) -> bool {
     const ATTRIBUTES: [&str; 9] = [" class", " style=", " slot=", " @", " :", " v-", " (", " [", " *"];
-    const TAGS: [&str; 10] =
-        ["</div>", "</span>", "</p>", "</a>", "</li>", "</button>", "</template>", "<img ", "<input ", "{{"];
+    const TAGS: [&str; 9] =
+        ["</div>", "</span>", "</p>", "</a>", "</li>", "</button>", "</template>", "<img ", "<input "];
     let question = element.after.trim_start();
     let is_named =
         !question.starts_with('<') && question.lines().any(|line| !line.contains("</") && line.contains(element.name));
@@ -113,8 +141,7 @@ fn is_pasted(element: &Element) -> bool {
     let has_attribute =
         || element.attributes.split('"').step_by(2).any(|bare| ATTRIBUTES.iter().any(|it| bare.contains(it)));
     let is_html = || has_attribute() || TAGS.iter().any(|tag| element.body.contains(tag));
-    is_named
-        || (!element.name.contains('_') && !element.name.starts_with("system") && !question.is_empty() && is_html())
+    is_named || (element.name.contains('-') && !element.name.starts_with("system") && !question.is_empty() && is_html())
 }
 
 /// The request in a delegation, without the fields beside it.

@@ -64,10 +64,11 @@ pub(crate) struct Element<'a> {
 impl<'a> Element<'a> {
     pub(crate) fn leading(text: &'a str) -> Option<Self> {
         let tag = text.strip_prefix('<').filter(|tag| tag.starts_with(|c: char| c.is_ascii_alphabetic()))?;
-        let name = tag.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_').next()?;
+        let name = tag.split(|c: char| !c.is_ascii_alphanumeric() && !"-_:".contains(c)).next()?;
         let inside = after_tag(tag, name)?;
-        let (body, after) = split_at_close(inside, name)?;
-        Some(Self { name, attributes: &tag[name.len()..tag.len() - inside.len() - 1], body, after })
+        let attributes = &tag[name.len()..tag.len() - inside.len() - 1];
+        let (body, after) = if attributes.ends_with('/') { ("", inside) } else { split_at_close(inside, name)? };
+        Some(Self { name, attributes, body, after })
     }
 
     /// The element that is all of `text`.

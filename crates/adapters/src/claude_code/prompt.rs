@@ -55,7 +55,14 @@ pub(super) fn of_record(line: &Line, blocks: &[&str], was_queued: impl Fn(&str) 
     let words = blocks.iter().position(|block| Element::whole(block).is_none()).unwrap_or(0);
     let kept = blocks.iter().enumerate().filter(|&(at, block)| at >= words || !is_apps(block));
     let text = Vec::from_iter(kept.map(|(_, block)| *block)).join("\n");
-    let said = read(&text)?;
+    let said = match (&*line.origin.word, element(&text, "channel")) {
+        ("channel", message) if !message.is_empty() => Said::by(Author::User, message)?,
+        _ => read(&text)?,
+    };
+    let is_notice = starts_with_any(text.trim_start(), NOTICES) || is_notification(&text);
+    if line.origin.word == "human" && said.author == Author::Harness && !is_notice && !line.is_meta {
+        return Said::by(Author::User, &without_elements(&text, CONTEXT));
+    }
     if said.plan.is_none() && !line.plan.is_empty() {
         return Said::plan(PLAN, &line.plan);
     }
@@ -67,6 +74,9 @@ pub(super) fn of_record(line: &Line, blocks: &[&str], was_queued: impl Fn(&str) 
         &line.turn_origin
     };
     let stated = stated_author(&[scheduled, turn, &line.origin.word, &line.prompt_source]);
+    // Every kind of origin that is added is something other than a person.
+    let is_new_origin = !matches!(&*line.origin.word, "" | "human" | "unclassified");
+    let stated = stated.or(is_new_origin.then_some(Author::Harness));
     if !line.is_meta || (stated.is_some() && line.source_call.is_empty()) {
         return Some(said.stated(stated));
     }

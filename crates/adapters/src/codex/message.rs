@@ -48,11 +48,15 @@ pub(super) fn read(text: &str) -> Option<Said> {
     {
         return Said::plan(order, plan);
     }
+    if said.text.starts_with("Generate a file named AGENTS.md that serves as a contributor guide") {
+        return Said::by(said.author, "/init");
+    }
+    if said.text.starts_with("Automation: ") && said.text.contains("\nAutomation ID: ") {
+        return Said::by(Author::Agent, &said.text);
+    }
     match split_at_request(&said.text) {
-        // The user's comments on a diff or a page stand before the heading. Attached files alone ask for nothing.
-        Some((front, "")) if front.lines().next().is_some_and(|heading| heading.ends_with(" comments:")) => {
-            Said::by(said.author, front)
-        }
+        Some((front, request)) if are_comments(front) => Said::by(said.author, &format!("{request}\n\n{front}")),
+        // Attached files alone ask for nothing.
         Some((front, "")) => Said::notice(front.trim_start_matches(['#', ' '])),
         Some((_, request)) => Said::by(said.author, request),
         None => Some(said),
@@ -60,7 +64,13 @@ pub(super) fn read(text: &str) -> Option<Said> {
 }
 
 fn request(text: &str) -> Option<&str> {
-    split_at_request(text).map(|(_, request)| request).filter(|request| !request.is_empty())
+    let (front, request) = split_at_request(text)?;
+    (!request.is_empty() && !are_comments(front)).then_some(request)
+}
+
+/// Whether what stands before the request is the user's comments on a diff or a page.
+fn are_comments(front: &str) -> bool {
+    front.trim_start().lines().next().is_some_and(|heading| heading.ends_with(" comments:"))
 }
 
 /// Editors put their open files, attachments and guidelines in front of the request, under headings.

@@ -123,7 +123,12 @@ pub(super) fn structured(json: Raw) -> Option<Ending<'static>> {
         let answers = questions.0.iter().map(|(id, chosen)| answer(id, &chosen.answers.get::<Vec<Text>>())).collect();
         return Some(Ending { answers, ..Ending::new(Outcome::Succeeded, "") });
     }
-    result.content.is_given().then(|| Ending::new((!result.is_error).into(), result.content.text().into_owned()))
+    let mut text = result.content.text().into_owned();
+    // Some servers give the result only as structured content, beside a text such as "Done."
+    if result.structured.is_given() && !text.starts_with(['{', '[']) {
+        text = format!("{text}\n{}", result.structured.0);
+    }
+    result.content.is_given().then(|| Ending::new((!result.is_error).into(), text))
 }
 
 fn answer(id: &str, chosen: &[Text]) -> Answer {

@@ -26,8 +26,15 @@ impl Script {
         let call = |(index, (tool, argument)): (usize, (&str, Option<serde_json::Value>))| {
             let is_read =
                 matches!(tool, "exec_command" | "shell_command" | "write_stdin" | "apply_patch" | "update_plan");
+            let id = format!("{id}:{}", index + 1);
+            if argument.is_none() && matches!(tool, "exec_command" | "shell_command") {
+                // That some command ran is still known.
+                let mut command = Call::unseen(&id);
+                (command.tool, command.action) = (tool.into(), Action::Command);
+                return Some(command);
+            }
             let argument = argument.filter(|_| is_read)?.to_string();
-            Some(tools::call(&format!("{id}:{}", index + 1), tool, Raw(&argument), context.cwd, context.detail))
+            Some(tools::call(&id, tool, Raw(&argument), context.cwd, context.detail))
         };
         let calls = literal::tool_calls(source).into_iter().enumerate().map(call).collect();
         Self { id: id.into(), cell: None, calls, printed: Vec::new() }

@@ -17,6 +17,8 @@ wire! {
         source: Raw<'a> = "source",
         purpose: Text<'a> = "thread_source",
         parent: Text<'a> = "parent_thread_id",
+        cwd: Text<'a> = "cwd",
+        custom: Raw<'a> = "custom",
         subagent: Raw<'a> = "subagent",
         spawn: Option<Box<Origin<'a>>> = "thread_spawn",
     }
@@ -39,7 +41,12 @@ pub(super) fn starter(line: &str) -> StartedBy {
         Some(spawn) => !spawn.parent.is_empty() || !meta.parent.is_empty(),
         None => subagent.text() == "review" && !meta.parent.is_empty(),
     };
-    if (meta.source.0.starts_with('{') && !is_linked) || OWN_PURPOSES.iter().any(|word| meta.purpose.contains(word)) {
+    let is_host_app = meta.source.get::<Origin>().custom.is_given();
+    let keeps_memories = meta.cwd.replace('\\', "/").contains("/.codex/memories");
+    if (meta.source.0.starts_with('{') && !is_linked && !is_host_app)
+        || keeps_memories
+        || OWN_PURPOSES.iter().any(|word| meta.purpose.contains(word))
+    {
         return StartedBy::Harness;
     }
     let is_program = matches!(&*meta.source.text(), "exec" | "mcp")

@@ -142,6 +142,7 @@ wire! {
         process: Text<'a> = "session_id",
         chunk: Raw<'a> = "chunk_id" | "wall_time_seconds",
         content: Raw<'a> = "content",
+        structured: Raw<'a> = "structuredContent",
         is_error: bool = "isError" | "is_error",
         ok: Raw<'a> = "Ok",
         err: Raw<'a> = "Err",

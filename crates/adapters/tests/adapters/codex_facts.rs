@@ -168,3 +168,12 @@ fn a_command_that_has_an_item_is_not_read_from_its_script() {
     ]);
     assert!(shown.contains("tool_finished exec-1") && !shown.contains("a:1"), "{shown}");
 }
+
+#[test]
+fn a_tools_structured_result_is_kept() {
+    let result =
+        json!({"Ok": {"content": [{"text": "Done."}], "structuredContent": {"url": "https://example.com/pull/7"}}});
+    let asked = json!({"server": "forge", "tool": "create_pull_request"});
+    let shown = rollout(&[event("mcp_tool_call_end", json!({"call_id": "c", "invocation": asked, "result": result}))]);
+    assert!(shown.contains("example.com/pull/7"), "{shown}");
+}

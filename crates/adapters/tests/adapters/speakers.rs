@@ -30,10 +30,12 @@ fn a_preamble_of_any_name_goes_and_a_wrapper_is_unwrapped() {
     let texts = [
         "<desk_rules>\nBe brief.\n</desk_rules>\n<open-tab id=\"3\">a.rs</open-tab>\n\nWater the ferns",
         "<user_query>\nWater the ferns\n</user_query>",
+        "<deskState>\n{{pot}}\n</deskState>\n<desk:env os=\"x\"/>\n<system>\nBe brief.\n</system>\nWater the ferns",
+        "<system_instruction>Be brief.</system_instruction> Water the ferns\n<desk_state>\nidle\n</desk_state>",
         "<channel source=\"chat\" user=\"ana\">\nWater the ferns\n</channel>",
     ];
     for harness in ["claude", "codex"] {
-        assert_eq!(heard(harness, &texts), "prompt_submitted {\"text\":\"Water the ferns\"}\n".repeat(3));
+        assert_eq!(heard(harness, &texts), "prompt_submitted {\"text\":\"Water the ferns\"}\n".repeat(texts.len()));
     }
 }
 
@@ -45,6 +47,8 @@ fn pasted_markup_stays() {
         "<fern-card>\n<p>Hi</p>\n</fern-card>\nWhy is this blue?",
         "<max_depth>3</max_depth>\nWhat does max_depth do?",
         "<max_depth>3</max_depth> is too low",
+        "<error_log>\nNo water\n</error_log>\nWhy?",
+        "Why?\n<error_log>\nNo water\n</error_log>",
     ] {
         assert_eq!(heard("claude", &[text]), format!("prompt_submitted {}\n", json!({"text": text})));
     }
@@ -150,4 +154,26 @@ fn a_goal_counts_once_and_only_if_the_user_set_it() {
     ]);
     let prompts = Vec::from_iter(shown.lines().filter(|line| line.contains("prompt_submitted")));
     assert_eq!(prompts, [r#"2 prompt_submitted {"text":"weeds < 3"}"#]);
+}
+
+#[test]
+fn an_origin_decides_whatever_the_text_looks_like() {
+    let from = |kind: &str, text| transcript(&[merged(user(text), &json!({"origin": {"kind": kind}}))]);
+    assert!(!from("human", "<garden_job>\nWater the ferns\n</garden_job>").contains("author"));
+    assert!(from("sprinkler", "Always water the ferns").contains(r#""author":"harness""#));
+    let relayed = from("channel", "A message came:\n<channel source=\"chat\">Water the ferns</channel>\nReply soon.");
+    assert!(relayed.contains(r#"{"text":"Water the ferns"}"#), "{relayed}");
+}
+
+#[test]
+fn comments_on_a_diff_are_part_of_the_request() {
+    let heard = heard("codex", &["# Diff comments:\nUse rain water\n\n## My request for Codex:\nSee these"]);
+    assert!(heard.contains("See these") && heard.contains("Use rain water"), "{heard}");
+}
+
+#[test]
+fn what_codex_types_for_a_command_or_an_automation_is_not_the_users() {
+    let init = "Generate a file named AGENTS.md that serves as a contributor guide for this garden.";
+    assert_eq!(heard("codex", &[init]), "prompt_submitted {\"text\":\"/init\"}\n");
+    assert!(heard("codex", &["Automation: Water\nAutomation ID: water\n\nDo it"]).contains(r#""author":"agent""#));
 }

@@ -129,7 +129,7 @@ fn without_link_targets(mut text: &str) -> String {
 /// The lines outside code fences and pastes, without list or heading marks.
 pub(crate) fn typed_lines(text: &str, line_chars: usize) -> impl Iterator<Item = String> {
     let mut quoted = false;
-    let lines = text.lines().take(LINES_READ).filter(move |line| {
+    let lines = past_leading_blocks(text).lines().take(LINES_READ).filter(move |line| {
         let start = line.trim_start();
         if start.starts_with("```") {
             quoted = !quoted;
@@ -145,6 +145,16 @@ pub(crate) fn typed_lines(text: &str, line_chars: usize) -> impl Iterator<Item =
         let unmarked = line.trim_start_matches(['#', '-', '*']).strip_prefix(' ').unwrap_or(line);
         without_markers(head(unmarked, line_chars))
     })
+}
+
+/// What follows blocks such as `<context>…</context>`, if anything does. Whoever wrote them, the request comes after.
+fn past_leading_blocks(mut text: &str) -> &str {
+    while let Some(name) = text.trim_start().strip_prefix('<').and_then(|tag| tag.split(['>', ' ']).next())
+        && let Some((_, after)) = text.split_once(&format!("</{name}>")).filter(|(_, after)| !after.trim().is_empty())
+    {
+        text = after;
+    }
+    text
 }
 
 fn without_markers(mut text: &str) -> String {

@@ -177,6 +177,7 @@ fn titles() {
         (&["```\nTraceback\n```\nWhy does this crash?"], "Why does this crash?"),
         (&["Hello there! Deploy with [REDACTED:token]"], "Deploy with"),
         (&["/review"], "/review"),
+        (&["<context>\nYou are in an editor.\n</context>\nRound refunds once"], "Round refunds once"),
         (&["Rebase the refund work\nThen audit it"], "Rebase the refund work; Then audit it"),
         (&["/polish make the basket fit a phone"], "make the basket fit a phone"),
         (&["/verify plans/refunds.md", "Fix the lint"], "/verify plans/refunds.md"),
