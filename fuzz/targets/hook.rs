@@ -1,7 +1,7 @@
 //! A hook's standard input, all the way to a line of the log. The input is an event's name, a line feed and a payload.
 #![no_main]
 
-use std::io::BufReader;
+use std::io::Read;
 
 use adapters::repair_json;
 use hooktrail_fuzz::{LEVELS, store};
@@ -14,15 +14,16 @@ mod input;
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some(end) = data.iter().position(|&byte| byte == b'\n') else { return };
     let (event, stdin) = (String::from_utf8_lossy(&data[..end]), &data[end + 1..]);
-    let payload = input::read_value(stdin, |_| {}).unwrap();
-    assert_eq!(input::read_value(BufReader::with_capacity(7, stdin), |_| {}).unwrap(), payload);
+    let (first, rest) = stdin.split_at(stdin.len() / 2);
+    let payload = input::read_value(stdin, |_| {});
+    assert_eq!(input::read_value(first.chain(rest), |_| {}), payload);
+    let Ok(payload) = payload else { return };
 
     let repaired = repair_json(&payload);
     if let Ok(object @ Value::Object(_)) = serde_json::from_slice(stdin) {
         assert_eq!(serde_json::from_str::<Value>(&repaired).unwrap(), object, "sound JSON was cut or changed");
     }
-    let unmarked = repaired.trim_start_matches('\u{feff}');
-    assert_eq!(repair_json(unmarked.as_bytes()), unmarked);
+    assert_eq!(repair_json(repaired.as_bytes()), repaired);
 
     for adapter in adapters::builtin() {
         for (level, detail) in LEVELS {

@@ -1,4 +1,4 @@
-//! Makes what harnesses write acceptable to a strict JSON parser.
+//! JavaScript harnesses can cut a string in the middle of a surrogate pair, which a strict JSON parser refuses.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -9,7 +9,7 @@ const ESCAPE_LEN: usize = r"\ud83d".len();
 
 static UNICODE_ESCAPE: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(br"\u"));
 
-/// Drops a byte order mark, and puts U+FFFD for invalid UTF-8 and for an escape of half a surrogate pair.
+/// Decodes UTF-8 JSON, and puts U+FFFD for each escape of half a surrogate pair.
 ///
 /// Clean input is not copied.
 ///
@@ -17,9 +17,7 @@ static UNICODE_ESCAPE: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(
 /// assert_eq!(adapters::repair_json(br#""cut \ud83d""#), r#""cut \ufffd""#);
 /// ```
 pub fn repair_json(bytes: &[u8]) -> Cow<'_, str> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    // The strict check is several times faster than the lossy one.
-    let mut text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
+    let (mut text, _) = encoding_rs::UTF_8.decode_with_bom_removal(bytes);
     let mut from = 0;
     while let Some(at) = UNICODE_ESCAPE.find(&text.as_bytes()[from..]).map(|found| from + found) {
         let bytes = text.as_bytes();

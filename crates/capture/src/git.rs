@@ -169,8 +169,7 @@ fn git_dir(root: &Utf8Path) -> Option<Utf8PathBuf> {
 }
 
 fn read(path: &Utf8Path, limit: u64) -> Option<String> {
-    let bytes = inbox::files::read_at_most(path, limit).ok()??;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
+    inbox::files::read_text(path, limit).ok()?
 }
 
 fn first_line(path: &Utf8Path) -> Option<String> {

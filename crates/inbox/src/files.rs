@@ -129,6 +129,11 @@ pub fn read_at_most(path: &Utf8Path, limit: u64) -> Result<Option<Vec<u8>>, Erro
     read().if_present("read", path)
 }
 
+/// The text of a file of at most `limit` bytes, or `None` if it is missing. Invalid bytes become U+FFFD.
+pub fn read_text(path: &Utf8Path, limit: u64) -> Result<Option<String>, Error> {
+    Ok(read_at_most(path, limit)?.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+}
+
 /// A file's metadata, unless it is a pipe or a device, which might never open or never end.
 pub fn plain(path: &Utf8Path) -> io::Result<fs::Metadata> {
     let metadata = path.metadata()?;

@@ -131,7 +131,8 @@ impl Fate<'_> {
 }
 
 fn parse(line: &[u8]) -> Option<Envelope> {
-    serde_json::from_str(std::str::from_utf8(line).ok()?.trim_start_matches('\u{feff}')).ok()
+    let (text, is_malformed) = encoding_rs::UTF_8.decode_with_bom_removal(line);
+    serde_json::from_str(&text).ok().filter(|_| !is_malformed)
 }
 
 fn rescan<'a>(line: &[u8], redactor: &'a Redactor) -> Fate<'a> {

@@ -118,11 +118,11 @@ impl Inbox {
 }
 
 fn read_word(path: &Utf8Path) -> Result<Option<String>, Error> {
-    Ok(files::read(path)?.and_then(|bytes| word(&String::from_utf8_lossy(&bytes))))
+    Ok(files::read_text(path, u64::MAX)?.as_deref().and_then(word))
 }
 
 fn word(text: &str) -> Option<String> {
-    Some(text.trim_start_matches('\u{feff}').trim()).filter(|word| !word.is_empty()).map(str::to_owned)
+    Some(text.trim()).filter(|word| !word.is_empty()).map(str::to_owned)
 }
 
 /// The `machine` file can be edited, and its word names a folder.

@@ -30,16 +30,15 @@ pub enum TokenError {
 }
 
 impl Token {
-    /// Reads a file that only its owner can open. A byte order mark, blank lines and `#` comments are passed over.
+    /// Reads a file that only its owner can open. Blank lines and `#` comments are skipped.
     ///
     /// # Errors
     ///
     /// If the file is missing, is open to others, or holds anything but one token.
     pub fn from_file(path: &Utf8Path) -> Result<Self, TokenError> {
         Self::check_private(path)?;
-        let bytes = files::read_at_most(path, MAX_FILE_BYTES)?.unwrap_or_default();
-        let text = String::from_utf8_lossy(&bytes);
-        let mut lines: Vec<_> = text.trim_start_matches('\u{feff}').lines().map(str::trim).collect();
+        let text = files::read_text(path, MAX_FILE_BYTES)?.unwrap_or_default();
+        let mut lines: Vec<_> = text.lines().map(str::trim).collect();
         lines.retain(|line| !line.is_empty());
         // A token that starts with `#` is no comment if it is all there is.
         if lines.len() > 1 {

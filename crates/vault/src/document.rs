@@ -1,11 +1,12 @@
 //! Every Markdown file of the vault, for the operations that must find text wherever it is.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use encoding_rs::UTF_8;
 use inbox::Error;
 use inbox::files::{self, Durability};
 
 use crate::generated::{EDITED, examine};
-use crate::knowledge::{decode, is_markdown};
+use crate::knowledge::is_markdown;
 use crate::{Vault, trailer};
 
 /// The extension of the file that keeps the `## My notes` of an erased one.
@@ -33,10 +34,10 @@ impl Vault {
             let Some(bytes) = files::read(&path)? else { continue };
             let found = examine(&path, &bytes);
             let is_generated = found.owner.is_some() && !found.edited;
-            let whole = || str::from_utf8(&bytes).map_or_else(|_| decode(&bytes), str::to_owned);
+            let (text, encoding, is_malformed) = UTF_8.decode(&bytes);
             each(Document {
-                personal: if is_generated { found.theirs.clone() } else { whole() },
-                is_utf8: str::from_utf8(&bytes).is_ok(),
+                personal: if is_generated { found.theirs.clone() } else { text.into_owned() },
+                is_utf8: encoding == UTF_8 && !is_malformed,
                 generated: is_generated.then(|| format!("{}\n", found.body.trim_end())),
                 my_notes: found.theirs,
                 owner: found.owner,

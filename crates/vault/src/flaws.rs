@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use inbox::files;
 
 use crate::front_matter::FrontMatter;
-use crate::knowledge::{MAX_BYTES, decode};
+use crate::knowledge::{MAX_BYTES, with_line_feeds};
 use crate::{MemoryFile, Vault};
 
 impl Vault {
@@ -18,14 +18,14 @@ impl Vault {
             Ok(bytes) => bytes?,
             Err(error) => return Some(error.to_string()),
         };
-        let text = decode(&bytes);
-        if text.contains('\0') || text.contains('\u{fffd}') && str::from_utf8(&bytes).is_err() {
+        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        if is_malformed || text.contains('\0') {
             return Some("some of it is not UTF-8 and is misread; save it as UTF-8".into());
         }
         if text.trim().is_empty() {
             return Some("it is empty; write it or delete it".into());
         }
-        front_matter(&text)
+        front_matter(&with_line_feeds(&text))
     }
 }
 

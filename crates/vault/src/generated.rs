@@ -1,6 +1,7 @@
 //! Writing, moving and removing generated files without losing what a person wrote in them.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use encoding_rs::UTF_8;
 use envelope::Key;
 use inbox::Error;
 use inbox::files::{self, At, Durability};
@@ -90,9 +91,10 @@ impl Vault {
 }
 
 pub(crate) fn examine(path: &Utf8Path, bytes: &[u8]) -> Found {
-    let mut found = trailer::examine(path.file_name().unwrap_or_default(), &String::from_utf8_lossy(bytes));
-    // Text in another encoding does not survive being carried over.
-    found.edited |= std::str::from_utf8(bytes).is_err();
+    let (text, encoding, is_malformed) = UTF_8.decode(bytes);
+    let mut found = trailer::examine(path.file_name().unwrap_or_default(), &text);
+    // A rewrite would change the encoding or lose bytes, so the original is saved first.
+    found.edited |= encoding != UTF_8 || is_malformed;
     found
 }
 

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::time::SystemTime;
 
 use camino::Utf8Path;
+use encoding_rs::UTF_8;
 use envelope::{Key, Quote};
 use inbox::Error;
 use inbox::files::{self, At};
@@ -126,7 +127,7 @@ impl Vault {
         if read.if_present("read", &path)?.is_none() {
             return Ok(None);
         }
-        let mut text = decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
+        let mut text = with_line_feeds(&UTF_8.decode(&bytes).0);
         if listed.size > MAX_BYTES {
             // Half a word may be half a secret, which no rule would know.
             text.truncate(text.rfind(char::is_whitespace).unwrap_or(text.len()));
@@ -214,18 +215,8 @@ fn folder_of(file: &str) -> Option<Option<&str>> {
     }
 }
 
-/// UTF-8, or the UTF-16 that Windows tools save, without its byte order mark.
-pub(crate) fn decode(bytes: &[u8]) -> String {
-    let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    };
-    // Old Mac editors end lines with a carriage return alone.
-    if text.contains('\n') { text } else { text.replace('\r', "\n") }
+pub(crate) fn with_line_feeds(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// The `# ` heading that `body` opens with, and what follows it.

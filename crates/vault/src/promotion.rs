@@ -9,7 +9,7 @@ use jiff::civil::Date;
 use projector::internal::yaml;
 
 use crate::front_matter::FrontMatter;
-use crate::knowledge::{SUPERSEDED, decode, knowledge_folder, opening_heading};
+use crate::knowledge::{SUPERSEDED, knowledge_folder, opening_heading, with_line_feeds};
 use crate::{Memory, Vault, slug};
 
 /// A memory that is about to be written.
@@ -50,8 +50,9 @@ impl Vault {
     /// Replaces a memory's text, and keeps its front matter, heading and line endings.
     pub fn revise_memory(&self, memory: &Memory, body: &str, today: Date) -> Result<(), Error> {
         let path = self.root().join(&memory.file);
-        let old = decode(&std::fs::read(&path).at("read", &path)?);
-        let text = old.replace("\r\n", "\n").replace('\r', "\n");
+        let bytes = std::fs::read(&path).at("read", &path)?;
+        let (old, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let text = with_line_feeds(&old);
         let (_, rest) = FrontMatter::split(&text);
         let mut new = String::new();
         for line in text[..text.len() - rest.len()].lines() {

@@ -25,7 +25,7 @@ pub(crate) fn compose(name: &str, owner: &str, body: &str, theirs: &str) -> Stri
 }
 
 pub(crate) fn examine(name: &str, text: &str) -> Found {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let text = text.replace("\r\n", "\n");
     let (mut body, mut theirs) = (String::with_capacity(text.len()), String::new());
     let (mut trailer, mut fence, mut in_my_notes) = (None, None, false);
     for line in text.split_inclusive('\n') {

@@ -1,55 +1,42 @@
 //! Reads a hook's payload without waiting for the harness to close the pipe.
 
-use std::io::{BufRead, ErrorKind};
+use std::io::{self, BufReader, ErrorKind, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde::Deserialize;
+use serde_json::value::RawValue;
 
 const MAX_PAYLOAD_BYTES: usize = 64 << 20;
 
-/// Reads up to the end of the first JSON object, or of the input. `progress` is told the bytes so far.
-pub(super) fn read_value(mut input: impl BufRead, progress: impl Fn(u64)) -> Result<Vec<u8>, String> {
-    let (mut payload, mut nesting) = (Vec::new(), Nesting::default());
-    loop {
-        let piece = match input.fill_buf() {
-            Ok(piece) => piece,
-            Err(error) if error.kind() == ErrorKind::Interrupted => {
-                return Err("the harness sent no complete JSON value in time".into());
-            }
-            Err(error) => return Err(format!("cannot read standard input: {error}")),
-        };
-        let end = piece.iter().position(|&byte| nesting.closes(byte));
-        let taken = end.map_or(piece.len(), |last| last + 1);
-        payload.extend_from_slice(&piece[..taken]);
-        input.consume(taken);
-        if end.is_some() || taken == 0 {
-            return Ok(payload);
-        }
-        if payload.len() > MAX_PAYLOAD_BYTES {
-            return Err(format!("the payload is larger than {} MiB", MAX_PAYLOAD_BYTES >> 20));
-        }
-        progress(payload.len() as u64);
+/// Reads the first JSON value. `progress` is told the bytes so far.
+pub(super) fn read_value(input: impl Read, progress: impl Fn(u64)) -> Result<Vec<u8>, String> {
+    let input = Bounded { input, bytes: 0, progress };
+    let text = DecodeReaderBytesBuilder::new().encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(input);
+    match Box::<RawValue>::deserialize(&mut serde_json::Deserializer::from_reader(BufReader::new(text))) {
+        Ok(value) => Ok(Box::<str>::from(value).into_boxed_bytes().into()),
+        Err(error) if error.is_io() => Err(io::Error::from(error).to_string()),
+        Err(error) => Err(adapters::Error::from(error).to_string()),
     }
 }
 
-/// Follows braces and strings just far enough to see where an object ends.
-#[derive(Default)]
-struct Nesting {
-    depth: usize,
-    in_string: bool,
-    escaped: bool,
+/// Fails once the payload is too large, or the hook's deadline interrupts a read. Other readers would try again.
+struct Bounded<R, F> {
+    input: R,
+    bytes: usize,
+    progress: F,
 }
 
-impl Nesting {
-    fn closes(&mut self, byte: u8) -> bool {
-        match byte {
-            _ if self.escaped => self.escaped = false,
-            b'\\' => self.escaped = self.in_string,
-            b'"' => self.in_string = !self.in_string,
-            b'{' if !self.in_string => self.depth += 1,
-            b'}' if !self.in_string => {
-                self.depth = self.depth.saturating_sub(1);
-                return self.depth == 0;
-            }
-            _ => {}
+impl<R: Read, F: Fn(u64)> Read for Bounded<R, F> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.bytes > MAX_PAYLOAD_BYTES {
+            return Err(io::Error::other(format!("the payload is larger than {} MiB", MAX_PAYLOAD_BYTES >> 20)));
         }
-        false
+        let read = self.input.read(buffer).map_err(|error| match error.kind() {
+            ErrorKind::Interrupted => io::Error::other("the harness sent no complete JSON value in time"),
+            _ => io::Error::other(format!("cannot read standard input: {error}")),
+        })?;
+        self.bytes += read;
+        (self.progress)(self.bytes as u64);
+        Ok(read)
     }
 }

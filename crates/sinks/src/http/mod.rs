@@ -162,7 +162,7 @@ impl Client {
         }
         let body = body.map_err(in_transit)?;
         // The parser's own message may quote the reply.
-        serde_json::from_slice(body.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&body))
+        serde_json::from_str(&encoding_rs::UTF_8.decode(&body).0)
             .map_err(|error| if error.is_data() { Error::UnexpectedReply } else { Error::NotJson })
     }
 }

@@ -123,8 +123,8 @@ impl Folder {
 impl Link for Folder {
     fn epoch(&mut self) -> Result<String, Failure> {
         let path = self.own().join("epoch");
-        if let Some(bytes) = files::read(&path)? {
-            return Ok(String::from_utf8_lossy(&bytes).trim().to_owned());
+        if let Some(epoch) = files::read_text(&path, u64::MAX)? {
+            return Ok(epoch.trim().to_owned());
         }
         let epoch = Timestamp::now().to_string();
         files::replace(&path, format!("{epoch}\n").as_bytes(), Durability::Synced)?;

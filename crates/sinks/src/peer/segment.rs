@@ -25,9 +25,8 @@ pub(super) fn write(folder: &Utf8Path, time: &str, lines: &[Vec<u8>]) -> Result<
 /// Its lines, if it is whole. Git may have changed their ends.
 pub(super) fn read(path: &Utf8Path) -> Result<Option<Vec<Vec<u8>>>, inbox::Error> {
     let Some((_, expected)) = path.file_name().and_then(split_name) else { return Ok(None) };
-    let bytes = files::read_at_most(path, MAX_BYTES)?.unwrap_or_default();
-    let lines = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes).split(|&byte| byte == b'\n');
-    let lines = Vec::from_iter(lines.map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).map(<[u8]>::to_vec));
+    let text = files::read_text(path, MAX_BYTES)?.unwrap_or_default();
+    let lines = Vec::from_iter(text.lines().map(str::trim_ascii).filter(|line| !line.is_empty()).map(Vec::from));
     Ok((hash(&lines) == expected).then_some(lines))
 }
 

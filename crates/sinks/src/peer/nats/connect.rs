@@ -85,9 +85,8 @@ fn with_login(
 /// A `.creds` file, or an NKey seed alone.
 fn with_credentials(options: ConnectOptions, path: &Utf8Path) -> Result<ConnectOptions, Failure> {
     Token::check_private(path)?;
-    let bytes = files::read_at_most(path, MAX_CREDENTIALS_BYTES)?.unwrap_or_default();
-    let text = String::from_utf8_lossy(&bytes);
-    let lines = text.trim_start_matches('\u{feff}').split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty());
+    let text = files::read_text(path, MAX_CREDENTIALS_BYTES)?.unwrap_or_default();
+    let lines = text.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty());
     let text = String::from_iter(lines.flat_map(|line| [line, "\n"]));
     let unusable = || Failure::unavailable(format!("{path} is neither a NATS .creds file nor an NKey seed"));
     if text.contains("USER JWT") {
