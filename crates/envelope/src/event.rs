@@ -153,9 +153,4 @@ impl UnknownEvent {
     pub fn payload(&self) -> &Extra {
         &self.payload
     }
-
-    /// Its facts, to change.
-    pub fn payload_mut(&mut self) -> &mut Extra {
-        &mut self.payload
-    }
 }

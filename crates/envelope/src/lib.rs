@@ -58,3 +58,6 @@ pub const VERSION: u32 = 1;
 
 /// Fields that this version does not know, kept as they came.
 pub type Extra = serde_json::Map<String, serde_json::Value>;
+
+/// The years in which an event's time may fall.
+pub const YEARS: std::ops::RangeInclusive<i16> = 1900..=2999;

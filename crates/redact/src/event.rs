@@ -105,6 +105,13 @@ impl Redactor {
     }
 }
 
+/// Keeps the names sorted and unique, so that the order of removals changes no event.
+pub(crate) fn add_rules(status: &mut RedactionStatus, rules: impl IntoIterator<Item = String>) {
+    status.rules.extend(rules);
+    status.rules.sort_unstable();
+    status.rules.dedup();
+}
+
 /// The work on one draft, and the rules that have removed something from it.
 struct Sweep<'a> {
     redactor: &'a Redactor,
@@ -169,9 +176,7 @@ impl Sweep<'_> {
     }
 
     fn seal(self, draft: Draft, mut status: RedactionStatus, now: Timestamp) -> Result<Redacted, envelope::Error> {
-        status.rules.extend(self.rules.into_iter().map(str::to_owned));
-        status.rules.sort_unstable();
-        status.rules.dedup();
+        add_rules(&mut status, self.rules.into_iter().map(str::to_owned));
         draft.with_redaction_status(status).seal(now).map(Redacted)
     }
 }

@@ -1,8 +1,11 @@
 //! Joins two copies of one event, from which different things have been removed.
 
+use std::error::Error;
+
 use envelope::Envelope;
 use serde_json::Value;
 
+use crate::event::add_rules;
 use crate::{Redacted, Redactor, marker};
 
 /// Stands for a text of which each copy holds something that the other has lost.
@@ -13,22 +16,25 @@ impl Redactor {
     /// taken from `scrubbed`, so scrubs on several machines add up in any order.
     #[doc(hidden)]
     pub fn merge(&self, stored: &Envelope, scrubbed: &Redacted) -> Option<Redacted> {
-        let bare = |envelope: &Envelope| {
+        // The scrubbed copy is the safe answer if the two cannot be compared.
+        self.try_merge(stored, scrubbed.envelope()).unwrap_or_else(|_| Some(scrubbed.clone()))
+    }
+
+    fn try_merge(&self, stored: &Envelope, scrubbed: &Envelope) -> Result<Option<Redacted>, Box<dyn Error>> {
+        let split = |envelope: &Envelope| {
             let mut draft = envelope.as_ref().clone();
-            (draft.redaction_status.take().unwrap_or_default(), serde_json::to_value(draft).unwrap_or_default())
+            let status = draft.redaction_status.take().unwrap_or_default();
+            serde_json::to_value(draft).map(|rest| (status, rest))
         };
-        let ((mut status, before), (theirs, other)) = (bare(stored), bare(scrubbed.envelope()));
+        let ((mut status, before), (theirs, other)) = (split(stored)?, split(scrubbed)?);
         let mut after = before.clone();
         intersect(&mut after, &other);
         if after == before {
-            return None;
+            return Ok(None);
         }
-        status.rules.extend(theirs.rules);
-        status.rules.sort_unstable();
-        status.rules.dedup();
-        after["redaction_status"] = serde_json::to_value(status).ok()?;
-        let merged = serde_json::from_str(&after.to_string()).ok().and_then(|merged| self.rescan(merged).ok());
-        Some(merged.unwrap_or_else(|| scrubbed.clone()))
+        add_rules(&mut status, theirs.rules);
+        after["redaction_status"] = serde_json::to_value(status)?;
+        Ok(Some(self.rescan(serde_json::from_str(&after.to_string())?)?))
     }
 }
 

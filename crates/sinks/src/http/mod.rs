@@ -30,22 +30,14 @@ use crate::Token;
 const MAX_REPLY_BYTES: u64 = 16 << 20;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// The way to one server. Clones share its connections.
+/// A client for one server. Clones share its connections.
 #[derive(Clone, Debug)]
 pub struct Client {
     agent: ureq::Agent,
     base: String,
     is_local: bool,
     timeout: Duration,
-    headers: Vec<(&'static str, &'static str)>,
-    credential: Option<Credential>,
-}
-
-#[derive(Clone, Debug)]
-struct Credential {
-    header: &'static str,
-    scheme: &'static str,
-    token: Token,
+    token: Option<Token>,
 }
 
 impl Client {
@@ -77,8 +69,7 @@ impl Client {
             base: base.into(),
             is_local,
             timeout,
-            headers: Vec::new(),
-            credential: None,
+            token: None,
         })
     }
 
@@ -90,20 +81,7 @@ impl Client {
     /// Sends `Authorization: Bearer` with every request.
     #[must_use]
     pub fn with_bearer(self, token: Token) -> Self {
-        Self { credential: Some(Credential { header: "authorization", scheme: "Bearer ", token }), ..self }
-    }
-
-    /// Sends the token as all of a header, such as `x-api-key`, with every request.
-    #[must_use]
-    pub fn with_key_header(self, header: &'static str, token: Token) -> Self {
-        Self { credential: Some(Credential { header, scheme: "", token }), ..self }
-    }
-
-    /// Sends a header that is no secret with every request.
-    #[must_use]
-    pub fn with_header(mut self, name: &'static str, value: &'static str) -> Self {
-        self.headers.push((name, value));
-        self
+        Self { token: Some(token), ..self }
     }
 
     /// Gets `path`, which starts with `/`.
@@ -143,22 +121,19 @@ impl Client {
     }
 
     fn run<R: DeserializeOwned>(&self, method: Method, path: &str, body: impl ureq::AsSendBody) -> Result<R, Error> {
-        let has_body = method == Method::POST || method == Method::PATCH;
-        let content_type = has_body.then_some(("content-type", "application/json"));
-        let mut request = Request::builder().method(method).uri(format!("{}{path}", self.base));
-        for (name, value) in self.headers.iter().copied().chain(content_type) {
-            request = request.header(name, value);
+        let mut request = Request::builder().method(&method).uri(format!("{}{path}", self.base));
+        if method == Method::POST || method == Method::PATCH {
+            request = request.header("content-type", "application/json");
         }
-        if let Some(Credential { header, scheme, token }) = &self.credential {
-            request = request.header(*header, format!("{scheme}{}", token.expose()));
+        if let Some(token) = &self.token {
+            request = request.header("authorization", format!("Bearer {}", token.expose()));
         }
         let request = request.body(body).map_err(|error| Error::Request(error.to_string()))?;
         let in_transit = |error| Error::in_transit(error, &self.base, self.timeout);
         let (head, mut body) = self.agent.run(request).map_err(in_transit)?.into_parts();
         let body = body.with_config().limit(MAX_REPLY_BYTES).read_to_vec();
         if !head.status.is_success() {
-            let token = self.credential.as_ref().map(|credential| &credential.token);
-            return Err(Error::of_status(&head, &body.unwrap_or_default(), token));
+            return Err(Error::of_status(&head, &body.unwrap_or_default(), self.token.as_ref()));
         }
         let body = body.map_err(in_transit)?;
         // The parser's own message may quote the reply.

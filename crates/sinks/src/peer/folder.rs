@@ -132,7 +132,7 @@ impl Link for Folder {
     }
 
     fn send(&mut self, _: Option<&str>, records: &[Record]) -> Result<(), Failure> {
-        let mut lines = records.iter().map(Record::to_bytes).peekable();
+        let mut lines = records.iter().map(Record::to_bytes).collect::<Result<Vec<_>, _>>()?.into_iter().peekable();
         while lines.peek().is_some() {
             let (mut batch, mut bytes) = (Vec::new(), 0);
             while let Some(line) = lines.next_if(|_| bytes < BATCH_BYTES) {

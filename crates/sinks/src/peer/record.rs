@@ -7,6 +7,8 @@ use envelope::{Envelope, Key, Timestamp, VERSION};
 use inbox::LogId;
 use serde::{Deserialize, Serialize};
 
+use crate::Failure;
+
 /// One line of a shared file, or one message of a stream.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(untagged)]
@@ -83,8 +85,8 @@ impl Record {
         })
     }
 
-    pub(super) fn to_bytes(&self) -> Vec<u8> {
-        serde_json::to_vec(self).unwrap_or_default()
+    pub(super) fn to_bytes(&self) -> Result<Vec<u8>, Failure> {
+        serde_json::to_vec(self).map_err(Failure::unavailable)
     }
 
     /// The event that it holds.

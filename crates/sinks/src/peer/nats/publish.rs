@@ -24,7 +24,7 @@ struct Message {
 
 impl Nats {
     pub(super) async fn publish(&self, project: Option<&str>, records: &[Record]) -> Result<(), Failure> {
-        let messages = Vec::from_iter(records.iter().map(|record| self.message(project, record)));
+        let messages = records.iter().map(|record| self.message(project, record)).collect::<Result<Vec<_>, _>>()?;
         let of_stream =
             usize::try_from(self.stream.cached_info().config.max_message_size).ok().filter(|&most| most > 0);
         let most = self.context.client().server_info().max_payload.min(of_stream.unwrap_or(usize::MAX));
@@ -46,16 +46,16 @@ impl Nats {
         Ok(())
     }
 
-    fn message(&self, project: Option<&str>, record: &Record) -> Message {
+    fn message(&self, project: Option<&str>, record: &Record) -> Result<Message, Failure> {
         let project = project.map_or_else(|| ALL_PROJECTS.to_owned(), token);
         let session = record.log().map_or_else(|| "_".to_owned(), |log| log.to_string());
-        Message {
+        Ok(Message {
             subject: [&self.settings.stream, &project, &self.settings.member, &self.machine, &session]
                 .map(String::as_str)
                 .join("."),
-            payload: record.to_bytes(),
+            payload: record.to_bytes()?,
             key: if let Record::Event(event) = record { Some(event.key()) } else { None },
-        }
+        })
     }
 
     /// The server drops a message whose id it has just seen. But a fork's copy of an event, and a later revision, have
