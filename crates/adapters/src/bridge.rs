@@ -34,13 +34,13 @@ pub(crate) fn hook(
     payload: &str,
     read: impl FnOnce(&str, &mut Scope, &mut Vec<Draft>) -> Result<Moment, Error>,
 ) -> Result<Hook, Error> {
-    let event = lifecycle::spelling(event, EVENTS.iter().chain(own))?;
+    let event = lifecycle::known_event(event, EVENTS.iter().chain(own))?;
     let frame: Frame = json::parse(payload)?;
     let mut scope = Scope::of_hook(&frame.session, &frame.cwd)?;
     (scope.agent, scope.turn, scope.ts) = (present(&frame.agent), present(&frame.turn), instant(&frame.time));
     let mut out = Vec::new();
     let moment = match event {
-        // The briefing is kept in no history, so even a resumed session needs it anew.
+        // The harness does not save the briefing, so a resumed session needs it again.
         "SessionStart" => {
             let mut started = session_started(if frame.is_resumed { "resume" } else { "startup" }, &frame.model);
             if let Event::SessionStarted(start) = &mut started.event {
@@ -63,7 +63,7 @@ pub(crate) fn hook(
 
 /// A plugin takes a reply to `SessionStart`, and to the event that tells of a `compaction`.
 pub(crate) fn reply(event: &str, compaction: &'static str, reply: &Reply) -> Option<String> {
-    lifecycle::spelling(event, &["SessionStart", compaction]).ok()?;
+    lifecycle::known_event(event, &["SessionStart", compaction]).ok()?;
     let fields = [("context", &reply.context), ("warning", &reply.warning)];
     let given = fields.into_iter().filter_map(|(key, text)| Some((key, present(text.as_deref()?)?)));
     serde_json::to_string(&BTreeMap::from_iter(given)).ok().filter(|json| json != "{}")

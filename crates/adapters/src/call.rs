@@ -26,7 +26,7 @@ pub(crate) struct Call {
     pub(crate) todos: Option<TodoList>,
     /// Its output is never kept: it is recalled memory, a secret, or another call's.
     pub(crate) is_muted: bool,
-    /// The harness's id for the background process that this call asks after.
+    /// The harness's id for the background process that this call polls.
     pub(crate) polls: Option<String>,
     pub(crate) progress: Progress,
     detail: Detail,

@@ -72,7 +72,7 @@ impl Adapter for Cursor {
         if let Some(hook) = foreign_hooks::hook(self, event, payload, detail) {
             return hook;
         }
-        let event = lifecycle::spelling(event, EVENTS)?;
+        let event = lifecycle::known_event(event, EVENTS)?;
         let payload: Payload = json::parse(payload)?;
         let folder = first_of([&payload.cwd, payload.roots.first().map_or("", |root| root)]);
         let session = first_of([&payload.conversation, &payload.session]);
@@ -123,7 +123,7 @@ impl Adapter for Cursor {
 
     fn reply(&self, event: &str, reply: &Reply) -> Option<String> {
         let context = present(reply.context.as_deref()?)?;
-        (lifecycle::spelling(event, EVENTS) == Ok("sessionStart"))
+        (lifecycle::known_event(event, EVENTS) == Ok("sessionStart"))
             .then(|| json!({"additional_context": context}).to_string())
     }
 }

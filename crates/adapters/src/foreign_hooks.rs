@@ -85,7 +85,7 @@ fn sender(marks: &Marks) -> Option<&'static dyn Adapter> {
         _ if marks.workspace_root.is_given() => Some(&GROK_BUILD),
         _ if marks.cursor_version.is_given() => Some(&Cursor),
         _ if is_rollout(&marks.transcript) => Some(&Codex),
-        // Claude Code sends no time. Should it come to, its transcript's path still tells it from these.
+        // Claude Code sends no time. If it ever does, its transcript's path still tells it apart.
         _ if !marks.timestamp.is_given() => None,
         (_, Some("chats")) => Some(&GeminiCli),
         _ if matches!(&*marks.event, "BeforeAgent" | "BeforeTool" | "AfterTool" | "AfterAgent") => Some(&GeminiCli),

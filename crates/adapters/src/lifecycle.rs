@@ -41,18 +41,18 @@ wire! {
         elicitation: Text<'a> = "elicitation_id",
         message: Text<'a> = "message",
         action: Text<'a> = "action",
-        /// A key that only a [guest](crate::foreign_hooks) sends.
+        /// A key that only a [harness that runs another's hooks](crate::foreign_hooks) sends.
         foreign: Raw<'a> = "cursor_version" | "workspaceRoot" | "timestamp",
     }
 }
 
 /// The harness's spelling of `event`, which is a shared one or one of `own`.
 pub(crate) fn event_name(event: &str, own: &[&'static str]) -> Result<&'static str, Error> {
-    spelling(event, TAKE_CONTEXT.iter().chain(&OTHER_EVENTS).chain(own))
+    known_event(event, TAKE_CONTEXT.iter().chain(&OTHER_EVENTS).chain(own))
 }
 
 /// The one of the `known` events that is meant, whatever the case and the marks between words.
-pub(crate) fn spelling<'a>(
+pub(crate) fn known_event<'a>(
     event: &str,
     known: impl IntoIterator<Item = &'a &'static str>,
 ) -> Result<&'static str, Error> {

@@ -55,7 +55,7 @@ impl Said {
         Self::by(Author::User, &own.join("\n")).or(other)
     }
 
-    /// Lets what the record's structure says of the author outrank the wording. The text stays, as a hook has it.
+    /// Prefers the author that the record's fields name to the one its wording suggests. The text stays as a hook has it.
     pub(crate) fn stated(self, author: Option<Author>) -> Self {
         Self { author: author.filter(|_| self.plan.is_none()).unwrap_or(self.author), ..self }
     }

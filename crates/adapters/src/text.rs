@@ -19,7 +19,7 @@ pub(crate) fn replace_elements<'a>(
 ) -> Cow<'a, str> {
     let mut kept = String::new();
     let mut copied = 0;
-    // Each closing tag is searched for in vain at most once, which keeps this linear.
+    // A missing closing tag is searched for only once, which keeps this linear.
     let mut never_closed = Vec::new();
     for at in memchr::memchr_iter(b'<', text.as_bytes()) {
         if at < copied || text[..at].ends_with('`') {
@@ -120,7 +120,7 @@ pub(crate) fn starts_with_any(text: &str, starts: &[&str]) -> bool {
     starts.iter().any(|start| text.starts_with(start))
 }
 
-/// Enough of a hash to know a text again in one transcript, and too little to give the text away in a checkpoint.
+/// A hash that is long enough to recognise a text in one transcript, and too short to reveal it in a checkpoint.
 pub(crate) fn fingerprint(text: &str) -> u32 {
     let key = Key::of([text]);
     u32::from_be_bytes(std::array::from_fn(|at| key.as_bytes()[at]))

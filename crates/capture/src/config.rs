@@ -24,7 +24,7 @@ pub(crate) const DEFAULT_SCOPE: &str = "default";
 /// The size past which a config is refused.
 pub const MAX_CONFIG_BYTES: u64 = 1 << 20;
 
-/// The user's `config.toml`. An unknown key is an error, since a misspelt privacy setting must not be passed over.
+/// The user's `config.toml`. An unknown key is an error, since a misspelt privacy setting must not be skipped.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]

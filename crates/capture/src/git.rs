@@ -8,7 +8,7 @@ use projector::Place;
 use projector::internal::normalise_remote;
 use projector::internal::path::is_home;
 
-/// A larger file is passed over, so that a hook's cost stays constant.
+/// A larger file is skipped, so that a hook's cost stays constant.
 const MAX_FILE_BYTES: u64 = 64 << 10;
 /// The config gets more room, since it grows with every branch and the project's identity is in it.
 const MAX_CONFIG_BYTES: u64 = 4 << 20;

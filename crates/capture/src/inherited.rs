@@ -83,7 +83,7 @@ impl Inherited<'_> {
         let is_stored = record.iter().any(|draft| self.stored.holds(draft));
         let levels = record.iter().map(|draft| self.of_key(draft, is_stored));
         let level = levels.filter(|level| level.is_some() || !is_stored).min().unwrap_or(Some(Level::Full));
-        // No limit on a kind that was always read means that there is none, unless the first read passed over it.
+        // No limit on a kind that was always read means that there is none, unless the first read skipped it.
         // The end of a background command is the likeliest to have been missed.
         let is_free = |draft: &&Draft| {
             is_always_read(&draft.event)

@@ -1,6 +1,6 @@
 //! Which repository a place belongs to when the disk could not say, as for a work tree that was since removed.
 //!
-//! A folder is first traced to the folder of its repository, and that then to a remote. A likeness of names never
+//! A folder is first traced to the folder of its repository, and that then to a remote. A similar name never
 //! decides alone: a name must be the repository's exactly, or come with evidence that the folder is a work tree.
 
 use std::collections::{BTreeMap, HashMap, HashSet};

@@ -154,5 +154,8 @@ fn is_time(text: &str) -> bool {
         "+00:00" | "-00:00" => &text[text.len() - 5..] < "24",
         _ => false,
     };
-    offset_fits && text[..4].parse().is_ok_and(|year| crate::YEARS.contains(&year)) && &text[17..19] < "60" && text.parse::<Timestamp>().is_ok()
+    offset_fits
+        && text[..4].parse().is_ok_and(|year| crate::YEARS.contains(&year))
+        && &text[17..19] < "60"
+        && text.parse::<Timestamp>().is_ok()
 }

@@ -28,7 +28,7 @@ impl Inbox {
         for ((source, session), lines) in sessions {
             let id = LogId::new(source, session);
             let log = self.lock_log(&id)?;
-            // Marked first, so that no crash leaves an event that the next flush does not know of.
+            // Marked first, so that the next flush finds the event even after a crash.
             self.mark_pending(&id)?;
             log.append(&lines)?;
             *self.appended.lock().unwrap_or_else(PoisonError::into_inner).entry(id).or_default() += lines.len() as i64;

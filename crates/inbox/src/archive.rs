@@ -13,7 +13,7 @@ use crate::{Circle, Error, Inbox, LogId, archive_file};
 
 #[doc(hidden)]
 impl Inbox {
-    /// How long the logs that this machine writes of a session have lain unwritten, if any of them is not archived.
+    /// How long the logs that this machine writes of a session have been idle, if any of them is not archived.
     pub fn unarchived_for(&self, id: &LogId) -> Result<Option<Duration>, Error> {
         let log = |machine| self.log_path(machine, id, self.generation(machine, id));
         let logs = Circle::FOLDERS.into_iter().chain([self.machine()?]).map(log);

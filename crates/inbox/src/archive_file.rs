@@ -75,7 +75,7 @@ impl Read for Archive {
     }
 }
 
-/// Tells bad bytes from a refusal by the system, which may pass.
+/// Tells damage from an I/O error, which may be temporary.
 fn unless_damaged<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if error.raw_os_error().is_none() && error.kind() != ErrorKind::Unsupported => Ok(None),

@@ -85,7 +85,7 @@ impl Inbox {
         Ok(controls)
     }
 
-    /// A session's name holds a `+`, so it is never that of a file about the whole machine.
+    /// A session's name holds a `+`, so it cannot collide with a file about the whole machine.
     pub(crate) fn control_path(&self, machine: &str, name: impl Display) -> Utf8PathBuf {
         self.paths().logs().join(machine).join(CONTROL_FOLDER).join(format!("{name}.jsonl"))
     }

@@ -94,7 +94,7 @@ impl Follower {
         self.reach
     }
 
-    /// The next line. Blank and overlong ones are passed over, and one that is still being written is not given.
+    /// The next line. Blank and overlong ones are skipped, and one that is still being written is not given.
     pub fn next_line(&mut self) -> Result<Option<&[u8]>, Error> {
         while let Some(Part { lines, path, offset }) = self.parts.last_mut() {
             let Some(line) = lines.next_line().at("read", path)?.filter(|line| line.terminated) else {

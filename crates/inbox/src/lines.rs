@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Read};
 
-/// The longest line that is read; a longer one is passed over.
+/// The longest line that is read; a longer one is skipped.
 pub const MAX_LINE_BYTES: usize = 32 << 20;
 
 /// One line of input.

@@ -34,9 +34,9 @@ impl From<Extent> for i64 {
 pub struct Reading {
     /// How far the log reached when the read began.
     pub extent: Extent,
-    /// Lines that were passed over, because a crash tore them or a later version wrote them.
+    /// Lines that were skipped, because a crash tore them or a later version wrote them.
     pub unreadable_lines: usize,
-    /// Whether part of an archive was passed over, because it is damaged.
+    /// Whether part of an archive was skipped, because it is damaged.
     pub damaged_archive: bool,
 }
 

@@ -89,7 +89,7 @@ impl Inbox {
         self.add_limit(keys, &Limit { ceiling: None, except: None })
     }
 
-    /// Durably holds other sessions' copies of these records of `owner` to `ceiling`; `None` is nothing.
+    /// Durably limits other sessions' copies of these records of `owner` to `ceiling`; `None` is nothing.
     ///
     /// # Errors
     ///

@@ -59,8 +59,8 @@ impl Inbox {
     /// This machine's log gets its next generation. A copy of another machine's is replaced where it is, since only
     /// that machine numbers its generations.
     ///
-    /// The damaged part of an archive goes where unreadable lines do. Otherwise that archive stays as it is, and is
-    /// the error once all else is done.
+    /// The damaged part of an archive is dropped if unreadable lines are. Otherwise the archive is kept, and its
+    /// damage is returned as an error at the end.
     fn rewrite<'a>(&self, id: &LogId, fate: impl Fn(&[u8]) -> Fate<'a>) -> Result<bool, Error> {
         let (own, no_appends) = (self.machine()?, self.lock_log(id)?);
         let (mut any, mut has_damage) = (false, false);
@@ -170,7 +170,7 @@ fn copy_archive<'a>(from: &Utf8Path, to: &Utf8Path, fate: impl Fn(&[u8]) -> Fate
     if is_empty { archive::remove(to) } else { Ok(()) }
 }
 
-/// Unlike a read, it passes over nothing: a torn or overlong line can hold a secret too.
+/// Unlike a read, it skips nothing: a torn or overlong line can hold a secret too.
 pub(crate) fn each_line(path: &Utf8Path, each: impl FnMut(&[u8]) -> Result<(), Error>) -> Result<(), Error> {
     let Some(file) = std::fs::File::open(path).if_present("open", path)? else { return Ok(()) };
     split_lines(io::BufReader::new(file), path, each)

@@ -56,34 +56,34 @@ impl Redactor {
 
     fn reduce(&self, mut draft: Draft, level: Level, now: Timestamp) -> Result<Redacted, envelope::Error> {
         let mut earlier = draft.redaction_status.take().unwrap_or_default();
-        // Both are text that no sweep would see.
+        // Both are text that the scan would not see.
         earlier.extra.clear();
         earlier.rules.retain(|rule| marker::length(marker::of(rule).as_bytes()) == Some(marker::of(rule).len()));
-        let mut sweep = Sweep { redactor: self, rules: Rules::new() };
+        let mut pass = Pass { redactor: self, rules: Rules::new() };
         if let Some(output) = call_of(&mut draft.event).and_then(|call| call.output.as_mut()) {
             detect::strip_colours(output);
         }
         if level == Level::Pointer {
-            // A secret must go while the text around it is there to give it away, or it could pass for a program.
+            // Redact first: without the text around it, a secret could be kept as a program's name.
             if let Some(target) = call_of(&mut draft.event).and_then(|call| call.target.as_mut()) {
-                sweep.text(target);
+                pass.text(target);
             }
             pointer::reduce(&mut draft);
         } else {
-            sweep.deny(&mut draft, level);
+            pass.deny(&mut draft, level);
         }
-        sweep.run(&mut draft);
+        pass.run(&mut draft);
         let clipped = Clipper::run(&mut draft, level, self.overrides);
-        if clipped > 0 || !sweep.rules.is_empty() {
-            // A cut or a marker makes new neighbours, and may take a command's quotes with it. What they seem to hold
+        if clipped > 0 || !pass.rules.is_empty() {
+            // A cut or a marker joins text that was apart, and may remove a command's quotes. What then looks secret
             // or name goes now, so that a rescan finds nothing.
             if level != Level::Pointer {
-                sweep.deny(&mut draft, level);
+                pass.deny(&mut draft, level);
             }
-            sweep.run(&mut draft);
+            pass.run(&mut draft);
         }
         earlier.clipped_bytes = earlier.clipped_bytes.saturating_add(clipped as u64);
-        sweep.seal(draft, earlier, now)
+        pass.seal(draft, earlier, now)
     }
 
     /// Applies today's rules to a stored envelope. Its key, id and time stay, and nothing more is clipped.
@@ -94,14 +94,14 @@ impl Redactor {
     pub fn rescan(&self, envelope: Envelope) -> Result<Redacted, envelope::Error> {
         let (ts, mut draft) = (envelope.ts(), envelope.into_draft());
         let earlier = draft.redaction_status.take();
-        let mut sweep = Sweep { redactor: self, rules: Rules::new() };
-        sweep.deny(&mut draft, Level::Full);
-        sweep.run(&mut draft);
-        if sweep.rules.is_empty() {
+        let mut pass = Pass { redactor: self, rules: Rules::new() };
+        pass.deny(&mut draft, Level::Full);
+        pass.run(&mut draft);
+        if pass.rules.is_empty() {
             draft.redaction_status = earlier;
             return draft.seal(ts).map(Redacted);
         }
-        sweep.seal(draft, earlier.unwrap_or_default(), ts)
+        pass.seal(draft, earlier.unwrap_or_default(), ts)
     }
 }
 
@@ -113,12 +113,12 @@ pub(crate) fn add_rules(status: &mut RedactionStatus, rules: impl IntoIterator<I
 }
 
 /// The work on one draft, and the rules that have removed something from it.
-struct Sweep<'a> {
+struct Pass<'a> {
     redactor: &'a Redactor,
     rules: Rules,
 }
 
-impl Sweep<'_> {
+impl Pass<'_> {
     /// Drops the contents of a call that a deny rule covers, and those that the level does not keep.
     fn deny(&mut self, draft: &mut Draft, level: Level) {
         let (deny, cwd) = (&self.redactor.deny, draft.cwd.as_deref());
@@ -181,7 +181,7 @@ impl Sweep<'_> {
     }
 }
 
-impl TextVisitor for Sweep<'_> {
+impl TextVisitor for Pass<'_> {
     fn text(&mut self, text: &mut String) {
         if let Some(clean) = (!text.is_empty()).then(|| self.redactor.clean("", text, &mut self.rules)).flatten() {
             *text = clean;

@@ -77,7 +77,7 @@ impl Redactor {
 
     /// Also removes the values of these variables, where the name is a credential's or is denied by the policy.
     ///
-    /// A credential-named variable is passed over if it holds a path, a setting, or a short or plain word: removing
+    /// A credential-named variable is skipped if it holds a path, a setting, or a short or plain word: removing
     /// that everywhere would shred the text and show what the value was.
     #[must_use]
     pub fn with_environment(self, variables: impl IntoIterator<Item = (String, String)>) -> Self {
@@ -266,7 +266,7 @@ fn replace(text: &str, mut found: Vec<Finding>, rules: &mut Rules) -> Option<Str
         match groups.last_mut().filter(|group| span.start < group.span.end) {
             Some(group) => {
                 group.span.end = group.span.end.max(span.end);
-                // Only the hook knows such a value, and the marker is how others learn that it did.
+                // Only the hook knows such a value, and this marker tells later readers that one was removed.
                 if kind == KNOWN_VALUE_RULE && group.kind != detect::PRIVATE {
                     group.kind = kind;
                 }

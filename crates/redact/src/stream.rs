@@ -4,7 +4,7 @@ use std::mem::take;
 
 use crate::Redactor;
 
-/// How much text is gathered before it is let go at the next safe place.
+/// How much text is gathered before it is released at the next safe place.
 const BATCH_BYTES: usize = 256 << 10;
 /// What opens and closes a secret that spans lines, in lower case.
 const BLOCKS: [(&str, &str); 2] = [("-----begin", "-----end"), ("<private>", "</private>")];
@@ -50,7 +50,7 @@ impl<'a> Stream<'a> {
         ready
     }
 
-    /// Says that the input has gone quiet, and gives what can be let go without seeing the next line.
+    /// Says that the input has gone quiet, and gives what can be released without seeing the next line.
     pub fn pause(&mut self) -> String {
         if self.indented { String::new() } else { self.release() }
     }

@@ -58,7 +58,7 @@ fn replace(target: &Utf8Path, text: &str) -> io::Result<()> {
         #[cfg(unix)]
         {
             use std::os::unix::fs::{MetadataExt, fchown};
-            // Only root may give a file away, and it is under `sudo` that the owner would be locked out.
+            // Only root can change the owner, and only under `sudo` would the owner otherwise lose access.
             fchown(draft.as_file(), Some(old.uid()), Some(old.gid())).ok();
         }
         draft.as_file().set_permissions(old.permissions())?;

@@ -78,7 +78,7 @@ impl Host {
         self.vars.get(variable).map_or_else(|| self.home.join(default), Utf8PathBuf::from)
     }
 
-    /// Every program of this name on `PATH`, in order. Relative entries mean nothing to a hook and are passed over.
+    /// Every program of this name on `PATH`, in order. Relative entries mean nothing to a hook and are skipped.
     pub(crate) fn on_path(&self, name: &str) -> impl Iterator<Item = Utf8PathBuf> {
         let file = format!("{}{EXE_SUFFIX}", name.trim_end_matches(".exe"));
         let folders = self.vars.get("PATH").into_iter().flat_map(split_paths);

@@ -1,4 +1,4 @@
-//! Wires hooktrail into the settings of each harness. This crate is internal: use it through `hooktrail-engine`.
+//! Installs hooktrail in the settings of each harness. This crate is internal: use it through `hooktrail-engine`.
 //!
 //! A [`Host`] says where things are on this machine. A [`Harness`] reads its settings there and answers with a
 //! [`Plan`], which can be shown before it is applied, or with the [`Wiring`] that it found. Only entries whose command

@@ -24,7 +24,7 @@ pub(crate) struct Change {
     pub kind: Kind,
 }
 
-/// `rest` is the wired text without hooktrail's entries.
+/// `rest` is the installed text without hooktrail's entries.
 #[derive(Debug)]
 pub(crate) enum Kind {
     FirstInstall { rest: String, new_folders: usize },
@@ -97,7 +97,7 @@ impl Change {
             Kind::Removal { rest } => backups.original(file, rest),
             Kind::FirstInstall { .. } | Kind::Update => None,
         };
-        // Again, as late as can be: a running harness writes its files often.
+        // Check again just before writing, since a running harness writes its files often.
         self.check_unchanged()?;
         match original.as_ref().map_or(&self.after, |original| &original.text) {
             Some(text) => disk::write(file, text)?,

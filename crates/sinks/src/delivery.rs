@@ -8,9 +8,9 @@ use inbox::{LogId, files};
 use crate::outgoing::IsRejected;
 use crate::{Failure, Health, Outbox, Outgoing, Sink, Trouble};
 
-/// A run that nobody watches ends after this long, since its copy of the config grows old.
-const LONGEST_UNWATCHED: Duration = Duration::from_secs(120);
-/// A run sits out a `Retry-After` up to this long.
+/// A background run ends after this long, since the config may have changed meanwhile.
+const LONGEST_BACKGROUND_RUN: Duration = Duration::from_secs(120);
+/// A run waits out a `Retry-After` up to this long.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const WAITS_WITHOUT_PROGRESS: u32 = 2;
 
@@ -83,7 +83,7 @@ impl<'a> Delivery<'a> {
             return tally;
         }
         let mut idle_waits = 0;
-        while self.sit_out(&health, &mut tally) {
+        while self.wait_as_asked(&health, &mut tally) {
             let before = tally.clone();
             let mut remarks = Vec::new();
             let outcome = open().and_then(|mut sink| {
@@ -91,7 +91,7 @@ impl<'a> Delivery<'a> {
                 remarks = sink.remarks();
                 outcome
             });
-            // Taking events proves nothing of a sink that makes its requests in `finish`.
+            // A count of events is no sign of success, since some sinks send nothing until `finish`.
             let has_delivered = (tally.sessions, tally.pulled) != (before.sessions, before.pulled);
             let has_progressed = tally != before;
             if tally.pulled > before.pulled || !remarks.is_empty() {
@@ -120,7 +120,7 @@ impl<'a> Delivery<'a> {
     }
 
     /// Waits as long as the other side asked, unless that is too long for this run.
-    fn sit_out(&self, health: &Health, tally: &mut Tally) -> bool {
+    fn wait_as_asked(&self, health: &Health, tally: &mut Tally) -> bool {
         let Some(trouble) = &health.trouble else { return true };
         let wait = trouble.asked_wait(self.outbox.capture.now());
         if wait > LONGEST_WAIT || !self.has_time_for(wait) {
@@ -171,6 +171,6 @@ impl<'a> Delivery<'a> {
     }
 
     fn has_time_for(&self, wait: Duration) -> bool {
-        self.occasion != Occasion::AfterFlush || self.started.elapsed() + wait < LONGEST_UNWATCHED
+        self.occasion != Occasion::AfterFlush || self.started.elapsed() + wait < LONGEST_BACKGROUND_RUN
     }
 }

@@ -88,14 +88,14 @@ impl<'a> Outbox<'a> {
         self.logs_in("queue")
     }
 
-    /// Takes a session off the queue, although it may not have been delivered.
+    /// Takes a session off the queue, whether or not it was delivered.
     pub fn pass_over(&self, log: &LogId) -> Result<(), Error> {
         files::remove(&self.path("queue", log))
     }
 
     /// Takes a session off the queue, unless it has changed since `cursor`.
     pub(crate) fn settle(&self, log: &LogId, cursor: &Cursor) -> Result<(), Error> {
-        // In this order, a marker that a flush leaves meanwhile is never the one to go.
+        // Remove first and check afterwards, or a marker that a flush adds meanwhile could be lost.
         self.pass_over(log)?;
         if self.is_settled(log, cursor)? { Ok(()) } else { self.enqueue(log) }
     }
@@ -156,7 +156,7 @@ impl<'a> Outbox<'a> {
         write(&self.path("refused", log), &all).map(|()| reason)
     }
 
-    /// Strikes the refusals whose keys are `done`.
+    /// Removes the refusals for whose keys `is_done` is true.
     pub(crate) fn release(&self, log: &LogId, is_done: impl Fn(Option<Key>) -> bool) -> Result<(), Error> {
         let (mut all, path) = (self.set_aside(log), self.path("refused", log));
         match all.extract_if(.., |refusal| is_done(refusal.key)).count() {
@@ -201,7 +201,7 @@ impl<'a> Outbox<'a> {
         self.folder.join(name)
     }
 
-    /// Whether the sink was given any of a session.
+    /// Whether any of a session was sent to the sink.
     pub fn has_sent(&self, log: &LogId) -> bool {
         self.cursor(log).project.is_some()
     }

@@ -42,7 +42,7 @@ impl<'a> Outgoing<'a> {
     }
 
     /// Whether a person waits for this run, so that nothing should be held back.
-    pub fn is_by_hand(&self) -> bool {
+    pub fn is_manual(&self) -> bool {
         self.occasion != Occasion::AfterFlush
     }
 
@@ -102,8 +102,8 @@ impl<'a> Outgoing<'a> {
             return Ok(outbox.pass_over(log)?);
         }
         let is_retry = !self.retried.is_empty();
-        let is_held = self.cursor.held_until.is_some_and(|until| self.is_by_hand() || until <= self.now());
-        if !is_retry && !is_held && outbox.capture.inbox().reach(log)? == self.cursor.finished {
+        let is_due = self.cursor.held_until.is_some_and(|until| self.is_manual() || until <= self.now());
+        if !is_retry && !is_due && outbox.capture.inbox().reach(log)? == self.cursor.finished {
             return Ok(outbox.settle(log, &self.cursor)?);
         }
         if is_retry {
@@ -204,7 +204,7 @@ impl<'a> Outgoing<'a> {
         self.release(|_| true)?;
         if self.cursor.project.is_some() {
             // Never set aside, since the user must learn that a copy is left.
-            sink.forget(&mut self).map_err(Failure::of_the_sink)?;
+            sink.forget(&mut self).map_err(Failure::into_unavailable)?;
             tally.sessions += 1;
         }
         self.cursor = self.outbox.new_cursor();

@@ -85,9 +85,9 @@ impl Failure {
         Self::Unavailable { message: cause.to_string(), retry_after: None }
     }
 
-    /// For a request that is about no event, and so leaves nothing to set aside.
+    /// Treats a refusal as an outage, for a request that carries no event to set aside.
     #[must_use]
-    pub fn of_the_sink(self) -> Self {
+    pub fn into_unavailable(self) -> Self {
         if let Self::Refused(reason) = self { Self::unavailable(reason) } else { self }
     }
 }

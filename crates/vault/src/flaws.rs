@@ -1,4 +1,4 @@
-//! What is wrong with a memory's file. Reading is lenient, so each of these costs little here, but other tools are not.
+//! What is wrong with a memory's file. hooktrail reads such a file anyway, but other tools may not.
 
 use std::collections::HashSet;
 
@@ -40,7 +40,7 @@ fn front_matter(text: &str) -> Option<String> {
         (HashSet::new(), lines.take_while(|(_, line)| !matches!(line.trim_end(), "---" | "...")).peekable());
     while let Some((number, line)) = lines.next() {
         let goes_on = lines.peek().is_some_and(|(_, next)| next.starts_with([' ', ']', '}']));
-        let slip = match entry(line) {
+        let mistake = match entry(line) {
             _ if line.starts_with('\t') => "is indented with a tab; use spaces",
             _ if line.is_empty() || line.starts_with([' ', '#', '-', ']', '}']) => continue,
             None => "is not `key: value`",
@@ -51,7 +51,7 @@ fn front_matter(text: &str) -> Option<String> {
             }
             Some(_) => continue,
         };
-        return Some(format!("line {number} of its front matter {slip}"));
+        return Some(format!("line {number} of its front matter {mistake}"));
     }
     None
 }

@@ -1,4 +1,4 @@
-//! Front matter, read line by line: a YAML parser would give up all of it for one slip, such as a colon in a title.
+//! Front matter, read line by line: a YAML parser would give up all of it for one mistake, such as a colon in a title.
 
 /// The lines between a file's opening `---` and the next.
 #[derive(Debug, Default)]

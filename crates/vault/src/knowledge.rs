@@ -1,4 +1,4 @@
-//! The memories: Markdown files under `knowledge`, which are the user's. Whatever is on disk is the truth.
+//! The memories: Markdown files under `knowledge`, which are the user's. The files are the only source of truth.
 
 use std::fs::{File, Metadata};
 use std::io::Read;
@@ -78,7 +78,7 @@ impl Memory {
 
 impl Vault {
     /// The memories of one project and those for all projects, or else every memory, in the order of their paths.
-    /// A file that cannot be read is passed over.
+    /// A file that cannot be read is skipped.
     pub fn memories(&self, project: Option<&str>) -> Result<Vec<Memory>, Error> {
         Ok(self.memory_files(project)?.iter().filter_map(|found| self.read_memory(found).ok()?).collect())
     }
@@ -129,7 +129,7 @@ impl Vault {
         }
         let mut text = with_line_feeds(&UTF_8.decode(&bytes).0);
         if listed.size > MAX_BYTES {
-            // Half a word may be half a secret, which no rule would know.
+            // A cut word may be part of a secret that no rule would recognise.
             text.truncate(text.rfind(char::is_whitespace).unwrap_or(text.len()));
         }
         let (front, body) = FrontMatter::split(&text);
@@ -153,7 +153,7 @@ impl Vault {
         }))
     }
 
-    /// Links to folders are not followed, and a folder that cannot be listed is passed over.
+    /// Links to folders are not followed, and a folder that cannot be listed is skipped.
     fn list(&self, folder: &str, depth: usize, found: &mut Vec<MemoryFile>) {
         let entries = self.root().join(folder).read_dir_utf8().into_iter().flatten().flatten();
         for entry in entries.filter(|entry| is_plain(entry.file_name())) {

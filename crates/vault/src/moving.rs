@@ -10,7 +10,7 @@ use crate::generated::examine;
 use crate::knowledge::{INDEX, knowledge_folder};
 use crate::{Document, Vault};
 
-/// What moving one folder into another comes to.
+/// The plan for moving one folder into another.
 #[derive(Default)]
 struct Steps {
     renames: Vec<(Utf8PathBuf, Utf8PathBuf)>,
@@ -29,7 +29,7 @@ impl Vault {
             return Ok(Vec::new());
         }
         self.drop_index(from)?;
-        // Where case is ignored, a folder is in the way of its own new spelling.
+        // Where case is ignored, a folder collides with its own new name.
         if from.to_lowercase() == to.to_lowercase() && !files::names(self.root())?.iter().any(|name| name == to) {
             steps.renames.push((old, new.clone()));
         } else {

@@ -78,7 +78,7 @@ impl Vault {
         files::sync_parent(&new)
     }
 
-    /// What is written behind a link that leads out of the vault would never be read.
+    /// Refuses a folder that links out of the vault, since a memory there would never be read.
     fn make_folder(&self, folder: &str) -> Result<(), Error> {
         let path = self.root().join(folder);
         files::create_folder(&path, Durability::Synced)?;

@@ -16,14 +16,14 @@ const DISK_BYTES: usize = 2 << 20;
 const TURNS: usize = 12;
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
-pub(super) enum Trouble {
+pub(super) enum DiskFault {
     Full,
     ReadOnly,
 }
 
 /// Runs the check in a mount namespace of its own, which takes its mounts with it.
-pub(super) fn check(binary: &Utf8Path, trouble: Trouble) -> Result<()> {
-    let name = trouble.to_possible_value().context("the check has no name")?;
+pub(super) fn check(binary: &Utf8Path, fault: DiskFault) -> Result<()> {
+    let name = fault.to_possible_value().context("the check has no name")?;
     let scratch = tempfile::tempdir()?;
     let mut command = Command::new("unshare");
     command.args(["--map-root-user", "--mount"]).arg(std::env::current_exe()?);
@@ -31,7 +31,7 @@ pub(super) fn check(binary: &Utf8Path, trouble: Trouble) -> Result<()> {
     workspace::run(command.env("HOOKTRAIL_BIN", binary).env("TMPDIR", scratch.path()))
 }
 
-pub(super) fn check_in_namespace(binary: &Utf8Path, trouble: Trouble) -> Result<()> {
+pub(super) fn check_in_namespace(binary: &Utf8Path, fault: DiskFault) -> Result<()> {
     let home = Home::new(binary)?;
     let mount = |options: &str| {
         workspace::run(Command::new("mount").args(["-t", "tmpfs", "-o", options, "tmpfs"]).arg(&home.store))
@@ -43,12 +43,12 @@ pub(super) fn check_in_namespace(binary: &Utf8Path, trouble: Trouble) -> Result<
     home.succeed(&session.stop(0))?;
 
     let filler = home.store.join("filler");
-    let cause = match trouble {
-        Trouble::Full => {
+    let cause = match fault {
+        DiskFault::Full => {
             ensure!(fs::write(&filler, vec![1; DISK_BYTES]).is_err(), "the disk did not fill");
             "free some disk space"
         }
-        Trouble::ReadOnly => mount("remount,ro").map(|()| "make the disk writable")?,
+        DiskFault::ReadOnly => mount("remount,ro").map(|()| "make the disk writable")?,
     };
     session.write_transcript(0..TURNS)?;
     for hook in (1..TURNS).map(|turn| session.call(turn)).chain([session.stop(TURNS - 1)]) {
@@ -64,9 +64,9 @@ pub(super) fn check_in_namespace(binary: &Utf8Path, trouble: Trouble) -> Result<
     let complaint = String::from_utf8_lossy(&flush.stderr);
     ensure!(flush.status.code() == Some(1) && complaint.contains(cause), "flush said: {complaint}");
 
-    match trouble {
-        Trouble::Full => fs::remove_file(filler)?,
-        Trouble::ReadOnly => mount("remount,rw")?,
+    match fault {
+        DiskFault::Full => fs::remove_file(filler)?,
+        DiskFault::ReadOnly => mount("remount,rw")?,
     }
     home.succeed(&session.stop(TURNS - 1))?;
     home.ensure_notes_are_current()?;

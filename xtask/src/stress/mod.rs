@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use self::disk::Trouble;
+use self::disk::DiskFault;
 use self::scenario::Operation;
 use crate::workspace;
 
@@ -27,17 +27,17 @@ pub(crate) struct Args {
     seed: u64,
     /// Run one disk check; this process has a mount namespace of its own
     #[arg(long, hide = true)]
-    in_namespace: Option<Trouble>,
+    in_namespace: Option<DiskFault>,
 }
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let binary = workspace::binary()?;
-    if let Some(trouble) = args.in_namespace {
-        return disk::check_in_namespace(&binary, trouble).map(|()| ExitCode::SUCCESS);
+    if let Some(fault) = args.in_namespace {
+        return disk::check_in_namespace(&binary, fault).map(|()| ExitCode::SUCCESS);
     }
     let mut tally = Tally::default();
-    for trouble in [Trouble::Full, Trouble::ReadOnly] {
-        tally.report(&format!("disk: {trouble:?}"), disk::check(&binary, trouble));
+    for fault in [DiskFault::Full, DiskFault::ReadOnly] {
+        tally.report(&format!("disk: {fault:?}"), disk::check(&binary, fault));
     }
     for operation in Operation::ALL {
         tally.report(&format!("order of syncs: {operation:?}"), order::check(&binary, operation, args.seed));

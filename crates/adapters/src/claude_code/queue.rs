@@ -1,4 +1,4 @@
-//! Follows the queue of what is typed while the agent works, so that each prompt counts once.
+//! Tracks the prompts that are queued while the agent works, so that each prompt counts once.
 //!
 //! A queued prompt normally comes again as a `user` record or a `queued_command` attachment, which is the better
 //! record: it has a `uuid` and stands where the model saw it. Some versions write neither. So a prompt is held, and

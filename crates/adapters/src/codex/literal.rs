@@ -109,7 +109,7 @@ impl<'a> Source<'a> {
         Some(items)
     }
 
-    /// Passes over a string, and gives its text unless that is computed or has an unusual escape.
+    /// Skips a string, and gives its text unless that is computed or has an unusual escape.
     fn string(&mut self) -> Option<String> {
         let quote = self.peek().filter(|quote| matches!(quote, '"' | '\'' | '`'))?;
         let (mut chars, mut text, mut is_literal) = (self.rest[1..].chars(), String::new(), true);

@@ -34,7 +34,7 @@ const MIGRATED: [(&str, &str); 6] = [
 ];
 
 pub(super) fn event_name(event: &str) -> Result<&'static str, Error> {
-    let name = crate::lifecycle::spelling(event, EVENTS.iter().chain(MIGRATED.iter().map(|(copied, _)| copied)))?;
+    let name = crate::lifecycle::known_event(event, EVENTS.iter().chain(MIGRATED.iter().map(|(copied, _)| copied)))?;
     Ok(MIGRATED.iter().find(|(copied, _)| *copied == name).map_or(name, |(_, own)| own))
 }
 

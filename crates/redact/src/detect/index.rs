@@ -1,4 +1,4 @@
-//! The keywords that wake a rule, and an index of them that is built at compile time.
+//! The keywords that trigger a rule, and an index of them that is built at compile time.
 
 use super::command::PROGRAMS;
 use super::names::Class;
@@ -163,7 +163,7 @@ const fn hash(gram: u32) -> usize {
     (gram.wrapping_mul(0x9E37_79B1) >> (32 - SLOTS.ilog2())) as usize
 }
 
-/// Whether a keyword may start with these bytes. This is the test that every byte of text pays for.
+/// Whether a keyword may start with these bytes. This test runs on every byte, so it must be cheap.
 #[inline]
 pub(super) fn may_start_keyword(bytes: [u8; 4]) -> bool {
     let gram = (u32::from_le_bytes(bytes) | 0x0020_2020) << 8;

@@ -76,7 +76,7 @@ fn find_in_layer(text: &[u8], search: Search<'_>, layer: usize) -> Vec<Finding> 
 struct Scan<'a> {
     text: &'a [u8],
     found: Vec<Finding>,
-    /// The finding that reaches furthest. Keywords inside it are passed over.
+    /// The finding that reaches furthest. Keywords inside it are skipped.
     covered: Range<usize>,
     /// The end of the last marker, whose words are no keywords.
     marker_to: usize,

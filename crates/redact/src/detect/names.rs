@@ -3,7 +3,7 @@
 use super::chars::{ALNUM, ends_with, is_random};
 use crate::words::Words;
 
-/// How strongly a name says that its value is secret, and so how little the value need look it.
+/// How strongly a name suggests a secret. The stronger it is, the less random the value has to look.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Class {
     /// Anything but a placeholder or code is secret.

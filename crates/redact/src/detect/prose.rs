@@ -134,7 +134,7 @@ fn after(scan: &mut Scan<'_>, mut at: usize, class: Class) {
     let limit = chars::forward(text, at, REACH, |byte| byte != b'\n');
     let (mut is_linked, mut is_distracted) = (true, false);
     for _ in 0..MAX_WORDS {
-        // Text in another script is taken to be the link, as the words for "is" are too many to list.
+        // Any text in another script counts as the linking word, since there are too many words for "is" to list.
         let start = chars::forward(text, at, limit.saturating_sub(at), |byte| {
             byte <= b' ' && !chars::is_quote(byte) || byte > 127 || b":=,(".contains(&byte)
         });

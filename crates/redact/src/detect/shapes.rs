@@ -8,7 +8,7 @@ pub(super) struct Shape {
     pub(super) kind: Inline,
     pub(super) prefix: Inline,
     pub(super) alphabet: Alphabet,
-    /// The fewest characters after the prefix. There is no most, since providers lengthen their tokens.
+    /// The fewest characters after the prefix. There is no maximum, since providers lengthen their tokens.
     pub(super) least: u8,
     /// What follows the prefix in a real token, with `{a36}` and its like for the random parts.
     #[cfg(test)]

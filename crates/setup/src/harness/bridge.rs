@@ -1,4 +1,4 @@
-//! Wiring by a plugin that runs inside the harness and hands its events to the binary.
+//! Integration by a plugin that runs inside the harness and hands its events to the binary.
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -23,7 +23,7 @@ pub(super) struct Bridge {
     pub permit: Option<Permit>,
 }
 
-/// The leave to run that a plugin needs in the harness's settings.
+/// The permission that a plugin needs in the harness's settings.
 #[derive(Debug)]
 pub(super) struct Permit {
     /// Plans to give it. The flag marks a first install.

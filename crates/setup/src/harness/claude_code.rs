@@ -3,7 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::hooks::{Hooks, Site};
-use super::{Harness, Way, switch};
+use super::{Harness, Integration, switch};
 use crate::settings::{Settings, json};
 use crate::{Error, Host, Problem, Scope};
 
@@ -13,7 +13,7 @@ pub(super) const HARNESS: Harness = Harness {
     program: "claude",
     folder,
     history: &["projects"],
-    way: Way::Hooks(Hooks {
+    integration: Integration::Hooks(Hooks {
         events: &[
             "SessionStart",
             "UserPromptSubmit",

@@ -7,7 +7,7 @@ use serde::Serialize;
 use toml_edit::{DocumentMut, Item};
 
 use super::hooks::{Hooks, Site};
-use super::{Harness, Way, switch};
+use super::{Harness, Integration, switch};
 use crate::backups::sha256;
 use crate::settings::{Hook, Settings, json};
 use crate::{Error, Host, Problem, Scope};
@@ -18,7 +18,7 @@ pub(super) const HARNESS: Harness = Harness {
     program: "codex",
     folder,
     history: &["sessions", "archived_sessions"],
-    way: Way::Hooks(HOOKS),
+    integration: Integration::Hooks(HOOKS),
 };
 
 const HOOKS: Hooks = Hooks {
@@ -44,7 +44,7 @@ const HOOKS: Hooks = Hooks {
     blocks_on_failure: false,
 };
 
-/// The most seconds that a hurried event may ask for without a warning on every run.
+/// The most seconds that an event with a short time-out may ask for without a warning on every run.
 const HURRIED_CAP: u64 = 3;
 
 fn is_hurried(event: &str) -> bool {
@@ -96,13 +96,13 @@ fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
     let mut problems = Vec::new();
     if let Scope::Project(root) = site.scope {
         let level = |root: Utf8PathBuf| lookup(config, &["projects", root.as_str(), "trust_level"])?.as_str();
-        if spellings(root).find_map(level) != Some("trusted") {
+        if path_variants(root).find_map(level) != Some("trusted") {
             let what = format!("Codex does not trust {root} yet, so it skips the hooks there");
             problems.push(Problem::new(what, "start `codex` in that folder and trust it"));
         }
     }
-    let wired = site.files().iter().filter(|settings| site.own(settings).next().is_some());
-    problems.extend(wired.filter(|settings| settings.file().extension() == Some("json")).filter_map(unreadable));
+    let installed = site.files().iter().filter(|settings| site.own(settings).next().is_some());
+    problems.extend(installed.filter(|settings| settings.file().extension() == Some("json")).filter_map(unreadable));
     if let [json, toml] = site.files()
         && !json.hooks().is_empty()
         && !toml.hooks().is_empty()
@@ -146,7 +146,7 @@ fn distrust(site: &Site, config: &Item) -> Vec<Problem> {
 
 fn reason_to_skip(config: &Item, file: &Utf8Path, hook: &Hook) -> Option<&'static str> {
     let (name, event) = (file.file_name().unwrap_or_default(), snake_case(&hook.event));
-    let state = spellings(file.parent().unwrap_or(file)).find_map(|folder| {
+    let state = path_variants(file.parent().unwrap_or(file)).find_map(|folder| {
         lookup(config, &["hooks", "state", &format!("{}:{event}:{}:{}", folder.join(name), hook.group, hook.handler)])
     });
     if state.and_then(|state| state.get("enabled")?.as_bool()) == Some(false) {
@@ -184,7 +184,7 @@ fn trust_hash(hook: &Hook) -> Option<String> {
 }
 
 /// A folder as given and with its links resolved; Codex may have stored either.
-fn spellings(folder: &Utf8Path) -> impl Iterator<Item = Utf8PathBuf> {
+fn path_variants(folder: &Utf8Path) -> impl Iterator<Item = Utf8PathBuf> {
     folder.canonicalize_utf8().into_iter().chain([folder.to_owned()])
 }
 

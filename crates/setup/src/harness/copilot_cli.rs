@@ -3,7 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::hooks::Hooks;
-use super::{Harness, Way, switch};
+use super::{Harness, Integration, switch};
 use crate::settings::Settings;
 use crate::{Host, Problem, Scope};
 
@@ -13,7 +13,7 @@ pub(super) const HARNESS: Harness = Harness {
     program: "copilot",
     folder,
     history: &["session-state"],
-    way: Way::Hooks(Hooks {
+    integration: Integration::Hooks(Hooks {
         // Not `preToolUse`, which denies the call if the program is gone.
         events: &[
             "sessionStart",

@@ -3,7 +3,7 @@
 use camino::Utf8PathBuf;
 
 use super::hooks::Hooks;
-use super::{Harness, Way};
+use super::{Harness, Integration};
 use crate::settings::Settings;
 use crate::{Host, Scope};
 
@@ -13,8 +13,8 @@ pub(super) const HARNESS: Harness = Harness {
     program: "cursor",
     folder,
     history: &[],
-    way: Way::Hooks(Hooks {
-        // None that grants a permission: Cursor blocks the tool if it cannot read the answer.
+    integration: Integration::Hooks(Hooks {
+        // No event that decides a permission: Cursor blocks the tool if it cannot read the answer.
         events: &[
             "sessionStart",
             "beforeSubmitPrompt",

@@ -4,7 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use jsonc_parser::ast::Value;
 
 use super::hooks::{Hooks, Site};
-use super::{Harness, Way, switch};
+use super::{Harness, Integration, switch};
 use crate::settings::{Settings, json};
 use crate::{Error, Host, Problem, Scope};
 
@@ -14,7 +14,7 @@ pub(super) const HARNESS: Harness = Harness {
     program: "gemini",
     folder,
     history: &["tmp/*/chats"],
-    way: Way::Hooks(Hooks {
+    integration: Integration::Hooks(Hooks {
         // Not `PreCompress`, which fires before every request.
         events: &["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"],
         // Milliseconds.
@@ -29,7 +29,7 @@ pub(super) const HARNESS: Harness = Harness {
     }),
 };
 
-/// Its variable takes the place of the home, not of the folder in it.
+/// Its variable replaces the home folder, not the settings folder in it.
 fn folder(host: &Host) -> Utf8PathBuf {
     host.folder("GEMINI_CLI_HOME", "").join(".gemini")
 }

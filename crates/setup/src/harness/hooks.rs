@@ -1,4 +1,4 @@
-//! Wiring by command hooks that are listed in a settings file, and by an MCP server.
+//! Integration by command hooks that are listed in a settings file, and by an MCP server.
 
 use std::collections::BTreeSet;
 
@@ -151,7 +151,7 @@ impl<'a> Site<'a> {
         match self.registry().and_then(server::own_program) {
             Some(program) if programs.contains(&program) || self.host.can_run(&program) => {}
             Some(program) => problems.push(Problem::new(format!("{program}, the MCP server, is missing"), reinstall)),
-            // A trial, never written, shows whether another install would fix it.
+            // A dry run shows whether another install would fix it.
             None => problems.extend(self.register(first_program).err().or_else(|| {
                 Some(Problem::new(format!("{} does not list the MCP server", self.registry()?.file()), reinstall))
             })),
@@ -210,8 +210,8 @@ impl<'a> Site<'a> {
 
     fn missing_events(&self) -> Vec<&'static str> {
         let hooks = self.files().iter().flat_map(|settings| self.own(settings));
-        let wired: BTreeSet<&str> = hooks.map(|hook| hook.event.as_str()).collect();
-        self.hooks.events.iter().copied().filter(|event| !wired.contains(event)).collect()
+        let installed: BTreeSet<&str> = hooks.map(|hook| hook.event.as_str()).collect();
+        self.hooks.events.iter().copied().filter(|event| !installed.contains(event)).collect()
     }
 
     /// Has the hooks that are already there run `program`.

@@ -41,12 +41,12 @@ pub struct Harness {
     folder: fn(&Host) -> Utf8PathBuf,
     /// Where in that folder it keeps transcripts. One `*` may stand for each folder at its level.
     history: &'static [&'static str],
-    way: Way,
+    integration: Integration,
 }
 
 /// How a harness comes to run hooktrail.
 #[derive(Debug)]
-enum Way {
+enum Integration {
     Hooks(hooks::Hooks),
     Bridge(bridge::Bridge),
 }
@@ -79,9 +79,9 @@ impl Harness {
 
     /// Whether it has settings for this scope.
     pub fn has_scope(&self, host: &Host, scope: &Scope) -> bool {
-        match &self.way {
-            Way::Hooks(_) => true,
-            Way::Bridge(bridge) => (bridge.file)(host, scope).is_some(),
+        match &self.integration {
+            Integration::Hooks(_) => true,
+            Integration::Bridge(bridge) => (bridge.file)(host, scope).is_some(),
         }
     }
 
@@ -108,7 +108,7 @@ impl Harness {
 
     /// Each event that gets a hook, with its time-out in the harness's unit.
     pub fn hook_table(&self) -> impl Iterator<Item = (&'static str, u64)> {
-        let hooks = if let Way::Hooks(hooks) = &self.way { Some(hooks) } else { None };
+        let hooks = if let Integration::Hooks(hooks) = &self.integration { Some(hooks) } else { None };
         hooks.into_iter().flat_map(|hooks| hooks.events.iter().map(|event| (*event, (hooks.timeout)(event))))
     }
 
@@ -116,31 +116,31 @@ impl Harness {
     ///
     /// For [`Scope::User`] it also registers `program` as an MCP server.
     pub fn install(&self, host: &Host, scope: &Scope, program: &Utf8Path) -> Result<Plan, Error> {
-        match &self.way {
-            Way::Hooks(hooks) => hooks::Site::read(self, hooks, host, scope)?.install(program),
-            Way::Bridge(bridge) => bridge.install(host, scope, program),
+        match &self.integration {
+            Integration::Hooks(hooks) => hooks::Site::read(self, hooks, host, scope)?.install(program),
+            Integration::Bridge(bridge) => bridge.install(host, scope, program),
         }
     }
 
     /// Plans to take hooktrail's hooks and MCP server out.
     pub fn remove(&self, host: &Host, scope: &Scope) -> Result<Plan, Error> {
-        match &self.way {
-            Way::Hooks(hooks) => hooks::Site::read(self, hooks, host, scope)?.remove(),
-            Way::Bridge(bridge) => bridge.remove(host, scope),
+        match &self.integration {
+            Integration::Hooks(hooks) => hooks::Site::read(self, hooks, host, scope)?.remove(),
+            Integration::Bridge(bridge) => bridge.remove(host, scope),
         }
     }
 
     /// Finds whether the hooks and the MCP server are there and would run.
     pub fn inspect(&self, host: &Host, scope: &Scope) -> Result<Wiring, Error> {
-        match &self.way {
-            Way::Hooks(hooks) => hooks::Site::read(self, hooks, host, scope)?.inspect(),
-            Way::Bridge(bridge) => bridge.inspect(self, host, scope),
+        match &self.integration {
+            Integration::Hooks(hooks) => hooks::Site::read(self, hooks, host, scope)?.inspect(),
+            Integration::Bridge(bridge) => bridge.inspect(self, host, scope),
         }
     }
 
     /// The setting that keeps every hook from running in a session that starts in `folder`, wherever they are listed.
     pub fn switched_off(&self, host: &Host, folder: &Utf8Path) -> Option<Problem> {
-        let Way::Hooks(hooks) = &self.way else { return None };
+        let Integration::Hooks(hooks) = &self.integration else { return None };
         (hooks.switched_off)(host, Some(folder))
     }
 

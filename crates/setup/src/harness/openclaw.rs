@@ -3,7 +3,7 @@
 use camino::Utf8PathBuf;
 
 use super::bridge::{Bridge, Permit};
-use super::{Harness, Way};
+use super::{Harness, Integration};
 use crate::plan::{Change, Kind};
 use crate::settings::Json5;
 use crate::{Error, Host, Plan, Problem, Scope};
@@ -14,7 +14,7 @@ pub(super) const HARNESS: Harness = Harness {
     program: "openclaw",
     folder,
     history: &[],
-    way: Way::Bridge(Bridge {
+    integration: Integration::Bridge(Bridge {
         source: include_str!("../../bridges/openclaw.ts"),
         file,
         manifests: &[("openclaw.plugin.json", include_str!("../../bridges/openclaw.plugin.json"))],

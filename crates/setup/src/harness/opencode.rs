@@ -3,7 +3,7 @@
 use camino::Utf8PathBuf;
 
 use super::bridge::Bridge;
-use super::{Harness, Way};
+use super::{Harness, Integration};
 use crate::{Host, Scope};
 
 pub(super) const HARNESS: Harness = Harness {
@@ -12,7 +12,12 @@ pub(super) const HARNESS: Harness = Harness {
     program: "opencode",
     folder,
     history: &[],
-    way: Way::Bridge(Bridge { source: include_str!("../../bridges/opencode.ts"), file, manifests: &[], permit: None }),
+    integration: Integration::Bridge(Bridge {
+        source: include_str!("../../bridges/opencode.ts"),
+        file,
+        manifests: &[],
+        permit: None,
+    }),
 };
 
 fn folder(host: &Host) -> Utf8PathBuf {

@@ -1,6 +1,6 @@
 //! Hooks in JSON that has a `version`, and lists each event's handlers with no groups between.
 
-use super::json::{self, cut, elements, list, object, readable, root, section, spellings, with_root};
+use super::json::{self, cut, elements, list, object, readable, renderings, root, section, with_root};
 use super::splice::{Container, Layout};
 use super::{Fault, Handler, Hook, Parsed, Syntax, quoted};
 
@@ -31,7 +31,7 @@ fn append(text: &str, event: &str, handler: &Handler) -> Parsed<String> {
         Some(events) => match list(events, event)? {
             None => (events, event, "[]"),
             Some(handlers) => {
-                let (spread, compact) = spellings(handler)?;
+                let (spread, compact) = renderings(handler)?;
                 return Ok(Container::from(handlers).push(text, &layout, &spread, &compact));
             }
         },

@@ -116,7 +116,7 @@ fn append(text: &str, event: &str, handler: &Handler) -> Parsed<String> {
         let grown = Container::from(events).push(text, &layout, &format!("{key}: []"), &format!("{key}:[]"));
         return append(&grown, event, handler);
     };
-    let (spread, compact) = spellings(&BTreeMap::from([("hooks", [handler])]))?;
+    let (spread, compact) = renderings(&BTreeMap::from([("hooks", [handler])]))?;
     Ok(Container::from(groups).push(text, &layout, &spread, &compact))
 }
 
@@ -159,8 +159,8 @@ fn add_server(text: &str, command: &str) -> Parsed<String> {
     let Some(root) = root(&readable)? else { return add_server(&with_root(text), command) };
     let entry = Entry { command, args: [SERVE] };
     let (container, key, (spread, compact)) = match section(&root, SERVERS)? {
-        Some(servers) => (servers, SERVER, spellings(&entry)?),
-        None => (&root, SERVERS, spellings(&BTreeMap::from([(SERVER, entry)]))?),
+        Some(servers) => (servers, SERVER, renderings(&entry)?),
+        None => (&root, SERVERS, renderings(&BTreeMap::from([(SERVER, entry)]))?),
     };
     let (layout, key) = (Layout::of(text, &Container::from(&root)), quoted(key));
     Ok(Container::from(container).push(text, &layout, &format!("{key}: {spread}"), &format!("{key}:{compact}")))
@@ -183,7 +183,7 @@ pub(super) fn with_root(text: &str) -> String {
 }
 
 /// A value spread over lines, and on one.
-pub(super) fn spellings(value: &impl Serialize) -> Parsed<(String, String)> {
+pub(super) fn renderings(value: &impl Serialize) -> Parsed<(String, String)> {
     let both = serde_json::to_string_pretty(value).and_then(|spread| Ok((spread, serde_json::to_string(value)?)));
     both.map_err(|error| Fault { at: 0, what: error.to_string() })
 }

@@ -6,7 +6,7 @@ use jsonc_parser::ast::{Object, Value};
 use jsonc_parser::common::Ranged;
 use serde_json::json;
 
-use super::json::{cut, object, readable, root_with, spellings, with_root};
+use super::json::{cut, object, readable, renderings, root_with, with_root};
 use super::splice::{Container, Layout};
 use super::{BOM, Fault, Parsed, quoted};
 use crate::{Error, disk};
@@ -70,7 +70,7 @@ impl Json5 {
                 return Ok(None);
             };
             let value = path[objects.len()..].iter().rfold(json!(true), |value, key| json!({ *key: value }));
-            let (key, (spread, compact)) = (quoted(path[objects.len() - 1]), spellings(&value)?);
+            let (key, (spread, compact)) = (quoted(path[objects.len() - 1]), renderings(&value)?);
             let layout = Layout::of(&self.body, &Container::from(*root));
             let (spread, compact) = (format!("{key}: {spread}"), format!("{key}:{compact}"));
             Ok(Some(Container::from(parent).push(&self.body, &layout, &spread, &compact)))

@@ -24,7 +24,7 @@ const MAX_REASON_CHARS: usize = 200;
 pub struct HarnessMem {
     client: Client,
     is_healthy: bool,
-    /// A hook's and a transcript's copy of one thing mostly go in one run, and the daemon limits its requests.
+    /// A hook's and a transcript's copy of one thing mostly go in one run, and the daemon has a rate limit.
     sent: HashSet<Key>,
     /// Those of the session that is being sent.
     prompts: Option<Prompts>,
@@ -58,7 +58,7 @@ impl HarnessMem {
     fn check_health(&mut self) -> Result<(), Failure> {
         if !self.is_healthy {
             let reply = self.client.get::<Reply>("/health");
-            self.is_healthy = reply.map_err(|error| Failure::from(error).of_the_sink())?.ok;
+            self.is_healthy = reply.map_err(|error| Failure::from(error).into_unavailable())?.ok;
         }
         if self.is_healthy { Ok(()) } else { Err(Failure::unavailable("the daemon says that it is not healthy")) }
     }

@@ -51,7 +51,7 @@ struct Sent {
     digest: Option<Key>,
     /// The last request, whether or not it arrived.
     operation: Uuid,
-    /// The record outlives the document, so that its return has a new operation.
+    /// The record is kept after a delete, so that sending the document again uses a new operation id.
     #[serde(default)]
     is_deleted: bool,
 }
@@ -197,12 +197,12 @@ impl Sink for Hindsight<'_> {
             return self.delete_stale(outgoing, &BTreeSet::new()).map(|()| Finish::Done);
         };
         let (now, idle_at) = (outgoing.now(), session.last_active.checked_add(IDLE).unwrap_or(Timestamp::MAX));
-        let is_over = outgoing.is_by_hand() || ended >= Some(session.last_active) || idle_at <= now;
+        let is_over = outgoing.is_manual() || ended >= Some(session.last_active) || idle_at <= now;
         let due = whole_turns(&session) / self.settings.every_turns * self.settings.every_turns.get();
         let total = session.turns.len();
         let count = if is_over { total } else { due.max(outgoing.memo::<Memo>().turns).min(total) };
 
-        // What follows pruned turns must not replace the documents that still hold them.
+        // Turns after a prune get new documents, since the old ones hold the only copy of the pruned turns.
         let resumed = outgoing.is_pruned().then(|| format!("-{}", session.turns[0].started.as_second()));
         let project = outgoing.project().to_owned();
         let (values, mut refusal) = (Values { session: &session, project: &project, now }, None);

@@ -1,4 +1,4 @@
-//! The server only queues a document, and may fail to process it later. Each run asks after the earlier ones.
+//! The server only queues a document, and may fail to process it later. Each run polls the earlier operations.
 
 use std::collections::VecDeque;
 
@@ -12,7 +12,7 @@ use crate::{Failure, Outbox};
 
 const WATCHED: &str = "operations";
 const FAILED: &str = "failed";
-/// Past this, as in the first run over a long history, the oldest are no longer asked after.
+/// Past this, as in the first run over a long history, the oldest are no longer polled.
 const MOST_WATCHED: usize = 1000;
 const MOST_ASKED_IN_A_RUN: usize = 100;
 const MAX_REASON_CHARS: usize = 200;
@@ -44,7 +44,7 @@ impl Operation {
         Ok(outbox.save_note(WATCHED, &watched)?)
     }
 
-    /// Stops asking after all of a session's.
+    /// Stops polling a session's operations.
     pub(super) fn unwatch(outbox: &Outbox<'_>, log: &LogId) -> Result<(), Failure> {
         let (mut watched, log) = (watched(outbox), log.to_string());
         watched.retain(|other| other.log != log);

@@ -64,13 +64,7 @@ impl Client {
             .http_status_as_error(false)
             .accept("application/json")
             .user_agent(concat!("hooktrail/", env!("CARGO_PKG_VERSION")));
-        Ok(Self {
-            agent: config.build().into(),
-            base: base.into(),
-            is_local,
-            timeout,
-            token: None,
-        })
+        Ok(Self { agent: config.build().into(), base: base.into(), is_local, timeout, token: None })
     }
 
     /// Whether the server is on this machine.

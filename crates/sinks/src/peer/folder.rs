@@ -152,7 +152,7 @@ impl Link for Folder {
             // Hidden files too, which a killed write leaves.
             let entries = day.read_dir_utf8().at("list", &day)?.flatten().map(camino::Utf8DirEntry::into_path);
             for path in Vec::from_iter(entries.filter(|path| path.is_file())) {
-                recall_from(&path, &day, &gone)?;
+                retract_from(&path, &day, &gone)?;
             }
         }
         Ok(())
@@ -202,7 +202,7 @@ impl<'a> Gone<'a> {
     }
 }
 
-fn recall_from(path: &Utf8Path, day: &Utf8Path, gone: &Gone<'_>) -> Result<(), inbox::Error> {
+fn retract_from(path: &Utf8Path, day: &Utf8Path, gone: &Gone<'_>) -> Result<(), inbox::Error> {
     let name = path.file_name().unwrap_or_default();
     let Some(((time, _), mut lines)) = segment::split_name(name).zip(segment::read(path)?) else {
         // No machine reads half a file or a conflict copy, but they hold the same text.

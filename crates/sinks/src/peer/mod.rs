@@ -35,7 +35,7 @@ pub struct Fetched {
     pub problems: Vec<String>,
 }
 
-/// The way to other machines.
+/// A transport to other machines.
 pub trait Link {
     /// Changes when the other end has lost what it was sent.
     fn epoch(&mut self) -> Result<String, Failure>;

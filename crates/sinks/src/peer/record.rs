@@ -1,4 +1,4 @@
-//! What travels between machines: one JSON object, which is an envelope or has the field that no envelope may.
+//! What travels between machines: one JSON object, either an envelope or a notice, which has a `control` field.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;

@@ -8,7 +8,7 @@ use capture::Home;
 use capture::internal::NatsSettings;
 use inbox::files::{self, At};
 
-use super::patience::Patience;
+use super::retry::Retry;
 use crate::{Failure, Token};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -27,7 +27,7 @@ pub(super) fn prepare(
         .connection_timeout(CONNECT_TIMEOUT)
         // So that a server can keep each member's replies from the others.
         .custom_inbox_prefix(format!("_INBOX.{}", settings.member))
-        // The cluster's other nodes, which a server names by itself, get no less.
+        // TLS is then required of the other nodes that a server advertises, too.
         .require_tls(servers.iter().any(ServerAddr::tls_required));
     Ok((servers, with_tls(with_login(options, settings, token, home)?, settings, home)?))
 }
@@ -36,11 +36,11 @@ pub(super) async fn connect(
     settings: &NatsSettings,
     token: Option<&Token>,
     home: &Home,
-    patience: Patience,
+    retry: Retry,
 ) -> Result<Client, Failure> {
     let (servers, options) = prepare(settings, token, home)?;
     let options = options.event_callback(move |event| {
-        patience.hear(&event);
+        retry.note_denial(&event);
         std::future::ready(())
     });
     options.connect(servers).await.map_err(|error| {

@@ -1,9 +1,9 @@
 //! A NATS JetStream stream that a team or a fleet shares.
 
 mod connect;
-mod patience;
 mod publish;
 mod pull;
+mod retry;
 mod subject;
 
 use std::collections::VecDeque;
@@ -17,7 +17,7 @@ use capture::internal::NatsSettings;
 use inbox::Removal;
 use tokio::runtime::Runtime;
 
-use self::patience::Patience;
+use self::retry::Retry;
 use super::{Fetched, Link, Record};
 use crate::{Failure, Outbox, Token};
 
@@ -30,7 +30,7 @@ pub struct Nats {
     name: String,
     machine: String,
     settings: NatsSettings,
-    patience: Patience,
+    retry: Retry,
     context: Context,
     stream: Stream,
     filters: VecDeque<String>,
@@ -59,11 +59,11 @@ impl Nats {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime =
             runtime.map_err(|error| Failure::unavailable(format!("cannot start the NATS client: {error}")))?;
-        let patience = Patience::new(outbox.settings.timeout());
+        let retry = Retry::new(outbox.settings.timeout());
         let (context, stream) = runtime.block_on(async {
-            let client = connect::connect(settings, token, home, patience.clone()).await?;
+            let client = connect::connect(settings, token, home, retry.clone()).await?;
             let context = ContextBuilder::new().timeout(REQUEST_TIMEOUT).ack_timeout(REQUEST_TIMEOUT).build(client);
-            open_stream(&context, settings, &patience).await.map(|stream| (context, stream))
+            open_stream(&context, settings, &retry).await.map(|stream| (context, stream))
         })?;
         Ok(Self {
             name: outbox.settings.name().to_lowercase(),
@@ -71,7 +71,7 @@ impl Nats {
             filters: pull::filters(settings),
             settings: settings.clone(),
             unacknowledged: Vec::new(),
-            patience,
+            retry,
             context,
             stream,
             runtime,
@@ -79,7 +79,7 @@ impl Nats {
     }
 }
 
-async fn open_stream(context: &Context, settings: &NatsSettings, patience: &Patience) -> Result<Stream, Failure> {
+async fn open_stream(context: &Context, settings: &NatsSettings, retry: &Retry) -> Result<Stream, Failure> {
     let config = stream::Config {
         name: settings.stream.clone(),
         subjects: vec![format!("{}.>", settings.stream)],
@@ -96,10 +96,7 @@ async fn open_stream(context: &Context, settings: &NatsSettings, patience: &Pati
             _ => Err(error.to_string()),
         },
     };
-    patience
-        .retry(&action, attempt)
-        .await?
-        .map_err(|refusal| Failure::unavailable(format!("cannot {action}: {refusal}")))
+    retry.run(&action, attempt).await?.map_err(|refusal| Failure::unavailable(format!("cannot {action}: {refusal}")))
 }
 
 impl Link for Nats {

@@ -41,7 +41,7 @@ impl Nats {
                 waiting.retain(|_| failed.next() == Some(true));
                 outcomes.into_iter().collect::<Result<(), _>>()
             };
-            self.patience.retry("publish", attempt).await?;
+            self.retry.run("publish", attempt).await?;
         }
         Ok(())
     }
@@ -68,10 +68,10 @@ impl Nats {
         };
         let Some(key) = message.key else { return publish(None).await.map(drop) };
         let acknowledged = publish(Some(key.to_string())).await?;
-        let is_held = async |sequence| {
-            self.stream.get_raw_message(sequence).await.is_ok_and(|held| held.payload == message.payload)
+        let is_stored = async |sequence| {
+            self.stream.get_raw_message(sequence).await.is_ok_and(|stored| stored.payload == message.payload)
         };
-        if acknowledged.duplicate && !is_held(acknowledged.sequence).await {
+        if acknowledged.duplicate && !is_stored(acknowledged.sequence).await {
             publish(Some(format!("{key}.{}", Key::of([&message.payload]).citation()))).await?;
         }
         Ok(())

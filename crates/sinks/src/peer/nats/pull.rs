@@ -42,12 +42,12 @@ impl Nats {
             }
             last.double_ack().await
         };
-        self.patience.retry("acknowledge", attempt).await
+        self.retry.run("acknowledge", attempt).await
     }
 
-    /// The next messages under `filter`; none once all that the stream held at the start is acknowledged.
+    /// The next messages under `filter`; none once all that the stream stored at the start is acknowledged.
     pub(super) async fn next_batch(&self, filter: &str) -> Result<Vec<Message>, Failure> {
-        // A worker passes over the projects of the others, so another share must start again.
+        // A worker skips the projects of the others, so another share must start again.
         let purpose = Key::of([&self.name, filter, &format!("{:?}", self.settings.worker)]);
         let name = format!("{}_{}_{}", self.settings.member, self.machine, purpose.citation());
         let config = pull::Config {
@@ -77,7 +77,7 @@ impl Nats {
             }
             Err("the server holds messages that it does not deliver".into())
         };
-        self.patience.retry("pull", attempt).await
+        self.retry.run("pull", attempt).await
     }
 
     pub(super) fn open(&self, messages: &[Message]) -> Fetched {

@@ -1,4 +1,4 @@
-//! Outlasts the seconds in which a cluster elects a leader.
+//! Retries a request, which fails for some seconds while a cluster elects a leader.
 
 use std::fmt::Display;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -9,18 +9,18 @@ use crate::Failure;
 const PAUSE: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Debug)]
-pub(super) struct Patience {
+pub(super) struct Retry {
     limit: Duration,
     /// A server reports a lack of permission apart from the request, which merely goes unanswered.
     denial: Arc<Mutex<Option<String>>>,
 }
 
-impl Patience {
+impl Retry {
     pub(super) fn new(limit: Duration) -> Self {
         Self { limit, denial: Arc::default() }
     }
 
-    pub(super) fn hear(&self, event: &async_nats::Event) {
+    pub(super) fn note_denial(&self, event: &async_nats::Event) {
         if let async_nats::Event::ServerError(async_nats::ServerError::Other(message)) = event
             && message.to_lowercase().contains("permissions violation")
         {
@@ -29,7 +29,7 @@ impl Patience {
     }
 
     /// Tries until it works, the time is up or the server denies it.
-    pub(super) async fn retry<T, E: Display>(
+    pub(super) async fn run<T, E: Display>(
         &self,
         action: &str,
         mut attempt: impl AsyncFnMut() -> Result<T, E>,
