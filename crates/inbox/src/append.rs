@@ -37,13 +37,11 @@ impl Inbox {
     }
 
     /// Makes durable what a writer left in a session's log when it was killed before its sync.
-    #[doc(hidden)]
     pub fn sync(&self, id: &LogId) -> Result<(), Error> {
         self.lock_log(id)?.append(&[])
     }
 
     /// Whether a session's log holds nothing but what this handle appended.
-    #[doc(hidden)]
     pub fn wrote_all_of(&self, id: &LogId) -> Result<bool, Error> {
         let appended = self.appended.lock().unwrap_or_else(PoisonError::into_inner).get(id).copied();
         Ok(appended.is_some() && appended == Some(self.extent(id)?.into()))

@@ -11,7 +11,6 @@ use crate::files::{self, At};
 use crate::rewrite::{each_archived_line, each_line};
 use crate::{Circle, Error, Inbox, LogId, archive_file};
 
-#[doc(hidden)]
 impl Inbox {
     /// How long the logs that this machine writes of a session have been idle, if any of them is not archived.
     pub fn unarchived_for(&self, id: &LogId) -> Result<Option<Duration>, Error> {

@@ -15,7 +15,6 @@ use crate::files::At;
 use crate::{Error, Inbox, LogId};
 
 /// Where a machine's control records are, among its logs. No source's folder starts with an underscore.
-#[doc(hidden)]
 pub const CONTROL_FOLDER: &str = "_control";
 
 /// A rule, and when it was made.

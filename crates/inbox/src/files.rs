@@ -1,4 +1,4 @@
-//! Private files and folders, with errors that name the path. Shared by hooktrail's crates; not public API.
+//! Private files and folders, with errors that name the path.
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};

@@ -45,7 +45,6 @@ struct Part {
     offset: u64,
 }
 
-#[doc(hidden)]
 impl Inbox {
     /// How far this machine's log of a session reaches now.
     pub fn reach(&self, id: &LogId) -> Result<Reach, Error> {

@@ -28,10 +28,8 @@ mod archive;
 mod archive_file;
 mod control;
 mod error;
-#[doc(hidden)]
 pub mod files;
 mod follow;
-#[doc(hidden)]
 pub mod lines;
 mod log_id;
 mod paths;
@@ -46,17 +44,13 @@ mod store;
 
 pub use control::{CONTROL_FOLDER, Control, Rule};
 pub use error::Error;
-#[doc(hidden)]
 pub use follow::{Bookmark, Follower, Reach};
 pub use log_id::LogId;
 pub use paths::StorePaths;
 pub use pauses::Pauses;
-#[doc(hidden)]
 pub use pulled::Circle;
-#[doc(hidden)]
 pub use read::Opening;
 pub use read::{Extent, Reading};
 pub use record_limits::RecordLimits;
-#[doc(hidden)]
 pub use removals::Removal;
 pub use store::{FORMAT, Inbox};

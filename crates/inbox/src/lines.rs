@@ -1,4 +1,4 @@
-//! Lines read in bounded memory. Shared by hooktrail's crates; not public API.
+//! Lines read in bounded memory.
 
 use std::io::{self, BufRead, Read};
 

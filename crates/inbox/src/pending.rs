@@ -8,7 +8,6 @@ use crate::{Error, Extent, Inbox, LogId};
 /// The size of a folder that has held about a thousand markers.
 const BLOATED_BYTES: u64 = 64 << 10;
 
-#[doc(hidden)]
 impl Inbox {
     /// The sessions whose logs have changed since they were last settled.
     pub fn pending(&self) -> Result<Vec<LogId>, Error> {

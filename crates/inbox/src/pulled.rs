@@ -27,7 +27,6 @@ impl Circle {
     }
 }
 
-#[doc(hidden)]
 impl Inbox {
     /// Durably appends events of one session that another machine recorded.
     pub fn append_pulled(&self, circle: Circle, id: &LogId, envelopes: &[Redacted]) -> Result<(), Error> {

@@ -148,7 +148,6 @@ impl Inbox {
     }
 
     /// When a log from another machine was last copied in.
-    #[doc(hidden)]
     pub fn last_arrival(&self) -> Result<Option<SystemTime>, Error> {
         let own = self.existing_machine()?;
         let folders = self.source_folders()?;
@@ -182,7 +181,6 @@ impl Inbox {
     }
 
     /// Like [`read_tail`](Self::read_tail), with the line that each envelope was parsed from.
-    #[doc(hidden)]
     pub fn read_with_lines(
         &self,
         id: &LogId,
@@ -202,7 +200,6 @@ impl Inbox {
 
     /// Calls `each` with the unparsed lines in the last `bytes` of each machine's log, until it breaks. Says whether
     /// it met a damaged archive.
-    #[doc(hidden)]
     pub fn scan(&self, id: &LogId, bytes: u64, mut each: impl FnMut(&[u8]) -> ControlFlow<()>) -> Result<bool, Error> {
         let mut any_damaged = false;
         for part in self.parts(id)? {
@@ -213,13 +210,11 @@ impl Inbox {
     }
 
     /// Fails, naming the file, if an archive of a session is damaged.
-    #[doc(hidden)]
     pub fn check_archives(&self, id: &LogId) -> Result<(), Error> {
         self.parts(id)?.iter().try_for_each(|part| crate::rewrite::each_archived_line(&part.archive, |_| Ok(())))
     }
 
     /// How a session began, if it has a log or was pruned. Nothing is decompressed.
-    #[doc(hidden)]
     pub fn opening(&self, id: &LogId) -> Result<Option<Opening>, Error> {
         let pruned = self.pruned_path(id);
         if let Some(file) = File::open(&pruned).if_present("open", &pruned)?

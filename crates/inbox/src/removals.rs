@@ -33,7 +33,6 @@ pub enum Removal {
     },
 }
 
-#[doc(hidden)]
 impl Inbox {
     /// Durably adds to the list. It comes before the removal itself, which a kill may interrupt.
     pub fn add_removal(&self, removal: &Removal) -> Result<(), Error> {

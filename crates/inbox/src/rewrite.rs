@@ -20,7 +20,6 @@ enum Fate<'a> {
     RedactAsText(&'a Redactor),
 }
 
-#[doc(hidden)]
 impl Inbox {
     /// Removes the lines of a session that `keep` refuses, and says whether there were any. A line that cannot be
     /// parsed is shown as `None`.

@@ -77,7 +77,6 @@ impl Inbox {
     }
 
     /// The word in a file of the store, which the first process to ask for it writes.
-    #[doc(hidden)]
     pub fn fixed_setting(&self, path: Utf8PathBuf, first: impl FnOnce() -> String) -> Result<String, Error> {
         if let Some(word) = read_word(&path)? {
             return Ok(word);
@@ -95,7 +94,6 @@ impl Inbox {
     }
 
     /// The file that stands for a session's pruned events. Its first line is their [`Opening`](crate::Opening).
-    #[doc(hidden)]
     pub fn pruned_path(&self, id: &LogId) -> Utf8PathBuf {
         self.paths().pruned().join(format!("{id}.jsonl"))
     }

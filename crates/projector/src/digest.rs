@@ -274,7 +274,6 @@ impl Digest {
 
     /// Leaves out a prompt whose words `said` have been decided on. If the session began with it, the rest of it stays,
     /// since that says what the session was for.
-    #[doc(hidden)]
     pub fn omit(&mut self, prompt: &str, said: &str) {
         let line = shorten(prompt, LINE_CHARS);
         let is_first = self.requests.iter().find(|asked| is_substantial(asked)) == Some(&line);

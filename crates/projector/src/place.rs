@@ -21,7 +21,7 @@ pub struct Place {
     pub remote: Option<String>,
     /// The repository's main work tree, which is the same from each of its work trees; or a folder in no repository.
     pub root: Option<Utf8PathBuf>,
-    #[doc(hidden)]
+    /// What else the session showed of its repository, for a folder that is no longer on disk.
     #[serde(default, skip_serializing_if = "Clues::is_empty")]
     pub clues: Clues,
 }

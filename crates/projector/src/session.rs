@@ -49,11 +49,9 @@ pub struct Session {
     /// of the last hook before the move.
     pub heads: Vec<Commit>,
     /// The memories that were proposed in it.
-    #[doc(hidden)]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub proposals: Vec<Recorded<MemoryProposal>>,
     /// The decisions on memories, which only hooktrail's own logs hold.
-    #[doc(hidden)]
     #[serde(skip)]
     pub decisions: Vec<Recorded<MemoryDecision>>,
     /// The key of its first event.

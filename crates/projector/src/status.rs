@@ -62,7 +62,6 @@ impl Digest {
 
     /// The open request, the to-dos, the tests, the changes and the pull request, a sentence each, with captured text
     /// set by `code` and `quote`.
-    #[doc(hidden)]
     pub fn status_sentences(&self, code: Setter<'_>, quote: Setter<'_>) -> [Option<String>; 5] {
         let style = Style::Custom { code, quote };
         let pull_request = self.pull_request.as_ref().map(|url| format!("pull request: {}", style.code(url)));
@@ -71,7 +70,6 @@ impl Digest {
     }
 
     /// How many of the first `files` the status names.
-    #[doc(hidden)]
     pub fn files_in_status(&self) -> usize {
         FILES_NAMED.min(if self.uncommitted == 0 && self.commits.is_empty() {
             self.files.len()

@@ -41,14 +41,12 @@ impl Redactor {
     }
 
     /// Whether the policy keeps out what this tool is given and returns.
-    #[doc(hidden)]
     pub fn denies_tool(&self, tool: &str) -> bool {
         self.deny.tool(tool)
     }
 
     /// Redacts an envelope that another store has redacted. Its key, id and time stay, as does the record of what
     /// was removed there.
-    #[doc(hidden)]
     pub fn redact_again(&self, envelope: Envelope, level: Level) -> Result<Redacted, envelope::Error> {
         let ts = envelope.ts();
         self.reduce(envelope.into_draft(), level, ts)

@@ -50,5 +50,4 @@ pub const KNOWN_VALUE_RULE: &str = "known-value";
 pub const PRIVATE_RULE: &str = detect::PRIVATE;
 
 /// Changes whenever the built-in rules may have.
-#[doc(hidden)]
 pub const RULES_FINGERPRINT: &str = env!("RULES_FINGERPRINT");

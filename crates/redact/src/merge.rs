@@ -14,7 +14,6 @@ const CONFLICT: &str = "scrubbed";
 impl Redactor {
     /// `stored` without whatever `scrubbed`, another copy of it, lacks; or `None` if that is nothing. No text is ever
     /// taken from `scrubbed`, so scrubs on several machines add up in any order.
-    #[doc(hidden)]
     pub fn merge(&self, stored: &Envelope, scrubbed: &Redacted) -> Option<Redacted> {
         // The scrubbed copy is the safe answer if the two cannot be compared.
         self.try_merge(stored, scrubbed.envelope()).unwrap_or_else(|_| Some(scrubbed.clone()))

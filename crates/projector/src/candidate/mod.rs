@@ -74,7 +74,6 @@ impl CandidateOccurrence {
 
 impl Session {
     /// Everything in it that may be worth remembering.
-    #[doc(hidden)]
     pub fn occurrences(&self, wording: &Wording<'_>) -> Vec<CandidateOccurrence> {
         let mut occurrences = said::occurrences(self, wording);
         occurrences.extend(work::occurrences(self));
