@@ -106,10 +106,10 @@ def through_git(root: Path) -> None:
 
 
 def team(root: Path) -> None:
-    """Under the server config that docs/scale.md gives."""
+    """Under the server config that docs/sync-nats.md gives."""
     for name, authority in (("ca", None), ("other-ca", None), ("server", "ca"), ("client", "ca")):
         issue(root, name, authority)
-    page = (ROOT / "docs/scale.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/sync-nats.md").read_text(encoding="utf-8")
     config = re.findall(r"```text\n(tls .*?)```", page, re.DOTALL)[0].replace("/etc/nats", str(root))
     config = re.sub(r"\$([A-Z]+)_PASSWORD", lambda name: f'"{name[1].lower()}-opens-it"', config)
     with server(root, "team", config.replace("tls {", f'tls {{ verify: true, ca_file: "{root}/ca.pem",')) as node:

@@ -13,7 +13,10 @@ use crate::served::Served;
 
 fn pages() -> Vec<(Utf8PathBuf, String)> {
     let docs = fixture("../docs").read_dir_utf8().unwrap().map(|entry| entry.unwrap().into_path());
-    let pages = docs.filter(|path| path.extension() == Some("md")).chain([fixture("../README.md")]);
+    let others =
+        ["README.md", "CHANGELOG.md", "e2e/README.md", "examples/python/README.md", "examples/typescript/README.md"];
+    let others = others.map(|path| fixture(&format!("../{path}")));
+    let pages = docs.filter(|path| path.extension() == Some("md")).chain(others);
     pages.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
@@ -63,7 +66,7 @@ fn commands_run() {
     for (name, page) in pages() {
         let sandbox = std::cell::LazyCell::new(|| reader(&model));
         for command in commands(&page) {
-            let program = command.split([' ', '=']).next().unwrap();
+            let program = command.trim_start_matches("env HOOKTRAIL_LOG=debug ").split([' ', '=']).next().unwrap();
             if command == "hooktrail serve" {
                 Served::of(&sandbox).html("/");
             } else if program == "curl" {
@@ -71,9 +74,13 @@ fn commands_run() {
                 assert!(command.contains("/v1/events/record"), "{command}");
                 assert_eq!(Served::of(&sandbox).with_token("POST /v1/events/record", body).status, 200, "{command}");
             } else if ["hooktrail", "echo", "mkdir"].contains(&program) {
+                if command == "hooktrail doctor" {
+                    sandbox.run(&["install"]);
+                }
                 let mut shell = sandbox.program("sh");
-                let output =
-                    feed(shell.args(["-c", &command]).env("PATH", &path).current_dir(sandbox.home.join("shop")), b"");
+                shell.args(["-c", &command]).env("PATH", &path).current_dir(sandbox.home.join("shop"));
+                let typed = if command == "hooktrail scrub --value" { "a-leaked-value\n" } else { "" };
+                let output = feed(&mut shell, typed.as_bytes());
                 let said = [output.stdout, output.stderr].concat();
                 assert!(output.status.success(), "{name}: {command}\n{}", String::from_utf8_lossy(&said));
             } else {
@@ -83,8 +90,8 @@ fn commands_run() {
     }
     // These belong to other programs, which `cargo test` cannot count on.
     let known =
-        ["apt", "cargo", "claude", "codex", "env", "export", "gemini", "nats", "nats-server", "scratch", "while"];
-    assert_eq!(Vec::from_iter(others), known, "run the new command in this test, or list its program");
+        "HOOKTRAIL_BIN apt cargo claude codex env export gemini nats nats-server npm pip scratch while".split(' ');
+    assert_eq!(Vec::from_iter(others), Vec::from_iter(known), "run the new command in this test, or list its program");
 }
 
 #[test]
@@ -143,7 +150,15 @@ fn links_lead_to_a_file_and_a_heading() {
 #[test]
 fn the_readme_lists_every_page() {
     let readme = fs::read_to_string(fixture("../README.md")).unwrap();
-    let names = pages().into_iter().map(|(path, _)| path.file_name().unwrap().to_owned());
+    let docs = pages().into_iter().filter(|(path, _)| path.parent().is_some_and(|folder| folder.ends_with("docs")));
+    let names = docs.map(|(path, _)| path.file_name().unwrap().to_owned());
     let unlisted: Vec<_> = names.filter(|name| !readme.contains(&format!("(docs/{name})"))).collect();
-    assert_eq!(unlisted, ["README.md"]);
+    assert_eq!(unlisted, [""; 0]);
+}
+
+#[test]
+fn the_readmes_note_is_what_the_demo_prints() {
+    let readme = fs::read_to_string(fixture("../README.md")).unwrap();
+    let screen = Sandbox::bare().screen(&["demo"]);
+    assert!(screen.contains(blocks(&readme, "markdown")[0]), "{screen}");
 }

@@ -1,4 +1,4 @@
-//! Finds sessions and memories by their words. `docs/search.md` says how.
+//! Finds sessions and memories by their words. `docs/architecture.md` says how.
 
 mod dates;
 mod document;
