@@ -91,14 +91,17 @@ fn the_next_run_removes_the_duplicates_that_a_kill_left() {
 fn scrub_forget_and_prune_reach_archives() {
     let sandbox = imported();
     archive_all(&sandbox);
+    let [nightjar, quokka] = ["nightjar", "quokka"].map(|text| sandbox.find_stored(text));
     sandbox.run(&["scrub", "--value", "nightjar"]);
+    nightjar.assert_gone();
     assert!(unpacked(&sandbox).contains("Ship [REDACTED") && !unpacked(&sandbox).contains("nightjar"));
     sandbox.run(&["forget", "--session", "two", "--yes"]);
-    assert!(!unpacked(&sandbox).contains("quokka"));
+    quokka.assert_gone();
     let notes = sandbox.notes();
     sandbox.run(&["prune", "--older-than", "0", "--yes"]);
     sandbox.run(&["flush", "--rebuild"]);
-    assert_eq!((sandbox.files_holding(".zst"), sandbox.notes()), (vec![], notes));
+    assert_eq!(sandbox.notes(), notes);
+    assert!(!files(&sandbox.store).keys().any(|path| path.contains(".zst")));
 }
 
 #[test]
@@ -116,11 +119,12 @@ fn a_damaged_archive_is_named_and_costs_only_itself() {
         sandbox.run(&["flush", "--rebuild"]);
         assert_eq!(sandbox.show("one")["prompts"], json!(["Go on, quokka"]));
         assert_eq!(sandbox.show("two")["prompts"], json!(["Feed the quokka"]));
+        let quokka = sandbox.find_stored("quokka");
         for command in [&["status"][..], &["archive", "--older-than", "0"], &["scrub", "--value", "quokka"]] {
             let screen = sandbox.screen(command);
             assert!(screen.contains(".jsonl.zst is damaged"), "{screen}");
         }
-        assert_eq!(sandbox.files_holding("quokka"), [""; 0]);
+        quokka.assert_gone();
         sandbox.run(&["forget", "--session", "one", "--yes"]);
         assert_eq!(unpacked(&sandbox).lines().count(), 2);
     }

@@ -2,12 +2,12 @@
 
 use serde_json::json;
 
-use crate::model_server::{MONEY, ModelServer, Reply, TAX, says, work};
 use crate::sandbox::Sandbox;
+use testkit::{MONEY, ModelServer, TAX, says};
 
 fn shop() -> Sandbox {
     let sandbox = Sandbox::new();
-    work(&sandbox, "shop", 2, &[MONEY, TAX]);
+    sandbox.work("shop", 2, &[MONEY, TAX]);
     sandbox.write("store/vault/shop/knowledge/rates.md", "---\nupdated: 2026-03-01\n---\n# Rates\nThe tax is 20%.");
     sandbox
 }
@@ -56,7 +56,7 @@ fn a_model_that_fails_or_does_not_know_leaves_the_passages() {
     let screen = ask(&sandbox, &[]);
     assert!(screen.starts_with("exit 0\nThe model found no answer") && screen.contains(TAX.1), "{screen}");
 
-    server.script(|_| Reply::Says("Forty-two.".into()));
+    server.script(|_| says("Forty-two."));
     let screen = ask(&sandbox, &["--save"]);
     assert!(screen.starts_with("exit 1\nerror: the model gave no answer") && screen.contains(TAX.1), "{screen}");
     assert!(sandbox.rows(&["review", "list", "--all"]).is_empty());

@@ -104,8 +104,9 @@ fn a_purge_deletes_what_was_captured_in_every_scope_and_nothing_that_a_person_wr
     call(&sandbox, &format!("{PURGE} --dry-run"));
     assert_eq!(sandbox.rows(&["sessions"]).len(), 1);
 
+    let rounding = sandbox.find_stored("rounding");
     call(&sandbox, PURGE);
-    assert_eq!(sandbox.files_holding("rounding"), [""; 0]);
+    rounding.assert_gone();
     assert_eq!(Vec::from_iter(sandbox.notes().into_values()), ["Use Decimal.", "## My notes\nAsk finance.\n"]);
     assert!(!sandbox.store.join("backups").exists());
     import(&sandbox, "gone", "/home/dev/shop", "Never again");

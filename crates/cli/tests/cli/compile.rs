@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::model_server::{MONEY, ModelServer, Reply, Request, TAX, says, work};
 use crate::sandbox::{Claude, Sandbox};
+use testkit::{MONEY, ModelServer, Reply, Request, TAX, says};
 
 fn shop(settings: &str) -> (Sandbox, ModelServer) {
     let (sandbox, server) = (Sandbox::new(), ModelServer::start());
     server.serve(&sandbox, settings);
-    work(&sandbox, "shop", 2, &[MONEY, TAX]);
+    sandbox.work("shop", 2, &[MONEY, TAX]);
     (sandbox, server)
 }
 
@@ -72,7 +72,7 @@ fn only_what_is_new_is_sent_even_after_the_state_is_lost() {
     server.take();
     assert_eq!(sandbox.run(&["compile"]), "Every daily log is compiled.\n");
 
-    work(&sandbox, "shop", 2, &[MONEY, TAX, ("And shipping?", "Shipping is free.")]);
+    sandbox.work("shop", 2, &[MONEY, TAX, ("And shipping?", "Shipping is free.")]);
     assert!(!is_compiled(&sandbox));
     sandbox.run(&["compile"]);
     let sent = server.take_text();
@@ -84,7 +84,7 @@ fn a_change_to_an_accepted_article_is_a_diff_that_keeps_the_users_words() {
     let (sandbox, server) = shop("");
     let old = "# Money\n\nMy own *words* on totals.\n\n- Totals use floats.\n";
     let file = sandbox.write("store/vault/shop/knowledge/concepts/cash.md", old);
-    work(&sandbox, "shop", 3, &[("Which currency are totals in?", "Totals are in euros.")]);
+    sandbox.work("shop", 3, &[("Which currency are totals in?", "Totals are in euros.")]);
     server.script(|request| {
         let claims = [request.claim("Totals use Decimal.", "Decimal"), request.claim("Totals are in euros.", "euros")];
         says(json!({"articles": [{"title": "money", "claims": claims, "outdated": ["Totals use floats", ""]}]}))
@@ -102,18 +102,18 @@ fn a_change_to_an_accepted_article_is_a_diff_that_keeps_the_users_words() {
 #[test]
 fn a_model_that_fails_leaves_the_log_not_compiled() {
     let (sandbox, server) = shop("attempts = 1\ntimeout_seconds = 1");
-    let choice = |choice| Reply::Raw(200, json!({"choices": [choice]}));
+    let choice = |choice| Reply::json(200, json!({"choices": [choice]}));
     let cases = [
-        (Reply::Says("I cannot help with that.".into()), "did not answer with the JSON"),
-        (Reply::Says(String::new()), "is empty"),
+        (says("I cannot help with that."), "did not answer with the JSON"),
+        (says(""), "is empty"),
         (says(json!({"articles": "none"})), "did not answer with the JSON"),
         (says(json!({"articles": [{"title": "A", "claims": [{"claim": "Totals", "sources": ["1"]}]}]})), "bears out"),
         (says(json!({"articles": [{"title": "A", "claims": []}]})), "bears out"),
         (choice(json!({"message": {"content": null, "refusal": "No."}})), "the model refused"),
         (choice(json!({"message": {"content": "{"}, "finish_reason": "length"})), "ran out of room"),
-        (Reply::Raw(200, json!({"hello": 1})), "check that the URL"),
-        (Reply::Raw(401, json!({"error": {"message": "Bad key"}})), "401 Unauthorized: Bad key"),
-        (Reply::Hangs, "did not answer within 1 s"),
+        (Reply::json(200, json!({"hello": 1})), "check that the URL"),
+        (Reply::json(401, json!({"error": {"message": "Bad key"}})), "401 Unauthorized: Bad key"),
+        (Reply::Hang, "did not answer within 1 s"),
     ];
     for (reply, cause) in cases {
         let mut reply = Some(reply);
@@ -130,9 +130,9 @@ fn a_model_that_fails_leaves_the_log_not_compiled() {
 #[test]
 fn a_request_is_tried_again_and_without_a_schema_that_the_server_refuses() {
     let (sandbox, server) = shop("");
-    let mut setbacks = vec![Reply::Says("Hmm.".into()), Reply::Raw(429, json!({}))];
+    let mut setbacks = vec![says("Hmm."), Reply::json(429, json!({}))];
     server.script(move |request| match request.body.get("response_format") {
-        Some(_) => Reply::Raw(400, json!({"error": "response_format is not supported"})),
+        Some(_) => Reply::json(400, json!({"error": "response_format is not supported"})),
         None => setbacks.pop().unwrap_or_else(|| money(request)),
     });
     sandbox.run(&["compile"]);
@@ -144,9 +144,9 @@ fn pieces_are_bounded_and_a_run_goes_on_where_it_stopped() {
     let (sandbox, server) = (Sandbox::new(), ModelServer::start());
     server.serve(&sandbox, "piece_bytes = 2000\nattempts = 1");
     let [first, second, third] = ["첫째 ", "second ", "third "].map(|word| word.repeat(2000));
-    work(&sandbox, "shop", 2, &[(&first, &second), (&third, "Done.")]);
-    work(&sandbox, "shop", 3, &[TAX]);
-    let mut replies = vec![Reply::Raw(503, json!({})), says(json!({"articles": []}))];
+    sandbox.work("shop", 2, &[(&first, &second), (&third, "Done.")]);
+    sandbox.work("shop", 3, &[TAX]);
+    let mut replies = vec![Reply::json(503, json!({})), says(json!({"articles": []}))];
     server.script(move |_| replies.pop().unwrap());
     assert!(sandbox.screen(&["compile"]).starts_with("exit 1"));
     let mut requests = server.take();
@@ -163,8 +163,8 @@ fn pieces_are_bounded_and_a_run_goes_on_where_it_stopped() {
 #[test]
 fn one_piece_that_times_out_holds_up_no_other() {
     let (sandbox, server) = shop("attempts = 1\ntimeout_seconds = 2");
-    work(&sandbox, "shop", 3, &[("Once more", MONEY.1)]);
-    server.script(|request| if request.id_of("discount") == "none" { money(request) } else { Reply::Hangs });
+    sandbox.work("shop", 3, &[("Once more", MONEY.1)]);
+    server.script(|request| if request.id_of("discount") == "none" { money(request) } else { Reply::Hang });
     assert!(sandbox.screen(&["compile"]).contains("Proposed 1 article"));
 }
 
@@ -178,7 +178,7 @@ fn a_second_run_is_refused_and_a_flush_is_not_held_up() {
         if is_free && refusal.contains("another compile is running") {
             money(request)
         } else {
-            Reply::Raw(401, json!(refusal))
+            Reply::json(401, json!(refusal))
         }
     });
     sandbox.run(&["compile"]);
@@ -190,14 +190,15 @@ fn what_is_forgotten_before_or_during_a_run_leaves_no_article() {
     let (sandbox, server) = shop("");
     server.script(money);
     sandbox.run(&["compile"]);
+    let decimal = sandbox.find_stored("Decimal");
     sandbox.run(&["forget", "--session", "shop-2", "--yes"]);
-    assert_eq!(sandbox.files_holding("Decimal"), [""; 0]);
+    decimal.assert_gone();
 
-    work(&sandbox, "shop", 3, &[MONEY]);
+    sandbox.work("shop", 3, &[MONEY]);
     let mut forget = sandbox.command(&["forget", "--session", "shop-3", "--yes"]);
     server.script(move |request| forget.output().map(|_| money(request)).unwrap());
     assert!(sandbox.screen(&["compile"]).contains("was forgotten while"));
-    assert_eq!(sandbox.files_holding("Decimal"), [""; 0]);
+    decimal.assert_gone();
 }
 
 #[test]
@@ -218,7 +219,7 @@ fn what_the_model_writes_stays_text_inside_the_vault() {
 #[test]
 fn only_text_that_passes_todays_rules_is_sent_and_the_key_only_as_a_header() {
     let (sandbox, server) = (Sandbox::new(), ModelServer::start());
-    work(&sandbox, "shop", 2, &[("Refund ACME-123456 to CUST-77", "Refunded with hunter2hunter2.")]);
+    sandbox.work("shop", 2, &[("Refund ACME-123456 to CUST-77", "Refunded with hunter2hunter2.")]);
     sandbox.write("shop/.hooktrail.toml", "[redact]\npatterns = ['CUST-\\d+']");
     server.serve(&sandbox, "token_variable = \"MODEL_TOKEN\"\n[redact]\npatterns = ['ACME-\\d+']");
     assert!(sandbox.screen(&["compile"]).contains("MODEL_TOKEN is not set"));
@@ -226,7 +227,7 @@ fn only_text_that_passes_todays_rules_is_sent_and_the_key_only_as_a_header() {
         crate::sandbox::succeed(sandbox.command(args).env("MODEL_TOKEN", "hunter2hunter2"), b"");
         let request = server.take().remove(0);
         let body = request.body.to_string();
-        assert!(request.head.contains("Bearer hunter2hunter2") && body.contains("Refund"));
+        assert!(request.authorization.as_deref() == Some("Bearer hunter2hunter2") && body.contains("Refund"));
         assert!(!["ACME-", "CUST-", "hunter2"].iter().any(|secret| body.contains(secret)), "{body}");
     }
 }
@@ -236,7 +237,7 @@ fn private_projects_go_only_to_a_model_on_this_machine() {
     let (sandbox, server) = (Sandbox::new(), ModelServer::start());
     let private = sandbox.write("gone/.hooktrail.toml", "visibility = \"private\"");
     for project in ["gone", "later"] {
-        work(&sandbox, project, 2, &[MONEY]);
+        sandbox.work(project, 2, &[MONEY]);
         for name in ["a", "b"] {
             sandbox.write(&format!("store/vault/{project}/knowledge/{name}.md"), "Totals use Decimal.");
         }
@@ -263,7 +264,7 @@ fn a_waiting_change_from_a_private_session_stays_on_this_machine() {
     let (sandbox, server) = (Sandbox::new(), ModelServer::start());
     server.serve(&sandbox, "");
     let private = sandbox.write("shop/.hooktrail.toml", "visibility = \"private\"");
-    work(&sandbox, "shop", 2, &[("Who checks the totals?", "Quokka Ltd audits the totals.")]);
+    sandbox.work("shop", 2, &[("Who checks the totals?", "Quokka Ltd audits the totals.")]);
     std::fs::remove_file(private).unwrap();
     sandbox.write("store/vault/shop/knowledge/money.md", "# Money\n\nTotals are in euros.\n");
     server.script(|request| {
@@ -272,7 +273,7 @@ fn a_waiting_change_from_a_private_session_stays_on_this_machine() {
     assert!(sandbox.run(&["compile"]).contains("(changes shop/knowledge/money.md)"));
     server.take();
 
-    work(&sandbox, "shop", 3, &[MONEY]);
+    sandbox.work("shop", 3, &[MONEY]);
     server.serve(&sandbox, "remote = true");
     server.script(money);
     sandbox.run(&["compile"]);
@@ -283,7 +284,7 @@ fn a_waiting_change_from_a_private_session_stays_on_this_machine() {
 #[test]
 fn a_repository_cannot_name_a_model() {
     let (sandbox, server) = (Sandbox::new(), ModelServer::start());
-    work(&sandbox, "shop", 2, &[MONEY]);
+    sandbox.work("shop", 2, &[MONEY]);
     sandbox.write("shop/.hooktrail.toml", format!("[model]\nurl = \"{}\"\n[compile]\nafter_hour = 0", server.url));
     let output = sandbox.command(&["compile"]).current_dir(sandbox.home.join("shop")).output().unwrap();
     assert!(String::from_utf8_lossy(&output.stderr).contains("no model is set"));
@@ -330,7 +331,7 @@ fn a_program_that_hangs_is_stopped_and_one_that_fails_is_quoted() {
 #[test]
 fn the_schedule_runs_once_for_each_day_whose_hour_has_come() {
     let (sandbox, server) = shop("[compile]\nafter_hour = 22");
-    work(&sandbox, "blog", 1, &[("Too old to be sent", "Yes.")]);
+    sandbox.work("blog", 1, &[("Too old to be sent", "Yes.")]);
     let compiles_at = |time: &str| {
         let now: jiff::Timestamp = format!("2026-03-{time}:00Z").parse().unwrap();
         let capture = capture::Capture::open(capture::Home::at(&sandbox.store)).unwrap().with_clock(move || now);
@@ -338,6 +339,6 @@ fn the_schedule_runs_once_for_each_day_whose_hour_has_come() {
         server.take().len()
     };
     assert_eq!(["09T21:59", "09T22:00"].map(compiles_at), [0, 1]);
-    work(&sandbox, "shop", 9, &[MONEY]);
+    sandbox.work("shop", 9, &[MONEY]);
     assert_eq!(["09T23:00", "10T21:00", "11T08:00"].map(compiles_at), [0, 0, 1]);
 }

@@ -5,8 +5,6 @@ use serde_json::json;
 
 use crate::sandbox::{Claude, Sandbox, succeed};
 
-const NOWHERE: [&str; 0] = [];
-
 fn watched(sandbox: &Sandbox, id: &str) -> Claude {
     Claude { transcript: Some(sandbox.home.join(format!("{id}.jsonl"))), ..Claude::new(id) }
 }
@@ -22,13 +20,13 @@ fn assert_stays_out(sandbox: &Sandbox, text: &str, [fork, parent]: &[Utf8PathBuf
     let import = ["import", fork.as_str(), parent.as_str()];
     for args in [&["flush"][..], &import, &import, &["flush", "--rebuild"]] {
         sandbox.run(args);
-        assert_eq!(sandbox.files_holding(text), NOWHERE, "{args:?}");
+        sandbox.assert_kept_out(text);
     }
     // Moved, because a detached flush may still be writing in it.
     std::fs::rename(sandbox.store.join("state"), sandbox.home.join("old-state")).unwrap();
     sandbox.run(&["import", fork.as_str()]);
     sandbox.run(&import);
-    assert_eq!(sandbox.files_holding(text), NOWHERE, "without state/");
+    sandbox.assert_kept_out(text);
     assert_eq!(sandbox.show("fork")["final_answer"], "Carried on.");
 }
 
@@ -60,7 +58,7 @@ fn records_stamped_in_a_pause_stay_out_though_no_hook_ran() {
     sandbox.run(&["unpause"]);
     let family = write_family(&sandbox, &(parent.turn(1, "before", "Done.") + &during));
     assert_stays_out(&sandbox, "quokka", &family);
-    assert!(!sandbox.files_holding("before").is_empty());
+    sandbox.assert_stored("before");
 }
 
 #[test]
@@ -98,7 +96,7 @@ fn a_withheld_parent_is_read_before_its_fork_whoever_reads_that() {
             sandbox.run(&["import", fork.as_str()]);
         }
         assert_eq!(sandbox.show("fork")["prompts"], json!(["Carry on"]));
-        assert_eq!(sandbox.files_holding("quokka"), NOWHERE);
+        sandbox.assert_kept_out("quokka");
     }
 }
 
@@ -121,7 +119,7 @@ fn a_disabled_run_leaves_not_even_its_folder() {
     sandbox.write("s.jsonl", session.turn(1, "Hello", "Done."));
     sandbox.hook_with("claude-code", &session.prompt(1, "Hello"), &[("HOOKTRAIL_DISABLE", "1")]);
     sandbox.run(&["flush"]);
-    assert_eq!(sandbox.files_holding("quokka"), NOWHERE);
+    sandbox.assert_kept_out("quokka");
 }
 
 #[test]
@@ -172,7 +170,7 @@ fn a_reader_with_the_hooks_secret_keeps_the_text_around_it() {
     let family = killed_with(&sandbox, ("DB_PASSWORD", &value));
     succeed(sandbox.command(&["flush"]).env("DB_PASSWORD", &value), b"");
     assert_stays_out(&sandbox, &value, &family);
-    assert!(!sandbox.files_holding("Trying [REDACTED:known-value] now.").is_empty());
+    sandbox.assert_stored("Trying [REDACTED:known-value] now.");
 }
 
 #[test]
@@ -187,5 +185,5 @@ fn behind_a_closed_gate_a_flush_stores_nothing_of_a_session_with_control_records
 fn an_api_key_of_a_known_shape_costs_no_text() {
     let (sandbox, key) = (Sandbox::new(), ["gh", "p_", "Zq7Lm2Xv9Kd4Tb8Rw1", "Hn6Yc3Fs5Jg0Pa7Ue2"].concat());
     assert_stays_out(&sandbox, &key, &killed_with(&sandbox, ("GITHUB_TOKEN", &key)));
-    assert!(!sandbox.files_holding("Trying [REDACTED:").is_empty());
+    sandbox.assert_stored("Trying [REDACTED:");
 }

@@ -22,7 +22,7 @@ fn token() -> String {
 }
 
 fn emit(sandbox: &Sandbox, input: impl ToString) -> String {
-    let output = feed(&mut sandbox.command(&["emit"]), input.to_string().as_bytes());
+    let output = feed(&mut sandbox.command(&["emit"]), sandbox.note_input(input.to_string()).as_bytes());
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     format!("exit {}\n{err}{out}", output.status.code().unwrap())
 }
@@ -53,7 +53,8 @@ fn every_layout_gives_the_same_prompts_in_order() {
 fn a_producer_that_stays_open_has_its_events_stored_and_the_note_follows_by_itself() {
     let sandbox = Sandbox::new();
     let wait_for = |folder: &str| {
-        let is_there = || sandbox.files_holding("still running").iter().any(|path| path.starts_with(folder));
+        let holds = |bytes: &Vec<u8>| String::from_utf8_lossy(bytes).contains("still running");
+        let is_there = || files(&sandbox.store.join(folder)).values().any(holds);
         assert!((0..1200).any(|_| is_there() || (std::thread::sleep(Duration::from_millis(50)), false).1), "{folder}");
     };
     let mut child = sandbox.command(&["emit"]).spawn().unwrap();
@@ -96,7 +97,7 @@ fn refusals_name_line_and_path_and_are_kept_redacted() {
     assert_eq!(prompts(&sandbox), json!(["before", "after"]));
     assert_eq!((held(&sandbox, "rejected").len(), held(&sandbox, "later").len()), (3, 1));
     assert_eq!(sandbox.files_holding("use [REDACTED").len(), 3);
-    assert_eq!(sandbox.files_holding(&token()), [""; 0]);
+    sandbox.assert_kept_out(&token());
 }
 
 #[test]
@@ -108,7 +109,7 @@ fn a_refusal_keeps_no_text_that_an_event_would_not() {
         let (invalid, newer) = (with(event.clone(), "ts", 7), with(event, "envelope_version", 2));
         emit(&sandbox, format!("{invalid}\n{newer}\n{{\"payload\": {{\"text\": \"zebrafish"));
         assert_eq!(held(&sandbox, "rejected").len(), 3);
-        assert_eq!(sandbox.files_holding("zebrafish"), [""; 0]);
+        sandbox.assert_kept_out("zebrafish");
     }
 }
 
@@ -128,7 +129,7 @@ fn a_closed_gate_and_a_pause_are_said_and_keep_nothing() {
         let screen = emit(&sandbox, prompt("zebrafish"));
         assert!(screen.starts_with(&format!("exit 0\nwarning: {why}")), "{screen}");
         assert!(emit(&sandbox, with(prompt("zebrafish"), "ts", 7)).starts_with("exit 1"));
-        assert_eq!(sandbox.files_holding("zebrafish"), [""; 0]);
+        sandbox.assert_kept_out("zebrafish");
     }
 }
 
@@ -137,11 +138,14 @@ fn scrub_and_forget_reach_what_is_set_aside() {
     let sandbox = Sandbox::new();
     let event = prompt("zebrafish and nightjar");
     emit(&sandbox, json!([with(event.clone(), "ts", 7), with(event, "envelope_version", 2)]));
+    let zebrafish = sandbox.find_stored("zebrafish");
+    let nightjar = sandbox.find_stored("nightjar");
     sandbox.run(&["scrub", "--value", "zebrafish"]);
-    assert_eq!((sandbox.files_holding("zebrafish").len(), sandbox.files_holding("nightjar").len()), (0, 2));
+    zebrafish.assert_gone();
+    assert_eq!(sandbox.files_holding("nightjar").len(), 2);
     sandbox.run(&["forget", "--session", "run-1", "--yes"]);
     emit(&sandbox, with(prompt("nightjar"), "ts", 7));
-    assert_eq!(sandbox.files_holding("nightjar"), [""; 0]);
+    nightjar.assert_gone();
 }
 
 #[test]
@@ -171,7 +175,7 @@ fn the_spool_is_taken_in_once_even_if_a_crash_leaves_its_files() {
     assert_eq!(session["prompts"].as_array().unwrap().len(), 2);
     assert_eq!(session["started"], "2026-03-02T09:00:00+00:00");
     assert_eq!(Vec::from_iter(files(&sandbox.store.join("inbox/spool")).into_keys()), [".half.json"]);
-    assert_eq!(sandbox.files_holding(&token()), [""; 0]);
+    sandbox.assert_kept_out(&token());
 }
 
 #[test]
@@ -188,7 +192,7 @@ fn what_is_spooled_while_capture_is_off_never_comes_in() {
     std::thread::sleep(Duration::from_millis(50));
     sandbox.configure("capture_events = true");
     sandbox.run(&["flush"]);
-    assert_eq!(sandbox.files_holding("zebrafish"), [""; 0]);
+    sandbox.assert_kept_out("zebrafish");
     spool();
     assert_eq!(prompts(&sandbox), json!(["zebrafish"]));
 }

@@ -150,7 +150,7 @@ fn a_pause_in_which_the_clock_was_set_back_keeps_its_turn_out() {
     sandbox.run(&["unpause"]);
     sandbox.hook(&session.ran(3, "pwd", "/"));
     assert_eq!(sandbox.show("s")["tool_calls"].as_array().unwrap().len(), 2);
-    assert_eq!(sandbox.files_holding("nightjar"), [""; 0]);
+    sandbox.assert_kept_out("nightjar");
 }
 
 #[cfg(unix)]

@@ -118,9 +118,9 @@ fn what_it_holds_counts_once_and_what_it_forgot_stays_out() {
     ]);
     let again = json!({"source": "my-agent", "source_session_id": "forgotten", "event": "prompt_submitted",
                        "payload": {"text": "Draft the Zanzibar memo"}});
-    feed(&mut sandbox.command(&["emit"]), again.to_string().as_bytes());
+    feed(&mut sandbox.command(&["emit"]), sandbox.note_input(again.to_string()).as_bytes());
     assert_holds(&sandbox, after_a_second_read);
-    assert_eq!(sandbox.files_holding("Zanzibar"), [""; 0]);
+    sandbox.assert_kept_out("Zanzibar");
 }
 
 #[test]

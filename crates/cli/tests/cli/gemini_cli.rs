@@ -43,7 +43,7 @@ fn assert_as_recorded(sandbox: &Sandbox, recording: &str) {
     changed.sort_by_key(Value::to_string);
     assert_eq!((&changed.into(), &shown["final_answer"]), (&expected["files_changed"], &expected["final_answer"]));
     for secret in expected["secrets"].as_array().into_iter().flatten() {
-        assert_eq!(sandbox.files_holding(secret.as_str().unwrap()), [""; 0]);
+        sandbox.assert_kept_out(secret.as_str().unwrap());
     }
 }
 
@@ -123,6 +123,6 @@ fn the_transcript_does_not_bring_back_a_value_that_only_the_hook_knew() {
     let outputs = outputs.each_ref().map(|output| Some(output.as_str()));
     reruns(&sandbox, &format!("deploy {value} now"), &outputs, &[("DEPLOY_TOKEN", &value)]);
     assert_eq!(column(&sandbox.show("s")["tool_calls"], "id"), ["0", "1"]);
-    assert_eq!(sandbox.files_holding(&value), [""; 0]);
-    assert!(!sandbox.files_holding("nothing sent").is_empty());
+    sandbox.assert_kept_out(&value);
+    sandbox.assert_stored("nothing sent");
 }

@@ -4,13 +4,13 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use crate::sandbox::Claude;
-use crate::server::{Reply, Server};
+use crate::sandbox::{Claude, Sandbox};
+use testkit::{Reply, Server};
 
 #[test]
 fn facts_go_in_the_payload_and_a_hooks_and_a_transcripts_copy_share_a_hash() {
     let server = Server::start();
-    let sandbox = server.sandbox("harness-mem", "");
+    let sandbox = Sandbox::with_sink(&server, "harness-mem", "");
     let session = Claude::new("s1");
     let asked = json!({"mcp_server_name": "deploy", "message": "Which region?", "elicitation_id": "e1"});
     let answered = json!({"mcp_server_name": "deploy", "action": "accept", "elicitation_id": "e1"});
@@ -32,20 +32,20 @@ fn facts_go_in_the_payload_and_a_hooks_and_a_transcripts_copy_share_a_hash() {
 #[test]
 fn nothing_is_posted_to_a_daemon_that_is_not_healthy() {
     let server = Server::start();
-    let sandbox = server.sandbox("harness-mem", "");
+    let sandbox = Sandbox::with_sink(&server, "harness-mem", "");
     sandbox.say("a", "one", Value::Null);
     server.answer(|_| Some(Reply::json(200, json!({"ok": false}))));
     sandbox.detached_flush();
     assert_eq!(Vec::from_iter(server.take().into_iter().map(|request| request.line)), ["GET /health"]);
     assert_eq!(sandbox.rows(&["status"])[0]["faults"], json!([]));
-    assert_eq!(sandbox.sink()["waiting_events"], 1);
+    assert_eq!(sandbox.sink().waiting_events, 1);
 }
 
 #[test]
 fn an_event_that_a_healthy_daemon_keeps_failing_is_set_aside() {
     for status in [503, 200] {
         let server = Server::start();
-        let sandbox = server.sandbox("harness-mem", "");
+        let sandbox = Sandbox::with_sink(&server, "harness-mem", "");
         sandbox.say("a", "poison", Value::Null);
         sandbox.say("a", "wholesome", Value::Null);
         let failure = Reply::json(status, json!({"ok": false, "error": "offload failed"}));
@@ -54,6 +54,6 @@ fn an_event_that_a_healthy_daemon_keeps_failing_is_set_aside() {
             assert!(sandbox.screen(&["sync"]).contains("offload failed"));
         }
         assert_eq!(server.contents(), ["poison", "poison", "poison", "wholesome"]);
-        assert_eq!(sandbox.sink()["set_aside"], 1);
+        assert_eq!(sandbox.sink().set_aside, 1);
     }
 }

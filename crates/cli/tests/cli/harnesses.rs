@@ -7,7 +7,10 @@ use crate::sandbox::{Claude, Sandbox, fixture, succeed};
 const TASK: &str = "The Zanzibar invoice ignores the quantity";
 
 fn fire(sandbox: &Sandbox, harness: &str, event: &str, payload: &Value) -> String {
-    succeed(&mut sandbox.command(&["hook", event, "--harness", harness]), payload.to_string().as_bytes())
+    succeed(
+        &mut sandbox.command(&["hook", event, "--harness", harness]),
+        sandbox.note_input(payload.to_string()).as_bytes(),
+    )
 }
 
 /// Each hook call of a recording as its harness, event and payload, with the transcript laid in the sandbox.
@@ -39,7 +42,12 @@ fn facts(sandbox: &Sandbox) -> String {
 
 #[test]
 fn each_recording_gives_its_facts_once_and_stores_no_file_or_address() {
-    for recording in ["opencode/fix-bug", "openclaw/fix-bug", "copilot-cli/fix-bug", "cursor/from-docs"] {
+    for (recording, private) in [
+        ("opencode/fix-bug", "each item"),
+        ("openclaw/fix-bug", "each item"),
+        ("copilot-cli/fix-bug", "each item"),
+        ("cursor/from-docs", "dev@example.com"),
+    ] {
         let sandbox = Sandbox::new();
         let replay = || {
             for (harness, event, payload) in calls(&sandbox, recording) {
@@ -50,9 +58,8 @@ fn each_recording_gives_its_facts_once_and_stores_no_file_or_address() {
         let once = replay();
         insta::assert_snapshot!(recording.replace(['/', '-'], "_"), once);
         assert_eq!(replay(), once);
-        for private in ["def total", "Totals count each item", "dev@example.com"] {
-            assert_eq!(sandbox.files_holding(private), [""; 0], "{recording}");
-        }
+        sandbox.assert_kept_out("def total");
+        sandbox.assert_kept_out(private);
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use serde_json::{Value, json};
 
 use crate::sandbox::{Claude, Sandbox, succeed};
-use crate::server::{Reply, Server};
+use testkit::{Reply, Server};
 
 const PLAIN: &str = "tool_calls = false\nroles = ['user']\n";
 
@@ -31,7 +31,8 @@ fn flushed(sandbox: &Sandbox, server: &Server) -> Vec<String> {
 #[test]
 fn a_session_is_one_document_without_injected_memory_in_a_bank_whose_mission_is_set_once() {
     let server = Server::start();
-    let sandbox = server.sandbox(
+    let sandbox = Sandbox::with_sink(
+        &server,
         "hindsight",
         "bank = '{source}::{project}'\nmission = 'Keep decisions'\nretain_mission = 'Skip greetings'\n\
          tags = ['{session_id}', 'in:{bank_id}', '{ not a name }']\nmetadata = { at = '{timestamp}' }",
@@ -50,15 +51,15 @@ fn a_session_is_one_document_without_injected_memory_in_a_bank_whose_mission_is_
 #[test]
 fn a_full_session_goes_every_few_turns_and_when_it_ends() {
     let server = Server::start();
-    let sandbox = server.sandbox("hindsight", &format!("{PLAIN}every_turns = 2"));
+    let sandbox = Sandbox::with_sink(&server, "hindsight", &format!("{PLAIN}every_turns = 2"));
     play(&sandbox, 1..=1);
     assert!(flushed(&sandbox, &server).is_empty());
     play(&sandbox, 2..=3);
     assert_eq!(flushed(&sandbox, &server), ["s: q1 q2"]);
-    assert_eq!(sandbox.sink()["waiting_sessions"], 1);
+    assert_eq!(sandbox.sink().waiting_sessions, 1);
     sandbox.say("s", "", json!({"event": "session_ended", "payload": {}}));
     assert_eq!(flushed(&sandbox, &server), ["s: q1 q2 q3"]);
-    assert_eq!(sandbox.sink()["waiting_sessions"], 0);
+    assert_eq!(sandbox.sink().waiting_sessions, 0);
 
     sandbox.say("killed", "q1", json!({"ts": "2026-03-02T09:00:00Z"}));
     assert_eq!(flushed(&sandbox, &server), ["killed: q1"]);
@@ -67,7 +68,11 @@ fn a_full_session_goes_every_few_turns_and_when_it_ends() {
 #[test]
 fn chunks_overlap_and_keep_their_ids() {
     let server = Server::start();
-    let sandbox = server.sandbox("hindsight", &format!("{PLAIN}mode = 'chunked'\nevery_turns = 2\noverlap_turns = 1"));
+    let sandbox = Sandbox::with_sink(
+        &server,
+        "hindsight",
+        &format!("{PLAIN}mode = 'chunked'\nevery_turns = 2\noverlap_turns = 1"),
+    );
     play(&sandbox, 1..=5);
     assert_eq!(flushed(&sandbox, &server), ["s-1: q1 q2", "s-3: q2 q3 q4"]);
     sandbox.run(&["sync"]);
@@ -79,7 +84,7 @@ fn chunks_overlap_and_keep_their_ids() {
 #[test]
 fn a_repeat_has_the_same_operation_id_and_a_document_that_failed_later_gets_another() {
     let server = Server::start();
-    let sandbox = server.sandbox("hindsight", "");
+    let sandbox = Sandbox::with_sink(&server, "hindsight", "");
     play(&sandbox, 1..=1);
     let mut once = Some(Reply::json(504, json!({})));
     server.answer(move |_| once.take());
@@ -93,13 +98,17 @@ fn a_repeat_has_the_same_operation_id_and_a_document_that_failed_later_gets_anot
     sandbox.run(&["sync", "--retry"]);
     let ids = Vec::from_iter(server.posts().iter().map(|post| post["operation_id"].clone()));
     assert!(ids.len() == 3 && ids[0] == ids[1] && ids[1] != ids[2], "{ids:?}");
-    assert_eq!(sandbox.sink()["set_aside"], 0);
+    assert_eq!(sandbox.sink().set_aside, 0);
 }
 
 #[test]
 fn a_chunk_that_was_refused_or_failed_later_goes_again_by_itself_and_the_others_do_not() {
     let server = Server::start();
-    let sandbox = server.sandbox("hindsight", &format!("{PLAIN}mode = 'chunked'\nevery_turns = 1\noverlap_turns = 0"));
+    let sandbox = Sandbox::with_sink(
+        &server,
+        "hindsight",
+        &format!("{PLAIN}mode = 'chunked'\nevery_turns = 1\noverlap_turns = 0"),
+    );
     play(&sandbox, 1..=3);
     server.answer(|request| request.body.to_string().contains("q2").then(|| Reply::json(413, json!({}))));
     assert_eq!(flushed(&sandbox, &server), ["s-1: q1", "s-2: q2", "s-3: q3"]);
@@ -109,13 +118,13 @@ fn a_chunk_that_was_refused_or_failed_later_goes_again_by_itself_and_the_others_
     server.answer(move |_| once.take());
     play(&sandbox, 4..=4);
     assert_eq!(flushed(&sandbox, &server), ["s-1: q1", "s-2: q2", "s-4: q4"]);
-    assert_eq!(sandbox.sink()["set_aside"], 0);
+    assert_eq!(sandbox.sink().set_aside, 0);
 }
 
 #[test]
 fn a_scrub_replaces_the_document_and_forget_deletes_it() {
     let server = Server::start();
-    let sandbox = server.sandbox("hindsight", PLAIN);
+    let sandbox = Sandbox::with_sink(&server, "hindsight", PLAIN);
     sandbox.say("a/b", "q nightjar", Value::Null);
     sandbox.say("a/b", "q diary", json!({"visibility": "private"}));
     sandbox.run(&["sync"]);
@@ -124,7 +133,7 @@ fn a_scrub_replaces_the_document_and_forget_deletes_it() {
     assert!(flushed(&sandbox, &server)[0].starts_with("a/b: q [REDACTED"));
 
     assert!(sandbox.run(&["forget", "--session", "a/b", "--yes"]).contains("Your sinks may hold copies"));
-    assert_eq!(sandbox.sink()["waiting_sessions"], 1);
+    assert_eq!(sandbox.sink().waiting_sessions, 1);
     sandbox.run(&["sync"]);
     assert_eq!(server.take().pop().unwrap().line, "DELETE /v1/default/banks/hooktrail/documents/a%2Fb");
     assert_eq!((sandbox.run(&["sync"]), server.take().len()), ("hindsight: up to date\n".into(), 0));
@@ -133,7 +142,7 @@ fn a_scrub_replaces_the_document_and_forget_deletes_it() {
 #[test]
 fn a_document_that_is_no_longer_part_of_its_session_is_deleted_and_can_return() {
     let server = Server::start();
-    let sandbox = server.sandbox("hindsight", "bank = '{project}'");
+    let sandbox = Sandbox::with_sink(&server, "hindsight", "bank = '{project}'");
     sandbox.say("s", "q nightjar", Value::Null);
     let changes = || {
         sandbox.run(&["sync"]);
@@ -156,7 +165,7 @@ fn a_document_that_is_no_longer_part_of_its_session_is_deleted_and_can_return() 
 #[test]
 fn a_forks_chunks_of_a_forgotten_parent_are_deleted() {
     let server = Server::start();
-    let sandbox = server.sandbox("hindsight", "mode = 'chunked'\nevery_turns = 1\noverlap_turns = 0");
+    let sandbox = Sandbox::with_sink(&server, "hindsight", "mode = 'chunked'\nevery_turns = 1\noverlap_turns = 0");
     let history = String::from_iter([1, 2].map(|turn| Claude::new("a").turn(turn, "About the merger", "Noted.")));
     let copied = history.replace("\"sessionId\":\"a\"", "\"sessionId\":\"fork\"");
     sandbox.write("in/a.jsonl", history);
@@ -173,7 +182,7 @@ fn a_forks_chunks_of_a_forgotten_parent_are_deleted() {
 #[test]
 fn a_pruned_session_that_resumes_does_not_replace_its_earlier_document() {
     let server = Server::start();
-    let sandbox = server.sandbox("hindsight", PLAIN);
+    let sandbox = Sandbox::with_sink(&server, "hindsight", PLAIN);
     sandbox.say("s", "q1", json!({"ts": "2020-01-01T00:00:00Z"}));
     assert_eq!(flushed(&sandbox, &server), ["s: q1"]);
     server.answer(|request| request.line.starts_with("DELETE").then(|| Reply::json(500, Value::Null)));
@@ -181,13 +190,13 @@ fn a_pruned_session_that_resumes_does_not_replace_its_earlier_document() {
     assert!(flushed(&sandbox, &server).is_empty());
     sandbox.say("s", "q2", json!({"ts": "2021-01-01T00:00:00Z"}));
     assert_eq!(flushed(&sandbox, &server), ["s-1609459200: q2"]);
-    assert_eq!(sandbox.sink()["last_error"], Value::Null);
+    assert_eq!(sandbox.sink().last_error, None);
 }
 
 #[test]
 fn a_template_that_names_nothing_is_refused_before_any_request() {
     let server = Server::start();
-    let status = server.sandbox("hindsight", "tags = ['{sesion_id}']").screen(&["status"]);
+    let status = Sandbox::with_sink(&server, "hindsight", "tags = ['{sesion_id}']").screen(&["status"]);
     assert!(status.contains("cannot run: `{sesion_id}` cannot use {sesion_id}; it can use {session_id},"), "{status}");
 }
 

@@ -25,11 +25,11 @@ fn bad_calls_exit_0_in_silence_and_status_says_why() {
         (&["hook", "--nonesuch"], &prompt),
     ];
     for (args, input) in calls {
-        let output = feed(&mut sandbox.command(args), input.as_bytes());
+        let output = feed(&mut sandbox.command(args), sandbox.note_input(input).as_bytes());
         assert_eq!((output.status.code(), output.stdout.len(), output.stderr.len()), (Some(0), 0, 0), "{args:?}");
     }
     insta::assert_debug_snapshot!(causes(&sandbox));
-    assert_eq!(sandbox.files_holding("quokka"), [""; 0]);
+    sandbox.assert_kept_out("quokka");
 }
 
 #[test]
@@ -68,7 +68,11 @@ fn only_a_boolean_opens_the_gate() {
         let sandbox = Sandbox::bare();
         sandbox.configure(config);
         sandbox.hook(&Claude::new("s").prompt(1, "quokka"));
-        assert_eq!(!sandbox.files_holding("quokka").is_empty(), open, "{config:?}");
+        if open {
+            sandbox.assert_stored("quokka")
+        } else {
+            sandbox.assert_kept_out("quokka")
+        }
         assert_eq!(sandbox.rows(&["status"])[0]["capturing"], open, "{config:?}");
     }
 }
@@ -89,7 +93,7 @@ fn what_a_closed_gate_kept_out_stays_out() {
     sandbox.hook(&session.prompt(1, "quokka"));
     sandbox.configure("capture_events = true");
     sandbox.run(&["import", sandbox.write("s.jsonl", session.turn(1, "quokka", "Done.")).as_str()]);
-    assert_eq!(sandbox.files_holding("quokka"), [""; 0]);
+    sandbox.assert_kept_out("quokka");
 }
 
 #[test]
@@ -125,7 +129,7 @@ fn a_transcript_does_not_bring_back_a_value_from_the_hooks_environment() {
     );
     assert_eq!(sandbox.show("s")["prompts"], json!(["sign in with [REDACTED:known-value] please"]));
     assert_eq!(sandbox.rows(&["events"]).len(), 5);
-    assert_eq!(sandbox.files_holding(&value), [""; 0]);
+    sandbox.assert_kept_out(&value);
 }
 
 #[cfg(unix)]

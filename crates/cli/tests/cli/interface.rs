@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use crate::format_1::first_release;
-use crate::model_server::{ModelServer, says};
 use crate::sandbox::{Claude, Sandbox, feed};
+use testkit::{ModelServer, says};
 
 /// The help of every command, by its words.
 pub(crate) fn helps() -> BTreeMap<String, String> {

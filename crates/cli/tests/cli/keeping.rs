@@ -4,8 +4,6 @@ use std::fs::{self, File};
 
 use crate::sandbox::{Claude, Sandbox, files, succeed};
 
-const NONE: [&str; 0] = [];
-
 #[test]
 fn private_text_goes_from_every_field_by_hook_and_by_transcript() {
     let (sandbox, session) = (Sandbox::new(), Claude::new("hooked"));
@@ -16,7 +14,7 @@ fn private_text_goes_from_every_field_by_hook_and_by_transcript() {
     for id in ["hooked", "read"] {
         assert_eq!(sandbox.show(id)["final_answer"], "open [REDACTED:private] again");
     }
-    assert_eq!(sandbox.files_holding("nightjar"), NONE);
+    sandbox.assert_kept_out("nightjar");
 }
 
 #[test]
@@ -41,7 +39,7 @@ fn plain_secrets_are_masked_and_code_that_looks_like_one_is_not() {
     assert_eq!(prompts[0], harmless);
     for (turn, (_, value)) in (1..).zip(&secrets) {
         assert!(prompts[turn].as_str().unwrap().contains("[REDACTED:"), "{}", prompts[turn]);
-        assert_eq!(sandbox.files_holding(value), NONE);
+        sandbox.assert_kept_out(value);
     }
 }
 
@@ -69,6 +67,7 @@ fn a_forget_that_fails_says_what_is_still_visible_and_a_flush_finishes_it() {
     let sandbox = Sandbox::new();
     sandbox.write("s.jsonl", Claude::new("s").turn(1, "Ship nightjar", "Shipped"));
     sandbox.run(&["import", "s.jsonl"]);
+    let nightjar = sandbox.find_stored("nightjar");
     // A file where a folder is to be removed fails even for root.
     fs::remove_dir_all(sandbox.store.join("state/briefings")).unwrap();
     let obstacle = sandbox.write("store/state/briefings", "");
@@ -76,7 +75,7 @@ fn a_forget_that_fails_says_what_is_still_visible_and_a_flush_finishes_it() {
     assert!(screen.starts_with("exit 1") && screen.contains("is still visible in the index"), "{screen}");
     fs::remove_file(obstacle).unwrap();
     sandbox.run(&["flush"]);
-    assert_eq!(sandbox.files_holding("nightjar"), NONE);
+    nightjar.assert_gone();
 }
 
 #[test]

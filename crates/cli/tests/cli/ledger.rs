@@ -100,8 +100,9 @@ fn an_error_is_told_with_what_mended_it_until_its_session_is_forgotten() {
     exit 0
     No failure with "-'%" in this folder's project; `--all` looks in every one. Try a shorter part of the message.
     "#);
+    let error = sandbox.find_stored("bad operand");
     sandbox.run(&["forget", "--session", "s", "--yes"]);
-    assert!(sandbox.files_holding("bad operand").is_empty());
+    error.assert_gone();
 }
 
 #[test]

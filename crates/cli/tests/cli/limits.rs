@@ -63,8 +63,8 @@ fn patterns_share_a_bounded_memory() {
 fn a_command_too_long_to_split_counts_as_naming_a_denied_file() {
     let (sandbox, session) = (Sandbox::new(), Claude::new("s"));
     sandbox.hook(&session.ran(1, &format!("{}cat .env", "a;".repeat(1 << 19)), "plain-contents"));
-    assert_eq!(sandbox.files_holding("plain-contents"), [""; 0]);
-    assert!(!sandbox.files_holding("denied-path").is_empty());
+    sandbox.assert_kept_out("plain-contents");
+    sandbox.assert_stored("denied-path");
 }
 
 #[cfg(unix)]

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::model_server::{MONEY, ModelServer, says, work};
 use crate::sandbox::{Claude, Sandbox};
+use testkit::{MONEY, ModelServer, says};
 
 fn note(sandbox: &Sandbox, name: &str, text: impl AsRef<[u8]>) {
     sandbox.write(&format!("store/vault/shop/knowledge/{name}.md"), text);
@@ -22,8 +22,8 @@ fn found(sandbox: &Sandbox, check: &str) -> Vec<String> {
 fn an_untidy_vault_is_described_and_left_alone() {
     let sandbox = Sandbox::new();
     assert_eq!(sandbox.screen(&["lint"]), "exit 0\nChecked 0 memories: 0 errors, 0 warnings, 0 suggestions.\n");
-    work(&sandbox, "shop", 2, &[MONEY]);
-    work(&sandbox, "shop", 3, &[MONEY]);
+    sandbox.work("shop", 2, &[MONEY]);
+    sandbox.work("shop", 3, &[MONEY]);
     let front = "---\nid: one\nevidence:\n  - The auditor said so\n---\n";
     note(&sandbox, "money", format!("{front}Always keep invoice totals in Decimal, rounded once. [[tax]] [[nowhere]]"));
     note(&sandbox, "money copy", format!("{front}Keep invoice totals in Decimal and round once."));
@@ -37,7 +37,7 @@ fn an_untidy_vault_is_described_and_left_alone() {
 #[test]
 fn links_resolve_as_obsidian_and_basic_memory_read_them() {
     let sandbox = Sandbox::new();
-    work(&sandbox, "shop", 2, &[MONEY]);
+    sandbox.work("shop", 2, &[MONEY]);
     sandbox.write("store/vault/images/chart.png", "");
     note(&sandbox, "concepts/sales tax", "# VAT: the rules\n[[a]]");
     let good = "[[Sales Tax]] [[concepts/sales tax.md|tax]] [[shop/knowledge/concepts/sales tax#Rates]] [[VAT: the rules]] \
@@ -95,7 +95,7 @@ fn a_file_that_is_gone_is_named_and_other_dotted_words_are_not() {
 #[test]
 fn a_memory_that_was_accepted_on_nothing_lacks_evidence() {
     let sandbox = Sandbox::new();
-    work(&sandbox, "shop", 2, &[MONEY]);
+    sandbox.work("shop", 2, &[MONEY]);
     sandbox.run(&["remember", "Deploy on Mondays", "--project", "shop"]);
     let propose = ["remember", "Prefer tabs", "--project", "shop"];
     crate::sandbox::feed(sandbox.command(&propose).env("CLAUDECODE", "1"), b"");

@@ -7,6 +7,7 @@ use capture::{Capture, Home};
 use engine::{Acceptance, Actor, Engine, Proposal};
 use envelope::MemoryProposal;
 use serde_json::json;
+use testkit::Planted;
 
 use crate::sandbox::{Claude, Sandbox, files, fixture, succeed};
 
@@ -37,8 +38,9 @@ fn scrub(machine: &Sandbox, value: &str) {
     succeed(&mut machine.command(&["scrub", "--value"]), value.as_bytes());
 }
 
-fn holds(folder: &Utf8Path, text: &str) -> bool {
-    files(folder).values().any(|bytes| String::from_utf8_lossy(bytes).contains(text))
+#[track_caller]
+fn assert_holds(folder: &Utf8Path, text: &str) {
+    drop(Planted::in_folder(folder, text));
 }
 
 fn segments(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
@@ -59,7 +61,7 @@ fn each_machine_writes_only_what_it_recorded_and_both_end_with_the_same_notes() 
     assert_eq!(desk.run(&["sync"]) + &laptop.run(&["sync"]), "folder: up to date\n".repeat(2));
     assert_eq!(files(&folder), before);
     let id = fs::read_to_string(desk.store.join("machine")).unwrap();
-    assert!(!holds(&folder.join(id.trim()), "Round the totals"));
+    Planted::in_folder(&folder, "Round the totals").assert_not_in(&folder.join(id.trim()));
 
     fs::remove_dir_all(laptop.store.join("state")).unwrap();
     sync(&[&laptop, &desk]);
@@ -92,9 +94,11 @@ fn half_copied_files_and_conflict_copies_do_no_harm() {
     assert_eq!(laptop.run(&["sync"]), "folder: received 2 events\n");
     assert_eq!(desk.notes(), laptop.notes());
 
+    let forgotten = Planted::in_folder(&folder, "Fix the");
     desk.run(&["forget", "--session", "first", "--yes"]);
     sync(&[&desk]);
-    assert!(!holds(&folder, "Fix the") && holds(&folder, "Round the totals"));
+    forgotten.assert_gone();
+    assert_holds(&folder, "Round the totals");
 }
 
 #[test]
@@ -107,21 +111,23 @@ fn forget_and_scrub_reach_the_folder_and_every_machine_from_either_end() {
     desk.run(&["archive", "--older-than", "0"]);
     laptop.run(&["archive", "--older-than", "0"]);
     let old = files(&folder);
+    let removed = ["plum-4471", "pear-9902", "merger", "layoffs"];
+    let planted = removed.map(|text| Planted::in_folder(&folder, text));
 
     scrub(&desk, "plum-4471");
     scrub(&laptop, "pear-9902");
     laptop.run(&["forget", "--session", "regretted", "--yes"]);
     laptop.run(&["forget", "--session", "mistaken", "--yes"]);
     sync(&[&laptop, &desk, &laptop]);
-    let removed = ["plum-4471", "pear-9902", "merger", "layoffs"];
-    assert_eq!(removed.map(|text| holds(&folder, text)), [false; 4]);
+    planted.iter().for_each(Planted::assert_gone);
 
     // As when a backup is restored, or git goes back.
     old.iter().for_each(|(name, bytes)| fs::write(folder.join(name), bytes).unwrap());
     for machine in [&desk, &laptop, &late] {
         sync(&[machine]);
         let events = machine.run(&["events", "--json"]);
-        assert_eq!(removed.map(|text| events.contains(text) || holds(&machine.store, text)), [false; 4]);
+        assert_eq!(removed.map(|text| events.contains(text)), [false; 4]);
+        planted.iter().for_each(|text| text.assert_not_in(&machine.store));
         assert!(events.contains("The door code is") && events.contains("The safe opens with"));
         assert_eq!(machine.notes(), desk.notes());
     }
@@ -140,9 +146,10 @@ fn a_fork_loses_a_forgotten_parents_history_everywhere() {
     let parent = desk.rows(&["sessions"]).remove(0);
     assert_eq!(parent["title"], "About the merger");
 
+    let merger = [&folder, &desk.store, &laptop.store].map(|place| Planted::in_folder(place, "merger"));
     laptop.run(&["forget", "--session", parent["id"].as_str().unwrap(), "--yes"]);
     sync(&[&laptop, &desk]);
-    assert_eq!([&folder, &desk.store, &laptop.store].map(|place| holds(place, "merger")), [false; 3]);
+    merger.iter().for_each(Planted::assert_gone);
     assert_eq!(desk.notes(), laptop.notes());
 }
 
@@ -155,16 +162,20 @@ fn private_events_never_leave_and_what_arrives_obeys_this_machines_rules() {
                          "event": "prompt_submitted", "payload": {"text": "Nobody reads this"}});
     desk.run(&["import", desk.write("private.jsonl", private.to_string()).as_str()]);
     sync(&[&desk, &laptop]);
-    assert!(holds(&laptop.store, "The door code") && !holds(&laptop.store, "plum-4471"));
+    laptop.assert_stored("The door code");
+    Planted::in_folder(&folder, "plum-4471").assert_not_in(&laptop.store);
+    let private = ["diary", "Nobody"].map(|text| desk.find_stored(text));
+    private.iter().for_each(|text| text.assert_not_in(&folder));
 
     desk.run(&["forget", "--session", "diary", "--yes"]);
     sync(&[&desk]);
-    assert!(!holds(&folder, "diary") && !holds(&folder, "Nobody"));
+    private.iter().for_each(|text| text.assert_not_in(&folder));
 
     share(&laptop, &folder, "level = 'pointer'");
     say(&desk, "later", &["Round the totals"]);
     sync(&[&desk, &laptop]);
-    assert!(laptop.rows(&["sessions"]).len() == 2 && !holds(&laptop.store, "Round the totals"));
+    assert_eq!(laptop.rows(&["sessions"]).len(), 2);
+    Planted::in_folder(&folder, "Round the totals").assert_not_in(&laptop.store);
 }
 
 #[test]
@@ -186,13 +197,13 @@ fn a_memory_accepted_on_one_machine_is_a_memory_on_the_other() {
     say(&desk, "first", &["Fix the build"]);
     desk.run(&["remember", "Totals are rounded once", "--project", "shop"]);
     sync(&[&desk, &laptop]);
-    assert!(holds(&laptop.store.join("vault/shop/knowledge/concepts"), "Totals are rounded once"));
+    let memory = Planted::in_folder(&laptop.store.join("vault/shop/knowledge/concepts"), "Totals are rounded once");
     assert_eq!(desk.notes(), laptop.notes());
 
     fs::remove_dir_all(laptop.store.join("vault/shop/knowledge")).unwrap();
     fs::remove_dir_all(laptop.store.join("state")).unwrap();
     sync(&[&laptop]);
-    assert!(!holds(&laptop.store.join("vault"), "Totals are rounded once"));
+    memory.assert_not_in(&laptop.store.join("vault"));
 }
 
 /// Two machines with one open candidate, and its id.
@@ -239,7 +250,7 @@ fn of_two_wordings_of_a_memory_the_later_stands_on_both_machines() {
     accept(&desk, &id, "Use integers");
     accept(&laptop, &id, "Use decimals");
     agree_on("Use decimals");
-    assert!(holds(&desk.store.join("vault/shop/knowledge/superseded"), "Use integers"));
+    assert_holds(&desk.store.join("vault/shop/knowledge/superseded"), "Use integers");
 
     for (machine, text) in [(&laptop, "Count in cents"), (&desk, "Keep four places")] {
         let engine = engine(machine);
@@ -281,7 +292,7 @@ fn one_repository_at_two_paths_is_one_project_under_one_name() {
         sync(&[&desk, &laptop, &desk, &laptop]);
         assert_eq!(desk.notes(), laptop.notes());
         assert_eq!(Vec::from_iter(desk.rows(&["sessions"]).iter().map(|row| row["project"].clone())), [name; 2]);
-        assert!(holds(&laptop.store.join("vault").join(name).join("knowledge"), "rounded once"));
+        assert_holds(&laptop.store.join("vault").join(name).join("knowledge"), "rounded once");
     };
     // The earlier session would name it, but for the memory.
     desk.run(&["remember", "Totals are rounded once", "--project", "shop"]);

@@ -47,5 +47,4 @@ mod sandbox;
 mod scopes;
 mod search;
 mod served;
-mod server;
 mod sinks;

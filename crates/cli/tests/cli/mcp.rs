@@ -159,8 +159,9 @@ fn an_agent_only_proposes_and_its_proposal_goes_with_its_session() {
     );
     assert!(!sandbox.notes().values().any(|note| note.contains("Quokkas")));
     assert_eq!(sandbox.rows(&["sessions"]).len(), 2);
+    let quokkas = sandbox.find_stored("Quokkas");
     sandbox.run(&["forget", "--session", "shop-1", "--yes"]);
-    assert_eq!(sandbox.files_holding("Quokkas"), [""; 0]);
+    quokkas.assert_gone();
 
     sandbox.configure("capture_events = false");
     assert!(client.call("propose_memory", arguments).starts_with("error: nothing was proposed: capture is off"));

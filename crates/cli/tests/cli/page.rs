@@ -245,7 +245,7 @@ fn a_person_decides_on_candidates_and_an_agent_cannot() {
     let id = |text: &str| open().iter().find(|row| row["text"] == text).unwrap()["id"].as_str().unwrap().to_owned();
     let [edited, rejected, left] = texts.map(id);
 
-    let by_agent = Served::start(sandbox.command(&[]).env("CLAUDECODE", "1"));
+    let by_agent = Served::of(&sandbox.with_variables(&[("CLAUDECODE", "1")]));
     assert_eq!(by_agent.with_token(&format!("POST /review/{left}/accept"), "").status, 403);
     let served = Served::of(&sandbox);
     assert_eq!(served.with_token(&format!("GET /review/{left}/accept"), "").status, 405);

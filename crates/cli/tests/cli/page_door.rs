@@ -42,7 +42,8 @@ fn posted_events_become_a_session_once_and_without_their_secrets() {
     assert_eq!((&shown["tool_calls"][0]["target"], &shown["final_answer"]), (&json!("cat .env"), &json!("Done")));
     let events = sandbox.rows(&["events"]);
     assert_eq!((&events[2]["payload"]["content"], &events[3]["visibility"]), (&json!("Half way"), &json!("private")));
-    assert_eq!([sandbox.files_holding(&secret), sandbox.files_holding("mauve")].concat(), [""; 0]);
+    sandbox.assert_kept_out(&secret);
+    sandbox.assert_kept_out("mauve");
 }
 
 #[test]
@@ -80,7 +81,7 @@ fn what_the_user_keeps_out_stays_out() {
     assert!(is_skipped(json!({"content": "Zanzibar"})));
     sandbox.configure("capture_events = false");
     assert!(is_skipped(json!({"content": "Zanzibar", "session_id": "s2"})));
-    assert_eq!(sandbox.files_holding("Zanzibar"), [""; 0]);
+    sandbox.assert_kept_out("Zanzibar");
 }
 
 #[test]

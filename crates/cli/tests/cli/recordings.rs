@@ -82,6 +82,6 @@ fn the_tokens_pasted_in_the_recordings_reach_no_file() {
             serde_json::from_slice(&std::fs::read(fixture(recording).join("expected.json")).unwrap()).unwrap();
         let pasted = expected["secrets"][0].as_str().unwrap();
         assert!(expected["prompts"][0].as_str().unwrap().contains(pasted));
-        assert_eq!(sandbox.files_holding(pasted), [""; 0], "{recording}");
+        sandbox.assert_kept_out(pasted);
     }
 }

@@ -7,8 +7,6 @@ use serde_json::json;
 
 use crate::sandbox::{Claude, Sandbox, feed, files, succeed};
 
-const NONE: [&str; 0] = [];
-
 /// A parent that says `nightjar`, and the transcript of a fork of it that is not imported yet.
 fn family() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -25,7 +23,7 @@ fn note(sandbox: &Sandbox, session: &str) -> Utf8PathBuf {
 }
 
 fn first_log(sandbox: &Sandbox, session: &str) -> Utf8PathBuf {
-    sandbox.store.join(&sandbox.files_holding(&format!("{session}.0.jsonl"))[0])
+    sandbox.file(&format!("{session}.0.jsonl"))
 }
 
 fn start_afresh(sandbox: &Sandbox) {
@@ -42,14 +40,15 @@ fn a_scrubbed_value_stays_out_of_imports_and_forks() {
         fs::read_to_string(first_log(&sandbox, "parent")).unwrap() + "{torn nightjar",
     )
     .unwrap();
+    let nightjar = sandbox.find_stored("nightjar");
     let before = sandbox.files_holding("nightjar");
     assert_eq!(sandbox.run(&["scrub", "--value", "nightjar", "--dry-run"]), "Would scrub 1 session, with 3 events.\n");
     assert_eq!(sandbox.files_holding("nightjar"), before);
     succeed(&mut sandbox.command(&["scrub", "--value"]), b"nightjar\r\n");
-    assert_eq!(sandbox.files_holding("nightjar"), NONE);
+    nightjar.assert_gone();
     assert_eq!(sandbox.files_holding("{torn [REDACTED").len(), 1);
     start_afresh(&sandbox);
-    assert_eq!(sandbox.files_holding("nightjar"), NONE);
+    nightjar.assert_gone();
     assert_eq!(sandbox.show("fork")["prompts"], json!(["Feed the quokka"]));
 }
 
@@ -58,10 +57,11 @@ fn a_scrub_rewrites_a_persons_text_only_on_request() {
     let sandbox = family();
     let note = note(&sandbox, "parent");
     fs::write(&note, fs::read_to_string(&note).unwrap() + "\n## My notes\nAsk about nightjar\n").unwrap();
+    let nightjar = sandbox.find_stored("nightjar");
     assert!(sandbox.run(&["scrub", "--value", "nightjar"]).contains(note.as_str()));
     assert_eq!(sandbox.files_holding("nightjar").len(), 1);
     sandbox.run(&["scrub", "--value", "nightjar", "--my-notes"]);
-    assert_eq!(sandbox.files_holding("nightjar"), NONE);
+    nightjar.assert_gone();
     let notes = sandbox.notes();
     sandbox.run(&["flush", "--rebuild"]);
     assert_eq!(sandbox.notes(), notes);
@@ -72,10 +72,11 @@ fn a_flush_empties_the_generation_that_a_killed_rewrite_left() {
     let sandbox = family();
     let log = first_log(&sandbox, "parent");
     let old = fs::read(&log).unwrap();
+    let nightjar = sandbox.find_stored("nightjar");
     sandbox.run(&["scrub", "--value", "nightjar"]);
     fs::write(&log, old).unwrap();
     sandbox.run(&["flush", "--rebuild"]);
-    assert_eq!(sandbox.files_holding("nightjar"), NONE);
+    nightjar.assert_gone();
 }
 
 #[test]
@@ -89,8 +90,9 @@ fn a_new_rule_applies_on_the_way_out_and_then_by_a_scrub() {
         assert!(text.contains("Ship") && !text.contains("nightjar"), "{text}");
     }
     assert_eq!(sandbox.files_holding("nightjar").len(), 1);
+    let nightjar = sandbox.find_stored("nightjar");
     sandbox.run(&["scrub"]);
-    assert_eq!(sandbox.files_holding("nightjar"), NONE);
+    nightjar.assert_gone();
 }
 
 #[test]
@@ -100,10 +102,11 @@ fn a_forgotten_parent_goes_from_its_fork_and_stays_out() {
         if is_fork_stored {
             sandbox.run(&["import", "fork.jsonl"]);
         }
+        let nightjar = sandbox.find_stored("nightjar");
         sandbox.run(&["forget", "--session", "parent", "--yes"]);
-        assert_eq!(sandbox.files_holding("nightjar"), NONE);
+        nightjar.assert_gone();
         start_afresh(&sandbox);
-        assert_eq!(sandbox.files_holding("nightjar"), NONE);
+        nightjar.assert_gone();
         assert_eq!(sandbox.show("fork")["prompts"], json!(["Feed the quokka"]));
     }
 }
@@ -113,9 +116,10 @@ fn forgetting_a_fork_leaves_its_parent_whole() {
     let sandbox = family();
     let notes = sandbox.notes();
     sandbox.run(&["import", "fork.jsonl"]);
+    let quokka = sandbox.find_stored("quokka");
     sandbox.run(&["forget", "--session", "fork", "--yes"]);
     start_afresh(&sandbox);
-    assert_eq!(sandbox.files_holding("quokka"), NONE);
+    quokka.assert_gone();
     assert_eq!(sandbox.notes(), notes);
 }
 
@@ -127,6 +131,7 @@ fn forget_names_what_a_person_wrote_and_needs_consent() {
     sandbox.run(&["flush", "--rebuild"]);
     let key = sandbox.rows(&["events"])[0]["idempotency_key"].as_str().unwrap()[..12].to_owned();
     sandbox.write("store/vault/shop/knowledge/ship.md", format!("caused_by_event: [{key}]"));
+    let nightjar = sandbox.find_stored("nightjar");
     let refusal = sandbox.screen(&["forget", "--date", "2026-03-02"]);
     for part in ["exit 1", "add --yes", ".edited-", ".my-notes.md", "knowledge/ship.md"] {
         assert!(refusal.contains(part), "{part}: {refusal}");
@@ -135,7 +140,7 @@ fn forget_names_what_a_person_wrote_and_needs_consent() {
     sandbox.run(&["forget", "--project", "shop", "--yes", "--dry-run"]);
     assert!(note.exists());
     sandbox.run(&["forget", "--project", "shop", "--yes"]);
-    assert_eq!(sandbox.files_holding("nightjar"), NONE);
+    nightjar.assert_gone();
     assert_eq!(fs::read_to_string(note.with_extension("my-notes.md")).unwrap(), "## My notes\nMine\n");
 }
 
@@ -145,8 +150,9 @@ fn a_forgotten_log_that_arrives_from_another_machine_is_purged() {
     let events = fs::read(first_log(&sandbox, "parent")).unwrap();
     sandbox.run(&["forget", "--session", "parent", "--yes"]);
     sandbox.write("store/inbox/log/laptop/claude-code/parent.0.jsonl", events);
+    let nightjar = sandbox.find_stored("nightjar");
     sandbox.run(&["flush"]);
-    assert_eq!(sandbox.files_holding("nightjar"), NONE);
+    nightjar.assert_gone();
 }
 
 #[test]
@@ -164,9 +170,12 @@ fn a_pruned_session_keeps_its_notes_and_can_resume() {
 
     sandbox.hook(&Claude::new("parent").prompt(3, "Go on"));
     assert_eq!(sandbox.show("parent")["prompts"], json!(["Ship nightjar", "Go on"]));
+    let nightjar = sandbox.find_stored("nightjar");
+    let quokka = sandbox.find_stored("quokka");
     sandbox.run(&["scrub", "--value", "nightjar"]);
     sandbox.run(&["forget", "--session", "fork", "--yes"]);
-    assert_eq!([sandbox.files_holding("nightjar"), sandbox.files_holding("quokka")].concat(), NONE);
+    nightjar.assert_gone();
+    quokka.assert_gone();
 }
 
 #[test]
@@ -196,9 +205,11 @@ fn scrub_and_forget_reach_every_scope() {
     let sandbox = Sandbox::new();
     sandbox.configure("capture_events = true\n[[scopes]]\nname = 'work'\npaths = ['/work']\n");
     sandbox.hook(&Claude::in_folder("job", "/work/shop").prompt(1, "Ship nightjar and the quokka"));
+    let nightjar = sandbox.find_stored("nightjar");
+    let quokka = sandbox.find_stored("quokka");
     sandbox.run(&["scrub", "--value", "nightjar"]);
-    assert_eq!(sandbox.files_holding("nightjar"), NONE);
+    nightjar.assert_gone();
     assert!(sandbox.files_holding("quokka").iter().any(|file| file.contains("work/")));
     sandbox.run(&["forget", "--session", "job", "--yes"]);
-    assert_eq!(sandbox.files_holding("quokka"), NONE);
+    quokka.assert_gone();
 }

@@ -6,7 +6,6 @@ use serde_json::json;
 
 use crate::sandbox::{Claude, Sandbox};
 
-const NOWHERE: [&str; 0] = [];
 const WORK: &str = "capture_events = true\n[[scopes]]\nname = 'work'\npaths = ['/work']\n";
 
 /// Imports the session `job`, which says `nightjar` in `/work/shop`, and returns its transcript.
@@ -26,16 +25,18 @@ fn produced(text: &str) -> Draft {
 fn a_forgotten_session_stays_out_by_every_door_and_in_every_scope() {
     for config in [WORK, "capture_events = true"] {
         let (sandbox, history) = job(config);
+        let nightjar = sandbox.find_stored("nightjar");
         sandbox.run(&["forget", "--session", "job", "--yes"]);
         let elsewhere = Claude { transcript: Some(sandbox.home.join("job.jsonl")), ..Claude::new("job") };
         sandbox.append("job.jsonl", elsewhere.turn(2, "nightjar again", "Yes"));
         sandbox.hook(&elsewhere.prompt(2, "nightjar again"));
         let receipt = Capture::open(Home::at(&sandbox.store)).unwrap().record(produced("nightjar")).unwrap();
-        assert_eq!((receipt.withheld, sandbox.files_holding("nightjar")), (1, vec![]));
+        assert_eq!(receipt.withheld, 1);
+        nightjar.assert_gone();
         let copy = history.replace(r#""sessionId":"job""#, r#""sessionId":"fork""#).replace("/work/", "/home/dev/");
         sandbox.write("fork.jsonl", copy + &Claude::new("fork").turn(3, "Carry on", "Yes"));
         sandbox.run(&["import", "job.jsonl", "fork.jsonl"]);
-        assert_eq!(sandbox.files_holding("nightjar"), NOWHERE);
+        nightjar.assert_gone();
         assert_eq!(sandbox.show("fork")["prompts"], json!(["Carry on"]));
     }
 }
@@ -45,9 +46,9 @@ fn a_disabled_producer_stores_nothing() {
     let sandbox = Sandbox::new();
     let capture = Capture::open(Home::at(&sandbox.store)).unwrap();
     let disabled = capture.clone().with_environment([("HOOKTRAIL_DISABLE".into(), "1".into())]);
-    assert_eq!(disabled.record(produced("nightjar")).unwrap().withheld, 1);
+    assert_eq!(disabled.record(produced(sandbox.note_input("nightjar"))).unwrap().withheld, 1);
     assert_eq!(capture.record(produced("quokka")).unwrap().stored, 1);
-    assert_eq!(sandbox.files_holding("nightjar"), NOWHERE);
+    sandbox.assert_kept_out("nightjar");
 }
 
 #[test]
@@ -56,11 +57,12 @@ fn a_pruned_session_that_resumes_elsewhere_keeps_its_scope_and_level() {
     for turn in [2, 3] {
         sandbox.run(&["prune", "--older-than", "0", "--yes"]);
         sandbox.hook(&Claude::new("job").prompt(turn, "quokka"));
-        assert_eq!(sandbox.files_holding("quokka"), NOWHERE);
+        sandbox.assert_kept_out("quokka");
         assert_eq!([sandbox.rows(&["events"]).len(), sandbox.rows(&["events", "--scope", "work"]).len()], [0, 1]);
     }
+    let folder = sandbox.find_stored("work/shop");
     sandbox.run(&["scrub", "--value", "work/shop"]);
-    assert_eq!(sandbox.files_holding("work/shop"), NOWHERE);
+    folder.assert_gone();
 }
 
 #[test]
@@ -69,12 +71,14 @@ fn a_scrub_applies_a_repositorys_new_pattern_to_its_sessions() {
     sandbox.hook(&Claude::in_folder("in", sandbox.home.join("shop")).prompt(1, "Refund CUST-1234"));
     sandbox.hook(&Claude::new("out").prompt(1, "Refund CUST-5678"));
     sandbox.write("shop/.hooktrail.toml", "[redact]\npatterns = ['CUST-[0-9]+']");
+    let customer = sandbox.find_stored("CUST-1234");
+    let refund = sandbox.find_stored("Refund");
     sandbox.run(&["scrub"]);
-    assert_eq!(sandbox.files_holding("CUST-1234"), NOWHERE);
+    customer.assert_gone();
     assert_eq!(sandbox.show("out")["prompts"], json!(["Refund CUST-5678"]));
     sandbox.write("shop/.hooktrail.toml", "[redact]\npatterns = ['(']");
     sandbox.run(&["scrub", "--value", "Refund"]);
-    assert_eq!(sandbox.files_holding("Refund"), NOWHERE);
+    refund.assert_gone();
 }
 
 #[test]

@@ -117,8 +117,9 @@ fn the_name_of_a_forgotten_project_goes_with_it() {
     let sandbox = Sandbox::new();
     work(&sandbox, "shop", 10, "One");
     sandbox.run(&["project", "rename", "shop", "takeover"]);
+    let takeover = sandbox.find_stored("takeover");
     sandbox.run(&["forget", "--project", "takeover", "--yes"]);
-    assert_eq!(sandbox.files_holding("takeover"), [""; 0]);
+    takeover.assert_gone();
 }
 
 #[test]

@@ -126,11 +126,14 @@ fn forget_takes_the_quotes_and_leaves_other_sessions_decided() {
     let sandbox = corrected();
     import(&sandbox, &Claude::new("two"), "2026-03-03T09", "Don't use floats for quokka money!");
     sandbox.run(&["review", "reject", "last"]);
+    let correction = sandbox.find_stored("never use floats");
+    let quokka = sandbox.find_stored("quokka");
     assert!(sandbox.run(&["forget", "--session", "one", "--yes"]).contains("Forgot 1 session."));
-    assert_eq!(sandbox.files_holding("never use floats"), [""; 0]);
+    correction.assert_gone();
     assert_eq!(open(&sandbox), [Value::Null; 0]);
     sandbox.run(&["forget", "--session", "two", "--yes"]);
-    assert_eq!((sandbox.files_holding("quokka").len(), decisions(&sandbox).len()), (0, 0));
+    quokka.assert_gone();
+    assert_eq!(decisions(&sandbox).len(), 0);
 }
 
 #[test]
@@ -143,8 +146,10 @@ fn a_scrub_reaches_decisions_and_indexes() {
         "always use the staging host, which people here call quokka",
     );
     sandbox.run(&["review", "accept", "last"]);
+    let quokka = sandbox.find_stored("quokka");
     succeed(&mut sandbox.command(&["scrub", "--value", "--my-notes"]), b"quokka");
-    assert_eq!((sandbox.files_holding("quokka").len(), open(&sandbox).len()), (0, 0));
+    quokka.assert_gone();
+    assert_eq!(open(&sandbox).len(), 0);
 }
 
 #[test]
@@ -161,13 +166,16 @@ fn a_scrub_renames_the_memories_that_were_named_after_a_secret() {
     sandbox.run(&["search", "--all", "log"]);
     let scrub = |more: &[&str]| succeed(sandbox.command(&["scrub", "--value"]).args(more), b"Quokka_Blue7");
 
+    let part = sandbox.find_stored("uokka");
+    let whole = sandbox.find_stored("Quokka_Blue7");
     let before = memories(&sandbox);
     for more in [&[][..], &["--my-notes", "--dry-run"]] {
         assert!(scrub(more).contains("Quokka_Blue7.markdown"));
         assert_eq!(memories(&sandbox), before);
     }
     assert!(!scrub(&["--my-notes"]).contains("uokka"));
-    assert_eq!(sandbox.files_holding("uokka"), [""; 0]);
+    part.assert_gone();
+    whole.assert_gone();
     let lint = sandbox.screen(&["lint"]);
     assert!(lint.contains("Checked 5 memories: 0 errors"), "{lint}");
 }
@@ -249,7 +257,7 @@ fn remember_redacts_supersedes_and_overwrites_nothing() {
     assert_eq!(memories(&sandbox), files);
     assert!(brief(&sandbox).contains("9090") && !brief(&sandbox).contains("8080"));
     assert!(own.iter().all(|file| fs::read(file).unwrap() == b"Mine\r\n"));
-    assert_eq!(sandbox.files_holding(&secret), [""; 0]);
+    sandbox.assert_kept_out(&secret);
     assert!(sandbox.screen(&["remember", " "]).contains("a memory needs some text"));
 }
 

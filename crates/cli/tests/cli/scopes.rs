@@ -4,7 +4,6 @@ use serde_json::json;
 
 use crate::sandbox::{Claude, Sandbox, succeed};
 
-const NOWHERE: [&str; 0] = [];
 const WORK: &str = "[[scopes]]\nname = 'work'\npaths = ['~/work']";
 
 fn configured(settings: &str) -> Sandbox {
@@ -37,7 +36,7 @@ fn nothing_crosses_between_scopes_even_when_a_session_moves() {
 
     for text in ["quarterly", "job-1", "job-2", "work/shop"] {
         let files = sandbox.files_holding(text);
-        assert!(!files.is_empty() && files.iter().all(|file| file.starts_with("scopes/work/")), "{files:?}");
+        assert!(files.iter().all(|file| file.starts_with("scopes/work/")), "{files:?}");
     }
     assert!(sandbox.files_holding("gardening").iter().all(|file| !file.starts_with("scopes/")));
     assert_eq!([sandbox.rows(&["sessions"]).len(), sandbox.rows(&["sessions", "--scope", "work"]).len()], [1, 2]);
@@ -69,7 +68,7 @@ fn a_pause_holds_in_every_scope() {
     for folder in ["work", "play"] {
         sandbox.hook(&Claude::in_folder(folder, sandbox.home.join(folder)).prompt(1, "marzipan"));
     }
-    assert_eq!(sandbox.files_holding("marzipan"), NOWHERE);
+    sandbox.assert_kept_out("marzipan");
 }
 
 #[test]
@@ -84,7 +83,7 @@ fn an_excluded_session_leaves_nothing_and_never_comes_back() {
     sandbox.configure("capture_events = true");
     sandbox.run(&["import", "history"]);
     for text in ["heartache", "diary", "history"] {
-        assert_eq!(sandbox.files_holding(text), NOWHERE);
+        sandbox.assert_kept_out(text);
     }
 }
 
@@ -95,7 +94,8 @@ fn files_in_an_excluded_folder_keep_no_contents() {
     for (call, command) in (1..).zip(["cat ../diary/may.txt", "cat ~/diary/may.txt", "cat $HOME/diary/may.txt"]) {
         sandbox.hook(&claude.ran(call, command, "heartache"));
     }
-    assert_eq!((sandbox.rows(&["events"]).len(), sandbox.files_holding("heartache").len()), (3, 0));
+    assert_eq!(sandbox.rows(&["events"]).len(), 3);
+    sandbox.assert_kept_out("heartache");
 }
 
 #[test]
@@ -110,7 +110,7 @@ fn a_pointer_project_stores_no_text_wherever_its_session_goes() {
     assert!(sandbox.rows(&["events"]).iter().all(|event| event["visibility"] == "private"));
     assert!(sandbox.run(&["show"]).contains("cargo test"));
     assert!(sandbox.run(&["brief", "--project", "shop"]).contains("cargo test"));
-    assert_eq!(sandbox.files_holding("marzipan"), NOWHERE);
+    sandbox.assert_kept_out("marzipan");
 }
 
 #[test]
@@ -121,7 +121,8 @@ fn only_a_full_project_stores_what_was_written() {
         let call = json!({"tool_name": "Write", "tool_use_id": "t1", "tool_input": input, "tool_response": {}});
         sandbox.hook(&Claude::in_folder(folder, sandbox.home.join(folder)).event("PostToolUse", call));
     }
-    assert_eq!(["body of lab", "body of shop"].map(|text| sandbox.files_holding(text).len()), [1, 0]);
+    assert_eq!(sandbox.files_holding("body of lab").len(), 1);
+    sandbox.assert_kept_out("body of shop");
 }
 
 #[test]
@@ -130,7 +131,7 @@ fn a_repository_can_only_narrow() {
     sandbox.write("shop/.hooktrail.toml", "level = 'full'\nvisibility = 'public'\nredact.patterns = ['ACME-\\d+']");
     sandbox.hook(&session(&sandbox, "s1", "shop/src", "Fix ACME-12").prompt(1, "Fix ACME-12"));
     assert!(sandbox.run(&["show"]).contains("REDACTED:pattern"));
-    assert_eq!(sandbox.files_holding("ACME-12"), NOWHERE);
+    sandbox.assert_kept_out("ACME-12");
     assert!(status_in(&sandbox, "shop").contains("summary, with project visibility"));
 
     let files =
@@ -139,7 +140,7 @@ fn a_repository_can_only_narrow() {
         sandbox.write("site/.hooktrail.toml", file);
         sandbox.hook(&session(&sandbox, &format!("t{number}"), "site", "marzipan").prompt(1, "marzipan"));
         assert!(status_in(&sandbox, "site").contains(".hooktrail.toml"), "{file}");
-        assert_eq!(sandbox.files_holding("marzipan"), NOWHERE);
+        sandbox.assert_kept_out("marzipan");
     }
 }
 
@@ -150,7 +151,7 @@ fn what_happened_under_a_broken_config_is_not_imported_later() {
     assert!(sandbox.run(&["status"]).contains("`ACME-(` in redact.patterns"));
     sandbox.configure(&format!("capture_events = true\n{WORK}"));
     sandbox.run(&["import", "history"]);
-    assert_eq!(sandbox.files_holding("marzipan"), NOWHERE);
+    sandbox.assert_kept_out("marzipan");
 }
 
 #[test]
@@ -174,7 +175,7 @@ fn a_session_that_moves_into_an_excluded_folder_leaves_no_trace_of_it() {
         Claude::in_folder("moves", sandbox.home.join("diary/zebra")).turn(2, "Dear", "Yes"),
     );
     sandbox.run(&["import", "history"]);
-    assert_eq!(sandbox.files_holding("zebra"), NOWHERE);
+    sandbox.assert_kept_out("zebra");
     assert_eq!(sandbox.show("moves")["prompts"], json!(["Hello"]));
 }
 

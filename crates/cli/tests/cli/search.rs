@@ -181,6 +181,8 @@ fn the_index_follows_growth_damage_and_removal() {
     sandbox.run(&["prune", "--older-than", "1", "--yes"]);
     sandbox.run(&["flush", "--rebuild"]);
     assert_eq!(search(), grown);
+    let zebra = sandbox.find_stored("zebra");
     sandbox.run(&["forget", "--session", "short", "--yes"]);
+    zebra.assert_gone();
     assert_eq!(found(&sandbox, &["zebra"]), [""; 0]);
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::sandbox::{Claude, Sandbox, files, succeed};
-use crate::server::{Reply, Server};
+use testkit::{Reply, Server};
 
 const KIND: &str = "harness-mem";
 const NOTHING: [&str; 0] = [];
@@ -24,9 +24,9 @@ fn say_all(sandbox: &Sandbox, session: &str, texts: &[&str]) {
 #[test]
 fn only_what_is_new_is_sent_and_lost_state_sends_the_same_ids_again() {
     let server = Server::start();
-    let sandbox = server.sandbox(KIND, "");
+    let sandbox = Sandbox::with_sink(&server, KIND, "");
     say_all(&sandbox, "a", &["one", "two"]);
-    assert_eq!((&sandbox.sink()["waiting_events"], server.take().len()), (&json!(2), 0));
+    assert_eq!((sandbox.sink().waiting_events, server.take().len()), (2, 0));
     assert_eq!(sandbox.screen(&["sync"]), "exit 0\nharness-mem: brought 1 session up to date\n");
     let first = server.posts();
     assert_eq!(sandbox.screen(&["sync"]), "exit 0\nharness-mem: up to date\n");
@@ -34,7 +34,7 @@ fn only_what_is_new_is_sent_and_lost_state_sends_the_same_ids_again() {
     assert_eq!((sandbox.run(&["sync"]), server.take().len()), ("harness-mem: up to date\n".into(), 0));
     say_all(&sandbox, "a", &["three"]);
     assert_eq!(synced(&sandbox, &server), ["three"]);
-    assert_eq!(sandbox.sink()["waiting_sessions"], 0);
+    assert_eq!(sandbox.sink().waiting_sessions, 0);
 
     fs::remove_dir_all(sandbox.store.join("state")).unwrap();
     sandbox.run(&["sync"]);
@@ -44,7 +44,7 @@ fn only_what_is_new_is_sent_and_lost_state_sends_the_same_ids_again() {
 #[test]
 fn a_cursor_survives_archiving_and_starts_again_in_a_log_that_was_rewritten_or_cut() {
     let server = Server::start();
-    let sandbox = server.sandbox(KIND, "");
+    let sandbox = Sandbox::with_sink(&server, KIND, "");
     say_all(&sandbox, "a", &["one nightjar"]);
     assert_eq!(synced(&sandbox, &server), ["one nightjar"]);
     say_all(&sandbox, "a", &["two"]);
@@ -74,13 +74,13 @@ fn what_leaves_is_under_todays_rules_and_never_private_or_forgotten() {
     server.configure(&sandbox, KIND, "[redact]\npatterns = ['ACME-\\d+']\n[projects.hr]\nvisibility = 'private'");
     let sent = synced(&sandbox, &server);
     assert!(sent.len() == 1 && sent[0].starts_with("ticket [REDACTED"), "{sent:?}");
-    assert_eq!(sandbox.sink()["waiting_sessions"], 0);
+    assert_eq!(sandbox.sink().waiting_sessions, 0);
 }
 
 #[test]
 fn what_was_rejected_is_not_sent_and_neither_is_a_repeat_of_it() {
     let server = Server::start();
-    let sandbox = server.sandbox(KIND, "");
+    let sandbox = Sandbox::with_sink(&server, KIND, "");
     let propose = |session, text| sandbox.say(session, text, json!({"event": "memory_proposed"}));
     propose("a", "Skip the quokka tests");
     let id = sandbox.rows(&["review", "list", "--all"]).remove(0)["id"].clone();
@@ -94,12 +94,13 @@ fn what_was_rejected_is_not_sent_and_neither_is_a_repeat_of_it() {
 fn a_sink_is_limited_by_project_visibility_and_day_and_catches_up_when_widened() {
     let server = Server::start();
     let open = "[projects.site]\nvisibility = 'public'";
-    let sandbox = server.sandbox(KIND, &format!("projects = ['Shop', 'not-yet']\nsince = 2026-03-01\n{open}"));
+    let sandbox =
+        Sandbox::with_sink(&server, KIND, &format!("projects = ['Shop', 'not-yet']\nsince = 2026-03-01\n{open}"));
     sandbox.say("a", "shop", Value::Null);
     sandbox.say("b", "site", json!({"cwd": "/home/dev/site"}));
     sandbox.say("c", "old", json!({"ts": "2026-02-28T23:00:00Z"}));
     assert_eq!(synced(&sandbox, &server), ["shop"]);
-    assert_eq!(sandbox.sink()["waiting_sessions"], 0);
+    assert_eq!(sandbox.sink().waiting_sessions, 0);
     server.configure(&sandbox, KIND, open);
     assert_eq!(synced(&sandbox, &server), ["site", "old"]);
     server.configure(&sandbox, KIND, &format!("name = 'world'\nvisibility = 'public'\n{open}"));
@@ -109,7 +110,7 @@ fn a_sink_is_limited_by_project_visibility_and_day_and_catches_up_when_widened()
 #[test]
 fn scopes_never_cross_and_a_repository_cannot_add_a_sink() {
     let (home, work) = (Server::start(), Server::start());
-    let sandbox = home.sandbox(KIND, "");
+    let sandbox = Sandbox::with_sink(&home, KIND, "");
     sandbox.say("early", "stored before the scope was made", json!({"cwd": "/work/api"}));
     let table = format!("[[sinks]]\ntype = '{KIND}'\nurl = '{}'\nname = 'office'\n", work.url);
     home.configure(&sandbox, KIND, &format!("{table}scope = 'work'\n[[scopes]]\nname = 'work'\npaths = ['/work']"));
@@ -136,7 +137,7 @@ fn a_failing_server_gives_a_clear_line_and_loses_nothing() {
     ];
     for kind in [KIND, "hindsight"] {
         let server = Server::start();
-        let sandbox = server.sandbox(kind, "");
+        let sandbox = Sandbox::with_sink(&server, kind, "");
         sandbox.say("a", "the only copy", Value::Null);
         for (reply, line) in cases.clone() {
             server.configure(&sandbox, kind, if matches!(reply, Reply::Hang) { "timeout_seconds = 1" } else { "" });
@@ -153,7 +154,7 @@ fn a_failing_server_gives_a_clear_line_and_loses_nothing() {
         server.answer(|_| None);
         sandbox.run(&["sync"]);
         assert!(server.posts()[0].to_string().contains("the only copy"));
-        assert_eq!(sandbox.sink()["last_error"], Value::Null);
+        assert_eq!(sandbox.sink().last_error, None);
     }
 }
 
@@ -177,7 +178,7 @@ fn a_bad_address_is_named_by_status_and_does_not_stop_capture() {
 #[test]
 fn a_refused_event_is_set_aside_without_holding_up_the_rest_and_can_be_retried() {
     let server = Server::start();
-    let sandbox = server.sandbox(KIND, "");
+    let sandbox = Sandbox::with_sink(&server, KIND, "");
     say_all(&sandbox, "a", &["one", "oversize", "three"]);
     server.answer(|request| request.body.to_string().contains("oversize").then(|| Reply::Raw(413, "", String::new())));
     assert!(sandbox.screen(&["sync"]).contains("set 1 aside, because the server answered 413"));
@@ -188,27 +189,30 @@ fn a_refused_event_is_set_aside_without_holding_up_the_rest_and_can_be_retried()
 
     server.answer(|_| None);
     sandbox.run(&["sync", "--retry"]);
-    assert_eq!((server.contents(), &sandbox.sink()["set_aside"]), (vec!["oversize".into()], &json!(0)));
+    assert_eq!((server.contents(), sandbox.sink().set_aside), (vec!["oversize".into()], 0));
 }
 
 #[test]
 fn a_servers_words_obey_scrub_and_forget() {
     let server = Server::start();
-    let sandbox = server.sandbox(KIND, "");
+    let sandbox = Sandbox::with_sink(&server, KIND, "");
     sandbox.say("first", "nightjar", Value::Null);
     sandbox.say("second", "quokka", Value::Null);
     let echo = |body: &Value| Reply::json(400, json!({"error": body["event"]["payload"]["content"]}));
     server.answer(move |request| request.line.starts_with("POST").then(|| echo(&request.body)));
     assert!(sandbox.screen(&["sync"]).contains("set 2 aside"));
+    let nightjar = sandbox.find_stored("nightjar");
+    let quokka = sandbox.find_stored("quokka");
     sandbox.run(&["scrub", "--value", "nightjar"]);
     sandbox.run(&["forget", "--session", "second", "--yes"]);
-    assert_eq!([sandbox.files_holding("nightjar"), sandbox.files_holding("quokka")].concat(), NOTHING);
+    nightjar.assert_gone();
+    quokka.assert_gone();
 }
 
 #[test]
 fn a_session_that_always_fails_does_not_hold_up_the_others() {
     let server = Server::start();
-    let sandbox = server.sandbox("hindsight", "");
+    let sandbox = Sandbox::with_sink(&server, "hindsight", "");
     sandbox.say("a", "poison", Value::Null);
     sandbox.say("b", "wholesome", Value::Null);
     server.answer(|request| request.body.to_string().contains("poison").then(|| Reply::json(500, json!({}))));
@@ -221,14 +225,14 @@ fn a_session_that_always_fails_does_not_hold_up_the_others() {
 #[test]
 fn retry_after_is_sat_out_if_short_and_obeyed_if_long() {
     let server = Server::start();
-    let sandbox = server.sandbox(KIND, "");
+    let sandbox = Sandbox::with_sink(&server, KIND, "");
     sandbox.say("a", "one", Value::Null);
     let mut once = Some(Reply::Raw(429, "retry-after: 1\r\n", "{}".into()));
     server.answer(move |_| once.take());
     assert_eq!(synced(&sandbox, &server), ["one"]);
 
     for header in ["retry-after: 3600\r\n", "Retry-After: Fri, 01 Jan 2100 00:00:00 GMT\r\n"] {
-        let sandbox = server.sandbox(KIND, "");
+        let sandbox = Sandbox::with_sink(&server, KIND, "");
         sandbox.say("a", "one", Value::Null);
         server.answer(move |_| Some(Reply::Raw(503, header, "{}".into())));
         for _ in 0..2 {
@@ -242,7 +246,7 @@ fn retry_after_is_sat_out_if_short_and_obeyed_if_long() {
 #[test]
 fn a_flush_backs_off_from_a_failing_sink_but_a_person_need_not() {
     let server = Server::start();
-    let sandbox = server.sandbox(KIND, "");
+    let sandbox = Sandbox::with_sink(&server, KIND, "");
     sandbox.say("a", "one", Value::Null);
     server.answer(|_| Some(Reply::json(502, json!({}))));
     for _ in 0..7 {
@@ -255,7 +259,7 @@ fn a_flush_backs_off_from_a_failing_sink_but_a_person_need_not() {
 #[test]
 fn a_hook_is_followed_by_a_delivery_that_holds_up_no_command() {
     let server = Server::start();
-    let sandbox = server.sandbox(KIND, "timeout_seconds = 120");
+    let sandbox = Sandbox::with_sink(&server, KIND, "timeout_seconds = 120");
     let ((arrive, arrived), (release, released)) = (mpsc::channel(), mpsc::channel::<()>());
     server.answer(move |_| arrive.send(()).ok().and_then(|()| released.recv().ok()).and(None));
     let session = Claude::new("a");
@@ -274,7 +278,7 @@ fn a_hook_is_followed_by_a_delivery_that_holds_up_no_command() {
 #[test]
 fn a_token_comes_from_a_private_file_or_the_variable_of_a_sync_and_is_never_shown() {
     let (server, token) = (Server::start(), ["plain", "words", "here"].concat());
-    let sandbox = server.sandbox(KIND, "token_variable = 'MEMORY_PASS'");
+    let sandbox = Sandbox::with_sink(&server, KIND, "token_variable = 'MEMORY_PASS'");
     sandbox.say("a", "one", Value::Null);
     sandbox.detached_flush();
     assert!(sandbox.screen(&["sync"]).contains("the variable MEMORY_PASS is not set") && server.take().is_empty());
@@ -292,7 +296,7 @@ fn a_token_comes_from_a_private_file_or_the_variable_of_a_sync_and_is_never_show
     sandbox.say("a", "two", Value::Null);
     server.answer(|request| Some(Reply::json(401, json!({"error": request.authorization}))));
     assert!(sandbox.screen(&["sync"]).contains("Unauthorized: Bearer [token]"));
-    assert_eq!(sandbox.files_holding(&token), NOTHING);
+    sandbox.assert_kept_out(&token);
 }
 
 #[test]

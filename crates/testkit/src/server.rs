@@ -6,18 +6,22 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{Sandbox, succeed};
+use crate::Sandbox;
 
+/// What a client sent.
 #[derive(Clone, Debug)]
-pub(crate) struct Request {
+pub struct Request {
     /// The method and the path.
     pub line: String,
+    /// That header.
     pub authorization: Option<String>,
+    /// Null unless it was JSON.
     pub body: Value,
 }
 
+/// What the server does.
 #[derive(Clone)]
-pub(crate) enum Reply {
+pub enum Reply {
     /// A status, more header lines, and a body.
     Raw(u16, &'static str, String),
     /// Nothing, until the client gives up.
@@ -25,14 +29,17 @@ pub(crate) enum Reply {
 }
 
 impl Reply {
-    pub(crate) fn json(status: u16, body: Value) -> Self {
+    /// A status and a JSON body.
+    pub fn json(status: u16, body: Value) -> Self {
         Self::Raw(status, "", body.to_string())
     }
 }
 
 type Script = Box<dyn FnMut(&Request) -> Option<Reply> + Send>;
 
-pub(crate) struct Server {
+/// A mock of an HTTP server.
+pub struct Server {
+    /// Its address.
     pub url: String,
     requests: Arc<Mutex<Vec<Request>>>,
     script: Arc<Mutex<Script>>,
@@ -40,7 +47,7 @@ pub(crate) struct Server {
 
 impl Server {
     /// It agrees to everything, in words that both Hindsight's and harness-mem's clients accept.
-    pub(crate) fn start() -> Self {
+    pub fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let server = Self { url, requests: Arc::default(), script: Arc::new(Mutex::new(Box::new(|_| None))) };
@@ -55,33 +62,34 @@ impl Server {
     }
 
     /// From now on `script` answers, except where it gives `None`.
-    pub(crate) fn answer(&self, script: impl FnMut(&Request) -> Option<Reply> + Send + 'static) {
+    pub fn answer(&self, script: impl FnMut(&Request) -> Option<Reply> + Send + 'static) {
         *self.script.lock().unwrap() = Box::new(script);
     }
 
     /// The requests since the last call.
-    pub(crate) fn take(&self) -> Vec<Request> {
+    pub fn take(&self) -> Vec<Request> {
         std::mem::take(&mut self.requests.lock().unwrap())
     }
 
     /// The bodies of the posts since the last call.
-    pub(crate) fn posts(&self) -> Vec<Value> {
+    pub fn posts(&self) -> Vec<Value> {
         self.take().into_iter().filter(|request| request.line.starts_with("POST")).map(|post| post.body).collect()
     }
 
     /// The contents of the harness-mem events that were posted since the last call.
-    pub(crate) fn contents(&self) -> Vec<String> {
+    pub fn contents(&self) -> Vec<String> {
         self.posts().iter().map(|post| post["event"]["payload"]["content"].as_str().unwrap().to_owned()).collect()
     }
 
     /// A sandbox with one sink of this type, and `more` lines in its table.
-    pub(crate) fn sandbox(&self, kind: &str, more: &str) -> Sandbox {
+    pub fn sandbox(&self, kind: &str, more: &str) -> Sandbox {
         let sandbox = Sandbox::bare();
         self.configure(&sandbox, kind, more);
         sandbox
     }
 
-    pub(crate) fn configure(&self, sandbox: &Sandbox, kind: &str, more: &str) {
+    /// Makes it a sandbox's only sink, with `more` lines in its table.
+    pub fn configure(&self, sandbox: &Sandbox, kind: &str, more: &str) {
         sandbox
             .configure(&format!("capture_events = true\n[[sinks]]\ntype = '{kind}'\nurl = '{}'\n{more}\n", self.url));
     }
@@ -90,12 +98,14 @@ impl Server {
 fn serve(mut stream: TcpStream, requests: &Mutex<Vec<Request>>, script: &Mutex<Script>) {
     let mut input = BufReader::new(stream.try_clone().unwrap());
     let head: Vec<_> = input.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let header = |name: &str| head.iter().find_map(|line| Some(line.strip_prefix(name)?.to_owned()));
-    let mut body = vec![0; header("content-length: ").map_or(0, |length| length.parse().unwrap())];
+    let fields = || head.iter().filter_map(|line| line.split_once(": "));
+    let header =
+        |name: &str| fields().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.to_owned());
+    let mut body = vec![0; header("content-length").map_or(0, |length| length.parse().unwrap())];
     input.read_exact(&mut body).unwrap();
     let request = Request {
         line: head[0].trim_end_matches(" HTTP/1.1").to_owned(),
-        authorization: header("authorization: "),
+        authorization: header("authorization"),
         body: serde_json::from_slice(&body).unwrap_or_default(),
     };
     let reply = script.lock().unwrap()(&request);
@@ -109,27 +119,5 @@ fn serve(mut stream: TcpStream, requests: &Mutex<Vec<Request>>, script: &Mutex<S
                 "HTTP/1.1 {status} -\r\nconnection: close\r\ncontent-length: {length}\r\n{headers}\r\n{body}"
             );
         }
-    }
-}
-
-impl Sandbox {
-    /// Stores a producer's prompt, with `more` fields. Unlike `emit`, it starts no delivery.
-    pub(crate) fn say(&self, session: &str, text: &str, more: Value) {
-        let mut event = json!({"source": "bot", "source_session_id": session, "event": "prompt_submitted",
-                               "cwd": "/home/dev/shop", "payload": {"text": text}});
-        event.as_object_mut().unwrap().extend(more.as_object().cloned().unwrap_or_default());
-        self.write("store/inbox/spool/said.json", event.to_string());
-        self.run(&["flush"]);
-    }
-
-    /// The first sink in `status`.
-    pub(crate) fn sink(&self) -> Value {
-        self.rows(&["status"])[0]["sinks"][0].clone()
-    }
-
-    /// What follows a hook, run to its end.
-    pub(crate) fn detached_flush(&self) {
-        let request = serde_json::to_vec(&engine::FlushRequest::default()).unwrap();
-        succeed(&mut self.command(&["detached-flush"]), &request);
     }
 }

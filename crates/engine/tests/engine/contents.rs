@@ -1,24 +1,20 @@
 //! What `stats`, search and the briefing make of plans, usage and a program's runs.
 
-use camino::Utf8Path;
-use capture::{Capture, Home};
 use engine::{Engine, Query, Selection};
 use envelope::{
     CompactionSummary, Draft, Event, Origin, Plan, Prompt, Provenance, Response, SessionStart, StartedBy, Todo,
     TodoList, Usage,
 };
-use tempfile::TempDir;
+use testkit::Sandbox;
 
-fn store(events: impl IntoIterator<Item = (String, &'static str, Event)>) -> (TempDir, Engine) {
-    let scratch = tempfile::tempdir().unwrap();
-    let root = Utf8Path::from_path(scratch.path()).unwrap();
-    std::fs::write(root.join("config.toml"), "capture_events = true\n").unwrap();
-    let engine = Engine::new(Capture::open(Home::at(root)).unwrap());
+fn store(events: impl IntoIterator<Item = (String, &'static str, Event)>) -> (Sandbox, Engine) {
+    let sandbox = Sandbox::new();
+    let engine = sandbox.engine();
     let draft = |(session, ts, event): (String, &str, Event)| {
         Draft::new("agent", session, event).with_cwd("/work/shop").with_ts(ts.parse::<envelope::Timestamp>().unwrap())
     };
     engine.capture().record_all(events.into_iter().map(draft)).unwrap();
-    (scratch, engine)
+    (sandbox, engine)
 }
 
 fn prompt(text: &str) -> Event {
@@ -38,7 +34,7 @@ fn stats_sum_tokens_by_project_model_and_day() {
         (TUESDAY, used("small", 7)),
         (TUESDAY, used("large", 30)),
     ];
-    let (_scratch, engine) = store(events.map(|(ts, event)| ("s".into(), ts, event)));
+    let (_sandbox, engine) = store(events.map(|(ts, event)| ("s".into(), ts, event)));
     let stats = engine.stats(None).unwrap();
     assert_eq!(stats.projects["shop"].usage.tokens.output_tokens, 42);
     assert_eq!(Vec::from_iter(stats.models.values().map(|used| used.tokens.output_tokens)), [30, 12]);
@@ -47,7 +43,7 @@ fn stats_sum_tokens_by_project_model_and_day() {
 
 #[test]
 fn plans_to_dos_and_summaries_are_searched() {
-    let (_scratch, engine) = store(
+    let (_sandbox, engine) = store(
         [
             prompt("Fix the totals"),
             Event::PlanUpdated(Plan::new("# Keep a voucher journal")),
@@ -68,7 +64,7 @@ fn no_number_of_a_programs_runs_pushes_a_persons_work_out_of_the_briefing() {
     let start = Event::SessionStarted(SessionStart::new().with_started_by(StartedBy::Program));
     let run =
         |number| [start.clone(), prompt("Classify the ticket")].map(|event| (format!("run-{number}"), TUESDAY, event));
-    let (_scratch, engine) =
+    let (_sandbox, engine) =
         store((0..70).flat_map(run).chain([("own".into(), MONDAY, prompt("Refunds round twice"))]));
     let briefing = engine.brief("shop").unwrap().unwrap();
     assert!(briefing.find("Refunds round twice").unwrap() < briefing.find("Classify").unwrap(), "{briefing}");
@@ -76,7 +72,7 @@ fn no_number_of_a_programs_runs_pushes_a_persons_work_out_of_the_briefing() {
 
 #[test]
 fn a_conversation_that_another_harness_imported_is_listed_once_and_forgotten_with_its_copy() {
-    let (_scratch, engine) = store([]);
+    let (_sandbox, engine) = store([]);
     let history = || [prompt("Refunds round twice"), Event::ResponseCompleted(Response::new("They round once now."))];
     let start = Event::SessionStarted(SessionStart::new().with_trigger("import"));
     for (source, events) in [("copier", [&[start], &history()[..]].concat()), ("agent", history().to_vec())] {

@@ -1,13 +1,10 @@
 //! A store meets a later version of an adapter, which finds more in the same transcripts.
 
-#![allow(clippy::unwrap_used)]
-
-mod two_versions;
-
-use engine::{Scrub, Selection};
 use envelope::{Author, Event, Timestamp};
 use serde_json::{Value, json};
-use two_versions::{Store, secret};
+use testkit::{scrubbing, session_named};
+
+use crate::two_versions::{START, Store, secret};
 
 fn work() -> Vec<Value> {
     vec![
@@ -20,17 +17,14 @@ fn work() -> Vec<Value> {
 }
 
 fn forget(store: &Store, session: &str) {
-    let mut selection = Selection::default();
-    selection.session = Some(session.into());
     let engine = store.engine(1);
-    engine.forget(&engine.plan_forgetting(&selection).unwrap()).unwrap();
+    engine.forget(&engine.plan_forgetting(&session_named(session)).unwrap()).unwrap();
 }
 
 fn scrub(store: &Store, value: &str) {
-    assert!(store.holds(value));
-    let mut request = Scrub::default();
-    request.value = Some(value.into());
-    store.engine(1).scrub(&request).unwrap();
+    let secret = store.find_stored(value);
+    store.engine(1).scrub(&scrubbing(value)).unwrap();
+    secret.assert_gone();
 }
 
 #[test]
@@ -59,7 +53,8 @@ fn a_cursor_of_the_first_release_is_found_through_the_history() {
     });
     store.write("never imported", &[json!({"id": "other", "prompt": "Draft the memo"})]);
     store.engine(2).import_with_history(&[""; 0], &[store.transcripts()]).unwrap();
-    assert!(store.holds("Round once") && !store.holds("Draft the memo"));
+    store.assert_stored("Round once");
+    store.assert_kept_out("Draft the memo");
 }
 
 #[test]
@@ -70,7 +65,8 @@ fn a_watched_session_goes_on_and_the_next_import_completes_it() {
     store.engine(1).flush().unwrap();
     store.write("one", &[work(), vec![json!({"id": "more", "call": "propose", "plan": "Add a test"})]].concat());
     store.engine(2).flush().unwrap();
-    assert!(store.holds("Add a test") && !store.holds("Round once"));
+    store.assert_stored("Add a test");
+    store.assert_kept_out("Round once");
     assert_eq!(store.engine(2).import(&[""; 0]).unwrap().events, 6);
 }
 
@@ -115,7 +111,7 @@ fn what_was_stored_without_text_gains_only_numbers_and_authors() {
     store.import(1);
     store.configure("");
     store.import(2);
-    assert!(!store.holds("ound"));
+    store.assert_kept_out("ound");
     assert_eq!(store.tokens("one"), 100);
     let is_scheduled = |event: &Event| matches!(event, Event::PromptSubmitted(it) if it.author == Author::Agent && it.correction_keyword.is_none());
     assert!(store.events("one").iter().any(is_scheduled));
@@ -130,7 +126,8 @@ fn a_folder_that_was_excluded_stays_out() {
     store.import(1);
     store.configure("");
     store.import(2);
-    assert!(store.holds("Round once") && !store.holds("salaries"));
+    store.assert_stored("Round once");
+    store.assert_kept_out("salaries");
 }
 
 #[test]
@@ -163,7 +160,8 @@ fn a_fork_does_not_bring_back_a_forgotten_parent() {
         }
         forget(&store, "parent");
         store.import(2);
-        assert!(store.holds("Keep it short") && !store.holds("ound"), "{version} {is_read_first}");
+        store.assert_stored("Keep it short");
+        store.assert_kept_out("ound");
         assert_eq!(store.tokens("fork"), 5);
     }
 }
@@ -176,7 +174,9 @@ fn a_forgotten_fork_takes_nothing_from_its_parent() {
     store.import(1);
     forget(&store, "fork");
     store.import(2);
-    assert!(store.holds("Round once") && !store.holds("Draft the memo") && !store.holds("fork.jsonl"));
+    store.assert_stored("Round once");
+    store.assert_kept_out("Draft the memo");
+    store.assert_kept_out("transcripts/fork.jsonl");
     assert_eq!(store.tokens("parent"), 100);
 }
 
@@ -196,7 +196,8 @@ fn scrubbed_store(value: &str) -> Store {
 fn a_scrubbed_value_stays_out_of_text_that_was_never_stored() {
     let store = scrubbed_store(&secret());
     store.import(2);
-    assert!(!store.holds(&secret()) && !store.holds("We opened"));
+    store.assert_kept_out(&secret());
+    store.assert_kept_out("We opened");
     for session in ["one", "two"] {
         let is_plan = |event: &Event| matches!(event, Event::PlanUpdated(it) if it.text == "Log in with [REDACTED:known-value] first");
         assert!(store.events(session).iter().any(is_plan), "{session}");
@@ -209,7 +210,7 @@ fn without_the_scrubbed_record_new_events_have_no_text() {
     let store = scrubbed_store(&secret());
     std::fs::remove_file(store.transcripts().join("one.jsonl")).unwrap();
     store.import(2);
-    assert!(!store.holds(&secret()));
+    store.assert_kept_out(&secret());
     assert_eq!(store.tokens("two"), 9);
 }
 
@@ -222,7 +223,7 @@ fn what_a_deleted_rule_removed_stays_out() {
     store.import(1);
     store.configure("");
     store.import(2);
-    assert!(!store.holds(&value));
+    store.assert_kept_out(&value);
     assert!(matches!(&store.events("one")[0], Event::PromptSubmitted(it) if it.author == Author::Agent));
 }
 
@@ -232,7 +233,8 @@ fn a_denied_tool_gives_no_plan() {
     store.configure("[redact]\ndeny_tools = [\"tool\"]");
     store.write("one", &work());
     store.import(2);
-    assert!(store.holds("It rounds once") && !store.holds("Round once"));
+    store.assert_stored("It rounds once");
+    store.assert_kept_out("Round once");
 }
 
 #[test]
@@ -243,13 +245,13 @@ fn a_reader_without_the_hooks_values_keeps_numbers_and_no_new_text() {
     let said = ["plan", "summary", "refusal", "todo"].map(|kind| json!({"id": kind, kind: value, "tokens": 2}));
     store.write("one", &said);
     store.import(2);
-    assert!(!store.holds(&value));
+    store.assert_kept_out(&value);
     assert_eq!((store.tokens("one"), store.events("one").len()), (8, 9));
 }
 
 #[test]
 fn a_session_that_was_paused_throughout_gets_no_name() {
-    let (store, at) = (Store::new(), |second| Timestamp::from_second(two_versions::START + second).unwrap());
+    let (store, at) = (Store::new(), |second| Timestamp::from_second(START + second).unwrap());
     store.engine(2).capture().inbox().set_paused(true, at(0)).unwrap();
     store.engine(2).capture().inbox().set_paused(false, at(9)).unwrap();
     store.write("one", &work());
@@ -259,7 +261,7 @@ fn a_session_that_was_paused_throughout_gets_no_name() {
 
 #[test]
 fn a_summary_has_no_text_once_something_was_kept_out() {
-    let at = |second| Timestamp::from_second(two_versions::START + second).unwrap();
+    let at = |second| Timestamp::from_second(START + second).unwrap();
     for case in ["nothing", "pause", "private"] {
         for is_one_read in [true, false] {
             let (store, mut records) = (Store::new(), work());
@@ -277,7 +279,7 @@ fn a_summary_has_no_text_once_something_was_kept_out() {
             store.write("one", &records);
             store.import(2);
             assert!(matches!(store.events("one").last(), Some(Event::CompactionFinished(_))));
-            assert_eq!(store.holds("We fixed"), case == "nothing", "{case} {is_one_read}");
+            if case == "nothing" { store.assert_stored("We fixed") } else { store.assert_kept_out("We fixed") }
         }
     }
 }
@@ -288,6 +290,6 @@ fn a_hooks_summary_obeys_the_same_rule() {
         let store = Store::new();
         store.hook(&store.engine(2), "one", json!({"prompt": prompt}));
         store.hook(&store.engine(2), "one", json!({"summary": "We asked Sam"}));
-        assert_eq!(store.holds("We asked Sam"), is_kept);
+        if is_kept { store.assert_stored("We asked Sam") } else { store.assert_kept_out("We asked Sam") }
     }
 }

@@ -1,12 +1,13 @@
 //! A made-up harness whose adapter has two versions, and a store to read it into.
 
 use std::collections::HashMap;
+use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use adapters::{Adapter, Detail, Error, Hook, Record, SideFiles, TranscriptReader};
 use camino::{Utf8Path, Utf8PathBuf};
-use capture::{Capture, Home};
+use capture::Capture;
 use engine::Engine;
 use envelope::{
     Action, Author, CompactionSummary, Dialog, Draft, Event, Origin, Outcome, Plan, Prompt, Provenance, Response,
@@ -14,6 +15,7 @@ use envelope::{
 };
 use inbox::LogId;
 use serde_json::{Map, Value, json};
+use testkit::Sandbox;
 
 const SOURCE: &str = "made-up";
 /// The time of each transcript's first record, in seconds. The others follow a second apart.
@@ -135,29 +137,31 @@ impl TranscriptReader for Reader {
 }
 
 pub(crate) struct Store {
-    folder: tempfile::TempDir,
+    sandbox: Sandbox,
     lines_read: Arc<AtomicUsize>,
+}
+
+impl Deref for Store {
+    type Target = Sandbox;
+
+    fn deref(&self) -> &Sandbox {
+        &self.sandbox
+    }
 }
 
 impl Store {
     pub(crate) fn new() -> Self {
-        let store = Self { folder: tempfile::tempdir().unwrap(), lines_read: Arc::default() };
-        [store.home(), store.transcripts()].iter().for_each(|folder| std::fs::create_dir(folder).unwrap());
-        std::fs::write(store.home().join("timezone"), "UTC").unwrap();
-        store.configure("");
+        let store = Self { sandbox: Sandbox::new(), lines_read: Arc::default() };
+        std::fs::create_dir(store.transcripts()).unwrap();
         store
     }
 
-    fn home(&self) -> Utf8PathBuf {
-        Utf8Path::from_path(self.folder.path()).unwrap().join("store")
-    }
-
     pub(crate) fn transcripts(&self) -> Utf8PathBuf {
-        self.home().with_file_name("transcripts")
+        self.home.join("transcripts")
     }
 
     pub(crate) fn configure(&self, settings: &str) {
-        std::fs::write(self.home().join("config.toml"), format!("capture_events = true\n{settings}")).unwrap();
+        self.sandbox.configure(&format!("capture_events = true\n{settings}"));
     }
 
     pub(crate) fn engine(&self, version: u32) -> Engine {
@@ -165,7 +169,7 @@ impl Store {
     }
 
     pub(crate) fn engine_with(&self, version: u32, change: impl FnOnce(Capture) -> Capture) -> Engine {
-        Engine::new(change(Capture::open(Home::at(self.home())).unwrap())).with_adapter(self.adapter(version))
+        Engine::new(change(self.capture())).with_adapter(self.adapter(version))
     }
 
     fn adapter(&self, version: u32) -> MadeUp {
@@ -178,12 +182,15 @@ impl Store {
             record.to_string() + "\n"
         };
         let text: String = records.iter().cloned().enumerate().map(line).collect();
-        std::fs::write(self.transcripts().join(format!("{session}.jsonl")), text).unwrap();
+        self.sandbox.write(&format!("transcripts/{session}.jsonl"), text);
     }
 
     pub(crate) fn hook(&self, engine: &Engine, session: &str, mut record: Value) {
         record["transcript"] = self.transcripts().join(format!("{session}.jsonl")).as_str().into();
-        engine.capture().record_hook(&self.adapter(2), session, record.to_string().as_bytes()).unwrap();
+        engine
+            .capture()
+            .record_hook(&self.adapter(2), session, self.note_input(record.to_string()).as_bytes())
+            .unwrap();
     }
 
     /// Returns how many events were new.
@@ -198,7 +205,7 @@ impl Store {
     }
 
     pub(crate) fn edit_cursors(&self, edit: impl Fn(&mut Map<String, Value>)) {
-        for path in inbox::files::walk(&self.home().join("state/cursors")).unwrap() {
+        for path in inbox::files::walk(&self.store.join("state/cursors")).unwrap() {
             let mut cursor = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
             edit(&mut cursor);
             std::fs::write(path, Value::Object(cursor).to_string()).unwrap();
@@ -222,11 +229,5 @@ impl Store {
     pub(crate) fn tokens(&self, session: &str) -> u64 {
         let count = |event| if let Event::UsageReported(usage) = event { usage.output_tokens } else { 0 };
         self.events(session).into_iter().map(count).sum()
-    }
-
-    /// Whether a log, note, cursor or other text file holds `text`. The index is made from the logs alone.
-    pub(crate) fn holds(&self, text: &str) -> bool {
-        let files = inbox::files::walk(&self.home()).unwrap();
-        files.iter().filter_map(|path| std::fs::read_to_string(path).ok()).any(|content| content.contains(text))
     }
 }

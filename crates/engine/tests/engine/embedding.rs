@@ -1,18 +1,12 @@
 //! The library as an embedding program holds it.
 
-use camino::Utf8Path;
-use capture::{Capture, Home};
-use engine::Engine;
-use envelope::{Draft, Event, Prompt, Response, Timestamp};
+use envelope::{Draft, Event, Prompt, Response};
+use testkit::Sandbox;
 
 #[test]
 fn a_batch_keeps_its_order_under_a_stopped_clock_and_from_another_thread() -> Result<(), Box<dyn std::error::Error>> {
-    let folder = tempfile::tempdir()?;
-    let folder = Utf8Path::from_path(folder.path()).ok_or("not UTF-8")?;
-    std::fs::write(folder.join("config.toml"), "capture_events = true")?;
-    std::fs::write(folder.join("timezone"), "UTC")?;
-    let noon: Timestamp = "2026-03-02T12:00:00Z".parse()?;
-    let engine = std::sync::Arc::new(Engine::new(Capture::open(Home::at(folder))?.with_clock(move || noon)));
+    let sandbox = Sandbox::new();
+    let engine = std::sync::Arc::new(sandbox.engine_at("2026-03-02T12:00:00Z"));
 
     let texts = ["one", "two", "three", "four", "five"];
     let turn = |text: &str| [Event::PromptSubmitted(Prompt::new(text)), Event::ResponseCompleted(Response::new(text))];

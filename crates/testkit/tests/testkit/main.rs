@@ -1,0 +1,4 @@
+//! The leak check, tried against each place where text can hide.
+#![allow(clippy::unwrap_used)]
+
+mod leaks;
