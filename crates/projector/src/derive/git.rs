@@ -50,9 +50,10 @@ impl Git {
         commits.iter_mut().for_each(|commit| commit.is_aside = is_aside);
         runs.retain(|run| !is_elsewhere(run));
         let output = call.output.as_deref().unwrap_or_default();
+        let is_clean = || output.contains("working tree clean") || output.contains("nothing to commit");
         let settles = |run: &Invocation| match run.subcommand {
-            "commit" => !commit::was_refused(call, line, run),
-            "status" => output.contains("working tree clean") || output.contains("nothing to commit"),
+            "commit" => is_clean() || !commit::was_refused(call, line, run),
+            "status" => is_clean(),
             "checkout" | "reset" => run.arguments.iter().any(|word| ["--", ".", "--hard"].contains(&word.as_str())),
             subcommand => SETTLING.contains(&subcommand),
         };

@@ -34,6 +34,7 @@ fn nothing_is_called_uncommitted_after_what_may_have_committed_it() {
         ("./scripts/commit-all.sh", Succeeded, ""),
         ("jj commit -m Round", Succeeded, ""),
         ("git stash", Succeeded, ""),
+        ("git commit -m Round", Failed, "nothing to commit, working tree clean"),
         ("git status", Succeeded, "nothing to commit, working tree clean"),
     ] {
         assert_eq!(after_an_edit(line, outcome, output), "Changed sum.py.", "{line}");
