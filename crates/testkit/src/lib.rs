@@ -24,6 +24,7 @@ mod claude;
 mod files;
 #[cfg(feature = "store")]
 mod leaks;
+mod mcp_client;
 mod model;
 #[cfg(feature = "store")]
 mod operations;
@@ -36,6 +37,7 @@ pub use claude::Claude;
 pub use files::{files, fixture};
 #[cfg(feature = "store")]
 pub use leaks::Planted;
+pub use mcp_client::McpClient;
 pub use model::{MONEY, ModelServer, TAX, says};
 #[cfg(feature = "store")]
 pub use operations::{query, scrubbing, session_named};

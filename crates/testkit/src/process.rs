@@ -18,6 +18,14 @@ impl Sandbox {
         command
     }
 
+    /// Puts a named pipe in the place of a file below the home.
+    #[cfg(unix)]
+    pub fn pipe(&self, path: &str) {
+        let path = self.write(path, "");
+        std::fs::remove_file(&path).unwrap();
+        succeed(self.program("mkfifo").arg(path), b"");
+    }
+
     /// Makes a repository with one commit, using the real git.
     pub fn repository(&self, path: &str) -> Utf8PathBuf {
         self.git(".", &["init", "-q", "-b", "main", path]);

@@ -9,21 +9,6 @@ fn config(sandbox: &Sandbox) -> String {
 }
 
 #[test]
-fn a_setting_changes_and_every_other_byte_stays() {
-    let sandbox = Sandbox::bare();
-    let theirs = "\u{feff}# Mine\r\ncaptureEvents = true\r\nlevel   = 'summary' # for now\r\n\r\n[recall]\r\n# Small\r\nbudget = 900\r\n";
-    sandbox.configure(theirs);
-    for [key, value] in [["level", "full"], ["recall.budget", "700"], ["capture_events", "false"]] {
-        sandbox.run(&["config", "set", key, value]);
-        assert_eq!(sandbox.run(&["config", "get", key]), format!("{value}\n"));
-    }
-    assert_eq!(
-        config(&sandbox),
-        theirs.replace("'summary'", "\"full\"").replace("900", "700").replace("true", "false")
-    );
-}
-
-#[test]
 fn tables_are_made_as_needed_and_unset_brings_the_default_back() {
     let sandbox = Sandbox::bare();
     assert_eq!(sandbox.screen(&["config", "path"]), "exit 0\n~/store/config.toml\n");
@@ -71,30 +56,4 @@ fn a_misspelt_key_in_the_file_is_named_and_can_be_unset() {
     assert!(sandbox.run(&["status"]).contains("line 2: unknown field `levl`; did you mean `level`?"));
     sandbox.run(&["config", "unset", "levl"]);
     assert_eq!(config(&sandbox), "capture_events = true\n");
-}
-
-#[test]
-fn a_file_that_is_not_understood_is_left_alone() {
-    for (bytes, cause) in [(&b"# caf\xe9\n"[..], "not UTF-8"), (b"\nlevel = \"full\n", "line 2")] {
-        let sandbox = Sandbox::bare();
-        let file = sandbox.write("store/config.toml", bytes);
-        let screen = sandbox.screen(&["config", "set", "level", "full"]);
-        assert!(screen.starts_with("exit 1") && screen.contains(cause), "{screen}");
-        assert_eq!(fs::read(file).unwrap(), bytes);
-    }
-}
-
-#[cfg(unix)]
-#[test]
-fn a_linked_config_stays_linked_and_keeps_its_permissions() {
-    use std::os::unix::fs::{PermissionsExt, symlink};
-
-    let sandbox = Sandbox::bare();
-    let real = sandbox.write("dotfiles/hooktrail.toml", "");
-    fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
-    fs::create_dir(&sandbox.store).unwrap();
-    symlink(&real, sandbox.store.join("config.toml")).unwrap();
-    sandbox.run(&["config", "set", "level", "full"]);
-    assert_eq!(fs::read_to_string(&real).unwrap(), "level = \"full\"\n");
-    assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }

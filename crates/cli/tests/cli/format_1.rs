@@ -42,8 +42,10 @@ fn assert_whole(sandbox: &Sandbox) {
     assert_holds(sandbox, |_, now, then| (now, then));
 }
 
-/// `comparable` is given each listing's name, what it holds now, and what it held then.
-fn assert_holds(sandbox: &Sandbox, comparable: fn(&str, Vec<Value>, Vec<Value>) -> (Vec<Value>, Vec<Value>)) {
+/// Given a listing's name, what it holds now and what it held then, gives what of the two must agree.
+type Comparable = fn(&str, Vec<Value>, Vec<Value>) -> (Vec<Value>, Vec<Value>);
+
+fn assert_holds(sandbox: &Sandbox, comparable: Comparable) {
     let sessions = sandbox.rows(&["sessions"]);
     let shown = sessions.iter().map(|session| sandbox.show(session["id"].as_str().unwrap())).collect();
     for (name, now) in [

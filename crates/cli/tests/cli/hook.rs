@@ -2,15 +2,45 @@
 
 use std::io::Write;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::sandbox::{Claude, Sandbox, feed, files};
+use crate::sandbox::{Claude, Sandbox, feed, files, fixture};
+
+fn with_transcript(sandbox: &Sandbox, id: &str) -> Claude {
+    Claude { transcript: Some(sandbox.write(&format!("{id}.jsonl"), "")), ..Claude::new(id) }
+}
 
 const HOOK: [&str; 4] = ["hook", "UserPromptSubmit", "--harness", "claude-code"];
 
 fn causes(sandbox: &Sandbox) -> Vec<String> {
     let faults = sandbox.rows(&["status"])[0]["faults"].clone();
     faults.as_array().unwrap().iter().map(|fault| fault["cause"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn under_codex_a_capturing_hook_prints_nothing_at_all() {
+    let sandbox = Sandbox::new();
+    for line in std::fs::read_to_string(fixture("codex/fix-bug/hooks.jsonl")).unwrap().lines() {
+        let payload = &serde_json::from_str::<Value>(line).unwrap()["payload"];
+        let event = payload["hook_event_name"].as_str().unwrap();
+        let output = feed(&mut sandbox.command(&["hook", event, "--harness=codex"]), payload.to_string().as_bytes());
+        assert_eq!((output.status.code(), output.stdout, output.stderr), (Some(0), vec![], vec![]), "{event}");
+    }
+    assert_eq!(sandbox.rows(&["sessions"]).len(), 1);
+}
+
+#[test]
+fn a_session_whose_last_hook_is_killed_is_completed_by_the_next_run() {
+    let sandbox = Sandbox::new();
+    let session = with_transcript(&sandbox, "s");
+    sandbox.hook(&session.prompt(1, "Migrate the table"));
+    sandbox.append("s.jsonl", session.turn(1, "Migrate the table", "Migrated."));
+    let mut hook = sandbox.command(&["hook", "SessionEnd", "--harness=claude-code"]).spawn().unwrap();
+    let payload = session.event("SessionEnd", json!({"reason": "exit"})).to_string();
+    hook.stdin.as_mut().unwrap().write_all(&payload.as_bytes()[..20]).unwrap();
+    hook.kill().unwrap();
+    hook.wait().unwrap();
+    assert!(sandbox.run(&["brief", "--project", "shop"]).contains("Migrated."));
 }
 
 #[test]
@@ -56,44 +86,12 @@ fn a_harness_that_sends_nothing_is_given_up_on() {
 }
 
 #[test]
-fn only_a_boolean_opens_the_gate() {
-    for (config, open) in [
-        ("captureEvents = true", true),
-        ("\u{feff}# mine\r\n\r\ncapture_events = true # on\r\n", true),
-        ("", false),
-        ("capture_events = \"true\"", false),
-        ("capture_events = 1", false),
-        ("capture_events = true\nlevle = \"pointer\"", false),
-    ] {
-        let sandbox = Sandbox::bare();
-        sandbox.configure(config);
-        sandbox.hook(&Claude::new("s").prompt(1, "quokka"));
-        if open {
-            sandbox.assert_stored("quokka")
-        } else {
-            sandbox.assert_kept_out("quokka")
-        }
-        assert_eq!(sandbox.rows(&["status"])[0]["capturing"], open, "{config:?}");
-    }
-}
-
-#[test]
 fn without_a_config_nothing_at_all_is_written() {
     let sandbox = Sandbox::bare();
     sandbox.hook(&Claude::new("s").start("startup"));
     feed(&mut sandbox.command(&HOOK), b"broken");
     assert!(sandbox.screen(&["status"]).contains("there is no config file"));
     assert!(files(&sandbox.home).is_empty());
-}
-
-#[test]
-fn what_a_closed_gate_kept_out_stays_out() {
-    let (sandbox, session) = (Sandbox::bare(), Claude::new("s"));
-    sandbox.configure("capture_events = false");
-    sandbox.hook(&session.prompt(1, "quokka"));
-    sandbox.configure("capture_events = true");
-    sandbox.run(&["import", sandbox.write("s.jsonl", session.turn(1, "quokka", "Done.")).as_str()]);
-    sandbox.assert_kept_out("quokka");
 }
 
 #[test]
@@ -130,21 +128,6 @@ fn a_transcript_does_not_bring_back_a_value_from_the_hooks_environment() {
     assert_eq!(sandbox.show("s")["prompts"], json!(["sign in with [REDACTED:known-value] please"]));
     assert_eq!(sandbox.rows(&["events"]).len(), 5);
     sandbox.assert_kept_out(&value);
-}
-
-#[cfg(unix)]
-#[test]
-fn the_store_is_for_its_owner_only() {
-    use std::os::unix::fs::PermissionsExt;
-
-    let sandbox = Sandbox::bare();
-    sandbox.run(&["install", "--harness", "codex"]);
-    sandbox.hook(&Claude::new("s").prompt(1, "hello"));
-    sandbox.run(&["flush"]);
-    let mode = |path: &camino::Utf8Path| path.metadata().unwrap().permissions().mode() & 0o777;
-    for path in files(&sandbox.store).into_keys().map(|path| sandbox.store.join(path)) {
-        assert_eq!((mode(&path), mode(path.parent().unwrap())), (0o600, 0o700), "{path}");
-    }
 }
 
 #[cfg(unix)]

@@ -1,8 +1,25 @@
-//! Transcripts as they are really found on disk.
+//! `import` and `flush`: what they report.
+
+use std::fs;
 
 use serde_json::json;
 
-use crate::sandbox::{Claude, Sandbox, files, fixture};
+use crate::sandbox::{Claude, Sandbox, succeed};
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_transcript_larger_than_the_memory_allowed_is_streamed_past_its_long_lines() {
+    let (sandbox, session) = (Sandbox::new(), Claude::new("s"));
+    let picture =
+        json!([{"type": "image", "source": {"data": "A".repeat(15 << 20)}}, {"type": "text", "text": "look"}]);
+    let path = sandbox.write("s.jsonl", session.record("2026-03-02T09:00:00Z", 0, "user", picture));
+    // A hole takes no disk space, and reads as one very long line.
+    std::fs::File::options().append(true).open(path).unwrap().set_len(400 << 20).unwrap();
+    sandbox.append("s.jsonl", format!("\n{}", session.turn(1, "after", "b")));
+    let script = "ulimit -d 300000 && exec \"$0\" import s.jsonl";
+    succeed(sandbox.program("sh").args(["-c", script, env!("CARGO_BIN_EXE_hooktrail")]), b"");
+    assert_eq!(sandbox.show("s")["prompts"].as_array().unwrap().len(), 2);
+}
 
 #[test]
 fn a_broken_line_costs_only_itself_and_a_half_line_waits() {
@@ -31,52 +48,28 @@ fn a_file_that_cannot_be_read_is_named_and_holds_up_no_other() {
 }
 
 #[test]
-fn a_rollout_that_was_compressed_and_archived_is_the_same_session() {
+fn with_no_path_the_harnesses_folders_are_read_and_every_skipped_line_is_counted() {
     let sandbox = Sandbox::new();
-    let (_, rollout) = files(&fixture("codex/fix-bug/sessions")).pop_first().unwrap();
-    sandbox.write(".codex/archived_sessions/rollout.jsonl.zst", zstd::encode_all(&rollout[..], 1).unwrap());
-    sandbox.run(&["import"]);
-    let notes = sandbox.notes();
-    assert_eq!(sandbox.show("last")["tool_calls"].as_array().unwrap().len(), 8);
-    sandbox.write(".codex/sessions/2026/rollout.jsonl", rollout);
-    assert!(sandbox.run(&["import"]).contains("2 files: 0 new events"));
-    assert_eq!(sandbox.notes(), notes);
-}
-
-#[test]
-fn a_transcript_read_a_line_at_a_time_gives_the_same_notes() {
-    for recording in ["claude-code/fix-bug/projects", "codex/fix-bug-0.77.0/sessions"] {
-        let (whole, piecemeal) = (Sandbox::new(), Sandbox::new());
-        whole.run(&["import", fixture(recording).as_str()]);
-        piecemeal.write("in/t.jsonl", "");
-        for line in files(&fixture(recording)).pop_first().unwrap().1.split_inclusive(|&byte| byte == b'\n') {
-            piecemeal.append("in/t.jsonl", line);
-            piecemeal.run(&["import", "in"]);
-        }
-        assert_eq!(piecemeal.notes(), whole.notes(), "{recording}");
-    }
-}
-
-#[test]
-fn a_transcript_that_is_replaced_is_read_again_and_one_that_is_deleted_is_not_missed() {
-    let (sandbox, session) = (Sandbox::new(), Claude::new("s"));
-    for contents in
-        [session.turn(1, "a long first prompt", "a"), session.turn(2, "b", "b"), session.turn(3, "c", "c").repeat(2)]
-    {
-        sandbox.run(&["import", sandbox.write("s.jsonl", contents).as_str()]);
-    }
-    std::fs::remove_file(sandbox.home.join("s.jsonl")).unwrap();
-    sandbox.run(&["flush", "--rebuild"]);
-    assert_eq!(sandbox.show("s")["prompts"], json!(["a long first prompt", "b", "c"]));
-}
-
-#[test]
-fn reading_goes_on_past_a_line_over_the_limit() {
-    let (sandbox, session) = (Sandbox::new(), Claude::new("s"));
-    sandbox.write(
-        "s.jsonl",
-        [session.turn(1, "before", "a"), "x".repeat(33 << 20) + "\n", session.turn(2, "after", "b")].concat(),
+    sandbox.write(".claude/projects/shop/s.jsonl", Claude::new("s").turn(1, "first", "a") + &"x\n".repeat(500));
+    sandbox.write(".claude/projects/shop/t.jsonl", Claude::new("t").turn(1, "other", "b"));
+    assert_eq!(
+        sandbox.run(&["import"]),
+        "Read 2 files: 4 new events, 500 lines skipped.\nBrought 2 sessions up to date.\n"
     );
-    assert!(sandbox.screen(&["import", "s.jsonl"]).contains("s.jsonl:3: the line is longer than 32 MiB"));
-    assert_eq!(sandbox.show("s")["prompts"], json!(["before", "after"]));
+    assert!(sandbox.run(&["import"]).contains("2 files: 0 new events"));
+}
+
+#[test]
+fn a_note_that_was_edited_or_cannot_be_written_is_reported() {
+    let (sandbox, session) = (Sandbox::new(), Claude::new("s"));
+    sandbox.import(&[sandbox.write("s.jsonl", session.turn(1, "Fix the totals", "Fixed."))]);
+    let note = sandbox.facts("s").session.note;
+    fs::write(&note, fs::read_to_string(&note).unwrap().replace("Fixed.", "Not fixed!")).unwrap();
+    sandbox.append("s.jsonl", session.turn(2, "And the tax?", "Too."));
+    assert!(sandbox.run(&["import", "s.jsonl"]).contains("had been edited by hand"));
+    assert!(sandbox.run(&["status"]).contains("a note that you had edited was replaced"));
+
+    fs::remove_file(&note).and_then(|()| fs::create_dir(&note)).unwrap();
+    sandbox.hook(&session.prompt(3, "More"));
+    assert!(sandbox.screen(&["flush"]).starts_with("exit 1\nerror: 1 note could not be written"));
 }

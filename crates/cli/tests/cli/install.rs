@@ -5,6 +5,20 @@ use std::fs;
 use crate::sandbox::{Claude, Sandbox, files, succeed};
 
 #[test]
+fn a_harnesss_folder_variable_moves_install_and_import_unless_it_is_empty() {
+    let sandbox = Sandbox::bare();
+    sandbox.write("else where/projects/shop/s.jsonl", Claude::new("s").turn(1, "Earlier", "Done."));
+    let install = |folder: &str| {
+        let mut command = sandbox.command(&["install", "--harness", "claude-code", "--import"]);
+        succeed(command.env("CLAUDE_CONFIG_DIR", folder), b"")
+    };
+    install("");
+    assert!(sandbox.home.join(".claude/settings.json").exists() && sandbox.rows(&["sessions"]).is_empty());
+    install(sandbox.home.join("else where").as_str());
+    assert!(sandbox.home.join("else where/settings.json").exists() && sandbox.rows(&["sessions"]).len() == 1);
+}
+
+#[test]
 fn install_says_what_it_did_and_remove_undoes_it() {
     let sandbox = Sandbox::bare();
     let theirs = "{\n\t\"model\": \"opus\"\n}";

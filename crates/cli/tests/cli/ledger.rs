@@ -1,6 +1,6 @@
 //! `log` and `stats`.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::sandbox::{Claude, Sandbox, succeed};
 
@@ -57,67 +57,19 @@ fn a_file_is_found_however_its_path_is_given_and_only_in_its_project() {
 }
 
 #[test]
-fn a_files_history_follows_a_move() {
+fn each_option_reaches_the_ledger_and_an_empty_answer_says_how_to_widen() {
     let sandbox = Sandbox::new();
-    fix(&sandbox, &Claude::new("before"));
-    let patch = "*** Begin Patch\n*** Update File: src/invoice.py\n*** Move to: src/bill.py\n@@\n-a\n+b\n*** End Patch";
-    let call = json!({"tool_name": "apply_patch", "tool_use_id": "c", "tool_input": {"command": patch},
-                      "tool_response": "Exit code: 0\nOutput:\nSuccess. Updated the following files:\nM src/bill.py"});
-    sandbox.hook_with("codex", &Claude::new("mover").event("PostToolUse", call), &[]);
-    sandbox.hook(&Claude::new("namesake").edited(1, "src/invoice.py"));
-    let rows = sandbox.rows(&["log", "--project", "shop", "--file", "src/bill.py"]);
-    assert_eq!(column(&rows, "what"), ["moved src/invoice.py to src/bill.py", "edited src/invoice.py"]);
-    assert_eq!(column(&rows, "session"), ["mover", "before"]);
-}
-
-#[test]
-fn a_commit_is_found_by_a_longer_or_shorter_hash_or_by_the_head_that_hooks_saw() {
-    let sandbox = Sandbox::new();
-    fix(&sandbox, &Claude::new("s"));
-    for sha in ["a41f", "A41F0C2", "a41f0c2d9e8b7a6f5e4d3c2b1a0f9e8d7c6b5a49"] {
-        assert_eq!(column(&sandbox.rows(&["log", "--commit", sha]), "asked"), ["Fix the totals"], "{sha}");
-    }
-    assert!(sandbox.rows(&["log", "--commit", "a41f0c3"]).is_empty());
-    assert!(sandbox.screen(&["log", "--commit", "HEAD"]).starts_with("exit 1"));
-
-    let quiet = Claude::in_folder("quiet", sandbox.repository("blog"));
-    sandbox.hook(&quiet.prompt(1, "Write the post"));
-    sandbox.git("blog", &["commit", "-q", "--allow-empty", "-m", "By hand"]);
-    sandbox.hook(&quiet.prompt(2, "Write another"));
-    let head = succeed(sandbox.program("git").args(["-C", "blog", "rev-parse", "HEAD"]), b"");
-    assert_eq!(column(&sandbox.rows(&["log", "--commit", &head]), "asked"), ["Write the post"]);
-}
-
-#[test]
-fn an_error_is_told_with_what_mended_it_until_its_session_is_forgotten() {
-    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.run(&["stats"]), "No sessions, and 0 memories.\n");
     fix(&sandbox, &Claude::new("s"));
     let rows = sandbox.rows(&["log", "--all", "--error", "typeerror: bad operand"]);
     assert_eq!(column(&rows, "what"), ["`pytest` failed: TypeError: Bad Operand"]);
-    assert_eq!(rows[0]["then"], json!(["edited src/invoice.py", "`pytest` passed: 1 passed in 0.1s"]));
+
     assert_eq!(sandbox.rows(&["log", "--all", "--failed"]), rows);
     insta::assert_snapshot!(sandbox.screen(&["log", "--error", "-'%"]), @r#"
     exit 0
     No failure with "-'%" in this folder's project; `--all` looks in every one. Try a shorter part of the message.
     "#);
-    let error = sandbox.find_stored("bad operand");
-    sandbox.run(&["forget", "--session", "s", "--yes"]);
-    error.assert_gone();
-}
-
-#[test]
-fn stats_count_each_thing_once_however_often_it_is_flushed() {
-    let (sandbox, session) = (Sandbox::new(), Claude::new("s"));
-    assert_eq!(sandbox.run(&["stats"]), "No sessions, and 0 memories.\n");
-    fix(&sandbox, &session);
-    sandbox.run(&["flush"]);
-    sandbox.hook(&session.prompt(2, "no, don't round"));
-    fix(&sandbox, &Claude::in_folder("t", "/home/dev/blog"));
-    let stats = sandbox.rows(&["stats"]).remove(0);
-    let shop = json!({"sessions": 1, "prompts": 2, "tool_calls": 4, "failed_calls": 0, "edits": 1, "test_runs": 2,
-                      "failed_test_runs": 1, "commits": 1, "corrections": 1});
-    let mut counts = stats["projects"]["shop"].clone();
-    assert_eq!(counts.as_object_mut().unwrap().remove("usage").unwrap()["output_tokens"], 0);
-    assert_eq!(counts, shop);
-    assert_eq!((&stats["sessions"], &stats["sources"]["claude-code"]["prompts"]), (&json!(2), &json!(3)));
+    assert_eq!(column(&sandbox.rows(&["log", "--commit", "a41f"]), "asked"), ["Fix the totals"]);
+    assert!(sandbox.screen(&["log", "--commit", "HEAD"]).starts_with("exit 1"));
+    assert_eq!(sandbox.rows(&["log", "--project", "shop", "--file", "src/invoice.py"]).len(), 1);
 }

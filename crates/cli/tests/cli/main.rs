@@ -1,50 +1,40 @@
-//! The real binary, each test in a home of its own with a cleared environment.
+//! The real binary: arguments, output, exit codes and processes. Each test has its own home and a cleared environment.
 #![allow(clippy::unwrap_used)]
 
-mod archive;
 mod ask;
 mod briefing;
 mod companion;
 mod compile;
+mod concurrency;
 mod config;
-mod controls;
 mod doctor;
-mod doors;
-mod durability;
+mod emit;
+mod export;
+mod footprint;
 mod format_1;
-mod gemini_cli;
-mod harness_mem_sink;
-mod harnesses;
-mod hindsight;
+mod history;
 mod hook;
 mod import;
 mod install;
 mod interface;
-mod keeping;
 mod ledger;
-mod limits;
 mod lint;
-mod machines;
-mod manners;
 mod manual;
 mod mcp;
-mod mishaps;
 mod model_server;
-mod neighbours;
-mod notes;
 mod outputs;
-mod page;
-mod page_door;
+mod pause;
 #[cfg(unix)]
 mod plugins;
-mod projects;
+mod project;
 mod recordings;
+mod redact;
 mod removal;
-mod removal_in_scopes;
-mod renaming;
 mod review;
 mod sandbox;
 mod scopes;
 mod search;
+mod serve;
 mod served;
-mod sinks;
+mod sync;
+mod terminal;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::mcp::Client;
+use crate::mcp::with_client;
 use crate::sandbox::{Claude, Sandbox, succeed};
 use crate::served::Served;
 
@@ -65,15 +65,20 @@ fn outputs(sandbox: &Sandbox) -> Vec<(String, String)> {
     let mut outputs = Vec::from_iter(commands.map(|command| (command.join(" "), sandbox.run(command))));
     outputs.push(("SessionStart".into(), sandbox.hook(&Claude::new("next").start("startup"))));
 
-    let mut client = Client::start(sandbox, ".");
-    let asked = json!({"query": "ship", "session": "s", "path": "src", "last_n_days": 60000, "all_projects": true});
-    for tool in
-        ["search_sessions", "search_daily_logs", "search_knowledge", "read_session", "file_history", "list_articles"]
-    {
-        outputs.push((tool.into(), client.call(tool, asked.clone())));
-    }
-    outputs.push(("read_article".into(), client.call("read_article", json!({"path": memory}))));
-    client.finish();
+    with_client(sandbox, ".", |client| {
+        let asked = json!({"query": "ship", "session": "s", "path": "src", "last_n_days": 60000, "all_projects": true});
+        for tool in [
+            "search_sessions",
+            "search_daily_logs",
+            "search_knowledge",
+            "read_session",
+            "file_history",
+            "list_articles",
+        ] {
+            outputs.push((tool.into(), client.call(tool, asked.clone())));
+        }
+        outputs.push(("read_article".into(), client.call("read_article", json!({"path": memory}))));
+    });
 
     let (served, article) = (Served::of(sandbox), format!("/knowledge/{memory}"));
     for path in [

@@ -1,6 +1,4 @@
-//! Recordings of the real harnesses, by every way in.
-
-use std::collections::BTreeSet;
+//! Recordings of the real harnesses, through the binary.
 
 use serde_json::Value;
 
@@ -50,38 +48,8 @@ fn hooks_and_a_second_import_add_nothing_to_what_the_transcripts_say() {
 }
 
 #[test]
-fn files_imported_one_at_a_time_in_either_order_give_the_same_notes() {
-    for recording in ["claude-code/lifecycle/projects", "codex/lifecycle/sessions", "codex/messy/sessions"] {
-        let paths: Vec<_> = files(&fixture(recording)).into_keys().filter(|path| path.ends_with(".jsonl")).collect();
-        let backwards = paths.iter().rev().cloned().collect();
-        let vaults = [paths, backwards].map(|order| {
-            let sandbox = Sandbox::new();
-            order.iter().for_each(|path| drop(sandbox.run(&["import", fixture(recording).join(path).as_str()])));
-            sandbox.notes()
-        });
-        assert!(!vaults[0].is_empty());
-        assert_eq!(BTreeSet::from(vaults).len(), 1, "{recording}");
-    }
-}
-
-#[test]
 fn the_demo_leaves_the_users_store_alone() {
     let sandbox = Sandbox::bare();
     insta::assert_snapshot!(sandbox.screen(&["demo"]));
     assert!(files(&sandbox.home).is_empty());
-}
-
-#[test]
-fn the_tokens_pasted_in_the_recordings_reach_no_file() {
-    for recording in ["claude-code/messy", "codex/messy"] {
-        let sandbox = Sandbox::new();
-        lay_transcripts(&sandbox, recording);
-        fire_hooks(&sandbox, recording);
-        sandbox.run(&["flush"]);
-        let expected: Value =
-            serde_json::from_slice(&std::fs::read(fixture(recording).join("expected.json")).unwrap()).unwrap();
-        let pasted = expected["secrets"][0].as_str().unwrap();
-        assert!(expected["prompts"][0].as_str().unwrap().contains(pasted));
-        sandbox.assert_kept_out(pasted);
-    }
 }

@@ -1,191 +1,46 @@
-//! Where and at what level sessions are captured: projects, a repository's own file, exclusions and scopes.
-
-use serde_json::json;
+//! Which scope and policy a command takes from its folder, its options and its environment.
 
 use crate::sandbox::{Claude, Sandbox, succeed};
-
-const WORK: &str = "[[scopes]]\nname = 'work'\npaths = ['~/work']";
-
-fn configured(settings: &str) -> Sandbox {
-    let sandbox = Sandbox::bare();
-    sandbox.configure(&format!("capture_events = true\n{settings}"));
-    sandbox
-}
-
-/// A session whose transcript holds one turn about `topic`.
-fn session(sandbox: &Sandbox, id: &str, folder: &str, topic: &str) -> Claude {
-    let mut claude = Claude::in_folder(id, sandbox.home.join(folder));
-    claude.transcript = Some(sandbox.write(&format!("history/{id}.jsonl"), claude.turn(1, topic, topic)));
-    claude
-}
 
 fn status_in(sandbox: &Sandbox, folder: &str) -> String {
     succeed(sandbox.command(&["status"]).current_dir(sandbox.home.join(folder)), b"")
 }
 
 #[test]
-fn nothing_crosses_between_scopes_even_when_a_session_moves() {
-    let sandbox = configured(WORK);
-    let mut work = session(&sandbox, "job-1", "work/shop", "quarterly");
-    sandbox.hook(&work.prompt(1, "quarterly"));
-    work.cwd = sandbox.home.join("workshop/shop").into();
-    sandbox.hook(&work.ran(1, "cat quarterly.txt", ""));
-    session(&sandbox, "job-2", "work/shop", "quarterly");
-    let play = session(&sandbox, "fun-1", "workshop/shop", "gardening");
-    sandbox.run(&["import", "history"]);
-
-    for text in ["quarterly", "job-1", "job-2", "work/shop"] {
-        let files = sandbox.files_holding(text);
-        assert!(files.iter().all(|file| file.starts_with("scopes/work/")), "{files:?}");
+fn a_scope_is_chosen_by_name_or_by_the_current_folder() {
+    let sandbox = Sandbox::bare();
+    sandbox.configure("capture_events = true\n[[scopes]]\nname = 'work'\npaths = ['~/work']");
+    sandbox.hook(&Claude::in_folder("job", sandbox.repository("work/shop")).prompt(1, "Begin"));
+    for command in ["sessions", "events"] {
+        assert_eq!([sandbox.rows(&[command]).len(), sandbox.rows(&[command, "--scope", "work"]).len()], [0, 1]);
     }
-    assert!(sandbox.files_holding("gardening").iter().all(|file| !file.starts_with("scopes/")));
-    assert_eq!([sandbox.rows(&["sessions"]).len(), sandbox.rows(&["sessions", "--scope", "work"]).len()], [1, 2]);
-    let briefing = sandbox.hook(&Claude::in_folder("fun-2", play.cwd).start("startup"));
-    assert!(briefing.contains("gardening") && !briefing.contains("quarterly"), "{briefing}");
-    let briefing = sandbox.hook(&Claude::in_folder("job-3", sandbox.home.join("work/shop")).start("startup"));
-    assert!(briefing.contains("quarterly") && !briefing.contains("gardening"), "{briefing}");
+    assert!(status_in(&sandbox, "work/shop").contains("scopes/work"));
     assert!(sandbox.screen(&["sessions", "--scope", "wrok"]).contains("the scopes are: default, work"));
+    assert!(sandbox.run(&["archive", "--older-than", "0"]).starts_with("Archived 1 session"));
 }
 
 #[test]
-#[cfg(unix)]
-fn links_and_work_trees_are_in_the_scope_of_what_they_lead_to() {
-    let sandbox = configured(&format!("{WORK}\n[[scopes]]\nname = 'client'\npaths = ['~/work/client']"));
-    std::os::unix::fs::symlink(sandbox.repository("work/shop"), sandbox.home.join("link")).unwrap();
-    sandbox.git("work/shop", &["worktree", "add", "-q", "../../tree"]);
-    for (id, folder) in [("a", "link"), ("b", "tree"), ("c", "work/client/site")] {
-        sandbox.hook(&session(&sandbox, id, folder, "Hello").prompt(1, "Hello"));
-    }
-    let counts = ["default", "work", "client"].map(|scope| sandbox.rows(&["sessions", "--scope", scope]).len());
-    assert_eq!(counts, [0, 2, 1]);
-    assert!(status_in(&sandbox, "tree").contains("scopes/work"));
-}
-
-#[test]
-fn a_pause_holds_in_every_scope() {
-    let sandbox = configured(WORK);
-    sandbox.run(&["pause", "--scope", "work"]);
-    for folder in ["work", "play"] {
-        sandbox.hook(&Claude::in_folder(folder, sandbox.home.join(folder)).prompt(1, "marzipan"));
-    }
-    sandbox.assert_kept_out("marzipan");
-}
-
-#[test]
-fn an_excluded_session_leaves_nothing_and_never_comes_back() {
-    let sandbox = configured("level = 'full'\nexclude = ['~/diary']");
-    let mut claude = session(&sandbox, "s1", "diary/2026", "heartache");
-    sandbox.hook(&claude.prompt(1, "heartache"));
-    claude.cwd = sandbox.home.join("shop").into();
-    sandbox.hook(&claude.stop(1, "heartache"));
-    session(&sandbox, "s2", "diary", "heartache");
-    sandbox.run(&["import", "history"]);
-    sandbox.configure("capture_events = true");
-    sandbox.run(&["import", "history"]);
-    for text in ["heartache", "diary", "history"] {
-        sandbox.assert_kept_out(text);
-    }
-}
-
-#[test]
-fn files_in_an_excluded_folder_keep_no_contents() {
-    let sandbox = configured("level = 'full'\nexclude = ['~/diary']");
-    let claude = Claude::in_folder("s1", sandbox.home.join("shop"));
-    for (call, command) in (1..).zip(["cat ../diary/may.txt", "cat ~/diary/may.txt", "cat $HOME/diary/may.txt"]) {
-        sandbox.hook(&claude.ran(call, command, "heartache"));
-    }
-    assert_eq!(sandbox.rows(&["events"]).len(), 3);
-    sandbox.assert_kept_out("heartache");
-}
-
-#[test]
-fn a_pointer_project_stores_no_text_wherever_its_session_goes() {
-    let sandbox = configured("[projects.shop]\nlevel = 'pointer'\nvisibility = 'private'");
-    sandbox.repository("shop");
-    let mut claude = session(&sandbox, "s1", "shop/src", "marzipan");
-    sandbox.hook(&claude.prompt(1, "marzipan"));
-    sandbox.hook(&claude.ran(1, "cargo test marzipan", "marzipan"));
-    claude.cwd = sandbox.home.join("other").into();
-    sandbox.hook(&claude.stop(1, "marzipan"));
-    assert!(sandbox.rows(&["events"]).iter().all(|event| event["visibility"] == "private"));
-    assert!(sandbox.run(&["show"]).contains("cargo test"));
-    assert!(sandbox.run(&["brief", "--project", "shop"]).contains("cargo test"));
-    sandbox.assert_kept_out("marzipan");
-}
-
-#[test]
-fn only_a_full_project_stores_what_was_written() {
-    let sandbox = configured("[projects.'~/lab']\nlevel = 'full'");
-    for folder in ["lab", "shop"] {
-        let input = json!({"file_path": "a.txt", "content": format!("body of {folder}")});
-        let call = json!({"tool_name": "Write", "tool_use_id": "t1", "tool_input": input, "tool_response": {}});
-        sandbox.hook(&Claude::in_folder(folder, sandbox.home.join(folder)).event("PostToolUse", call));
-    }
-    assert_eq!(sandbox.files_holding("body of lab").len(), 1);
-    sandbox.assert_kept_out("body of shop");
-}
-
-#[test]
-fn a_repository_can_only_narrow() {
+fn status_gives_the_level_here_or_why_nothing_is_captured() {
     let sandbox = Sandbox::new();
-    sandbox.write("shop/.hooktrail.toml", "level = 'full'\nvisibility = 'public'\nredact.patterns = ['ACME-\\d+']");
-    sandbox.hook(&session(&sandbox, "s1", "shop/src", "Fix ACME-12").prompt(1, "Fix ACME-12"));
-    assert!(sandbox.run(&["show"]).contains("REDACTED:pattern"));
-    sandbox.assert_kept_out("ACME-12");
+    sandbox.write("shop/.hooktrail.toml", "level = 'full'\nvisibility = 'public'");
     assert!(status_in(&sandbox, "shop").contains("summary, with project visibility"));
-
-    let files =
-        ["capture_events = false", "level = ", "vault = '/tmp'", "redact.allow = ['.*']", "redact.patterns = ['(']"];
-    for (number, file) in files.iter().enumerate() {
-        sandbox.write("site/.hooktrail.toml", file);
-        sandbox.hook(&session(&sandbox, &format!("t{number}"), "site", "marzipan").prompt(1, "marzipan"));
-        assert!(status_in(&sandbox, "site").contains(".hooktrail.toml"), "{file}");
-        sandbox.assert_kept_out("marzipan");
-    }
+    sandbox.write("shop/.hooktrail.toml", "capture_events = false");
+    assert!(status_in(&sandbox, "shop").contains(".hooktrail.toml"));
+    sandbox.configure("capture_events = true\nexclude = ['diary']");
+    assert!(sandbox.run(&["status"]).contains("write its whole path"));
 }
 
 #[test]
-fn what_happened_under_a_broken_config_is_not_imported_later() {
-    let sandbox = configured(&format!("redact.patterns = ['ACME-(']\n{WORK}"));
-    sandbox.hook(&session(&sandbox, "s1", "work/shop", "marzipan").prompt(1, "marzipan"));
-    assert!(sandbox.run(&["status"]).contains("`ACME-(` in redact.patterns"));
-    sandbox.configure(&format!("capture_events = true\n{WORK}"));
-    sandbox.run(&["import", "history"]);
-    sandbox.assert_kept_out("marzipan");
-}
+fn a_hook_heeds_its_environment_and_a_flush_reads_with_its_own() {
+    let (sandbox, value) = (Sandbox::new(), ["walrus", "paper", "mango77"].join("-"));
+    sandbox.hook_with("claude-code", &Claude::new("off").prompt(1, "quokka"), &[("HOOKTRAIL_DISABLE", "1")]);
+    sandbox.assert_kept_out("quokka");
 
-#[test]
-fn settings_that_could_not_keep_their_promise_close_the_gate() {
-    for (settings, cause) in [
-        ("exclude = ['diary']", "write its whole path"),
-        ("[[scopes]]\nname = '../up'\npaths = []", "letters, digits"),
-        ("[[scopes]]\nname = 'Default'\npaths = []", "already a scope"),
-        ("[[scopes]]\nname = 'a'\npaths = []\nvault = 'vault'", "shares its store or vault"),
-    ] {
-        assert!(configured(settings).run(&["status"]).contains(cause), "{settings}");
-    }
-}
-
-#[test]
-fn a_session_that_moves_into_an_excluded_folder_leaves_no_trace_of_it() {
-    let sandbox = configured("exclude = ['~/diary']");
-    session(&sandbox, "moves", "shop", "Hello");
-    sandbox.append(
-        "history/moves.jsonl",
-        Claude::in_folder("moves", sandbox.home.join("diary/zebra")).turn(2, "Dear", "Yes"),
-    );
-    sandbox.run(&["import", "history"]);
-    sandbox.assert_kept_out("zebra");
-    assert_eq!(sandbox.show("moves")["prompts"], json!(["Hello"]));
-}
-
-#[test]
-fn importing_an_excluded_session_again_adds_nothing() {
-    let sandbox = configured("exclude = ['~/diary']");
-    session(&sandbox, "dear", "diary", "Hello");
-    let [first, second] = [(); 2].map(|()| {
-        sandbox.run(&["import", "history"]);
-        crate::sandbox::files(&sandbox.store.join("inbox"))
-    });
-    assert_eq!(first, second);
+    let session = Claude { transcript: Some(sandbox.home.join("s.jsonl")), ..Claude::new("s") };
+    let knowing = sandbox.with_variables(&[("DB_PASSWORD", &value)]);
+    knowing.hook(&session.prompt(1, "Deploy it"));
+    sandbox.write("s.jsonl", session.turn(1, "Deploy it", &format!("Trying {value} now.")));
+    knowing.run(&["flush"]);
+    sandbox.assert_stored("Trying [REDACTED:known-value] now.");
+    sandbox.assert_kept_out(&value);
 }

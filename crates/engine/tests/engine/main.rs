@@ -1,7 +1,30 @@
 //! The operations, each test on a scratch store of its own.
 #![allow(clippy::unwrap_used)]
 
+mod archive;
+mod ask;
+mod briefing;
+mod compile;
+mod config;
 mod contents;
+mod durability;
 mod embedding;
+mod envelopes;
+mod gemini_cli;
+mod harnesses;
+mod import;
+mod importers;
+mod ledger;
+mod limits;
+mod lint;
+mod notes;
+mod projects;
+mod recordings;
+mod removal;
+mod removal_in_scopes;
+mod renaming;
+mod replication;
+mod review;
+mod transcripts;
 mod two_versions;
 mod upgrade;

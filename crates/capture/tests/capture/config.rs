@@ -1,0 +1,92 @@
+//! Only a config that is understood whole opens the gate.
+
+use capture::Capture;
+use testkit::{Claude, Sandbox};
+
+fn assert_says(message: &str, words: &str) {
+    assert!(message.contains(words), "{message}");
+}
+
+const WORK: &str = "[[scopes]]\nname = 'work'\npaths = ['~/work']";
+
+fn configured(settings: &str) -> Sandbox {
+    let sandbox = Sandbox::bare();
+    sandbox.configure(&format!("capture_events = true\n{settings}"));
+    sandbox
+}
+
+/// A session whose transcript holds one turn about `topic`.
+fn session(sandbox: &Sandbox, id: &str, folder: &str, topic: &str) -> Claude {
+    let mut claude = Claude::in_folder(id, sandbox.home.join(folder));
+    claude.transcript = Some(sandbox.write(&format!("history/{id}.jsonl"), claude.turn(1, topic, topic)));
+    claude
+}
+
+#[test]
+fn a_config_that_is_too_large_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.configure(&"#".repeat((1 << 20) + 1));
+    assert_says(&sandbox.error(Capture::open(sandbox.locations())), "config.toml: it is larger than 1024 KiB");
+}
+
+#[test]
+fn patterns_share_a_bounded_memory() {
+    let sandbox = Sandbox::new();
+    let with_patterns = |count| format!("[redact]\npatterns = {:?}\n", vec!["(?:a{100}){100}"; count]);
+    sandbox.configure(&with_patterns(1));
+    sandbox.flush();
+    sandbox.configure(&with_patterns(1000));
+    assert_says(&sandbox.error(Capture::open(sandbox.locations())), "exceeds size limit");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_is_no_config() {
+    let sandbox = Sandbox::new();
+    sandbox.pipe(sandbox.store.join("config.toml").as_str());
+    assert_says(&sandbox.error(Capture::open(sandbox.locations())), "config.toml: it is not a regular file");
+}
+
+#[test]
+fn only_a_boolean_opens_the_gate() {
+    for (config, open) in [
+        ("captureEvents = true", true),
+        ("\u{feff}# mine\r\n\r\ncapture_events = true # on\r\n", true),
+        ("", false),
+        ("capture_events = \"true\"", false),
+        ("capture_events = 1", false),
+        ("capture_events = true\nlevle = \"pointer\"", false),
+    ] {
+        let sandbox = Sandbox::bare();
+        sandbox.configure(config);
+        sandbox.hook(&Claude::new("s").prompt(1, "quokka"));
+        if open {
+            sandbox.assert_stored("quokka")
+        } else {
+            sandbox.assert_kept_out("quokka")
+        }
+        assert_eq!(sandbox.status().capturing, open, "{config:?}");
+    }
+}
+
+#[test]
+fn what_happened_under_a_broken_config_is_not_imported_later() {
+    let sandbox = configured(&format!("redact.patterns = ['ACME-(']\n{WORK}"));
+    sandbox.hook(&session(&sandbox, "s1", "work/shop", "marzipan").prompt(1, "marzipan"));
+    assert!(sandbox.status().gate.contains("`ACME-(` in redact.patterns"));
+    sandbox.configure(&format!("capture_events = true\n{WORK}"));
+    sandbox.import(&["history"]);
+    sandbox.assert_kept_out("marzipan");
+}
+
+#[test]
+fn settings_that_could_not_keep_their_promise_close_the_gate() {
+    for (settings, cause) in [
+        ("exclude = ['diary']", "write its whole path"),
+        ("[[scopes]]\nname = '../up'\npaths = []", "letters, digits"),
+        ("[[scopes]]\nname = 'Default'\npaths = []", "already a scope"),
+        ("[[scopes]]\nname = 'a'\npaths = []\nvault = 'vault'", "shares its store or vault"),
+    ] {
+        assert!(configured(settings).status().gate.contains(cause), "{settings}");
+    }
+}

@@ -1,0 +1,117 @@
+//! OpenCode, OpenClaw, Cursor and Copilot CLI, and harnesses that run another's hooks.
+
+use serde_json::{Value, json};
+use testkit::{Claude, Sandbox, fixture};
+
+const TASK: &str = "The Zanzibar invoice ignores the quantity";
+
+/// Each hook call of a recording as its harness, event and payload, with the transcript laid in the sandbox.
+fn calls(sandbox: &Sandbox, recording: &str) -> Vec<(String, String, Value)> {
+    let transcript = std::fs::read(fixture(recording).join("events.jsonl"));
+    let transcript = transcript.map(|bytes| sandbox.write("events.jsonl", bytes));
+    let call = |line: &str| {
+        let mut call: Value = serde_json::from_str(line).unwrap();
+        for key in ["transcriptPath", "transcript_path"] {
+            if let (Some(path), Ok(transcript)) = (call["payload"].get_mut(key), &transcript) {
+                *path = transcript.as_str().into();
+            }
+        }
+        let [harness, event] = ["harness", "event"].map(|key| call[key].as_str().unwrap().to_owned());
+        (harness, event, call["payload"].take())
+    };
+    std::fs::read_to_string(fixture(recording).join("hooks.jsonl")).unwrap().lines().map(call).collect()
+}
+
+/// The one session's source and facts, a line for each.
+fn facts(sandbox: &Sandbox) -> String {
+    let [session] = &sandbox.sessions()[..] else { panic!("{:?}", sandbox.sessions()) };
+    let shown = json!(sandbox.facts("last"));
+    let calls = shown["tool_calls"].as_array().unwrap().iter().map(|call| format!("{} {}", call["name"], call["ok"]));
+    let rest = ["prompts", "files_changed", "test_runs", "commits", "final_answer"];
+    let lines = calls.chain(rest.map(|key| format!("{key}: {}", shown[key])));
+    format!("{}\n{}", json!(session.source), Vec::from_iter(lines).join("\n"))
+}
+
+#[test]
+fn each_recording_gives_its_facts_once_and_stores_no_file_or_address() {
+    for (recording, private) in [
+        ("opencode/fix-bug", "each item"),
+        ("openclaw/fix-bug", "each item"),
+        ("copilot-cli/fix-bug", "each item"),
+        ("cursor/from-docs", "dev@example.com"),
+    ] {
+        let sandbox = Sandbox::new();
+        let replay = || {
+            for (harness, event, payload) in calls(&sandbox, recording) {
+                sandbox.hook_named(&harness, &event, &payload);
+            }
+            facts(&sandbox)
+        };
+        let once = replay();
+        insta::assert_snapshot!(recording.replace(['/', '-'], "_"), once);
+        assert_eq!(replay(), once);
+        sandbox.assert_kept_out("def total");
+        sandbox.assert_kept_out(private);
+    }
+}
+
+#[test]
+fn copilots_hooks_of_either_kind_add_nothing_to_its_transcript() {
+    let imported = Sandbox::new();
+    imported.import(&[fixture("copilot-cli/fix-bug/events.jsonl")]);
+    for route in ["copilot-cli", "claude-code"] {
+        let live = Sandbox::new();
+        let calls = Vec::from_iter(calls(&live, "copilot-cli/fix-bug").into_iter().filter(|call| call.0 == route));
+        calls.iter().for_each(|(harness, event, payload)| drop(live.hook_named(harness, event, payload)));
+        assert_eq!(facts(&live), facts(&imported), "{route}");
+    }
+}
+
+#[test]
+fn a_copilot_session_killed_in_its_first_turn_keeps_each_call_once() {
+    let sandbox = Sandbox::new();
+    let calls = calls(&sandbox, "copilot-cli/fix-bug");
+    for (harness, event, payload) in calls.iter().take_while(|call| !call.2.to_string().contains("events.jsonl")) {
+        sandbox.hook_named(harness, event, payload);
+    }
+    let shown = json!(sandbox.facts("last"));
+    assert_eq!((&shown["prompts"], shown["tool_calls"].as_array().unwrap().len()), (&json!([TASK]), 8));
+    assert_eq!(Vec::from_iter(shown["test_runs"].as_array().unwrap().iter().map(|run| &run["ok"])), [false, true]);
+}
+
+#[test]
+fn cursor_running_claude_codes_hooks_too_is_counted_once() {
+    let (alone, both) = (Sandbox::new(), Sandbox::new());
+    for (harness, event, payload) in calls(&alone, "cursor/from-docs") {
+        alone.hook_named(&harness, &event, &payload);
+        if event != "afterAgentResponse" {
+            both.hook_named("claude-code", &event.replace("beforeSubmitPrompt", "UserPromptSubmit"), &payload);
+        }
+        both.hook_named(&harness, &event, &payload);
+    }
+    assert_eq!(facts(&both), facts(&alone));
+}
+
+#[test]
+fn a_harness_that_runs_anothers_hooks_is_briefed_once_and_in_its_own_form_whichever_hook_comes_first() {
+    let time = "2026-03-02T09:00:00.000Z";
+    let vs_code = json!({"timestamp": time, "transcript_path": "/x/GitHub.copilot-chat/transcripts/s.jsonl"});
+    let harnesses = [
+        ("cursor", json!({"cursor_version": "2.4"}), "/additional_context"),
+        ("copilot-cli", json!({"timestamp": time}), "/additionalContext"),
+        ("copilot-cli", vs_code, "/hookSpecificOutput/additionalContext"),
+    ];
+    let sandbox = Sandbox::new();
+    sandbox.hook(&Claude::new("earlier").prompt(1, TASK));
+    for (own, mut payload, place) in harnesses {
+        payload["cwd"] = "/home/dev/shop".into();
+        for routes in [[own, "claude-code"], ["claude-code", own]] {
+            payload["session_id"] = format!("{place}-{}", routes[0]).into();
+            let [first, second] = routes.map(|route| sandbox.hook_named(route, "SessionStart", &payload));
+            let reply: Value = serde_json::from_str(&first).unwrap();
+            assert!(reply.pointer(place).unwrap().as_str().unwrap().contains(TASK), "{first}");
+            assert_eq!(second, "");
+            sandbox.flush();
+        }
+    }
+}

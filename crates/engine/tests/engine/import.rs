@@ -1,0 +1,55 @@
+//! Transcripts as they are really found on disk.
+
+use testkit::{Claude, Sandbox, files, fixture};
+
+#[test]
+fn a_rollout_that_was_compressed_and_archived_is_the_same_session() {
+    let sandbox = Sandbox::new();
+    let (_, rollout) = files(&fixture("codex/fix-bug/sessions")).pop_first().unwrap();
+    sandbox.write(".codex/archived_sessions/rollout.jsonl.zst", zstd::encode_all(&rollout[..], 1).unwrap());
+    sandbox.import_history();
+    let notes = sandbox.notes();
+    assert_eq!(sandbox.facts("last").tool_calls.len(), 8);
+    sandbox.write(".codex/sessions/2026/rollout.jsonl", rollout);
+    let again = sandbox.import_history();
+    assert_eq!((again.files, again.events), (2, 0));
+    assert_eq!(sandbox.notes(), notes);
+}
+
+#[test]
+fn a_transcript_read_a_line_at_a_time_gives_the_same_notes() {
+    for recording in ["claude-code/fix-bug/projects", "codex/fix-bug-0.77.0/sessions"] {
+        let (whole, piecemeal) = (Sandbox::new(), Sandbox::new());
+        whole.import(&[fixture(recording)]);
+        piecemeal.write("in/t.jsonl", "");
+        for line in files(&fixture(recording)).pop_first().unwrap().1.split_inclusive(|&byte| byte == b'\n') {
+            piecemeal.append("in/t.jsonl", line);
+            piecemeal.import(&["in"]);
+        }
+        assert_eq!(piecemeal.notes(), whole.notes(), "{recording}");
+    }
+}
+
+#[test]
+fn a_transcript_that_is_replaced_is_read_again_and_one_that_is_deleted_is_not_missed() {
+    let (sandbox, session) = (Sandbox::new(), Claude::new("s"));
+    for contents in
+        [session.turn(1, "a long first prompt", "a"), session.turn(2, "b", "b"), session.turn(3, "c", "c").repeat(2)]
+    {
+        sandbox.import(&[sandbox.write("s.jsonl", contents)]);
+    }
+    std::fs::remove_file(sandbox.home.join("s.jsonl")).unwrap();
+    sandbox.rebuild();
+    assert_eq!(sandbox.facts("s").prompts, ["a long first prompt", "b", "c"]);
+}
+
+#[test]
+fn reading_goes_on_past_a_line_over_the_limit() {
+    let (sandbox, session) = (Sandbox::new(), Claude::new("s"));
+    sandbox.write(
+        "s.jsonl",
+        [session.turn(1, "before", "a"), "x".repeat(33 << 20) + "\n", session.turn(2, "after", "b")].concat(),
+    );
+    assert!(sandbox.import(&["s.jsonl"]).skipped[0].to_string().contains("s.jsonl:3: the line is longer than 32 MiB"));
+    assert_eq!(sandbox.facts("s").prompts, ["before", "after"]);
+}

@@ -1,0 +1,8 @@
+//! The web UI and the MCP server, run in this process and called over loopback.
+#![allow(clippy::unwrap_used)]
+
+mod access;
+mod events;
+mod mcp;
+mod site;
+mod views;

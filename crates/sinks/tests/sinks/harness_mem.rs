@@ -1,0 +1,61 @@
+//! What the harness-mem sink posts, and how it reads the daemon's replies.
+
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+use testkit::{Claude, Reply, Server};
+
+#[test]
+fn facts_go_in_the_payload_and_a_hooks_and_a_transcripts_copy_share_a_hash() {
+    let server = Server::start();
+    let sandbox = server.sandbox("harness-mem", "");
+    let session = Claude::new("s1");
+    let asked = json!({"mcp_server_name": "deploy", "message": "Which region?", "elicitation_id": "e1"});
+    let answered = json!({"mcp_server_name": "deploy", "action": "accept", "elicitation_id": "e1"});
+    sandbox.hook(&session.prompt(1, "Ship it"));
+    sandbox.hook(&session.ran(1, "make ship", "shipped"));
+    sandbox.hook(&session.event("Elicitation", asked));
+    sandbox.hook(&session.event("ElicitationResult", answered));
+    sandbox.hook(&session.stop(1, "Shipped"));
+    sandbox.write("s1.jsonl", session.turn(1, "Ship it", "Shipped"));
+    sandbox.import(&["s1.jsonl"]);
+    sandbox.sync();
+    let (mut events, mut known) = (server.posts(), HashSet::new());
+    events.retain(|post| known.insert(post["event"]["dedupe_hash"].to_string()));
+    let posts = Vec::from_iter(events.iter().map(|post| post["event"].to_string())).join("\n");
+    let filters = vec![(r"[0-9a-f]{64}", "KEY"), (r"hooktrail:\w{12}", "hooktrail:KEY"), (r"\d{4}-[\d:.T-]+Z", "TIME")];
+    insta::with_settings!({filters => filters}, { insta::assert_snapshot!(posts) });
+}
+
+#[test]
+fn nothing_is_posted_to_a_daemon_that_is_not_healthy() {
+    let server = Server::start();
+    let sandbox = server.sandbox("harness-mem", "");
+    sandbox.say("a", "one", Value::Null);
+    server.answer(|_| Some(Reply::json(200, json!({"ok": false}))));
+    sandbox.detached_flush();
+    assert_eq!(Vec::from_iter(server.take().into_iter().map(|request| request.line)), ["GET /health"]);
+    assert_eq!(sandbox.status().faults, []);
+    assert_eq!(sandbox.sink().waiting_events, 1);
+}
+
+#[test]
+fn an_event_that_a_healthy_daemon_keeps_failing_is_set_aside() {
+    for status in [503, 200] {
+        let server = Server::start();
+        let sandbox = server.sandbox("harness-mem", "");
+        sandbox.say("a", "poison", Value::Null);
+        sandbox.say("a", "wholesome", Value::Null);
+        let failure = Reply::json(status, json!({"ok": false, "error": "offload failed"}));
+        server.answer(move |request| request.body.to_string().contains("poison").then(|| failure.clone()));
+        for _ in 0..3 {
+            let synced = sandbox.try_sync();
+            assert!(
+                synced.error.iter().chain(&synced.set_aside).any(|why| why.contains("offload failed")),
+                "{synced:?}"
+            );
+        }
+        assert_eq!(server.contents(), ["poison", "poison", "poison", "wholesome"]);
+        assert_eq!(sandbox.sink().set_aside, 1);
+    }
+}
