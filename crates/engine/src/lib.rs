@@ -20,46 +20,83 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[path = "maintenance/archive.rs"]
 mod archive;
+#[path = "llm/ask/mod.rs"]
 mod ask;
+#[path = "query/brief.rs"]
 mod brief;
+#[path = "hook/brief_once.rs"]
 mod brief_once;
+#[path = "llm/compile/mod.rs"]
 mod compile;
+#[path = "admin/config/mod.rs"]
 mod config;
+#[path = "admin/demo.rs"]
 mod demo;
+#[path = "admin/doctor/mod.rs"]
 mod doctor;
+#[path = "ingest/envelopes/mod.rs"]
 mod doors;
+#[path = "store/error.rs"]
 mod error;
+#[path = "query/facts.rs"]
 mod facts;
+#[path = "store/faults.rs"]
 mod faults;
 mod flush;
+#[path = "store/mod.rs"]
 mod handle;
 mod hook;
+#[path = "ingest/import.rs"]
 mod import;
+#[path = "admin/install.rs"]
 mod install;
+#[path = "query/ledger/mod.rs"]
 mod ledger;
+#[path = "query/links.rs"]
 mod links;
+#[path = "memory/lint/mod.rs"]
 mod lint;
+#[path = "query/memories.rs"]
 mod memories;
+#[path = "llm/model/mod.rs"]
 mod model;
+#[path = "ingest/importers/mod.rs"]
 mod neighbours;
+#[path = "store/parallel.rs"]
 mod parallel;
+#[path = "admin/pause.rs"]
 mod pause;
+#[path = "sync/replication/mod.rs"]
 mod peers;
+#[path = "query/work_tree.rs"]
 mod present;
+#[path = "maintenance/rename.rs"]
 mod projects;
+#[path = "flush/removals.rs"]
 mod removal;
+#[path = "memory/mod.rs"]
 mod review;
+#[path = "query/search.rs"]
 mod search;
+#[path = "query/sessions.rs"]
 mod sessions;
+#[path = "admin/settings.rs"]
 mod settings;
+#[path = "admin/installations.rs"]
 mod sites;
+#[path = "query/stats.rs"]
 mod stats;
+#[path = "admin/status.rs"]
 mod status;
 mod sync;
+#[path = "ingest/transcripts/mod.rs"]
 mod transcripts;
+#[path = "admin/update.rs"]
 mod upkeep;
 #[doc(hidden)]
+#[path = "query/views/mod.rs"]
 pub mod views;
 
 pub use archive::Archived;

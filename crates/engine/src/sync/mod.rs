@@ -1,7 +1,9 @@
 //! Runs the sinks: after a detached flush, and when a person asks.
 
+#[path = "../admin/hindsight_hook.rs"]
 mod hindsight_hook;
 mod open;
+#[path = "../flush/queue.rs"]
 mod queue;
 mod status;
 

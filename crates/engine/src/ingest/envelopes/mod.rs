@@ -2,6 +2,7 @@
 
 mod batch;
 mod emit;
+#[path = "quarantine.rs"]
 mod held;
 pub(crate) mod split;
 mod spool;

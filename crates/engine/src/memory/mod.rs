@@ -5,6 +5,7 @@ mod candidates;
 mod decide;
 mod forgetting;
 mod propose;
+#[path = "placement.rs"]
 mod site;
 mod why;
 

@@ -1,6 +1,7 @@
 //! Files that are not transcripts: envelopes, and what neighbouring tools keep.
 
 mod compiler;
+#[path = "../../sync/export.rs"]
 mod export;
 mod harness_mem;
 mod memory_events;

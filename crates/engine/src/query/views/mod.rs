@@ -3,6 +3,7 @@
 mod library;
 mod overview;
 mod timeline;
+#[path = "../../admin/token.rs"]
 mod token;
 
 pub use recall::Work;

@@ -1,5 +1,6 @@
 //! Looks the memories over, and changes nothing.
 
+#[path = "../../llm/contradictions.rs"]
 mod contradictions;
 mod evidence;
 mod files;

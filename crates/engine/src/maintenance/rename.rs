@@ -1,5 +1,6 @@
 //! Lists projects, and renames and merges them.
 
+#[path = "../store/aliases.rs"]
 mod table;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,12 +1,20 @@
 //! Taking things out of a store: `scrub`, `forget` and `prune`, and today's rules on the way out.
 
+#[path = "../store/clean_lines.rs"]
 mod clean_lines;
+#[path = "../maintenance/forget.rs"]
 mod forget;
+#[path = "../maintenance/forks.rs"]
 mod forks;
+#[path = "../maintenance/prune.rs"]
 mod prune;
+#[path = "../maintenance/purge.rs"]
 mod purge;
+#[path = "../store/pruned.rs"]
 mod remains;
+#[path = "../store/rules.rs"]
 mod rules;
+#[path = "../maintenance/scrub.rs"]
 mod scrub;
 
 use capture::internal::Watch;

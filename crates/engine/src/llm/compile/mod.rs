@@ -2,6 +2,7 @@
 
 mod articles;
 mod known;
+#[path = "../../store/compiled.rs"]
 mod marks;
 mod piece;
 mod schedule;
