@@ -221,18 +221,37 @@ impl<'a, T: Wire<'a>> Wire<'a> for Entries<'a, T> {
 
 /// Counts the commas and opening brackets outside strings, since each brings a value.
 pub fn has_too_many_values(json: &str) -> bool {
-    let (mut in_string, mut escaped) = (false, false);
-    let brings_value = |byte: &u8| {
-        match byte {
-            _ if escaped => escaped = false,
-            b'\\' => escaped = true,
-            b'"' => in_string = !in_string,
-            b',' | b'[' | b'{' => return !in_string,
-            _ => {}
-        }
-        false
-    };
-    json.len() > MAX_VALUES && !json.starts_with('"') && json.bytes().filter(brings_value).nth(MAX_VALUES).is_some()
+    let brings_value = |(_, byte): &(usize, u8)| matches!(byte, b',' | b'[' | b'{');
+    json.len() > MAX_VALUES
+        && !json.starts_with('"')
+        && JsonStrings::default().outside(json).filter(brings_value).nth(MAX_VALUES).is_some()
+}
+
+/// Tells JSON's strings from its structure, in text that need not be valid.
+#[derive(Debug, Default)]
+pub struct JsonStrings {
+    is_open: bool,
+}
+
+impl JsonStrings {
+    /// Whether the text so far ends inside a string.
+    pub fn is_open(&self) -> bool {
+        self.is_open
+    }
+
+    /// The bytes of the next piece of text that are outside strings, with their offsets.
+    pub fn outside(&mut self, text: &str) -> impl Iterator<Item = (usize, u8)> {
+        let mut escaped = false;
+        text.bytes().enumerate().filter(move |(_, byte)| {
+            match byte {
+                _ if escaped => escaped = false,
+                b'"' => self.is_open = !self.is_open,
+                _ if self.is_open => escaped = *byte == b'\\',
+                _ => return true,
+            }
+            false
+        })
+    }
 }
 
 /// Lets serde read a [`Wire`] type.

@@ -84,7 +84,7 @@ pub use adapter::{Adapter, Detail, Hook, Moment, Record, Reply, SideFiles, Start
 pub use agent_shell::agent_shell_mark;
 pub use error::Error;
 #[doc(hidden)]
-pub use json::has_too_many_values;
+pub use json::{JsonStrings, has_too_many_values};
 pub use repair::repair_json;
 #[doc(hidden)]
 pub use text::without_elements;

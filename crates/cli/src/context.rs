@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use camino::Utf8PathBuf;
 use capture::Capture;
-use engine::{Actor, Engine, Machine};
+use engine::{Actor, Engine, Machine, Scopes};
 
 use crate::failure::Failure;
 
@@ -36,18 +36,9 @@ pub(crate) fn engine() -> Result<Engine, Failure> {
     Ok(Engine::new(capture()?).with_progress(crate::progress::warn_if_behind))
 }
 
-/// The engine of the scope that `--scope` names, or else of every scope.
-pub(crate) fn engines() -> Result<Vec<Engine>, Failure> {
-    Ok(if SCOPE.get().is_some() { vec![engine()?] } else { engine()?.scopes()? })
-}
-
-/// Like [`engines`], but also those whose store a sink has yet to fill.
-pub(crate) fn engines_with_sinks() -> Result<Vec<Engine>, Failure> {
-    let own = capture()?;
-    let mut scopes = if SCOPE.get().is_some() { vec![own] } else { own.scopes()? };
-    let first = scopes.first().map(|first| first.scope().to_owned());
-    scopes.retain(|scope| Some(scope.scope()) == first.as_deref() || scope.sinks().next().is_some());
-    Ok(scopes.into_iter().map(Engine::new).collect())
+/// The scope that `--scope` names, or else every scope.
+pub(crate) fn scopes() -> Result<Scopes, Failure> {
+    Ok(engine()?.across_scopes(SCOPE.get().is_some()))
 }
 
 pub(crate) fn machine() -> Result<Machine, Failure> {

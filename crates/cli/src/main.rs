@@ -4,12 +4,14 @@ mod commands;
 mod context;
 mod failure;
 mod hook;
+mod logging;
 mod output;
 mod progress;
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    logging::start();
     // Before clap, whose exit status 2 on a usage error would block the agent.
     let args: Vec<_> = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
     match args.as_slice() {

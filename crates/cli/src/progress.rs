@@ -1,7 +1,11 @@
 //! A progress bar on standard error, shown only on a terminal.
 
+use std::sync::Once;
+
 use engine::{Engine, Progress};
 use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::output::aside;
 
 /// Runs `work` on the engine with a bar, which is gone when it returns.
 pub(crate) fn with_bar<T>(engine: Engine, work: impl FnOnce(&Engine) -> T) -> T {
@@ -13,7 +17,7 @@ pub(crate) fn with_bar<T>(engine: Engine, work: impl FnOnce(&Engine) -> T) -> T 
             Progress::Projecting(sessions) => (sessions, "Writing notes {wide_bar} {pos}/{len}"),
             Progress::Compiling(logs) => (logs, "Compiling daily logs {wide_bar} {pos}/{len}"),
             Progress::Advanced(step) => return shown.inc(step),
-            _ => return,
+            other => return shown.suspend(|| warn_if_behind(other)),
         };
         shown.set_style(style(template));
         shown.set_length(total);
@@ -27,8 +31,14 @@ fn style(template: &str) -> ProgressStyle {
     ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
 }
 
+/// Says it once, however many reads a command makes.
 pub(crate) fn warn_if_behind(progress: Progress) {
-    if let Progress::Behind(cause) = progress {
-        crate::output::aside(format_args!("warning: this may be out of date: {cause}"));
+    static WARNED: Once = Once::new();
+    match progress {
+        Progress::Behind(cause) => {
+            WARNED.call_once(|| aside(format_args!("warning: this may be out of date: {cause}")))
+        }
+        Progress::Waiting => aside("Waiting for another hooktrail command, which is rewriting the store."),
+        _ => {}
     }
 }

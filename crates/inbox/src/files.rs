@@ -80,6 +80,11 @@ pub fn replace(path: &Utf8Path, contents: &[u8], durability: Durability) -> Resu
     replace_with(path, durability, |file| file.write_all(contents).at("write", path))
 }
 
+/// Replaces a file in one step with a value's JSON.
+pub fn write_json(path: &Utf8Path, value: &impl serde::Serialize, durability: Durability) -> Result<(), Error> {
+    replace(path, &serde_json::to_vec(value).map_err(io::Error::from).at("write", path)?, durability)
+}
+
 /// Replaces a file in one step with what `write` writes.
 pub fn replace_with(
     path: &Utf8Path,

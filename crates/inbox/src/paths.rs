@@ -82,6 +82,12 @@ impl<'a> StorePaths<'a> {
         faults = "state" / "faults";
         /// Held by whoever changes the index or the vault, or rewrites a log.
         flush_lock = "state" / "flush.lock";
+        /// Held by an import or a rebuild, during which readers do not wait.
+        long_write_lock = "state" / "long-write.lock";
+        /// Present while text is being removed, during which readers do wait.
+        removal_running = "state" / "removal.running";
+        /// What detached flushes say when `HOOKTRAIL_LOG` is set.
+        debug_log = "state" / "debug.log";
         /// Asks the holder of the lock to flush again when it is done.
         flush_wanted = "state" / "flush.wanted";
         /// Present while the notes may be ahead of the index.

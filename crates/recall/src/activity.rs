@@ -44,7 +44,7 @@ pub struct Work {
 
 /// One session's work on one day.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Stint {
+pub struct SessionDay {
     /// The day.
     pub day: Date,
     /// The session's log.
@@ -122,10 +122,10 @@ impl Index {
     }
 
     /// The work of one project or of all on these days.
-    pub fn stints(&self, project: Option<&str>, days: &RangeInclusive<Date>) -> Result<Vec<Stint>, Error> {
+    pub fn session_days(&self, project: Option<&str>, days: &RangeInclusive<Date>) -> Result<Vec<SessionDay>, Error> {
         let sql = "SELECT * FROM work WHERE day BETWEEN ?2 AND ?3 AND (?1 IS NULL OR project = ?1)";
         self.rows(sql, params![project, days.start().to_string(), days.end().to_string()], |row| {
-            Ok(Stint {
+            Ok(SessionDay {
                 day: row.get_ref("day")?.as_str()?.parse().map_err(damaged)?,
                 log: row.get("log")?,
                 project: row.get("project")?,

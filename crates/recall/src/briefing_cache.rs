@@ -44,6 +44,27 @@ impl Recent {
     }
 }
 
+impl Index {
+    /// The sessions that a project's briefing can draw on.
+    pub fn recent(&self, project: &str) -> Result<Vec<Recent>, Error> {
+        let mut entries = Vec::new();
+        // Apart, so that no number of a program's runs leaves a person's work out.
+        for started_by in [StartedBy::Person, StartedBy::Program] {
+            let mut branches = HashSet::new();
+            let latest = self.latest_by(project, started_by, BRANCH_REACH)?.into_iter().enumerate();
+            let recent =
+                latest.filter(|(at, entry)| branches.insert(entry.digest.branch.clone()) || *at < RECENT_SESSIONS);
+            entries.extend(recent.take(2 * RECENT_SESSIONS).map(|(_, entry)| entry));
+        }
+        let reviewed = self.reviewed_prompts(project, &Vec::from_iter(entries.iter().map(|entry| &entry.log)))?;
+        let recent = entries.into_iter().map(|Entry { log, digest, .. }| {
+            let reviewed = reviewed.iter().filter(|(of, _)| *of == log).map(|(_, prompt)| prompt.clone()).collect();
+            Ok(Recent { extent: self.extent(&log)?, reviewed, digest })
+        });
+        recent.collect()
+    }
+}
+
 /// What a briefing is made from.
 #[derive(Debug)]
 pub struct BriefingCache {
@@ -73,21 +94,7 @@ impl BriefingCache {
 
     /// Brings a project's file up to date with the index.
     pub fn refresh(&self, index: &Index, project: &str) -> Result<(), Error> {
-        let mut entries = Vec::new();
-        // Apart, so that no number of a program's runs leaves a person's work out.
-        for started_by in [StartedBy::Person, StartedBy::Program] {
-            let mut branches = HashSet::new();
-            let latest = index.latest_by(project, started_by, BRANCH_REACH)?.into_iter().enumerate();
-            let recent =
-                latest.filter(|(at, entry)| branches.insert(entry.digest.branch.clone()) || *at < RECENT_SESSIONS);
-            entries.extend(recent.take(2 * RECENT_SESSIONS).map(|(_, entry)| entry));
-        }
-        let reviewed = index.reviewed_prompts(project, &Vec::from_iter(entries.iter().map(|entry| &entry.log)))?;
-        let recent = entries.into_iter().map(|Entry { log, digest, .. }| {
-            let reviewed = reviewed.iter().filter(|(of, _)| *of == log).map(|(_, prompt)| prompt.clone()).collect();
-            Ok(Recent { extent: index.extent(&log)?, reviewed, digest })
-        });
-        let recent = recent.collect::<Result<Vec<_>, Error>>()?;
+        let recent = index.recent(project)?;
         let path = self.project_file(project);
         if recent.is_empty() { Ok(files::remove(&path)?) } else { write(&path, &recent) }
     }
@@ -107,5 +114,5 @@ fn read<T: DeserializeOwned>(path: &Utf8Path) -> Option<T> {
 }
 
 fn write(path: &Utf8Path, value: &impl Serialize) -> Result<(), Error> {
-    Ok(files::replace(path, &serde_json::to_vec(value).unwrap_or_default(), Durability::Rebuildable)?)
+    Ok(files::write_json(path, value, Durability::Rebuildable)?)
 }

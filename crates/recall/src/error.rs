@@ -9,6 +9,9 @@ pub enum Error {
     /// SQLite refused.
     #[error("cannot use the index: {0}; check that the store's disk is writable and has room")]
     Index(#[from] rusqlite::Error),
+    /// A value has no JSON form.
+    #[error("cannot write JSON: {0}; please report this")]
+    Json(#[from] serde_json::Error),
     /// A file cannot be read or written.
     #[error(transparent)]
     Store(#[from] inbox::Error),
@@ -26,7 +29,7 @@ impl Error {
                     | ErrorCode::Unknown
             ),
             Self::Index(_) => true,
-            Self::Store(_) => false,
+            Self::Json(_) | Self::Store(_) => false,
         }
     }
 }

@@ -5,14 +5,16 @@ use std::time::Duration;
 
 use camino::Utf8Path;
 use envelope::{Key, StartedBy, Timestamp};
-use inbox::{Extent, LogId, files};
+use inbox::files::{self, At};
+use inbox::{Extent, LogId};
 use jiff::civil::Date;
 use projector::{Digest, Place};
+use rusqlite::config::DbConfig;
 use rusqlite::types::Type;
-use rusqlite::{CachedStatement, Connection, OptionalExtension, Params, Row, params};
+use rusqlite::{CachedStatement, Connection, OpenFlags, OptionalExtension, Params, Row, params};
 use serde::de::DeserializeOwned;
 
-use crate::Error;
+use crate::{Error, activity, ledger, review, search, usage};
 
 /// Part of every stamp, so that a change to the tables rebuilds them.
 const SCHEMA_VERSION: u32 = 7;
@@ -70,50 +72,97 @@ pub struct Index {
 }
 
 impl Index {
-    /// Opens the index, creating an empty file if there is none.
+    /// Opens the index to write to it, creating an empty one if there is none.
     pub fn open(path: &Utf8Path) -> Result<Self, Error> {
-        // SQLite would create it readable by all, and gives its journal the same mode. Closing a second handle to an
+        let index = Self::writable(path)?;
+        // This keeps the `-wal` and `-shm` files, which a reader on a full or read-only disk could not create.
+        index.db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        index.db.execute_batch("PRAGMA journal_mode = WAL; SELECT 1 FROM sqlite_schema")?;
+        Ok(index)
+    }
+
+    /// Opens one read-only transaction.
+    pub fn open_snapshot(path: &Utf8Path) -> Result<Self, Error> {
+        let begin = |name: &str| {
+            let index = Self::connect(name, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI)?;
+            index.db.execute_batch("BEGIN; SELECT 1 FROM sqlite_schema")?;
+            Ok::<_, Error>(index)
+        };
+        let escaped = path.as_str().replace('%', "%25").replace('?', "%3f").replace('#', "%23");
+        loop {
+            let file = file_id(path);
+            // The first reader fills the `-shm` file anew, for which a full disk may have no room.
+            let index = begin(path.as_str()).or_else(|_| begin(&format!("file:{escaped}?readonly_shm=1")));
+            // SQLite opens the side files by name, so they are another index's if this one was replaced meanwhile.
+            if file == file_id(path) {
+                return index;
+            }
+        }
+    }
+
+    /// Begins a new index where there is none, with its transaction open. Nobody reads it until it is
+    /// [renamed](Self::rename), so it needs no journal.
+    pub fn create(path: &Utf8Path, stamp: &str) -> Result<Self, Error> {
+        let index = Self::writable(path)?;
+        index.db.execute_batch("PRAGMA journal_mode = OFF")?;
+        index.begin()?;
+        let tables = [SCHEMA, activity::SCHEMA, ledger::SCHEMA, review::SCHEMA, search::SCHEMA, usage::SCHEMA];
+        index.db.execute_batch(&tables.concat())?;
+        index.run("INSERT INTO stamp VALUES (?)", [format!("{SCHEMA_VERSION} {stamp}")])?;
+        Ok(index)
+    }
+
+    /// Puts this index, which was created at `from` and committed, in the place of the one at `to`.
+    pub fn rename(self, from: &Utf8Path, to: &Utf8Path) -> Result<(), Error> {
+        self.db.execute_batch("PRAGMA journal_mode = WAL")?;
+        drop(self);
+        Self::discard(to)?;
+        std::fs::rename(from, to).at("replace", to)?;
+        Self::open(to).map(drop)
+    }
+
+    /// Removes the index and its side files.
+    pub fn discard(path: &Utf8Path) -> Result<(), Error> {
+        Ok(["", "-wal", "-shm", "-journal"]
+            .iter()
+            .try_for_each(|end| files::remove(format!("{path}{end}").as_ref()))?)
+    }
+
+    fn writable(path: &Utf8Path) -> Result<Self, Error> {
+        // SQLite would create it readable by all, and gives its side files the same mode. Closing a second handle to an
         // existing file would drop this process's locks on it.
         if !path.exists() {
             files::touch(path)?;
         }
-        let db = Connection::open(path)?;
+        let index = Self::connect(path.as_str(), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        index.db.execute_batch("PRAGMA synchronous = NORMAL")?;
+        Ok(index)
+    }
+
+    fn connect(name: &str, flags: OpenFlags) -> Result<Self, Error> {
+        let db = Connection::open_with_flags(name, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         db.busy_timeout(Duration::from_secs(120))?;
         db.set_prepared_statement_cache_capacity(64);
-        db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY")?;
+        db.execute_batch("PRAGMA temp_store = MEMORY")?;
         Ok(Self { db })
     }
 
-    /// Removes the index's files.
-    pub fn discard(path: &Utf8Path) -> Result<(), Error> {
-        files::remove(Utf8Path::new(&format!("{path}-journal")))?;
-        Ok(files::remove(path)?)
+    /// The stamp that it was created with, unless it is empty, damaged or has other tables than today's.
+    pub fn stamp(&self) -> Option<String> {
+        let stored: String = self.db.query_row("SELECT value FROM stamp", [], |row| row.get(0)).ok()?;
+        stored.strip_prefix(&format!("{SCHEMA_VERSION} ")).map(str::to_owned)
     }
 
-    /// Whether the index was completed under this stamp, which stands for all that shapes notes besides events.
-    pub fn has_stamp(&self, stamp: &str) -> bool {
-        let stored = self.db.query_row("SELECT value FROM stamp", [], |row| row.get::<_, String>(0));
-        stored.is_ok_and(|stored| stored == format!("{SCHEMA_VERSION} {stamp}"))
+    /// Starts the one transaction of a flush.
+    pub fn begin(&self) -> Result<(), Error> {
+        Ok(self.db.execute_batch("BEGIN IMMEDIATE")?)
     }
 
-    /// Starts the one transaction of a flush. With a stamp, it first creates the tables in an empty file.
-    pub fn begin(&self, new_stamp: Option<&str>) -> Result<(), Error> {
-        self.db.execute_batch("BEGIN IMMEDIATE")?;
-        if let Some(stamp) = new_stamp {
-            self.db.execute_batch(SCHEMA)?;
-            self.db.execute_batch(crate::activity::SCHEMA)?;
-            self.db.execute_batch(crate::ledger::SCHEMA)?;
-            self.db.execute_batch(crate::review::SCHEMA)?;
-            self.db.execute_batch(crate::search::SCHEMA)?;
-            self.db.execute_batch(crate::usage::SCHEMA)?;
-            self.run("INSERT INTO stamp VALUES (?)", [format!("{SCHEMA_VERSION} {stamp}")])?;
-        }
-        Ok(())
-    }
-
-    /// Makes the flush's changes visible.
+    /// Makes the flush's changes visible, and empties the write-ahead log unless a reader still needs it.
     pub fn commit(&self) -> Result<(), Error> {
-        Ok(self.db.execute_batch("COMMIT")?)
+        self.db.execute_batch("COMMIT")?;
+        self.db.busy_timeout(Duration::ZERO)?;
+        Ok(self.db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
     }
 
     /// How far each log reached when it was last projected.
@@ -174,7 +223,8 @@ impl Index {
         let (log, started, last) =
             (log.to_string(), digest.started.as_microsecond(), digest.last_active.as_microsecond());
         let started_by = digest.started_by.as_str();
-        let values = params![log, digest.id, project, stem, to_json(place), started, last, to_json(digest), started_by];
+        let values =
+            params![log, digest.id, project, stem, to_json(place)?, started, last, to_json(digest)?, started_by];
         self.run("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
         digest.days.iter().try_for_each(|day| self.run("INSERT INTO days VALUES (?, ?)", [&day.date.to_string(), &log]))
     }
@@ -233,7 +283,7 @@ impl Index {
 
     /// The sessions at a place that are filed under another name than `project`.
     pub fn misfiled(&self, place: &Place, project: &str) -> Result<Vec<LogId>, Error> {
-        self.rows("SELECT log FROM sessions WHERE place = ? AND project != ?", [&to_json(place), project], log)
+        self.rows("SELECT log FROM sessions WHERE place = ? AND project != ?", [&to_json(place)?, project], log)
     }
 
     /// Every project's name, with its number of sessions.
@@ -269,6 +319,14 @@ impl Index {
     }
 }
 
+/// Windows cannot replace a file that is open, so there the answer need not differ.
+fn file_id(path: &Utf8Path) -> Option<u64> {
+    #[cfg(unix)]
+    return path.metadata().ok().map(|file| std::os::unix::fs::MetadataExt::ino(&file));
+    #[cfg(not(unix))]
+    path.exists().then_some(0)
+}
+
 fn entry(row: &Row<'_>) -> rusqlite::Result<Entry> {
     Ok(Entry {
         log: log(row)?,
@@ -283,8 +341,8 @@ pub(crate) fn log(row: &Row<'_>) -> rusqlite::Result<LogId> {
     LogId::parse(row.get_ref(0)?.as_str()?).ok_or_else(|| damaged("not a log's name"))
 }
 
-pub(crate) fn to_json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string(value).unwrap_or_default()
+pub(crate) fn to_json(value: &impl serde::Serialize) -> Result<String, Error> {
+    Ok(serde_json::to_string(value)?)
 }
 
 pub(crate) fn from_json<T: DeserializeOwned>(row: &Row<'_>, column: usize) -> rusqlite::Result<T> {

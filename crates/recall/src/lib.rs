@@ -1,7 +1,8 @@
 //! The index and the briefing of a hooktrail store. Internal: use it through `engine`.
 //!
 //! Everything that this crate keeps can be rebuilt from the log. The [`Index`] is an SQLite file that is written only
-//! under the flush's lock. A hook never opens it: it reads the small [`BriefingCache`] files that each flush leaves ready.
+//! under the store's lock, and read through read-only transactions that wait for no writer.
+//! A hook never opens it: it reads the small [`BriefingCache`] files that each flush leaves ready.
 
 mod activity;
 mod briefing;
@@ -13,12 +14,12 @@ mod review;
 mod search;
 mod usage;
 
-pub use activity::{Removals, Stint, Work};
-pub use briefing::{Drift, Material, Memo, Occasion, Present, briefing, harmless};
+pub use activity::{Removals, SessionDay, Work};
+pub use briefing::{BriefingRequest, CurrentState, Drift, Material, MemoryText, briefing, harmless};
 pub use briefing_cache::{BriefingCache, Recent};
 pub use error::Error;
 pub use index::{Entry, Index};
-pub use ledger::{Finding, Marks, Subject, Tally, findings};
-pub use review::{Decision, Filed, Findings, Group, queue};
-pub use search::{Document, Filter, Indexer, Kind, Match, Period, Request, SessionOutcome, telling_words};
+pub use ledger::{Finding, LedgerRows, Subject, Tally, findings};
+pub use review::{Decision, Filed, Group, ReviewRows, queue};
+pub use search::{Document, Filter, Indexer, Kind, Match, Period, Request, SessionOutcome, keywords};
 pub use usage::SessionUsage;

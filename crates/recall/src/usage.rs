@@ -25,7 +25,7 @@ impl Index {
     pub fn set_usage(&self, log: &LogId, usage: &[Usage]) -> Result<(), Error> {
         match usage {
             [] => self.run("DELETE FROM usage WHERE log = ?", [log.to_string()]),
-            _ => self.run("REPLACE INTO usage VALUES (?, ?)", params![log.to_string(), to_json(&usage)]),
+            _ => self.run("REPLACE INTO usage VALUES (?, ?)", params![log.to_string(), to_json(&usage)?]),
         }
     }
 

@@ -5,6 +5,7 @@
 
 mod mcp;
 mod page;
+mod stale;
 
 pub use mcp::{Caller, Error, serve_mcp};
-pub use page::{PageError, Server, Site};
+pub use page::{PageError, PageOptions, Server};

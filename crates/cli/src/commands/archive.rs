@@ -1,7 +1,7 @@
 //! `archive`.
 
 use clap::Args;
-use engine::Engine;
+use engine::{Archived, Engine};
 use indicatif::HumanBytes;
 
 use crate::context;
@@ -17,13 +17,8 @@ pub(super) struct Archive {
 
 impl Archive {
     pub(super) fn run(self) -> Outcome {
-        let (mut sessions, mut before, mut after, mut failures) = (0, 0, 0, Vec::new());
-        for engine in context::engines()? {
-            let archived = engine.archive(self.older_than)?;
-            sessions += archived.sessions;
-            (before, after) = (before + archived.bytes_before, after + archived.bytes_after);
-            failures.extend(archived.failures);
-        }
+        let Archived { sessions, bytes_before: before, bytes_after: after, failures, .. } =
+            context::scopes()?.archive(self.older_than)?;
         if sessions > 0 {
             let (before, after) = (HumanBytes(before), HumanBytes(after));
             output::line(format_args!("Archived {}: {before} became {after}.", count(sessions, "session")))?;

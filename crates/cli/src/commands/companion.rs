@@ -2,9 +2,8 @@
 
 use std::io::IsTerminal;
 
-use capture::{Gate, Home};
+use capture::Home;
 use clap::{Args, ValueEnum};
-use serde::Serialize;
 
 use super::install::{self, report};
 use crate::failure::{Failure, Outcome};
@@ -94,18 +93,7 @@ impl Update {
 }
 
 pub(super) fn health() -> Outcome {
-    #[derive(Serialize)]
-    struct Health {
-        healthy: bool,
-        reason: &'static str,
-    }
-
-    let reason = match context::engine() {
-        Ok(engine) if matches!(engine.capture().gate(), Gate::NoConfig | Gate::Closed) => "not-configured",
-        Ok(engine) if engine.check_store().is_ok() => "",
-        _ => "corrupted",
-    };
-    Ok(output::json(&Health { healthy: reason.is_empty(), reason })?)
+    Ok(output::json(&engine::health(context::capture()))?)
 }
 
 #[derive(Debug, Args)]
@@ -126,7 +114,8 @@ pub(super) struct Uninstall {
 impl Uninstall {
     pub(super) fn run(self) -> Outcome {
         let (home, machine) = (Home::from_env()?, context::machine()?);
-        let stores = if self.purge_db { super::removal::every_store()? } else { Vec::new() };
+        let scopes = self.purge_db.then(super::removal::every_store).transpose()?;
+        let stores = scopes.as_ref().map_or(Ok(Vec::new()), engine::Scopes::captures)?;
         let must_ask = self.purge_db && !self.yes && !self.dry_run && std::io::stdin().is_terminal();
         if must_ask && !output::confirm("This deletes all that was captured, and cannot be undone. Go on?")? {
             return Err(Failure::Message("nothing was removed".into()));
@@ -139,9 +128,8 @@ impl Uninstall {
             wired = engine::uninstall(&home, &machine, &setup)?;
         }
         // Before anything is printed, so that a closed pipe cannot cut the work short.
-        let purged =
-            stores.iter().filter(|_| !self.dry_run).map(engine::Engine::purge).collect::<Result<Vec<_>, _>>()?;
-        let still_wired = if purged.is_empty() { Vec::new() } else { engine::purge_backups(&home, &machine)? };
+        let purged = scopes.filter(|_| !self.dry_run).map(|scopes| scopes.purge(&home, &machine)).transpose()?;
+        let (purged, still_wired) = purged.unwrap_or_default();
 
         let outcome = report(&wired, self.dry_run, "removed from", "not installed");
         if wired.is_empty() {
@@ -154,14 +142,11 @@ impl Uninstall {
             output::line(format_args!(
                 "{} the events in {} and the generated notes. Your memories stay in {}.",
                 if self.dry_run { "Would delete" } else { "Deleted" },
-                store.capture().home().store(),
+                store.home().store(),
                 store.vault_folder()
             ))?;
         }
-        super::removal::list(
-            "What you wrote in notes is kept in:",
-            &Vec::from_iter(purged.into_iter().flat_map(|it| it.kept)),
-        )?;
+        super::removal::list("What you wrote in notes is kept in:", &purged.kept)?;
         if !still_wired.is_empty() {
             output::line(format_args!(
                 "Still captured: {}. Leave out --harness to remove all.",

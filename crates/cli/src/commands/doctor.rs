@@ -25,7 +25,7 @@ pub(super) struct Doctor {
     json: bool,
 }
 
-/// The fields of the companion contract, and `fixed`.
+/// The fields of the companion contract, and `mended`, which lists what was fixed.
 #[derive(Serialize)]
 struct Report<'a> {
     contract_version: &'static str,
@@ -57,10 +57,10 @@ impl Doctor {
                 failed_count,
                 fix_command: fix_command(&diagnosis),
                 checks: &diagnosis.checks,
-                mended: &diagnosis.mended,
+                mended: &diagnosis.fixed,
             })?);
         }
-        diagnosis.mended.iter().try_for_each(|what| output::line(format_args!("Fixed: {what}.")))?;
+        diagnosis.fixed.iter().try_for_each(|what| output::line(format_args!("Fixed: {what}.")))?;
         output::table(&diagnosis.checks.iter().flat_map(rows).collect::<Vec<_>>())?;
         match failed_count {
             0 => Ok(output::line("\nCapture works.")?),

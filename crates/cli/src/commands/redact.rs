@@ -1,11 +1,12 @@
 //! `redact`.
 
-use std::io::{self, BufRead, BufWriter, Read, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use capture::Capture;
 use clap::Args;
+use encoding_rs_io::DecodeReaderBytes;
 use redact::{Redactor, Stream};
 
 use crate::failure::{Failure, Outcome};
@@ -41,7 +42,7 @@ impl Redact {
 fn read_lines() -> Lines {
     let (sender, lines) = mpsc::sync_channel(LINES_AHEAD);
     std::thread::spawn(move || {
-        let mut input = io::stdin().lock();
+        let mut input = BufReader::new(DecodeReaderBytes::new(io::stdin().lock()));
         let next = || {
             let mut line = Vec::new();
             let read = input.by_ref().take(MAX_BYTES as u64 + 1).read_until(b'\n', &mut line);
@@ -72,10 +73,6 @@ fn text(redactor: &Redactor, lines: &Lines, out: &mut dyn Write) -> Outcome {
     let mut stream = Stream::new(redactor);
     pump(lines, |line| {
         match line {
-            // No rule would see a secret in it.
-            Some([0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => {
-                return Err(Failure::Message("the input is UTF-16; convert it to UTF-8".into()));
-            }
             Some(line) => out.write_all(stream.push(&String::from_utf8_lossy(line)).as_bytes())?,
             None => out.write_all(stream.pause().as_bytes()).and_then(|()| out.flush())?,
         }
@@ -90,7 +87,7 @@ fn json(redactor: &Redactor, lines: &Lines, out: &mut dyn Write) -> Outcome {
         let Some(line) = line else { return Ok(out.flush()?) };
         number += 1;
         let line = adapters::repair_json(line);
-        match line.trim_start_matches('\u{feff}').trim() {
+        match line.trim() {
             "" => {}
             line if adapters::has_too_many_values(line) => {
                 refused += 1;

@@ -4,15 +4,13 @@ use std::io::{self, IsTerminal};
 
 use camino::Utf8PathBuf;
 use clap::{ArgGroup, Args};
-use engine::{Forgetting, Selection};
+use engine::{Forgetting, Scopes, Scrubbed, Selection};
 use indicatif::HumanBytes;
 use jiff::civil::Date;
 
 use crate::context;
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, count};
-
-const DEFAULT_DAYS: u32 = 90;
 
 #[derive(Debug, Args)]
 pub(super) struct Scrub {
@@ -32,13 +30,7 @@ impl Scrub {
         let mut request = engine::Scrub::default();
         request.value = self.value.map(|value| if value == "-" { read_value() } else { Ok(value) }).transpose()?;
         (request.personal, request.dry_run) = (self.my_notes, self.dry_run);
-        let (mut sessions, mut events, mut set_aside, mut personal) = (0, 0, 0, Vec::new());
-        for engine in every_store()? {
-            let scrubbed = engine.scrub(&request)?;
-            (sessions, events) = (sessions + scrubbed.sessions, events + scrubbed.events);
-            set_aside += scrubbed.set_aside;
-            personal.extend(scrubbed.personal);
-        }
+        let Scrubbed { sessions, events, set_aside, personal, .. } = every_store()?.scrub(&request)?;
         let verb = if self.dry_run { "Would scrub" } else { "Scrubbed" };
         match sessions {
             0 => output::line("Found nothing to scrub in the log.")?,
@@ -60,16 +52,16 @@ impl Scrub {
     }
 }
 
-/// The engines to remove something from, after naming the stores in which it may stay.
-pub(super) fn every_store() -> Result<Vec<engine::Engine>, Failure> {
+/// The scopes to remove something from, after naming the stores in which it may stay.
+pub(super) fn every_store() -> Result<Scopes, Failure> {
     let unnamed = context::engine()?.capture().unnamed_stores()?;
     list("These are left out, as the config no longer has their scopes; add those again, or delete them:", &unnamed)?;
-    context::engines()
+    context::scopes()
 }
 
 fn read_value() -> io::Result<String> {
     if !io::stdin().is_terminal() {
-        return Ok(io::read_to_string(io::stdin())?.trim_start_matches('\u{feff}').to_owned());
+        return io::read_to_string(encoding_rs_io::DecodeReaderBytes::new(io::stdin()));
     }
     let terminal = console::Term::stderr();
     terminal.write_str("The value to remove (not shown): ")?;
@@ -77,7 +69,7 @@ fn read_value() -> io::Result<String> {
 }
 
 #[derive(Debug, Args)]
-pub(super) struct Consent {
+pub(super) struct Confirmation {
     /// Do not ask first
     #[arg(long, short)]
     yes: bool,
@@ -86,7 +78,7 @@ pub(super) struct Consent {
     dry_run: bool,
 }
 
-impl Consent {
+impl Confirmation {
     fn is_given(&self) -> Result<bool, Failure> {
         if self.dry_run {
             output::line("This was a dry run: nothing was removed.")?;
@@ -124,7 +116,7 @@ pub(super) struct Forget {
     #[arg(long, group = "which", value_name = "DAY", conflicts_with_all = ["before", "since"])]
     date: Option<Date>,
     #[command(flatten)]
-    consent: Consent,
+    confirmation: Confirmation,
 }
 
 impl Forget {
@@ -133,29 +125,14 @@ impl Forget {
         (selection.session, selection.project) = (self.session, self.project);
         selection.since = self.date.or(self.since);
         selection.before = self.date.map_or(self.before, |day| day.tomorrow().ok());
-        let (mut plans, mut not_found) = (Vec::new(), None);
-        for engine in every_store()? {
-            match engine.plan_forgetting(&selection) {
-                Ok(forgetting) if forgetting.count() == 0 => {}
-                Ok(forgetting) => plans.push((engine, forgetting)),
-                Err(error @ engine::Error::NotFound { .. }) => not_found = not_found.or(Some(error)),
-                Err(error) => return Err(error.into()),
-            }
+        let scopes = every_store()?;
+        let forgetting = scopes.plan_forgetting(&selection)?;
+        if forgetting.plans().next().is_none() {
+            return Ok(output::line("No stored session matches.")?);
         }
-        if plans.is_empty() {
-            return not_found
-                .map_or_else(|| Ok(output::line("No stored session matches.")?), |error| Err(error.into()));
-        }
-        // `last`, or the start of an id, can mean another session in each store.
-        let ids = plans.iter().flat_map(|(_, forgetting)| &forgetting.sessions).map(|session| session.id.as_str());
-        let ids = Vec::from_iter(ids.collect::<std::collections::BTreeSet<_>>());
-        if selection.session.is_some() && ids.len() > 1 {
-            return Err(Failure::Message(format!("that matches {} in your scopes; give one id", ids.join(" and "))));
-        }
-        plans.iter().try_for_each(|(_, forgetting)| preview(forgetting))?;
-        if self.consent.is_given()? {
-            plans.iter().try_for_each(|(engine, forgetting)| engine.forget(forgetting))?;
-            let total = plans.iter().map(|(_, forgetting)| forgetting.count()).sum();
+        forgetting.plans().try_for_each(preview)?;
+        if self.confirmation.is_given()? {
+            let total = scopes.forget(&forgetting)?;
             output::line(format_args!(
                 "Forgot {}. The agent's own transcripts are not touched.",
                 count(total, "session")
@@ -190,22 +167,21 @@ pub(super) struct Prune {
     #[arg(long, value_name = "DAYS")]
     older_than: Option<u32>,
     #[command(flatten)]
-    consent: Consent,
+    confirmation: Confirmation,
 }
 
 impl Prune {
     pub(super) fn run(self) -> Outcome {
-        let engines = context::engines()?;
-        let configured = engines.iter().find_map(|engine| engine.capture().config().retention_days);
-        let days = self.older_than.or(configured.map(u32::from)).unwrap_or(DEFAULT_DAYS);
-        let found = engines.iter().map(|engine| engine.prunable(days)).collect::<Result<Vec<_>, _>>()?;
+        let scopes = context::scopes()?;
+        let days = self.older_than.unwrap_or(scopes.retention_days());
+        let found = scopes.prunable(days)?;
         let idle = format!("idle for more than {}", count(days as usize, "day"));
         if found.iter().all(|pruned| pruned.sessions == 0) {
             return Ok(output::line(format_args!("No session with events has been {idle}."))?);
         }
         output::line(format_args!("To prune: {} {idle}. Notes, ledgers and daily logs stay.", describe(&found)))?;
-        if self.consent.is_given()? {
-            let pruned = engines.iter().map(|engine| engine.prune(days)).collect::<Result<Vec<_>, _>>()?;
+        if self.confirmation.is_given()? {
+            let pruned = scopes.prune(days)?;
             output::line(format_args!("Pruned {}.", describe(&pruned)))?;
         }
         Ok(())

@@ -3,6 +3,7 @@
 use capture::Home;
 use clap::Args;
 use engine::Engine;
+use engine::internal::PageApi;
 
 use crate::failure::{Failure, Outcome};
 use crate::{context, output};
@@ -20,7 +21,7 @@ impl Serve {
         let (home, machine, folder) = (Home::from_env()?, context::machine()?, context::folder());
         // The token opens one scope's store, whatever the config comes to say of this folder.
         let scope = engine.capture().scope().to_owned();
-        let site = serve::Site {
+        let options = serve::PageOptions {
             token: engine.token()?,
             actor: context::actor(),
             status: Box::new({
@@ -30,7 +31,7 @@ impl Serve {
             open: Box::new(move || Ok(Engine::new(capture::Capture::from_env()?.in_scope(&scope)?))),
         };
         let failed = |error: serve::PageError| Failure::Message(error.to_string());
-        let server = serve::Server::bind(site, self.port).map_err(failed)?;
+        let server = serve::Server::bind(options, self.port).map_err(failed)?;
         output::line(server.address())?;
         output::aside("Open that address in a browser, and keep it to yourself: it holds the token. Ctrl-C stops.");
         server.run().map_err(failed)

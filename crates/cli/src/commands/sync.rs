@@ -30,15 +30,7 @@ impl Sync {
         }
         let mut request = SyncRequest::default();
         (request.sinks, request.retry, request.variables) = (self.sinks, self.retry, context::variables().collect());
-        let mut all = Vec::new();
-        for engine in context::engines_with_sinks()? {
-            all.extend(engine.sync(&request)?);
-        }
-        if all.is_empty() {
-            let config = context::capture()?.home().config_file().to_owned();
-            let place = context::SCOPE.get().map(|scope| format!(" for the scope `{scope}`")).unwrap_or_default();
-            return Err(Failure::Message(format!("there is no sink to run{place}; add a [[sinks]] table to {config}")));
-        }
+        let all = context::scopes()?.sync(&request)?;
         for synced in &all {
             if self.json { output::json(synced) } else { output::line(summary(synced)) }?;
         }
@@ -60,7 +52,7 @@ fn import_hindsight() -> Outcome {
 
 /// After a removal, which sinks hear of only in their next run.
 pub(super) fn mention_copies() -> Outcome {
-    if context::engines()?.iter().any(|engine| engine.capture().sinks().next().is_some()) {
+    if context::scopes()?.captures()?.iter().any(|capture| capture.sinks().next().is_some()) {
         output::line("Your sinks may hold copies. `hooktrail sync` removes them where the other side allows it.")?;
     }
     Ok(())

@@ -3,14 +3,17 @@
 use std::io::{self, Write};
 use std::process::{Command, Stdio};
 
-use capture::{Capture, Home};
-use engine::{Engine, Faults, FlushRequest};
+use capture::Home;
+use engine::FlushRequest;
+
+use crate::logging;
 
 /// Not a command for people, so `--help` does not list it.
 pub(crate) const DETACHED_FLUSH: &str = "detached-flush";
 
 /// The flush serves every session, so it inherits nothing else of this one's environment.
-const INHERITED: [&str; 13] = [
+const INHERITED: [&str; 14] = [
+    logging::VARIABLE,
     "HOME",
     "USER",
     "XDG_CONFIG_HOME",
@@ -42,7 +45,7 @@ pub(crate) fn start_flush(home: &Home, request: &FlushRequest) -> io::Result<()>
             DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP,
         );
     }
-    let child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    let child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(logging::detached_output(home)).spawn()?;
     child.stdin.ok_or(io::ErrorKind::BrokenPipe)?.write_all(&serde_json::to_vec(request)?)
 }
 
@@ -57,20 +60,5 @@ pub(crate) fn run_detached_flush() {
     };
     // So that it holds no folder of the user's. In the hook this would turn a cheap spawn into a fork.
     let _ = home.store().ancestors().last().map(std::env::set_current_dir);
-    match Capture::open(home.clone()) {
-        Ok(capture) if capture.gate() == capture::Gate::Open => {
-            match Engine::new(capture.with_environment(request.secret_variables().to_vec())).scopes() {
-                Ok(stores) => {
-                    stores.iter().for_each(|store| store.flush_detached(&request));
-                    stores.iter().for_each(Engine::sync_detached);
-                    if let Ok(machine) = crate::context::machine() {
-                        stores.iter().for_each(|store| store.compile_if_due(&machine));
-                    }
-                }
-                Err(error) => Faults::of(&home).record("the notes were not brought up to date", &error.to_string()),
-            }
-        }
-        Ok(_) => {}
-        Err(error) => Faults::of(&home).record("the notes were not brought up to date", &error.to_string()),
-    }
+    engine::run_detached(&home, crate::context::machine().ok().as_ref(), &request);
 }

@@ -10,7 +10,8 @@ use serde_json::{Map, Value};
 use sinks::Token;
 use toml_edit::{Array, InlineTable, Item, Table, value};
 
-use crate::{Engine, Error, settings};
+use super::settings;
+use crate::store::{BadRequest, Error, Store};
 
 const SINK: &str = "hindsight";
 /// The hook's name for itself, as its bank, agent and context.
@@ -89,56 +90,45 @@ impl Default for Hook {
     }
 }
 
-impl Engine {
-    /// Adds a sink named `hindsight` for this scope, from the files and `variables` that Hindsight's Codex hook reads.
-    /// Its token goes to a file beside the config. Nothing is sent, and Hindsight's files are not changed.
-    ///
-    /// # Errors
-    ///
-    /// If there are no such settings or they cannot be read, or the config has a sink of that name.
-    pub fn import_hindsight_hook(&self, variables: &HashMap<String, String>) -> Result<ImportedSink, Error> {
-        let home = self.capture().home();
-        let (config, files) = (home.config_file(), FILES.map(|file| home.resolve(file.into())));
-        if self.capture().all_sinks().iter().any(|sink| sink.name().eq_ignore_ascii_case(SINK)) {
-            return Err(Error::Refused(format!(
-                "{config} already has a sink named `{SINK}`; remove or rename it first"
-            )));
-        }
-        let hook = Hook::read(&files, variables)?;
-        let mut table = hook.table(variables.get("HINDSIGHT_USER_ID").filter(|user| !user.is_empty()));
-        if self.capture().scope() != "default" {
-            table["scope"] = value(self.capture().scope());
-        }
-        // The hook has sent what it wanted of earlier sessions, and extracting them again would cost model calls.
-        table["since"] = value(self.capture().now().strftime("%F").to_string());
-        settings::try_edit(config, |document| {
-            let sinks = document.entry("sinks").or_insert(Item::ArrayOfTables(Default::default()));
-            let sinks = sinks.as_array_of_tables_mut().ok_or_else(|| Error::Unreadable {
-                path: config.to_owned(),
-                reason: "write `sinks` as [[sinks]] tables, so that one can be added".into(),
-            })?;
-            if !hook.hindsight_api_token.trim().is_empty() {
-                table["token_file"] = value(save_token(config, &hook.hindsight_api_token)?.as_str());
-            }
-            sinks.push(table.clone());
-            Ok(())
-        })?;
-        let steps = [
-            (hook.auto_retain, format!("Set \"autoRetain\": false in {}, or sessions are stored twice.", files[1])),
-            (hook.hindsight_api_url.is_empty(), "hooktrail does not start Hindsight's daemon; keep it running.".into()),
-            (true, "Remove `since` to send earlier sessions too.".into()),
-        ];
-        let next_steps = steps.into_iter().filter_map(|(applies, step)| applies.then_some(step)).collect();
-        Ok(ImportedSink { table: format!("[[sinks]]\n{table}"), next_steps })
+pub(crate) fn import_hindsight_hook(store: &Store, variables: &HashMap<String, String>) -> Result<ImportedSink, Error> {
+    let home = store.home();
+    let (config, files) = (home.config_file(), FILES.map(|file| home.resolve(file.into())));
+    if store.capture().all_sinks().iter().any(|sink| sink.name().eq_ignore_ascii_case(SINK)) {
+        return Err(BadRequest::SinkExists(config.to_owned(), SINK).into());
     }
+    let hook = Hook::read(&files, variables)?;
+    let mut table = hook.table(variables.get("HINDSIGHT_USER_ID").filter(|user| !user.is_empty()));
+    if store.capture().scope() != "default" {
+        table["scope"] = value(store.capture().scope());
+    }
+    // The hook has sent what it wanted of earlier sessions, and extracting them again would cost model calls.
+    table["since"] = value(store.now().strftime("%F").to_string());
+    settings::try_edit(config, |document| {
+        let sinks = document.entry("sinks").or_insert(Item::ArrayOfTables(Default::default()));
+        let sinks = sinks.as_array_of_tables_mut().ok_or_else(|| Error::Unreadable {
+            path: config.to_owned(),
+            reason: "write `sinks` as [[sinks]] tables, so that one can be added".into(),
+        })?;
+        if !hook.hindsight_api_token.trim().is_empty() {
+            table["token_file"] = value(save_token(config, &hook.hindsight_api_token)?.as_str());
+        }
+        sinks.push(table.clone());
+        Ok(())
+    })?;
+    let steps = [
+        (hook.auto_retain, format!("Set \"autoRetain\": false in {}, or sessions are stored twice.", files[1])),
+        (hook.hindsight_api_url.is_empty(), "hooktrail does not start Hindsight's daemon; keep it running.".into()),
+        (true, "Remove `since` to send earlier sessions too.".into()),
+    ];
+    let next_steps = steps.into_iter().filter_map(|(applies, step)| applies.then_some(step)).collect();
+    Ok(ImportedSink { table: format!("[[sinks]]\n{table}"), next_steps })
 }
 
 fn save_token(config: &Utf8Path, text: &str) -> Result<Utf8PathBuf, Error> {
-    let token = Token::from_variable("", Some(text))
-        .map_err(|_| Error::Refused("Hindsight's token must be one word of printable ASCII".into()))?;
+    let token = Token::from_variable("", Some(text)).map_err(|_| BadRequest::HindsightToken)?;
     let path = config.with_file_name(format!("{SINK}.token"));
     if path.exists() && Token::from_file(&path).ok().as_ref() != Some(&token) {
-        return Err(Error::Refused(format!("{path} is in the way of the token; move it aside")));
+        return Err(BadRequest::TokenInTheWay(path).into());
     }
     files::replace(&path, format!("{}\n", token.expose()).as_bytes(), Durability::Synced)?;
     Ok(path)
@@ -148,8 +138,8 @@ impl Hook {
     fn read(files: &[Utf8PathBuf; 2], variables: &HashMap<String, String>) -> Result<Self, Error> {
         let mut merged = Map::new();
         for path in files {
-            let Some(bytes) = files::read_at_most(path, MAX_CONFIG_BYTES)? else { continue };
-            merged.extend(fields(&bytes).map_err(|reason| Error::Unreadable { path: path.clone(), reason })?);
+            let Some(text) = files::read_text(path, MAX_CONFIG_BYTES)? else { continue };
+            merged.extend(fields(&text).map_err(|reason| Error::Unreadable { path: path.clone(), reason })?);
         }
         for (name, key) in VARIABLES {
             let typed = |text: &String| match key {
@@ -160,12 +150,9 @@ impl Hook {
             merged.extend(variables.get(name).and_then(typed).map(|value| (key.to_owned(), value)));
         }
         if merged.is_empty() {
-            return Err(Error::Refused(format!(
-                "found no settings of Hindsight's hook in {} or {}",
-                files[0], files[1]
-            )));
+            return Err(BadRequest::NoHindsightSettings(files[0].clone(), files[1].clone()).into());
         }
-        Self::deserialize(merged).map_err(|_| Error::Refused("Hindsight's settings cannot be read".into()))
+        Self::deserialize(merged).map_err(|_| BadRequest::HindsightSettings.into())
     }
 
     fn table(&self, user: Option<&String>) -> Table {
@@ -219,9 +206,8 @@ impl Hook {
 }
 
 /// One file's settings, without the null ones. No reason quotes a value, which may be the token.
-fn fields(bytes: &[u8]) -> Result<Map<String, Value>, String> {
-    let text = std::str::from_utf8(bytes).map_err(|_| "the file is not UTF-8; save it as UTF-8")?;
-    let json = serde_json::from_str(text.trim_start_matches('\u{feff}'));
+fn fields(text: &str) -> Result<Map<String, Value>, String> {
+    let json = serde_json::from_str(text);
     let Value::Object(mut fields) = json.map_err(|error| format!("it is not valid JSON: {error}"))? else {
         return Err("it must hold one JSON object".into());
     };

@@ -6,41 +6,15 @@ use capture::{Capture, Gate, Home};
 use inbox::files::{self, At, Durability};
 use setup::{Harness, Host, Plan, Scope};
 
-use crate::{Engine, Error, settings, sites};
+use super::{installations, settings};
+use crate::flush;
+use crate::ingest::{catch_up, create_spool};
+use crate::store::{BadRequest, Error, Machine, Store};
 
 const NEW_CONFIG: &str = "\
 # hooktrail captures nothing unless this is true.
 capture_events = true
 ";
-
-/// The user's machine, as far as finding harnesses goes.
-pub struct Machine {
-    pub(crate) host: Host,
-}
-
-impl std::fmt::Debug for Machine {
-    /// Leaves out the variables, which may hold credentials.
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Machine").finish_non_exhaustive()
-    }
-}
-
-impl Machine {
-    /// From the user's home folder and environment variables.
-    pub fn new(home: impl Into<Utf8PathBuf>, variables: impl IntoIterator<Item = (String, String)>) -> Self {
-        Self { host: Host::new(home.into(), variables) }
-    }
-
-    /// The folders in which harnesses have left transcripts.
-    pub fn history(&self) -> Vec<Utf8PathBuf> {
-        setup::harnesses().iter().flat_map(|harness| harness.history(&self.host)).collect()
-    }
-
-    /// The same, of the harness with this name.
-    pub fn history_of(&self, harness: &str) -> Vec<Utf8PathBuf> {
-        setup::named(harness).map(|harness| harness.history(&self.host)).unwrap_or_default()
-    }
-}
 
 /// What to install or remove.
 #[derive(Clone, Debug, Default)]
@@ -96,23 +70,23 @@ pub fn install(home: &Home, machine: &Machine, program: &Utf8Path, what: &Setup)
     let (host, scope) = (&machine.host, what.scope()?);
     let harnesses = chosen(what, |harness| harness.is_present(host) && harness.has_scope(host, &scope))?;
     if harnesses.is_empty() {
-        return Err(Error::Refused(format!("found no harness on this machine; name one with --harness ({})", names())));
+        return Err(BadRequest::NoHarness(names()).into());
     }
-    let engine = Engine::new(Capture::open(home.clone())?);
+    let store = Store::new(Capture::open(home.clone())?);
     let program = setup::stable_program(host, program);
     let install =
         |harness: &&'static Harness| wire(home, harness, what.dry_run, harness.install(host, &scope, &program));
     let wired = Vec::from_iter(harnesses.iter().map(install));
     if !what.dry_run && wired.iter().any(|wired| wired.error.is_none()) {
-        if engine.capture().gate() != Gate::Open {
+        if store.capture().gate() != Gate::Open {
             open_gate(home.config_file(), what.unattended)?;
         }
         if let Scope::Project(root) = &scope {
-            sites::note(home, host, root)?;
+            installations::note(home, host, root)?;
         }
         // Fixes the time zone while the user's own environment is at hand.
-        engine.flush()?;
-        engine.create_spool()?;
+        flush::now(&store, &[])?;
+        create_spool(&store)?;
     }
     Ok(wired)
 }
@@ -127,7 +101,7 @@ pub fn remove(home: &Home, machine: &Machine, what: &Setup) -> Result<Vec<Wired>
     let wired = harnesses.iter().map(|harness| unwire(home, host, harness, &scope, what.dry_run)).collect();
     if !what.dry_run {
         if let Scope::Project(root) = &scope {
-            sites::note(home, host, root)?;
+            installations::note(home, host, root)?;
         }
         stop_watching(home, &harnesses)?;
     }
@@ -140,19 +114,19 @@ pub fn is_harness(name: &str) -> bool {
 }
 
 /// A session that is still running must not be captured through its transcript from here on.
-pub(crate) fn stop_watching(home: &Home, harnesses: &[&Harness]) -> Result<(), Error> {
+pub(super) fn stop_watching(home: &Home, harnesses: &[&Harness]) -> Result<(), Error> {
     let Ok(capture) = Capture::open(home.clone()) else { return Ok(()) };
     let removed = |watch: &&Watch| harnesses.iter().any(|harness| harness.name() == watch.source);
-    for engine in Engine::new(capture).scopes()? {
-        engine.catch_up(|_| true)?;
-        let watches = Watch::all(engine.inbox())?;
-        watches.iter().filter(removed).try_for_each(|watch| files::remove(&watch.path(engine.inbox())))?;
+    for store in Store::new(capture).scopes()? {
+        catch_up(&store, |_| true)?;
+        let watches = Watch::all(store.inbox())?;
+        watches.iter().filter(removed).try_for_each(|watch| files::remove(&watch.path(store.inbox())))?;
     }
     Ok(())
 }
 
 /// Carries out one harness's plan. Its failure is part of the result.
-pub(crate) fn wire(home: &Home, harness: &Harness, dry_run: bool, plan: Result<Plan, setup::Error>) -> Wired {
+pub(super) fn wire(home: &Home, harness: &Harness, dry_run: bool, plan: Result<Plan, setup::Error>) -> Wired {
     let apply = |plan: Plan| {
         if dry_run { Ok(plan) } else { plan.apply(&inbox::StorePaths::of(home.store()).backups()).map(|()| plan) }
     };
@@ -169,7 +143,7 @@ pub(crate) fn wire(home: &Home, harness: &Harness, dry_run: bool, plan: Result<P
 }
 
 /// Takes out one harness's entries, and says so if its plugin goes on capturing.
-pub(crate) fn unwire(home: &Home, host: &Host, harness: &Harness, scope: &Scope, dry_run: bool) -> Wired {
+pub(super) fn unwire(home: &Home, host: &Host, harness: &Harness, scope: &Scope, dry_run: bool) -> Wired {
     let mut wired = wire(home, harness, dry_run, harness.remove(host, scope));
     wired.next_steps.extend(harness.plugin(host).filter(|_| *scope == Scope::User).map(|place| {
         format!("{place} loads hooktrail's plugin, which goes on capturing: remove it in {}.", harness.title())
@@ -177,7 +151,7 @@ pub(crate) fn unwire(home: &Home, host: &Host, harness: &Harness, scope: &Scope,
     wired
 }
 
-pub(crate) fn chosen(what: &Setup, by_default: impl Fn(&Harness) -> bool) -> Result<Vec<&'static Harness>, Error> {
+pub(super) fn chosen(what: &Setup, by_default: impl Fn(&Harness) -> bool) -> Result<Vec<&'static Harness>, Error> {
     if what.harnesses.is_empty() {
         return Ok(setup::harnesses().iter().filter(|harness| by_default(harness)).collect());
     }
@@ -185,7 +159,7 @@ pub(crate) fn chosen(what: &Setup, by_default: impl Fn(&Harness) -> bool) -> Res
 }
 
 /// Each once, however often and by whichever name it is given.
-pub(crate) fn named(given: &[String]) -> Result<Vec<&'static Harness>, Error> {
+pub(super) fn named(given: &[String]) -> Result<Vec<&'static Harness>, Error> {
     let mut harnesses = Vec::<&Harness>::new();
     for name in given {
         let unknown = || Error::not_found("harness", name, format!("use one of {}", names()));

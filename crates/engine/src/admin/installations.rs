@@ -7,10 +7,10 @@ use capture::Home;
 use inbox::files::{self, Durability};
 use setup::{Harness, Host, Scope, Wiring};
 
-use crate::Error;
+use crate::store::Error;
 
 /// The user's scope, then each project that is still there.
-pub(crate) fn all(home: &Home) -> Vec<Scope> {
+pub(super) fn all(home: &Home) -> Vec<Scope> {
     [Scope::User]
         .into_iter()
         .chain(projects(home).into_iter().filter(|root| root.is_dir()).map(Scope::Project))
@@ -18,7 +18,7 @@ pub(crate) fn all(home: &Home) -> Vec<Scope> {
 }
 
 /// Each scope in which `harness` has hooks, or whose settings for it cannot be read.
-pub(crate) fn of(harness: &Harness, home: &Home, host: &Host) -> Vec<(Scope, Result<Wiring, setup::Error>)> {
+pub(super) fn of(harness: &Harness, home: &Home, host: &Host) -> Vec<(Scope, Result<Wiring, setup::Error>)> {
     let inspected = all(home).into_iter().map(|scope| (harness.inspect(host, &scope), scope));
     let is_wired = |found: &Result<Wiring, _>, scope: &Scope| match found {
         Ok(wiring) => wiring.installed,
@@ -28,7 +28,7 @@ pub(crate) fn of(harness: &Harness, home: &Home, host: &Host) -> Vec<(Scope, Res
 }
 
 /// Lists a project for as long as any harness has hooks in it.
-pub(crate) fn note(home: &Home, host: &Host, root: &Utf8Path) -> Result<(), Error> {
+pub(super) fn note(home: &Home, host: &Host, root: &Utf8Path) -> Result<(), Error> {
     let (mut projects, scope) = (projects(home), Scope::Project(root.to_owned()));
     let has_hooks = |harness: &Harness| harness.inspect(host, &scope).is_ok_and(|wiring| wiring.installed);
     let changed = match setup::harnesses().iter().any(has_hooks) {
@@ -36,7 +36,7 @@ pub(crate) fn note(home: &Home, host: &Host, root: &Utf8Path) -> Result<(), Erro
         false => projects.remove(root),
     };
     if changed {
-        files::replace(&file(home), &serde_json::to_vec(&projects).unwrap_or_default(), Durability::Synced)?;
+        files::write_json(&file(home), &projects, Durability::Synced)?;
     }
     Ok(())
 }

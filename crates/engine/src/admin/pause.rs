@@ -1,43 +1,30 @@
 //! A break from capture.
 
-use crate::{Engine, Error};
+use crate::flush;
+use crate::store::{Error, Store};
 
-impl Engine {
-    /// Stops capture on this machine, in every scope, until [`unpause`](Self::unpause). Nothing from the time between
-    /// is imported later. New sessions are still briefed. Returns false if capture was paused already.
-    ///
-    /// # Errors
-    ///
-    /// If the pause cannot be recorded.
-    pub fn pause(&self) -> Result<bool, Error> {
-        if self.capture().pauses()?.since().is_some() {
-            return Ok(false);
-        }
-        // A hook in the pause shuts out all of its transcript that is still unread.
-        self.flush_and_set_paused(true)?;
-        Ok(true)
+pub(crate) fn pause(store: &Store) -> Result<bool, Error> {
+    if store.capture().pauses()?.since().is_some() {
+        return Ok(false);
     }
+    // A hook in the pause shuts out all of its transcript that is still unread.
+    flush_and_set_paused(store, true)?;
+    Ok(true)
+}
 
-    /// Ends a pause. Returns false if there was none.
-    ///
-    /// # Errors
-    ///
-    /// If that cannot be recorded.
-    pub fn unpause(&self) -> Result<bool, Error> {
-        let paused = self.capture().pauses()?.since().is_some();
-        if paused {
-            // If the clock was set back in the pause, the times of its records will no longer show them to be in it.
-            self.flush_and_set_paused(false)?;
-        }
-        Ok(paused)
+pub(crate) fn unpause(store: &Store) -> Result<bool, Error> {
+    let paused = store.capture().pauses()?.since().is_some();
+    if paused {
+        // If the clock was set back in the pause, the times of its records will no longer show them to be in it.
+        flush_and_set_paused(store, false)?;
     }
+    Ok(paused)
+}
 
-    /// A flush that fails must not stop the switch.
-    fn flush_and_set_paused(&self, paused: bool) -> Result<(), Error> {
-        if let Err(error) = self.each_scope(Self::flush) {
-            crate::Faults::of(self.capture().home())
-                .record("the notes were not brought up to date", &error.to_string());
-        }
-        Ok(self.capture().set_paused(paused)?)
+/// A flush that fails must not stop the switch.
+fn flush_and_set_paused(store: &Store, paused: bool) -> Result<(), Error> {
+    if let Err(error) = flush::each_scope(store, |scope| flush::now(scope, &[])) {
+        store.faults().record("the notes were not brought up to date", &error.to_string());
     }
+    Ok(store.capture().set_paused(paused)?)
 }

@@ -7,35 +7,27 @@ use capture::internal::MAX_CONFIG_BYTES;
 use inbox::files::{self, At, Durability};
 use toml_edit::{DocumentMut, Item, TableLike, Value};
 
-use crate::{Engine, Error};
+use crate::store::{Error, Store};
 
-pub(crate) const GATE: &str = "capture_events";
-pub(crate) const GATE_ALIAS: &str = "captureEvents";
+pub(super) const GATE: &str = "capture_events";
+pub(super) const GATE_ALIAS: &str = "captureEvents";
 const BOM: char = '\u{feff}';
 
-impl Engine {
-    /// Switches the briefing of new sessions on or off, in every scope. Capture is not touched, and this engine keeps
-    /// the config that it was opened with.
-    ///
-    /// # Errors
-    ///
-    /// If the config cannot be read or written.
-    pub fn set_recall(&self, enabled: bool) -> Result<(), Error> {
-        edit(self.capture().home().config_file(), |config| {
-            if let Some(recall) = config.entry("recall").or_insert_with(toml_edit::table).as_table_like_mut() {
-                set(recall, "enabled", enabled);
-            }
-        })
-    }
+pub(crate) fn set_recall(store: &Store, enabled: bool) -> Result<(), Error> {
+    edit(store.home().config_file(), |config| {
+        if let Some(recall) = config.entry("recall").or_insert_with(toml_edit::table).as_table_like_mut() {
+            set(recall, "enabled", enabled);
+        }
+    })
 }
 
 /// The config as it is written. A missing file is empty.
-pub(crate) fn read(path: &Utf8Path) -> Result<DocumentMut, Error> {
+pub(super) fn read(path: &Utf8Path) -> Result<DocumentMut, Error> {
     parse(path, &text_of(path)?)
 }
 
 /// Writes through a link. A missing file is made.
-pub(crate) fn edit(path: &Utf8Path, change: impl FnOnce(&mut DocumentMut)) -> Result<(), Error> {
+pub(super) fn edit(path: &Utf8Path, change: impl FnOnce(&mut DocumentMut)) -> Result<(), Error> {
     try_edit(path, |config| {
         change(config);
         Ok(())
@@ -43,7 +35,7 @@ pub(crate) fn edit(path: &Utf8Path, change: impl FnOnce(&mut DocumentMut)) -> Re
 }
 
 /// Like [`edit`], but writes nothing if `change` fails.
-pub(crate) fn try_edit(
+pub(super) fn try_edit(
     path: &Utf8Path,
     change: impl FnOnce(&mut DocumentMut) -> Result<(), Error>,
 ) -> Result<(), Error> {
@@ -70,14 +62,14 @@ pub(crate) fn try_edit(
 }
 
 /// Keeps the comments above and beside the key.
-pub(crate) fn set(table: &mut dyn TableLike, key: &str, value: impl Into<Value>) {
+pub(super) fn set(table: &mut dyn TableLike, key: &str, value: impl Into<Value>) {
     let (item, mut value) = (table.entry(key).or_insert(Item::None), value.into());
     *value.decor_mut() = item.as_value().map(|old| old.decor().clone()).unwrap_or_default();
     *item = value.into();
 }
 
 /// The key of the gate in this file: hooktrail's spelling, or Basic Memory's.
-pub(crate) fn gate_key(config: &DocumentMut) -> &'static str {
+pub(super) fn gate_key(config: &DocumentMut) -> &'static str {
     if config.contains_key(GATE_ALIAS) { GATE_ALIAS } else { GATE }
 }
 
@@ -88,7 +80,6 @@ fn text_of(path: &Utf8Path) -> Result<String, Error> {
 }
 
 fn parse(path: &Utf8Path, text: &str) -> Result<DocumentMut, Error> {
-    let text = text.trim_start_matches(BOM);
     text.parse().map_err(|error: toml_edit::TomlError| {
         let line = 1 + text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|&b| b == b'\n').count();
         Error::Unreadable { path: path.to_owned(), reason: format!("line {line}: {}", error.message().trim_end()) }

@@ -8,7 +8,10 @@ use inbox::files::{self, Durability};
 use redact::Level;
 use serde::Serialize;
 
-use crate::{Engine, Error, Fault, Faults, Machine, SinkStatus, sites};
+use super::installations;
+use crate::flush::{self, Wait};
+use crate::store::{Error, Fault, Faults, Machine, Store};
+use crate::sync::{SinkStatus, sink_statuses};
 
 /// The health of capture on this machine.
 #[derive(Clone, Debug, Serialize)]
@@ -65,39 +68,39 @@ pub struct HarnessStatus {
 /// The store is that of `scope`, or else of the scope that `folder` is in.
 pub fn status(home: &Home, machine: &Machine, folder: &Utf8Path, scope: Option<&str>) -> Status {
     let scoped = |all: Capture| scope.map_or_else(|| all.in_scope_of(folder), |name| all.in_scope(name));
-    let engine = Capture::open(home.clone()).and_then(scoped).map(Engine::new);
-    let terms = engine.as_ref().ok().map(|engine| CapturePolicy::in_folder(engine.capture(), folder));
-    let (main, home) = (home, engine.as_ref().map_or(home, |engine| engine.capture().home()));
+    let store = Capture::open(home.clone()).and_then(scoped).map(Store::new);
+    let policy = store.as_ref().ok().map(|store| CapturePolicy::in_folder(store.capture(), folder));
+    let (main, home) = (home, store.as_ref().map_or(home, |store| store.home()));
     // A hook that fails may not have learnt its scope.
     let mut faults = if main == home { Vec::new() } else { Faults::of(main).of_hooks() };
-    let counts = engine.as_ref().ok().filter(|_| home.store().exists()).map(|engine| {
-        probe(engine)?;
-        engine.read(|index| Ok(index.projects()?))
+    let counts = store.as_ref().ok().filter(|_| home.store().exists()).map(|store| {
+        probe(store)?;
+        flush::read_with(store, &[], Wait::ForShortWrites, |snapshot| Ok(snapshot.index.projects()?))
     });
     let projects = counts.as_ref().and_then(|counts| counts.as_ref().ok());
-    let sinks = engine.as_ref().map_or(Ok(Vec::new()), Engine::sink_statuses);
-    let paused_since = engine.as_ref().ok().and_then(|engine| engine.capture().pauses().ok()?.since());
+    let sinks = store.as_ref().map_or(Ok(Vec::new()), sink_statuses);
+    let paused_since = store.as_ref().ok().and_then(|store| store.capture().pauses().ok()?.since());
     faults.extend(Faults::of(home).list());
     faults.sort_by_key(|fault| fault.ts);
     Status {
         paused_since,
-        capturing: paused_since.is_none() && engine.as_ref().is_ok_and(|engine| engine.capture().gate() == Gate::Open),
-        gate: engine.as_ref().map_or_else(
+        capturing: paused_since.is_none() && store.as_ref().is_ok_and(|store| store.capture().gate() == Gate::Open),
+        gate: store.as_ref().map_or_else(
             |error| format!("capture is off because of {error}"),
-            |engine| match (engine.capture().gate(), paused_since) {
+            |store| match (store.capture().gate(), paused_since) {
                 (Gate::Open, Some(since)) => {
                     format!("capture is paused since {}; run `hooktrail unpause`", since.strftime("%F %R UTC"))
                 }
                 (gate, _) => gate.to_string(),
             },
         ),
-        scope: engine.as_ref().ok().map(|engine| engine.capture().scope().to_owned()),
-        level: terms.as_ref().and_then(|terms| terms.level.clone().ok()),
-        visibility: terms.as_ref().map(|terms| terms.visibility),
-        kept_out: terms.and_then(|terms| Some(terms.level.err()?.to_string())),
+        scope: store.as_ref().ok().map(|store| store.capture().scope().to_owned()),
+        level: policy.as_ref().and_then(|policy| policy.level.clone().ok()),
+        visibility: policy.as_ref().map(|policy| policy.visibility),
+        kept_out: policy.and_then(|policy| Some(policy.level.err()?.to_string())),
         config: home.config_file().to_owned(),
         store: home.store().to_owned(),
-        vault: engine.as_ref().ok().map(Engine::vault_folder),
+        vault: store.as_ref().ok().map(Store::vault_folder),
         sessions: projects.map_or(0, |projects| projects.values().sum()),
         projects: projects.map_or(0, |projects| projects.len()),
         store_problem: counts
@@ -111,21 +114,14 @@ pub fn status(home: &Home, machine: &Machine, folder: &Utf8Path, scope: Option<&
     }
 }
 
-impl Engine {
-    /// Brings the store up to date, and makes sure that it can be written.
-    ///
-    /// # Errors
-    ///
-    /// If it cannot be read or written.
-    pub fn check_store(&self) -> Result<(), Error> {
-        probe(self)?;
-        self.read(|index| Ok(index.projects().map(drop)?))
-    }
+pub(crate) fn check_store(store: &Store) -> Result<(), Error> {
+    probe(store)?;
+    flush::read_with(store, &[], Wait::ForShortWrites, |snapshot| Ok(snapshot.index.projects().map(drop)?))
 }
 
 /// A full or read-only disk shows only on a write.
-fn probe(engine: &Engine) -> Result<(), Error> {
-    let path = engine.inbox().paths().state().join(format!("probe.{}", std::process::id()));
+fn probe(store: &Store) -> Result<(), Error> {
+    let path = store.paths().state().join(format!("probe.{}", std::process::id()));
     files::replace(&path, &[0; 4096], Durability::Rebuildable)?;
     Ok(files::remove(&path)?)
 }
@@ -133,7 +129,7 @@ fn probe(engine: &Engine) -> Result<(), Error> {
 fn harnesses(home: &Home, machine: &Machine) -> Vec<HarnessStatus> {
     let inspect = |harness: &'static setup::Harness| {
         let (mut installed, mut problems) = (harness.plugin(&machine.host).is_some(), Vec::new());
-        for (_, found) in sites::of(harness, home, &machine.host) {
+        for (_, found) in installations::of(harness, home, &machine.host) {
             installed |= found.is_ok();
             match found {
                 Ok(wiring) => problems.extend(wiring.problems.iter().map(|p| format!("{}; {}", p.what, p.fix))),
@@ -147,4 +143,24 @@ fn harnesses(home: &Home, machine: &Machine) -> Vec<HarnessStatus> {
         })
     };
     setup::harnesses().iter().filter_map(inspect).collect()
+}
+
+/// Whether the config and a store can be used, in the words of the companion contract.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Health {
+    /// Whether they can.
+    pub healthy: bool,
+    /// `not-configured` or `corrupted`, and empty if all is well.
+    pub reason: &'static str,
+}
+
+/// The health of the store that an attempt to open gave.
+pub fn health(opened: Result<Capture, capture::Error>) -> Health {
+    let reason = match opened.map(Store::new) {
+        Ok(store) if matches!(store.capture().gate(), Gate::NoConfig | Gate::Closed) => "not-configured",
+        Ok(store) if check_store(&store).is_ok() => "",
+        _ => "corrupted",
+    };
+    Health { healthy: reason.is_empty(), reason }
 }

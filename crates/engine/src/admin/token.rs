@@ -2,7 +2,7 @@
 
 use envelope::Key;
 
-use crate::{Engine, Error};
+use crate::store::{Error, Store};
 
 const LENGTHS: std::ops::RangeInclusive<usize> = 16..=256;
 
@@ -13,7 +13,7 @@ impl Token {
     /// 256 bits from the system.
     pub fn random() -> Result<Self, Error> {
         let mut bytes = [0; 32];
-        getrandom::fill(&mut bytes).map_err(|error| Error::Refused(format!("cannot make a token: {error}")))?;
+        getrandom::fill(&mut bytes).map_err(|error| Error::Random(error.to_string()))?;
         Ok(Self(Key::of([bytes]).to_string()))
     }
 
@@ -28,24 +28,20 @@ impl Token {
     }
 }
 
-#[doc(hidden)]
-impl Engine {
-    /// The store's token, which is made at first use. One that others could read, or guess, is refused.
-    pub fn token(&self) -> Result<Token, Error> {
-        let (path, fresh) = (self.inbox().paths().token(), Token::random()?);
-        let refuse =
-            |why: &str| Error::Unreadable { path: path.clone(), reason: format!("{why}; delete it to get a new one") };
-        self.inbox().machine()?;
-        let token = self.inbox().fixed_setting(path.clone(), || fresh.0)?;
-        #[cfg(unix)]
-        if path.metadata().is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o077 != 0) {
-            return Err(refuse("this token's mode is not 0600, so other users may know it"));
-        }
-        let is_plain = token.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte));
-        if !is_plain || !LENGTHS.contains(&token.len()) {
-            let (least, most) = LENGTHS.into_inner();
-            return Err(refuse(&format!("a token is one line of {least} to {most} letters, digits and `-_.~`")));
-        }
-        Ok(Token(token))
+pub(crate) fn page_token(store: &Store) -> Result<Token, Error> {
+    let (path, fresh) = (store.paths().token(), Token::random()?);
+    let refuse =
+        |why: &str| Error::Unreadable { path: path.clone(), reason: format!("{why}; delete it to get a new one") };
+    store.inbox().machine()?;
+    let token = store.inbox().fixed_setting(path.clone(), || fresh.0)?;
+    #[cfg(unix)]
+    if path.metadata().is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o077 != 0) {
+        return Err(refuse("this token's mode is not 0600, so other users may know it"));
     }
+    let is_plain = token.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte));
+    if !is_plain || !LENGTHS.contains(&token.len()) {
+        let (least, most) = LENGTHS.into_inner();
+        return Err(refuse(&format!("a token is one line of {least} to {most} letters, digits and `-_.~`")));
+    }
+    Ok(Token(token))
 }

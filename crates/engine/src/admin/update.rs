@@ -5,8 +5,10 @@ use capture::{Capture, Home};
 use inbox::files::At;
 use setup::{Harness, Scope};
 
-use crate::install::{chosen, stop_watching, unwire, wire};
-use crate::{Engine, Error, Machine, Setup, Wired, sites};
+use super::install::{Setup, Wired, chosen, stop_watching, unwire, wire};
+use super::installations;
+use crate::flush;
+use crate::store::{Error, Machine, Store};
 
 /// Brings every scope's store to this version, and has the hooks that are installed, for the user or in a project, run
 /// `program`. It wires no other harness and leaves the gate as it is.
@@ -16,15 +18,15 @@ use crate::{Engine, Error, Machine, Setup, Wired, sites};
 /// If a harness's name is not known, or the config or a store cannot be used.
 pub fn update(home: &Home, machine: &Machine, program: &Utf8Path, what: &Setup) -> Result<Vec<Wired>, Error> {
     let (host, harnesses) = (&machine.host, chosen(what, |_| true)?);
-    let engine = Engine::new(Capture::open(home.clone())?);
+    let store = Store::new(Capture::open(home.clone())?);
     if !what.dry_run && home.store().exists() {
         // The log has had one format so far. A flush remakes the notes and the index if another version wrote them.
-        engine.each_scope(Engine::flush)?;
+        flush::each_scope(&store, |scope| flush::now(scope, &[]))?;
     }
     let program = setup::stable_program(host, program);
     let refresh = |harness: &'static Harness| {
-        let sites = sites::of(harness, home, host).into_iter();
-        Vec::from_iter(sites.map(|(scope, found)| {
+        let installations = installations::of(harness, home, host).into_iter();
+        Vec::from_iter(installations.map(|(scope, found)| {
             wire(home, harness, what.dry_run, found.and_then(|_| harness.install(host, &scope, &program)))
         }))
     };
@@ -39,10 +41,10 @@ pub fn update(home: &Home, machine: &Machine, program: &Utf8Path, what: &Setup) 
 /// If a harness's name is not known.
 pub fn uninstall(home: &Home, machine: &Machine, what: &Setup) -> Result<Vec<Wired>, Error> {
     let (host, harnesses, mut wired) = (&machine.host, chosen(what, |_| true)?, Vec::new());
-    for scope in sites::all(home) {
+    for scope in installations::all(home) {
         wired.extend(harnesses.iter().map(|harness| unwire(home, host, harness, &scope, what.dry_run)));
         if let (Scope::Project(root), false) = (&scope, what.dry_run) {
-            sites::note(home, host, root)?;
+            installations::note(home, host, root)?;
         }
     }
     if !what.dry_run {
@@ -59,7 +61,7 @@ pub fn uninstall(home: &Home, machine: &Machine, what: &Setup) -> Result<Vec<Wir
 ///
 /// If the copies cannot be deleted.
 pub fn purge_backups(home: &Home, machine: &Machine) -> Result<Vec<&'static str>, Error> {
-    let is_wired = |harness: &&Harness| !sites::of(harness, home, &machine.host).is_empty();
+    let is_wired = |harness: &&Harness| !installations::of(harness, home, &machine.host).is_empty();
     let wired = Vec::from_iter(setup::harnesses().iter().filter(is_wired).map(Harness::title));
     if wired.is_empty() {
         let folder = inbox::StorePaths::of(home.store()).backups();

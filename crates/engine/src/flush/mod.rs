@@ -1,195 +1,204 @@
 //! Brings the notes and the index up to date with the log, one flush at a time.
 
+mod forgetting;
+mod memories;
 mod pass;
+mod read;
+mod removals;
 mod sweep;
 
-use std::fs::{File, TryLockError};
-
-use camino::Utf8PathBuf;
-use inbox::files::{self, At};
-use projector::internal::{Wording, listed};
+use inbox::{LogId, files};
+use projector::internal::Wording;
 use recall::Index;
+use sinks::Outbox;
 
+pub(crate) use self::forgetting::{ForgetPlan, finish_forgetting, forget_again, log_ids, save_plan};
+pub(crate) use self::memories::{INDEX_MEMORIES, write_indexes};
 use self::pass::Pass;
-use crate::removal::CleanLines;
-use crate::{Engine, Error, Faults, FlushRequest, Progress};
+pub(crate) use self::read::{Wait, read, read_locked, read_with};
+pub(crate) use self::removals::discard_state;
+use self::removals::enforce_removals;
+use self::sweep::stale_logs;
+use crate::ingest::{catch_up, drain_spools, retry_later};
+use crate::store::{CleanLines, Error, FlushRequest, Flushed, Snapshot, Store, WriteLock, finish_moving};
 
-/// What a flush did.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Flushed {
-    /// How many sessions' notes were brought up to date.
-    pub sessions: usize,
-    /// Where hand-edited notes were saved before they were replaced.
-    pub saved_edits: Vec<Utf8PathBuf>,
-    /// Why some notes could not be written. The others were not held up, and the next flush tries again.
-    pub failures: Vec<String>,
+/// A flush of this many sessions takes longer than a reader should wait.
+const LONG_FLUSH_SESSIONS: usize = 200;
+
+/// Work that follows a flush when it is due. The layers above pass theirs in.
+#[derive(Clone, Copy)]
+pub(crate) struct Task {
+    pub is_due: fn(&Snapshot) -> Result<bool, Error>,
+    pub run: fn(&WriteLock) -> Result<(), Error>,
 }
 
-impl Engine {
-    /// Reads recent sessions' transcripts on, and projects every session that has grown. It waits for another flush.
-    ///
-    /// # Errors
-    ///
-    /// If the store cannot be read or written. Nothing is lost, and the next flush goes on.
-    pub fn flush(&self) -> Result<Flushed, Error> {
-        self.exclusively(|| self.flush_locked(false).inspect(|_| self.write_indexes()))
-    }
+/// Waits for the lock, flushes, and runs the tasks that are due.
+pub(crate) fn now(store: &Store, tasks: &[Task]) -> Result<Flushed, Error> {
+    exclusively(store, |lock| {
+        let flushed = publish(lock)?;
+        run_tasks(lock, tasks).map(|()| flushed)
+    })
+}
 
-    /// Like [`flush`](Self::flush), but discards the index and projects every session from its log.
-    ///
-    /// # Errors
-    ///
-    /// If the store cannot be read or written.
-    pub fn rebuild(&self) -> Result<Flushed, Error> {
-        self.exclusively(|| {
-            // So that an import can fix a log that was damaged or lost.
-            self.forget_cursors()?;
-            self.flush_locked(true).inspect(|_| self.write_indexes())
-        })
-    }
+/// Flushes, and also writes the lists of memories in the vault.
+pub(crate) fn publish(lock: &WriteLock) -> Result<Flushed, Error> {
+    run(lock).inspect(|_| write_indexes(lock))
+}
 
-    /// The flush that a hook starts. If another is running, it leaves the rest to that one. Errors go to [`Faults`].
-    pub fn flush_detached(&self, request: &FlushRequest) {
-        self.flush_for(request);
-        if !request.lag.is_zero() {
-            std::thread::sleep(request.lag);
-            // A store that was purged meanwhile must not come back.
-            if self.inbox().paths().index().exists() {
-                self.flush_for(request);
-            }
-        }
+/// Runs `flush` in every scope, and adds up what it did.
+pub(crate) fn each_scope(store: &Store, flush: impl Fn(&Store) -> Result<Flushed, Error>) -> Result<Flushed, Error> {
+    let mut total = Flushed::default();
+    for scope in store.scopes()? {
+        let flushed = flush(&scope)?;
+        total.sessions += flushed.sessions;
+        total.saved_edits.extend(flushed.saved_edits);
+        total.failures.extend(flushed.failures);
     }
+    Ok(total)
+}
 
-    fn flush_for(&self, request: &FlushRequest) {
+/// The flush that a hook starts. It waits for nobody, and its errors become faults.
+pub(crate) fn detached(store: &Store, request: &FlushRequest, tasks: &[Task]) {
+    let flush = || {
         // Its own transcripts first, since no other flush knows the values to remove from them.
-        let own = self.catch_up(|transcript| request.transcripts.iter().any(|own| own == transcript));
-        let flushed = own.and_then(|()| {
-            files::touch(&self.inbox().paths().flush_wanted())?;
-            self.flush_while_wanted()
-        });
-        if let Err(error) = flushed {
-            Faults::of(self.capture().home()).record("the notes were not brought up to date", &error.to_string());
+        catch_up(store, |transcript| request.transcripts.iter().any(|own| own == transcript))?;
+        files::touch(&store.paths().flush_wanted())?;
+        while_wanted(store, tasks)
+    };
+    let record = |error: Error| store.faults().record("the notes were not brought up to date", &error.to_string());
+    flush().unwrap_or_else(record);
+    if !request.lag.is_zero() {
+        std::thread::sleep(request.lag);
+        // A store that was purged meanwhile must not come back.
+        if store.paths().index().exists() {
+            flush().unwrap_or_else(record);
         }
     }
+}
 
-    /// Catches up, then reads the index. A damaged one is rebuilt.
-    pub(crate) fn read<T>(&self, query: impl Fn(&Index) -> Result<T, Error>) -> Result<T, Error> {
-        let attempt = |rebuild| {
-            self.flush_locked(rebuild)?;
-            query(&Index::open(&self.inbox().paths().index())?)
+/// Waits for the lock, and runs `work` under it.
+pub(crate) fn exclusively<T>(store: &Store, work: impl FnOnce(&WriteLock) -> Result<T, Error>) -> Result<T, Error> {
+    with_lock(store, store.lock()?, work)
+}
+
+/// Runs `work`, unlocks, and then does any flush that found the lock taken meanwhile.
+fn with_lock<T>(store: &Store, lock: WriteLock, work: impl FnOnce(&WriteLock) -> Result<T, Error>) -> Result<T, Error> {
+    let result = work(&lock);
+    drop(lock);
+    let again = while_wanted(store, &[]);
+    result.and_then(|value| again.map(|()| value))
+}
+
+fn while_wanted(store: &Store, tasks: &[Task]) -> Result<(), Error> {
+    while store.paths().flush_wanted().exists() {
+        let Some(lock) = store.try_lock()? else {
+            log::debug!("flush: left to the holder of the lock");
+            break;
         };
-        let answer = self.exclusively(|| {
-            attempt(false).or_else(|error| if error.is_index_damage() { attempt(true) } else { Err(error) })
-        });
-        // What a full or read-only disk already holds can still be read.
-        match answer {
-            Err(error) if error.is_unwritable() && self.inbox().paths().index().exists() => {
-                self.report(Progress::Behind(error.to_string()));
-                query(&Index::open(&self.inbox().paths().index())?)
-                    .map_err(|own| if own.is_index_damage() { error } else { own })
-            }
-            answer => answer,
+        run(&lock)?;
+        run_tasks(&lock, tasks)?;
+    }
+    Ok(())
+}
+
+pub(crate) fn run_tasks(lock: &WriteLock, tasks: &[Task]) -> Result<(), Error> {
+    for task in tasks {
+        // The snapshot ends first, or it would keep the task's changes in the write-ahead log.
+        let is_due = (task.is_due)(&lock.snapshot()?)?;
+        if is_due {
+            (task.run)(lock)?;
         }
     }
+    Ok(())
+}
 
-    /// Has the next flush check the vault and the ready-made briefings against the index.
-    pub(crate) fn distrust_state(&self) -> Result<(), Error> {
-        Ok(files::touch(&self.inbox().paths().flush_unfinished()).map(drop)?)
+/// Takes in what is new, and projects the sessions that have grown.
+pub(crate) fn run(lock: &WriteLock) -> Result<Flushed, Error> {
+    take_in(lock)?;
+    project(lock, false).or_else(|error| if error.is_index_damage() { project(lock, true) } else { Err(error) })
+}
+
+/// Takes in what is new, and projects every session into a new index.
+pub(crate) fn rebuild(lock: &WriteLock) -> Result<Flushed, Error> {
+    take_in(lock)?;
+    project(lock, true)
+}
+
+/// Whatever is added here needs its check in `read::work_due`.
+fn take_in(lock: &WriteLock) -> Result<(), Error> {
+    files::remove(&lock.paths().flush_wanted())?;
+    lock.faults().reserve();
+    finish_forgetting(lock)?;
+    if let Err(error) = finish_moving(lock) {
+        lock.faults().record("a project's files were not moved", &error.to_string());
+    }
+    drain_spools(lock)?;
+    retry_later(lock)?;
+    catch_up(lock, |_| true)
+}
+
+fn project(lock: &WriteLock, rebuild: bool) -> Result<Flushed, Error> {
+    let (paths, stamp) = (lock.paths(), lock.stamp()?);
+    let current =
+        (!rebuild).then(|| lock.open_index()).transpose()?.filter(|index| index.stamp().as_ref() == Some(&stamp));
+    let (from_scratch, interrupted) = (current.is_none(), paths.flush_unfinished().exists());
+    let stale = stale_logs(lock, current.as_ref(), interrupted)?;
+    let why = match (rebuild, from_scratch, interrupted) {
+        (true, ..) => "the index is being rebuilt",
+        (_, true, _) => "the index is missing, or was made under other settings",
+        (.., true) => "the last flush was interrupted",
+        _ => "only logs that have grown need it",
+    };
+    log::debug!("flush: projecting {} sessions, as {why}", stale.len());
+    if stale.is_empty() && !from_scratch && !interrupted {
+        files::remove(&paths.flush_unfinished())?;
+        return Ok(Flushed::default());
+    }
+    let forgotten = enforce_removals(lock, &stale)?;
+    if !forgotten.is_empty() {
+        drop(current);
+        forget_again(lock, &forgotten)?;
+        return project(lock, true);
     }
 
-    /// Runs `work` while no flush can.
-    pub(crate) fn exclusively<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-        let lock = self.lock_file()?;
-        lock.lock().at("lock", &self.inbox().paths().flush_lock())?;
-        let result = work();
-        drop(lock);
-        let again = self.flush_while_wanted();
-        result.and_then(|value| again.map(|()| value))
+    let _long = (stale.len() >= LONG_FLUSH_SESSIONS).then(|| lock.begin_long_write()).transpose()?;
+    queue_for_sinks(lock, &stale)?;
+    lock.distrust_state()?;
+    // A new index is built beside the old one, which readers use until it is complete.
+    let beside = files::temporary(&paths.index());
+    let index = match current {
+        Some(index) => index.begin().map(|()| index)?,
+        None => {
+            CleanLines::forget_all(lock.inbox())?;
+            Index::create(&beside, &stamp)?
+        }
+    };
+    let [corrections, rules, harmless] = &lock.review_phrases();
+    let pass = Pass::new(lock, index, Wording::with(corrections, rules, harmless), from_scratch || interrupted);
+    // On a full disk, half an index would take the room that hooks need.
+    let (index, projected, flushed) =
+        pass.and_then(|pass| pass.run(&stale)).inspect_err(|_| drop(Index::discard(&beside)))?;
+    if from_scratch {
+        index.rename(&beside, &paths.index())?;
     }
-
-    fn flush_while_wanted(&self) -> Result<(), Error> {
-        while self.inbox().paths().flush_wanted().exists() {
-            let lock = self.lock_file()?;
-            match lock.try_lock() {
-                Ok(()) => self.flush_locked(false)?,
-                Err(TryLockError::WouldBlock) => break,
-                Err(TryLockError::Error(error)) => Err(error).at("lock", &self.inbox().paths().flush_lock())?,
-            };
-        }
-        Ok(())
+    projected.iter().try_for_each(|(log, extent)| lock.inbox().settle(log, *extent))?;
+    lock.inbox().shrink_pending();
+    files::remove(&paths.flush_unfinished())?;
+    // Most flushes are detached, and nobody sees their result.
+    for copy in &flushed.saved_edits {
+        lock.faults().record("a note that you had edited was replaced", &format!("your version is {copy}"));
     }
-
-    fn lock_file(&self) -> Result<File, Error> {
-        self.inbox().machine()?;
-        Ok(files::touch(&self.inbox().paths().flush_lock())?)
+    if let Some(failure) = flushed.failures.first() {
+        lock.faults().record("a note could not be written", failure);
     }
+    Ok(flushed)
+}
 
-    pub(crate) fn flush_locked(&self, rebuild: bool) -> Result<Flushed, Error> {
-        files::remove(&self.inbox().paths().flush_wanted())?;
-        Faults::of(self.capture().home()).reserve();
-        self.finish_forgetting()?;
-        if let Err(error) = self.finish_moving() {
-            Faults::of(self.capture().home()).record("a project's files were not moved", &error.to_string());
-        }
-        self.drain_spools()?;
-        self.retry_later()?;
-        self.catch_up(|_| true)?;
-        let flushed = self
-            .project(rebuild)
-            .or_else(|error| if error.is_index_damage() { self.project(true) } else { Err(error) })?;
-        self.apply_retention()?;
-        self.archive_some()?;
-        Ok(flushed)
+/// Tells each sink which sessions a flush found changed.
+fn queue_for_sinks(lock: &WriteLock, logs: &[LogId]) -> Result<(), Error> {
+    for settings in lock.capture().sinks() {
+        let outbox = Outbox::new(lock.capture(), settings);
+        logs.iter().try_for_each(|log| outbox.enqueue(log))?;
     }
-
-    fn project(&self, rebuild: bool) -> Result<Flushed, Error> {
-        let (inbox, path) = (self.inbox(), self.inbox().paths().index());
-        let capture::Review { corrections, rules, harmless, .. } = &self.capture().config().review;
-        let phrases = [corrections, rules, harmless].map(|list| Vec::from_iter(list.iter().map(|it| listed(it))));
-        let stamp = format!(
-            "{} {} {} {} {} {phrases:?}",
-            projector::RENDERER_VERSION,
-            self.rules_fingerprint(),
-            self.aliases_fingerprint()?,
-            self.zone_name()?,
-            self.vault_folder()
-        );
-        let current = if rebuild { None } else { Some(Index::open(&path)?).filter(|index| index.has_stamp(&stamp)) };
-        let (from_scratch, interrupted) = (current.is_none(), inbox.paths().flush_unfinished().exists());
-        let stale = self.stale_logs(current.as_ref(), interrupted)?;
-        if stale.is_empty() && !from_scratch && !interrupted {
-            return Ok(Flushed::default());
-        }
-        let forgotten = self.enforce_removals(&stale)?;
-        if !forgotten.is_empty() {
-            drop(current);
-            self.forget_again(&forgotten)?;
-            return self.project(true);
-        }
-
-        self.queue_for_sinks(&stale)?;
-        self.distrust_state()?;
-        let index = match current {
-            Some(index) => index,
-            None => {
-                CleanLines::forget_all(inbox)?;
-                Index::discard(&path).and_then(|()| Index::open(&path))?
-            }
-        };
-        index.begin(from_scratch.then_some(&stamp))?;
-        let flushed =
-            Pass::new(self, index, Wording::with(&phrases[0], &phrases[1], &phrases[2]), from_scratch || interrupted)?
-                .run(&stale)?;
-        files::remove(&inbox.paths().flush_unfinished())?;
-        // Most flushes are detached, and nobody sees their result.
-        let faults = Faults::of(self.capture().home());
-        for copy in &flushed.saved_edits {
-            faults.record("a note that you had edited was replaced", &format!("your version is {copy}"));
-        }
-        if let Some(failure) = flushed.failures.first() {
-            faults.record("a note could not be written", failure);
-        }
-        Ok(flushed)
-    }
+    Ok(())
 }

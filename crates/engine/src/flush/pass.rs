@@ -1,7 +1,7 @@
 //! One pass over the stale sessions: from their logs to notes, daily logs, briefings and the index.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
 use capture::internal::Projects;
 use envelope::{Key, Timestamp};
@@ -10,18 +10,20 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use projector::internal::Wording;
 use projector::{Observations, Page, Session};
-use recall::{BriefingCache, Document, Entry, Findings, Index, Indexer, Removals, Work};
+use recall::{BriefingCache, Document, Entry, Index, Indexer, Removals, ReviewRows, Work};
 use vault::Vault;
 
-use crate::parallel::{self, lock};
-use crate::{Engine, Error, Faults, Flushed, Progress};
+use crate::store::{
+    Error, Flushed, Progress, WriteLock, locked, parallel, project_family, project_names, read_log_and_cache,
+    with_pruned,
+};
 
 const LONG_SESSION_CALLS: usize = 1000;
 const PLACES_NAMED_AT_ONCE: usize = 128;
 const DAILY: &str = "daily";
 
 pub(super) struct Pass<'a> {
-    engine: &'a Engine,
+    lock: &'a WriteLock<'a>,
     vault: Vault,
     briefings: BriefingCache,
     zone: TimeZone,
@@ -45,12 +47,17 @@ struct Shared {
 
 impl<'a> Pass<'a> {
     /// `index` has an open transaction. `distrust` says that the vault and the briefing cache may be out of step with it.
-    pub(super) fn new(engine: &'a Engine, index: Index, wording: Wording<'a>, distrust: bool) -> Result<Self, Error> {
-        let (vault, briefings) = (engine.vault(), BriefingCache::of(engine.inbox()));
+    pub(super) fn new(
+        lock: &'a WriteLock<'a>,
+        index: Index,
+        wording: Wording<'a>,
+        distrust: bool,
+    ) -> Result<Self, Error> {
+        let (vault, briefings) = (lock.vault(), BriefingCache::of(lock.inbox()));
         let places = briefings.places().filter(|_| !distrust);
         let mut shared = Shared {
             places_changed: places.is_none(),
-            projects: engine.project_names(places.map_or_else(|| index.places(), Ok)?)?,
+            projects: project_names(lock, places.map_or_else(|| index.places(), Ok)?)?,
             any_decision: false,
             indexer: Indexer::default(),
             projected: BTreeMap::new(),
@@ -73,45 +80,44 @@ impl<'a> Pass<'a> {
             shared.project_names.extend(shared.index.projects()?.into_keys());
         }
         Ok(Self {
-            engine,
+            lock,
             vault,
             briefings,
-            zone: engine.zone()?,
+            zone: lock.zone()?,
             wording,
             found: distrust.then_some(found),
             shared: shared.into(),
         })
     }
 
-    pub(super) fn run(self, stale: &[LogId]) -> Result<Flushed, Error> {
-        self.engine.report(Progress::Projecting(stale.len() as u64));
+    /// Returns the index, committed, and how far each log is now projected.
+    pub(super) fn run(self, stale: &[LogId]) -> Result<(Index, BTreeMap<LogId, Extent>, Flushed), Error> {
+        self.lock.report(Progress::Projecting(stale.len() as u64));
         // A family is known only once all its members have been read, so those with relatives wait.
         let related = Mutex::new(Vec::new());
         parallel::for_each(stale, |log| {
             if !self.project_if_alone(log)? {
-                lock(&related).push(log.clone());
+                locked(&related).push(log.clone());
             }
-            self.engine.report(Progress::Advanced(1));
+            self.lock.report(Progress::Advanced(1));
             Ok(())
         })?;
-        self.project_families(&lock(&related))?;
+        self.project_families(&locked(&related))?;
         self.refile()?;
         self.write_summaries()?;
 
-        let shared = &mut *lock(&self.shared);
-        shared.indexer.finish(&shared.index)?;
-        shared.index.commit()?;
-        for (log, extent) in &shared.projected {
-            self.engine.inbox().settle(log, *extent)?;
-        }
-        self.engine.inbox().shrink_pending();
-        Ok(Flushed { sessions: shared.projected.len(), ..shared.flushed.clone() })
+        let Shared { index, mut indexer, projected, flushed, .. } =
+            self.shared.into_inner().unwrap_or_else(PoisonError::into_inner);
+        indexer.finish(&index)?;
+        index.commit()?;
+        let sessions = projected.len();
+        Ok((index, projected, Flushed { sessions, ..flushed }))
     }
 
     fn project_if_alone(&self, log: &LogId) -> Result<bool, Error> {
         let mut seen = Observations::default();
         let (mut source, mut removals) = (String::new(), Removals::default());
-        let reading = self.engine.read_log(log, |envelope| {
+        let reading = read_log_and_cache(self.lock, log, |envelope| {
             if source.is_empty() {
                 envelope.source().clone_into(&mut source);
             }
@@ -123,13 +129,13 @@ impl<'a> Pass<'a> {
                 "{} in {log}; `hooktrail import` reads what its transcript still holds",
                 reading.unreadable_lines
             );
-            Faults::of(self.engine.capture().home()).record("lines of a log are damaged", &cause);
+            self.lock.faults().record("lines of a log are damaged", &cause);
         }
         let parent = seen.forked_from().map(|parent| LogId::new(&source, parent));
         let (mut anchors, opening) = (seen.anchors(), seen.opening());
         anchors.extend([log].into_iter().chain(&parent).map(|log| Key::of([log.to_string()])));
         let alone = {
-            let shared = lock(&self.shared);
+            let shared = locked(&self.shared);
             shared.index.add_anchors(log, &anchors, false)?;
             opening.map(|(key, is_import)| shared.index.add_anchors(log, &[key], !is_import)).transpose()?;
             shared.index.set_removals(log, &removals)?;
@@ -139,18 +145,17 @@ impl<'a> Pass<'a> {
             return Ok(false);
         }
         let session = projector::project(vec![seen]).pop();
-        if session.as_ref().is_some_and(|session| lock(&self.shared).must_wait_for_name(session)) {
+        if session.as_ref().is_some_and(|session| locked(&self.shared).must_wait_for_name(session)) {
             return Ok(false);
         }
         self.publish(log, reading.extent, session).map(|()| true)
     }
 
     fn project_families(&self, members: &[LogId]) -> Result<(), Error> {
-        let families = members.iter().map(|log| lock(&self.shared).index.family(log));
+        let families = members.iter().map(|log| locked(&self.shared).index.family(log));
         let families: BTreeSet<_> = families.collect::<Result<_, _>>()?;
         parallel::for_each(&Vec::from_iter(families), |family| {
-            self.engine
-                .project_family(family)?
+            project_family(self.lock, family)?
                 .into_iter()
                 .try_for_each(|(log, extent, session)| self.publish(&log, extent, session))
         })
@@ -160,13 +165,13 @@ impl<'a> Pass<'a> {
     fn refile(&self) -> Result<(), Error> {
         let mut misfiled = Vec::new();
         {
-            let shared = &mut *lock(&self.shared);
+            let shared = &mut *locked(&self.shared);
             if !shared.places_changed {
                 return Ok(());
             }
             let places = shared.index.places()?;
             self.briefings.set_places(&places)?;
-            shared.projects = self.engine.project_names(places)?;
+            shared.projects = project_names(self.lock, places)?;
             for (place, project) in shared.projects.names() {
                 misfiled.extend(shared.index.misfiled(place, project)?);
             }
@@ -175,23 +180,23 @@ impl<'a> Pass<'a> {
     }
 
     fn publish(&self, log: &LogId, extent: Extent, session: Option<Session>) -> Result<(), Error> {
-        let session = self.engine.with_remains(log, session)?;
-        self.note_findings(log, session.as_ref())?;
+        let session = with_pruned(self.lock, log, session)?;
+        self.index_for_review(log, session.as_ref())?;
         let session = session.filter(|session| !session.is_empty());
         let new = session.as_ref().map(|session| {
-            let project = lock(&self.shared).projects.name(&session.place, started(session));
+            let project = locked(&self.shared).projects.name(&session.place, started(session));
             let stem = projector::file_stem(&session.source, &session.id, session.started, &self.zone);
             Entry { log: log.clone(), project, stem, place: session.place.clone(), digest: session.digest(&self.zone) }
         });
-        let old = lock(&self.shared).list(log, extent, new.as_ref())?;
+        let old = locked(&self.shared).list(log, extent, new.as_ref())?;
         let owner = log.to_string();
         let listed = session.as_ref().zip(new.as_ref());
         let update_index = || {
-            let marks = session.as_ref().map(recall::Marks::of);
-            lock(&self.shared).index.set_marks(log, marks.as_ref())?;
+            let marks = session.as_ref().map(recall::LedgerRows::of);
+            locked(&self.shared).index.set_ledger_rows(log, marks.as_ref())?;
             let work = listed.map(|(session, entry)| (entry, Work::by_day(session, &self.zone)));
-            lock(&self.shared).index.set_work(log, work)?;
-            lock(&self.shared).index.set_usage(log, session.as_ref().map_or(&[], |session| &session.usage))?;
+            locked(&self.shared).index.set_work(log, work)?;
+            locked(&self.shared).index.set_usage(log, session.as_ref().map_or(&[], |session| &session.usage))?;
             self.index(&owner, listed)
         };
         let is_long = session.as_ref().is_some_and(|session| session.calls().nth(LONG_SESSION_CALLS).is_some());
@@ -199,12 +204,14 @@ impl<'a> Pass<'a> {
     }
 
     /// A log that holds only a proposal or a decision has these too.
-    fn note_findings(&self, log: &LogId, session: Option<&Session>) -> Result<(), Error> {
-        let findings =
-            session.map(|session| Findings::of(session, &session.occurrences(&self.wording))).unwrap_or_default();
-        let shared = &mut *lock(&self.shared);
+    fn index_for_review(&self, log: &LogId, session: Option<&Session>) -> Result<(), Error> {
+        let findings = session
+            .map(|session| ReviewRows::of(session, &session.occurrences(&self.wording)))
+            .transpose()?
+            .unwrap_or_default();
+        let shared = &mut *locked(&self.shared);
         shared.any_decision |= findings.decides();
-        Ok(shared.index.set_findings(log, &findings)?)
+        Ok(shared.index.set_review_rows(log, &findings)?)
     }
 
     fn write_pages(&self, owner: &str, old: Option<&Entry>, new: Option<(&Session, &Entry)>) {
@@ -216,7 +223,7 @@ impl<'a> Pass<'a> {
             self.put(owner, &[notes, ledgers].concat(), None);
             return;
         };
-        let resume = self.engine.adapter(&session.source).and_then(|adapter| adapter.resume_command(&session.id));
+        let resume = self.lock.adapter(&session.source).and_then(|adapter| adapter.resume_command(&session.id));
         let page = Page::new(&entry.project, &self.zone, resume.as_deref());
         self.put(owner, &notes, Some((entry.note(), projector::render_note(session, &page))));
         self.put(owner, &ledgers, projector::render_ledger(session, &page).map(|ledger| (entry.ledger(), ledger)));
@@ -224,9 +231,9 @@ impl<'a> Pass<'a> {
 
     /// Splitting text into terms is most of the work, and is done outside the lock.
     fn index(&self, owner: &str, session: Option<(&Session, &Entry)>) -> Result<(), Error> {
-        let indexed = lock(&self.shared).index.fingerprints(owner)?;
+        let indexed = locked(&self.shared).index.fingerprints(owner)?;
         let document = session.map(|(session, entry)| Document::of_session(session, entry, &self.zone, &indexed));
-        let shared = &mut *lock(&self.shared);
+        let shared = &mut *locked(&self.shared);
         Ok(shared.indexer.set(&shared.index, owner, document)?)
     }
 
@@ -234,7 +241,7 @@ impl<'a> Pass<'a> {
     fn put(&self, owner: &str, previous: &[String], new: Option<(String, String)>) {
         // One file that cannot be written must not hold up the others. Its session stays pending.
         if let Err(error) = self.try_put(owner, previous, new) {
-            let mut shared = lock(&self.shared);
+            let mut shared = locked(&self.shared);
             shared.flushed.failures.push(error.to_string());
             LogId::parse(owner).map(|log| shared.projected.remove(&log));
         }
@@ -252,21 +259,21 @@ impl<'a> Pass<'a> {
         if let Some((file, body)) = &new {
             saved.extend(self.vault.write(file, owner, body)?);
         }
-        lock(&self.shared).flushed.saved_edits.append(&mut saved);
+        locked(&self.shared).flushed.saved_edits.append(&mut saved);
         Ok(())
     }
 
     fn write_summaries(&self) -> Result<(), Error> {
-        let days = Vec::from_iter(std::mem::take(&mut lock(&self.shared).days));
+        let days = Vec::from_iter(std::mem::take(&mut locked(&self.shared).days));
         parallel::for_each(&days, |&day| {
-            let entries = lock(&self.shared).index.on_day(day)?;
+            let entries = locked(&self.shared).index.on_day(day)?;
             let sessions: Vec<_> = entries.iter().map(|entry| (entry.project.as_str(), &entry.digest)).collect();
             let file = format!("{DAILY}/{day}.md");
             let body = (!sessions.is_empty()).then(|| projector::render_daily(day, &self.zone, &sessions));
             self.put(DAILY, std::slice::from_ref(&file), body.map(|body| (file.clone(), body)));
             Ok(())
         })?;
-        let shared = &mut *lock(&self.shared);
+        let shared = &mut *locked(&self.shared);
         if shared.any_decision {
             shared.project_names.extend(shared.index.projects()?.into_keys());
         }
@@ -301,25 +308,4 @@ impl Shared {
 /// To the precision that the index keeps.
 fn started(session: &Session) -> Timestamp {
     Timestamp::from_microsecond(session.started.as_microsecond()).unwrap_or(session.started)
-}
-
-impl Engine {
-    /// Projects sessions that share history together. A log with no events has no session.
-    pub(crate) fn project_family(
-        &self,
-        family: &BTreeSet<LogId>,
-    ) -> Result<Vec<(LogId, Extent, Option<Session>)>, Error> {
-        let (mut members, mut observations) = (Vec::new(), Vec::new());
-        for log in family {
-            let mut seen = Observations::default();
-            let reading = self.read_log(log, |envelope| seen.add(envelope))?;
-            members.push((log.clone(), reading.extent, !seen.is_empty()));
-            observations.push(seen);
-        }
-        let mut sessions = projector::project(observations).into_iter();
-        Ok(members
-            .into_iter()
-            .map(|(log, extent, any)| (log, extent, any.then(|| sessions.next()).flatten()))
-            .collect())
-    }
 }

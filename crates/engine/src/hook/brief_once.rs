@@ -8,10 +8,10 @@ use envelope::Key;
 use inbox::files;
 use serde::{Deserialize, Serialize};
 
-use crate::Engine;
+use crate::store::Store;
 
 /// The variable that a plugin's hooks set.
-pub(crate) const PLUGIN_VARIABLE: &str = "HOOKTRAIL_PLUGIN";
+pub(super) const PLUGIN_VARIABLE: &str = "HOOKTRAIL_PLUGIN";
 /// A harness that runs its hooks one after another may let another tool's take this long in between.
 const SAME_START_SECONDS: u64 = 60;
 const MAX_CLAIMS: usize = 32;
@@ -26,13 +26,11 @@ struct Claim {
     second: i64,
 }
 
-impl Engine {
-    /// Whether this hook is the one to brief the session. If that cannot be told, twice is better than never.
-    pub(crate) fn claim_briefing(&self, source: &str, session: &str, route: Route) -> bool {
-        let session = Key::of([source, session]).citation();
-        let own = Claim { session, routes: vec![route], second: self.capture().now().as_second() };
-        claim(&self.inbox().paths().briefed(), own).unwrap_or(true)
-    }
+/// Whether this hook is the one to brief the session. If that cannot be told, twice is better than never.
+pub(super) fn claim_briefing(store: &Store, source: &str, session: &str, route: Route) -> bool {
+    let session = Key::of([source, session]).citation();
+    let own = Claim { session, routes: vec![route], second: store.now().as_second() };
+    claim(&store.paths().briefed(), own).unwrap_or(true)
 }
 
 fn claim(path: &Utf8Path, own: Claim) -> io::Result<bool> {

@@ -1,14 +1,13 @@
 //! One hook call: capture the event, and decide what the harness is told.
 
-use std::time::Duration;
+mod brief_once;
 
 use adapters::{Adapter, Moment, Reply, Start};
-use camino::Utf8PathBuf;
 use capture::{Capture, Gate, Home};
-use serde::{Deserialize, Serialize};
 
-use crate::brief_once::PLUGIN_VARIABLE;
-use crate::{Engine, Error, Faults};
+use self::brief_once::{PLUGIN_VARIABLE, claim_briefing};
+use crate::query::brief_without_waiting;
+use crate::store::{Error, Faults, FlushRequest, Store};
 
 /// What is left for the hook's process to do.
 #[derive(Debug, Default)]
@@ -16,34 +15,8 @@ use crate::{Engine, Error, Faults};
 pub struct HookOutcome {
     /// What to print. It is always something that this harness accepts for this event.
     pub stdout: Option<String>,
-    /// Set if a detached flush is due. Pass it to [`Engine::flush_detached`] by pipe: it holds secrets.
+    /// Set if a detached flush is due. Pass it to [`Engine::flush_detached`](crate::Engine::flush_detached) by pipe: it holds secrets.
     pub flush: Option<FlushRequest>,
-}
-
-/// What a hook hands to the flush that it starts.
-#[derive(Default, Serialize, Deserialize)]
-pub struct FlushRequest {
-    variables: Vec<(String, String)>,
-    pub(crate) transcripts: Vec<Utf8PathBuf>,
-    /// How long the transcripts may take to be complete.
-    pub(crate) lag: Duration,
-}
-
-impl FlushRequest {
-    pub(crate) fn new(capture: &Capture, transcripts: Vec<Utf8PathBuf>) -> Self {
-        Self { variables: capture.secret_variables().to_vec(), transcripts, lag: Duration::ZERO }
-    }
-
-    /// The variables whose values the hook removed, for [`Capture::with_environment`].
-    pub fn secret_variables(&self) -> &[(String, String)] {
-        &self.variables
-    }
-}
-
-impl std::fmt::Debug for FlushRequest {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("FlushRequest").field("transcripts", &self.transcripts).finish_non_exhaustive()
-    }
 }
 
 /// Handles one hook call. It cannot fail: what goes wrong is noted in [`Faults`], and the next session start tells
@@ -64,8 +37,8 @@ pub fn run_hook(
     let handled = opened.map_err(Error::from).and_then(|capture| {
         let mut by_plugin = false;
         let environment = environment.into_iter().inspect(|(name, _)| by_plugin |= name == PLUGIN_VARIABLE);
-        let engine = Engine::new(capture.with_environment(environment));
-        engine.hook(adapter, event, payload, by_plugin, &mut reply, &mut flush)
+        let store = Store::new(capture.with_environment(environment));
+        handle(&store, adapter, event, payload, by_plugin, &mut reply, &mut flush)
     });
     let starting = handled.unwrap_or_else(|error| {
         Faults::of(home).record(&format!("a {} hook's event was lost", adapter.source()), &error.to_string());
@@ -75,9 +48,14 @@ pub fn run_hook(
     if starting.is_some() {
         reply.warning = reply.warning.or_else(|| untold_fault(home));
     }
+    log::debug!(
+        "hook: a briefing of {} bytes; flush due: {}",
+        reply.context.as_ref().map_or(0, String::len),
+        flush.is_some()
+    );
     // A harness that runs another's hooks still expects its own kind of reply.
-    let guest = starting.filter(|source| source != adapter.source()).and_then(|source| adapters::named(&source));
-    HookOutcome { stdout: guest.unwrap_or(adapter).reply(event, &reply), flush }
+    let sender = starting.filter(|source| source != adapter.source()).and_then(|source| adapters::named(&source));
+    HookOutcome { stdout: sender.unwrap_or(adapter).reply(event, &reply), flush }
 }
 
 fn untold_fault(home: &Home) -> Option<String> {
@@ -85,44 +63,48 @@ fn untold_fault(home: &Home) -> Option<String> {
     Some(format!("hooktrail: {}: {}. See `hooktrail status`.", fault.what, fault.cause))
 }
 
-impl Engine {
-    /// If a captured session is starting, returns its source.
-    fn hook(
-        &self,
-        adapter: &dyn Adapter,
-        event: &str,
-        payload: &[u8],
-        by_plugin: bool,
-        reply: &mut Reply,
-        flush: &mut Option<FlushRequest>,
-    ) -> Result<Option<String>, Error> {
-        if self.capture().gate() == Gate::NoConfig {
-            return Ok(None);
-        }
-        let hooked = self.capture().record_hook(adapter, event, payload)?;
-        if self.capture().gate() != Gate::Open || hooked.moment == Moment::Work {
-            return Ok(None);
-        }
-        let Some(scope) = &hooked.scope else { return Ok(None) };
-        let sender = self.adapter(&hooked.source).filter(|_| !hooked.transcripts.is_empty());
-        let lag = sender.map(|sender| sender.transcript_lag()).unwrap_or_default();
-        *flush = Some(FlushRequest { lag, ..FlushRequest::new(self.capture(), hooked.transcripts) });
-        let Moment::Start(start) = hooked.moment else { return Ok(None) };
-        let store = self.over(self.capture().in_scope(scope)?);
-        // A resumed or forked conversation already holds its briefing.
-        if let (Start::Fresh | Start::Compact, Some(cwd)) = (start, &hooked.cwd) {
-            let compacted = (start == Start::Compact).then_some(hooked.session.as_str());
-            match store.brief_without_waiting(cwd, compacted, adapter.context_limit()) {
-                Ok(briefing) => {
-                    let route = (adapter.source().into(), by_plugin);
-                    reply.context = briefing.filter(|_| store.claim_briefing(&hooked.source, &hooked.session, route));
-                }
-                Err(error) => {
-                    Faults::of(store.capture().home()).record("a session was not briefed", &error.to_string())
-                }
-            }
-        }
-        reply.warning = untold_fault(store.capture().home());
-        Ok(Some(hooked.source))
+/// If a captured session is starting, returns its source.
+fn handle(
+    store: &Store,
+    adapter: &dyn Adapter,
+    event: &str,
+    payload: &[u8],
+    by_plugin: bool,
+    reply: &mut Reply,
+    flush: &mut Option<FlushRequest>,
+) -> Result<Option<String>, Error> {
+    if store.capture().gate() == Gate::NoConfig {
+        log::debug!("hook: nothing is captured, since there is no config");
+        return Ok(None);
     }
+    let hooked = store.capture().record_hook(adapter, event, payload)?;
+    let place = hooked.scope.as_ref().map_or("is excluded", |_| "is in a scope");
+    log::debug!(
+        "hook: {}; the folder {place}; stored {} events and kept out {}",
+        store.capture().gate(),
+        hooked.receipt.stored,
+        hooked.receipt.withheld
+    );
+    if store.capture().gate() != Gate::Open || hooked.moment == Moment::Work {
+        return Ok(None);
+    }
+    let Some(scope) = &hooked.scope else { return Ok(None) };
+    let sender = store.adapter(&hooked.source).filter(|_| !hooked.transcripts.is_empty());
+    let lag = sender.map(|sender| sender.transcript_lag()).unwrap_or_default();
+    flush.insert(FlushRequest::new(store.capture(), hooked.transcripts)).lag = lag;
+    let Moment::Start(start) = hooked.moment else { return Ok(None) };
+    let scoped = store.over(store.capture().in_scope(scope)?);
+    // A resumed or forked conversation already holds its briefing.
+    if let (Start::Fresh | Start::Compact, Some(cwd)) = (start, &hooked.cwd) {
+        let compacted = (start == Start::Compact).then_some(hooked.session.as_str());
+        match brief_without_waiting(&scoped, cwd, compacted, adapter.context_limit()) {
+            Ok(briefing) => {
+                let route = (adapter.source().into(), by_plugin);
+                reply.context = briefing.filter(|_| claim_briefing(&scoped, &hooked.source, &hooked.session, route));
+            }
+            Err(error) => scoped.faults().record("a session was not briefed", &error.to_string()),
+        }
+    }
+    reply.warning = untold_fault(scoped.home());
+    Ok(Some(hooked.source))
 }

@@ -3,10 +3,9 @@
 use projector::shorten;
 use serde::{Deserialize, Serialize};
 
-use super::likeness::likeness;
-use super::{Finding, LintCheck, Linted, Page, Severity};
-use crate::model::{Consent, Request, Setback, clip, schema};
-use crate::{Engine, Error, Model};
+use super::model::{Model, ModelError, Privacy, Request, cause_of, clip, schema};
+use crate::memory::{Finding, LintCheck, Linted, Page, Severity, likeness};
+use crate::store::{Error, Store};
 
 const TASK: &str = "\
     These are notes that a programmer keeps. List the pairs of notes that cannot both be true, or both be followed. \
@@ -42,35 +41,40 @@ struct Side {
     quote: String,
 }
 
-impl Engine {
-    pub(super) fn find_contradictions(&self, model: &Model, pages: &[Page], linted: &mut Linted) -> Result<(), Error> {
-        let (mut consent, mut notes) = (Consent::new(self, Some(model)), Vec::new());
-        for page in pages {
-            let is_private = consent.is_private(&page.article)?;
-            if !consent.allows(is_private) {
-                linted.private += 1;
-                continue;
-            }
-            let mut text = clip(self.capture().redactor(), &page.article.as_prose(), NOTE_CHARS);
-            text.truncate(text.floor_char_boundary(model.piece_bytes / 2));
-            notes.push(Note { id: (notes.len() + 1).to_string(), text, page });
+pub(crate) fn find_contradictions(
+    store: &Store,
+    model: &Model,
+    pages: &[Page],
+    linted: &mut Linted,
+) -> Result<(), Error> {
+    let (mut privacy, mut notes) = (Privacy::new(store, Some(model)), Vec::new());
+    for page in pages {
+        let is_private = privacy.is_private(&page.article)?;
+        if !privacy.allows(is_private) {
+            linted.private += 1;
+            continue;
         }
-        let mut last_setback = None;
-        for batch in batches(&notes, model.piece_bytes) {
-            let previous = last_setback.take();
-            match compare(model, &batch) {
-                Ok(findings) => linted.findings.extend(findings),
-                Err(setback) => {
-                    linted.failure = Some(self.cause_of(&setback));
-                    if setback.stops_the_run(previous.as_ref()) {
-                        break;
-                    }
-                    last_setback = Some(setback);
-                }
-            }
-        }
-        Ok(())
+        let mut text = clip(store.capture().redactor(), &page.article.as_prose(), NOTE_CHARS);
+        text.truncate(text.floor_char_boundary(model.piece_bytes / 2));
+        notes.push(Note { id: (notes.len() + 1).to_string(), text, page });
     }
+    let mut last_error = None;
+    for batch in batches(&notes, model.piece_bytes) {
+        let previous = last_error.take();
+        match compare(model, &batch) {
+            Ok(findings) => linted.findings.extend(findings),
+            Err(model_error) => {
+                linted.failure = Some(cause_of(store, &model_error));
+                if model_error.stops_the_run(previous.as_ref()) {
+                    break;
+                }
+                last_error = Some(model_error);
+            }
+        }
+    }
+    linted.findings.sort();
+    linted.findings.dedup();
+    Ok(())
 }
 
 /// Each note that has not been sent opens a batch, which those most like it fill. No batch mixes two projects.
@@ -101,7 +105,7 @@ fn batches<'a>(notes: &'a [Note<'a>], budget: usize) -> Vec<Vec<&'a Note<'a>>> {
     batches
 }
 
-fn compare(model: &Model, notes: &[&Note<'_>]) -> Result<Vec<Finding>, Setback> {
+fn compare(model: &Model, notes: &[&Note<'_>]) -> Result<Vec<Finding>, ModelError> {
     let side = schema::object([("id", schema::one_of(notes.iter().map(|note| &*note.id))), ("quote", schema::text())]);
     let pairs = schema::list(schema::object([("first", side.clone()), ("second", side)]), 0..=MAX_PAIRS);
     let quoted = |side: &Side| {
@@ -117,7 +121,7 @@ fn compare(model: &Model, notes: &[&Note<'_>]) -> Result<Vec<Finding>, Setback> 
         (page.article.path != other.article.path)
             .then(|| page.finding(Severity::Warning, LintCheck::Contradiction, message))
     };
-    model.answer(&Request::new(TASK, &notes, schema::object([("conflicts", pairs)])), |answer: Answer| {
+    model.answer(&Request::new(TASK, &notes, schema::object([("conflicts", pairs)]))?, |answer: Answer| {
         let findings: Vec<_> = answer.conflicts.iter().take(MAX_PAIRS).filter_map(finding).collect();
         let is_invented = findings.is_empty() && !answer.conflicts.is_empty();
         if is_invented { Err("the model quoted words that the memories do not have") } else { Ok(findings) }

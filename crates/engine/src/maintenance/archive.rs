@@ -7,14 +7,19 @@ use std::time::Duration;
 use envelope::Timestamp;
 use inbox::LogId;
 use inbox::files::{self, Durability};
-use recall::Index;
 
-use crate::parallel::{self, lock};
-use crate::{Engine, Error, Faults};
+use crate::flush::{self, Task};
+use crate::store::{Error, Snapshot, WriteLock, locked, parallel};
 
+pub(crate) const ARCHIVE_AFTER_DAYS: u32 = 30;
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60 * 60);
 /// A flush starts on no further log once it has taken in this much.
 const SWEEP_BYTES: u64 = 16 << 20;
+
+pub(crate) const ARCHIVING: Task = Task {
+    is_due: |snapshot| Ok(files::age(&snapshot.paths().last_archiving()).is_none_or(|age| age > SWEEP_INTERVAL)),
+    run: archive_some,
+};
 
 /// What archiving did.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -30,81 +35,53 @@ pub struct Archived {
     pub failures: Vec<String>,
 }
 
-impl Engine {
-    /// After how many idle days a flush archives a session's log.
-    pub const ARCHIVE_AFTER_DAYS: u32 = 30;
+pub(crate) fn archive(lock: &WriteLock, days: u32) -> Result<Archived, Error> {
+    flush::read_locked(lock, |snapshot| compress(lock, &idle_logs(snapshot, days, Duration::ZERO)?, u64::MAX))
+}
 
-    /// Compresses this machine's logs of the sessions that have been idle for `days`, or with 0 all of them. They
-    /// are read, and take new events, as before.
-    ///
-    /// # Errors
-    ///
-    /// If the store cannot be brought up to date. No event is lost.
-    pub fn archive(&self, days: u32) -> Result<Archived, Error> {
-        self.read(|index| self.compress(&self.idle_logs(index, days, Duration::ZERO)?, u64::MAX))
+/// Archives a bounded share of the idle logs.
+fn archive_some(lock: &WriteLock) -> Result<(), Error> {
+    files::replace(&lock.paths().last_archiving(), b"", Durability::Rebuildable)?;
+    // An import of old history does not pay for compressing it.
+    let idle = idle_logs(&lock.snapshot()?, ARCHIVE_AFTER_DAYS, SWEEP_INTERVAL)?;
+    if let Some(failure) = compress(lock, &idle, SWEEP_BYTES)?.failures.first() {
+        lock.faults().record("a log was not archived", failure);
     }
+    Ok(())
+}
 
-    /// Archives a bounded share of the idle logs, at most once an hour. The index must be up to date.
-    pub(crate) fn archive_some(&self) -> Result<(), Error> {
-        let last = self.inbox().paths().last_archiving();
-        if files::age(&last).is_some_and(|age| age <= SWEEP_INTERVAL) {
-            return Ok(());
+/// The logs unwritten for `days`, and those unwritten for `rest` whose last event is older than `days`.
+fn idle_logs(snapshot: &Snapshot, days: u32, rest: Duration) -> Result<Vec<LogId>, Error> {
+    let long = Duration::from_hours(24 * u64::from(days));
+    let cutoff = snapshot.now().checked_sub(long).unwrap_or(Timestamp::MIN);
+    let entries = snapshot.index.entries(None)?.into_iter();
+    let old: HashSet<_> = entries.filter(|entry| entry.digest.last_active < cutoff).map(|entry| entry.log).collect();
+    let mut idle = Vec::new();
+    for log in snapshot.inbox().sessions()? {
+        let enough = if old.contains(&log) { rest } else { long };
+        if snapshot.inbox().unarchived_for(&log)?.is_some_and(|age| age >= enough) {
+            idle.push(log);
         }
-        files::replace(&last, b"", Durability::Rebuildable)?;
-        let index = Index::open(&self.inbox().paths().index())?;
-        // An import of old history does not pay for compressing it.
-        let idle = self.idle_logs(&index, Self::ARCHIVE_AFTER_DAYS, SWEEP_INTERVAL)?;
-        if let Some(failure) = self.compress(&idle, SWEEP_BYTES)?.failures.first() {
-            Faults::of(self.capture().home()).record("a log was not archived", failure);
+    }
+    Ok(idle)
+}
+
+fn compress(lock: &WriteLock, logs: &[LogId], budget: u64) -> Result<Archived, Error> {
+    let tally = Mutex::new(Archived::default());
+    parallel::for_each(logs, |log| {
+        if locked(&tally).bytes_before < budget {
+            let sizes = lock.inbox().archive(log);
+            let tally = &mut *locked(&tally);
+            match sizes {
+                Ok((before, after)) => {
+                    tally.sessions += 1;
+                    tally.bytes_before += before;
+                    tally.bytes_after += after;
+                }
+                Err(error) => tally.failures.push(error.to_string()),
+            }
         }
         Ok(())
-    }
-
-    /// The logs unwritten for `days`, and those unwritten for `rest` whose last event is older than `days`.
-    fn idle_logs(&self, index: &Index, days: u32, rest: Duration) -> Result<Vec<LogId>, Error> {
-        let long = Duration::from_hours(24 * u64::from(days));
-        let cutoff = self.capture().now().checked_sub(long).unwrap_or(Timestamp::MIN);
-        let entries = index.entries(None)?.into_iter();
-        let old: HashSet<_> =
-            entries.filter(|entry| entry.digest.last_active < cutoff).map(|entry| entry.log).collect();
-        let mut idle = Vec::new();
-        for log in self.inbox().sessions()? {
-            let enough = if old.contains(&log) { rest } else { long };
-            if self.inbox().unarchived_for(&log)?.is_some_and(|age| age >= enough) {
-                idle.push(log);
-            }
-        }
-        Ok(idle)
-    }
-
-    fn compress(&self, logs: &[LogId], budget: u64) -> Result<Archived, Error> {
-        let tally = Mutex::new(Archived::default());
-        parallel::for_each(logs, |log| {
-            if lock(&tally).bytes_before < budget {
-                let sizes = self.inbox().archive(log);
-                let tally = &mut *lock(&tally);
-                match sizes {
-                    Ok((before, after)) => {
-                        tally.sessions += 1;
-                        tally.bytes_before += before;
-                        tally.bytes_after += after;
-                    }
-                    Err(error) => tally.failures.push(error.to_string()),
-                }
-            }
-            Ok(())
-        })?;
-        Ok(lock(&tally).clone())
-    }
-
-    /// A damaged archive costs only itself: it becomes a fault, and the work goes on.
-    pub(crate) fn past_damage<T: Default>(&self, result: Result<T, inbox::Error>) -> Result<T, Error> {
-        match result {
-            Err(damage @ inbox::Error::DamagedArchive { .. }) => {
-                Faults::of(self.capture().home()).record("archived events cannot be read", &damage.to_string());
-                Ok(T::default())
-            }
-            other => Ok(other?),
-        }
-    }
+    })?;
+    Ok(locked(&tally).clone())
 }

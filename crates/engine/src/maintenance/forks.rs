@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use envelope::{Envelope, Event, Key, Origin};
 use inbox::LogId;
 
-use crate::{Engine, Error};
+use crate::store::{Error, Store, project_family};
 
 #[derive(Default)]
 pub(super) struct Records {
@@ -15,58 +15,56 @@ pub(super) struct Records {
     pub forks: BTreeSet<LogId>,
 }
 
-impl Engine {
-    /// Adds what goes from one family when the `forgotten` do.
-    pub(super) fn find_records(
-        &self,
-        family: &BTreeSet<LogId>,
-        forgotten: &BTreeSet<LogId>,
-        found: &mut Records,
-    ) -> Result<(), Error> {
-        let mut parents = BTreeMap::new();
-        for (log, _, session) in if family.len() > 1 { self.project_family(family)? } else { Vec::new() } {
-            // The parent of an imported session is another harness's.
-            let parent = |id: String| family.iter().find(|other| **other != log && other.is_session(&id)).cloned();
-            parents.extend(session.and_then(|fork| parent(fork.forked_from?)).map(|parent| (log.clone(), parent)));
-        }
-        let descends = |log: &LogId| {
-            let ancestors = std::iter::successors(parents.get(log), |parent| parents.get(*parent));
-            ancestors.take(family.len()).any(|ancestor| forgotten.contains(ancestor))
-        };
-        let (forks, elders): (Vec<_>, Vec<_>) = family.difference(forgotten).partition(|log| descends(log));
-
-        let mut history = History::default();
-        for log in elders {
-            self.inbox().read(log, |event| history.inherited.extend(names(&event)))?;
-        }
-        for log in family.intersection(forgotten) {
-            self.inbox().read(log, |event| {
-                history.own.extend(names(&event));
-                found.keys.extend(Some(event.key()).filter(|key| !history.inherited.contains(key)));
-            })?;
-        }
-        for log in forks {
-            let mut events = Vec::new();
-            self.inbox().read(log, |event| events.push(event))?;
-            let goes = |event: &&Envelope| match event.event() {
-                Event::ToolCalled(_) | Event::ToolFinished(_) => history.is_forgotten(event),
-                // It retells what was copied.
-                Event::CompactionFinished(_) => true,
-                _ => false,
-            };
-            found.keys.extend(events.iter().filter(goes).map(Envelope::key));
-
-            events.retain(|event| event.origin() == Origin::Transcript);
-            let stream = |event: &Envelope| event.provenance_ref().and_then(|it| it.stream.clone());
-            // What a second read added is at the end of the log.
-            events.sort_by_cached_key(|event| (stream(event), event.provenance_ref().and_then(|it| it.position)));
-            for file in events.chunk_by(|a, b| stream(a) == stream(b)) {
-                found.keys.extend(history.copies_in(file));
-            }
-            found.forks.insert(log.clone());
-        }
-        Ok(())
+/// Adds what goes from one family when the `forgotten` do.
+pub(super) fn find_records(
+    store: &Store,
+    family: &BTreeSet<LogId>,
+    forgotten: &BTreeSet<LogId>,
+    found: &mut Records,
+) -> Result<(), Error> {
+    let mut parents = BTreeMap::new();
+    for (log, _, session) in if family.len() > 1 { project_family(store, family)? } else { Vec::new() } {
+        // The parent of an imported session is another harness's.
+        let parent = |id: String| family.iter().find(|other| **other != log && other.is_session(&id)).cloned();
+        parents.extend(session.and_then(|fork| parent(fork.forked_from?)).map(|parent| (log.clone(), parent)));
     }
+    let descends = |log: &LogId| {
+        let ancestors = std::iter::successors(parents.get(log), |parent| parents.get(*parent));
+        ancestors.take(family.len()).any(|ancestor| forgotten.contains(ancestor))
+    };
+    let (forks, elders): (Vec<_>, Vec<_>) = family.difference(forgotten).partition(|log| descends(log));
+
+    let mut history = History::default();
+    for log in elders {
+        store.inbox().read(log, |event| history.inherited.extend(names(&event)))?;
+    }
+    for log in family.intersection(forgotten) {
+        store.inbox().read(log, |event| {
+            history.own.extend(names(&event));
+            found.keys.extend(Some(event.key()).filter(|key| !history.inherited.contains(key)));
+        })?;
+    }
+    for log in forks {
+        let mut events = Vec::new();
+        store.inbox().read(log, |event| events.push(event))?;
+        let goes = |event: &&Envelope| match event.event() {
+            Event::ToolCalled(_) | Event::ToolFinished(_) => history.is_forgotten(event),
+            // It retells what was copied.
+            Event::CompactionFinished(_) => true,
+            _ => false,
+        };
+        found.keys.extend(events.iter().filter(goes).map(Envelope::key));
+
+        events.retain(|event| event.origin() == Origin::Transcript);
+        let stream = |event: &Envelope| event.provenance_ref().and_then(|it| it.stream.clone());
+        // What a second read added is at the end of the log.
+        events.sort_by_cached_key(|event| (stream(event), event.provenance_ref().and_then(|it| it.position)));
+        for file in events.chunk_by(|a, b| stream(a) == stream(b)) {
+            found.keys.extend(history.copies_in(file));
+        }
+        found.forks.insert(log.clone());
+    }
+    Ok(())
 }
 
 /// The keys and contents of the events of the forgotten sessions, and of those that they were forked from.

@@ -8,12 +8,22 @@ use envelope::{Origin, Timestamp};
 use inbox::LogId;
 use inbox::files::{self, Durability};
 use jiff::SignedDuration;
-use recall::Index;
 
-use super::remains::Remains;
-use crate::{Engine, Error};
+use crate::flush::{self, Task};
+use crate::store::{
+    Error, PrunedLog, Snapshot, WriteLock, drop_pruned_events, project_family, pruned_through, save_pruned, with_pruned,
+};
 
 const RETENTION_INTERVAL: Duration = Duration::from_secs(60 * 60);
+
+/// Prunes by the config's `retention_days`.
+pub(crate) const RETENTION: Task = Task {
+    is_due: |snapshot| {
+        let is_late = || files::age(&snapshot.paths().last_retention()).is_none_or(|age| age > RETENTION_INTERVAL);
+        Ok(snapshot.config().retention_days.is_some() && is_late())
+    },
+    run: apply_retention,
+};
 
 /// What a prune removed, or would.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,92 +37,72 @@ pub struct Pruned {
     pub bytes: u64,
 }
 
-impl Engine {
-    /// What [`prune`](Self::prune) would remove.
-    ///
-    /// # Errors
-    ///
-    /// If the store cannot be brought up to date.
-    pub fn prunable(&self, days: u32) -> Result<Pruned, Error> {
-        self.read(|index| self.each_old_family(index, days, |_| Ok(())))
-    }
+pub(crate) fn prunable(snapshot: &Snapshot, days: u32) -> Result<Pruned, Error> {
+    each_old_family(snapshot, days, |_| Ok(()))
+}
 
-    /// Removes the events of the sessions in which nothing has happened for `days`. Their notes stay.
-    ///
-    /// # Errors
-    ///
-    /// If the store cannot be read or written. No note is lost.
-    pub fn prune(&self, days: u32) -> Result<Pruned, Error> {
-        self.read(|index| self.each_old_family(index, days, |family| self.prune_family(family)))
-    }
+pub(crate) fn prune(lock: &WriteLock, days: u32) -> Result<Pruned, Error> {
+    flush::read_locked(lock, |snapshot| each_old_family(snapshot, days, |family| prune_family(lock, family)))
+}
 
-    /// Prunes by the config's `retention_days`, at most once an hour. The index must be up to date.
-    pub(crate) fn apply_retention(&self) -> Result<(), Error> {
-        let last = self.inbox().paths().last_retention();
-        let is_due = |_: &_| files::age(&last).is_none_or(|age| age > RETENTION_INTERVAL);
-        if let Some(days) = self.capture().config().retention_days.filter(is_due) {
-            let index = Index::open(&self.inbox().paths().index())?;
-            self.each_old_family(&index, days.get(), |family| self.prune_family(family))?;
-            files::replace(&last, b"", Durability::Rebuildable)?;
-        }
-        Ok(())
-    }
+fn apply_retention(lock: &WriteLock) -> Result<(), Error> {
+    lock.config().retention_days.map(|days| prune(lock, days.get())).transpose()?;
+    Ok(files::replace(&lock.paths().last_retention(), b"", Durability::Rebuildable)?)
+}
 
-    /// Forks go together or not at all: one that outlived its parent would take the shared history for its own.
-    fn each_old_family(
-        &self,
-        index: &Index,
-        days: u32,
-        each: impl Fn(&BTreeSet<LogId>) -> Result<(), Error>,
-    ) -> Result<Pruned, Error> {
-        let age = SignedDuration::from_hours(24 * i64::from(days));
-        let cutoff = self.capture().now().checked_sub(age).unwrap_or(Timestamp::MIN);
-        let (old, recent): (Vec<_>, Vec<_>) =
-            index.entries(None)?.into_iter().partition(|entry| entry.digest.last_active < cutoff);
-        let recent: BTreeSet<_> = recent.into_iter().map(|entry| entry.log).collect();
-        let families: BTreeSet<_> = old.iter().map(|entry| index.family(&entry.log)).collect::<Result<_, _>>()?;
-        let mut pruned = Pruned::default();
-        for family in families.iter().filter(|family| family.is_disjoint(&recent)) {
-            let before = pruned;
-            for log in family {
-                let events = pruned.events;
-                self.inbox().scan(log, u64::MAX, |line| {
-                    pruned.events += 1;
-                    pruned.bytes += line.len() as u64 + 1;
-                    ControlFlow::Continue(())
-                })?;
-                pruned.sessions += usize::from(pruned.events > events);
-            }
-            if pruned != before {
-                each(family)?;
-            }
-        }
-        Ok(pruned)
-    }
-
-    fn prune_family(&self, family: &BTreeSet<LogId>) -> Result<(), Error> {
-        let (inbox, zone) = (self.inbox(), self.zone()?);
-        let (mut kept, mut records) = (Vec::new(), Vec::new());
-        for (log, extent, live) in self.project_family(family)? {
-            let mut through = self.pruned_through(&log)?;
-            let reading = inbox.read(&log, |event| {
-                through = through.max(Some(event.ts()));
-                records.extend((event.origin() == Origin::Transcript).then(|| event.key()));
+/// Forks go together or not at all: one that outlived its parent would take the shared history for its own.
+fn each_old_family(
+    snapshot: &Snapshot,
+    days: u32,
+    each: impl Fn(&BTreeSet<LogId>) -> Result<(), Error>,
+) -> Result<Pruned, Error> {
+    let age = SignedDuration::from_hours(24 * i64::from(days));
+    let cutoff = snapshot.now().checked_sub(age).unwrap_or(Timestamp::MIN);
+    let (old, recent): (Vec<_>, Vec<_>) =
+        snapshot.index.entries(None)?.into_iter().partition(|entry| entry.digest.last_active < cutoff);
+    let recent: BTreeSet<_> = recent.into_iter().map(|entry| entry.log).collect();
+    let families: BTreeSet<_> = old.iter().map(|entry| snapshot.index.family(&entry.log)).collect::<Result<_, _>>()?;
+    let mut pruned = Pruned::default();
+    for family in families.iter().filter(|family| family.is_disjoint(&recent)) {
+        let before = pruned;
+        for log in family {
+            let events = pruned.events;
+            snapshot.inbox().scan(log, u64::MAX, |line| {
+                pruned.events += 1;
+                pruned.bytes += line.len() as u64 + 1;
+                ControlFlow::Continue(())
             })?;
-            if reading.extent != extent || reading.damaged_archive {
-                // It has just been resumed, or its note cannot be kept whole.
-                return Ok(());
-            }
-            let whole = self.with_remains(&log, live)?.zip(through);
-            let opening = inbox.opening(&log)?.unwrap_or_default();
-            kept.extend(whole.map(|(session, through)| (log, Remains::of(opening, session, through, &zone))));
+            pruned.sessions += usize::from(pruned.events > events);
         }
-        for (log, remains) in &kept {
-            // So that the next flush drops the events, if this one is killed first.
-            inbox.mark_pending(log)?;
-            self.save_remains(log, remains)?;
+        if pruned != before {
+            each(family)?;
         }
-        inbox.keep_out_records(&records)?;
-        kept.iter().try_for_each(|(log, _)| self.drop_pruned_events(log))
     }
+    Ok(pruned)
+}
+
+fn prune_family(lock: &WriteLock, family: &BTreeSet<LogId>) -> Result<(), Error> {
+    let (inbox, zone) = (lock.inbox(), lock.zone()?);
+    let (mut kept, mut records) = (Vec::new(), Vec::new());
+    for (log, extent, live) in project_family(lock, family)? {
+        let mut through = pruned_through(lock, &log)?;
+        let reading = inbox.read(&log, |event| {
+            through = through.max(Some(event.ts()));
+            records.extend((event.origin() == Origin::Transcript).then(|| event.key()));
+        })?;
+        if reading.extent != extent || reading.damaged_archive {
+            // It has just been resumed, or its note cannot be kept whole.
+            return Ok(());
+        }
+        let whole = with_pruned(lock, &log, live)?.zip(through);
+        let opening = inbox.opening(&log)?.unwrap_or_default();
+        kept.extend(whole.map(|(session, through)| (log, PrunedLog::of(opening, session, through, &zone))));
+    }
+    for (log, pruned_log) in &kept {
+        // So that the next flush drops the events, if this one is killed first.
+        inbox.mark_pending(log)?;
+        save_pruned(lock, log, pruned_log)?;
+    }
+    inbox.keep_out_records(&records)?;
+    kept.iter().try_for_each(|(log, _)| drop_pruned_events(lock, log))
 }

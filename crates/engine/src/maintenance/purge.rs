@@ -4,7 +4,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use inbox::files::{self, At};
 use vault::Document;
 
-use crate::{Engine, Error};
+use crate::flush::{self, finish_forgetting};
+use crate::ingest::create_spool;
+use crate::store::{Error, Store, WriteLock, drop_unused_aliases};
 
 /// What a purge left.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -14,48 +16,45 @@ pub struct Purged {
     pub kept: Vec<Utf8PathBuf>,
 }
 
-impl Engine {
-    /// Deletes this scope's events, index and generated notes. Knowledge folders stay, as does all else that a person
-    /// wrote. So do the control records, which hold no text, so that no import brings back what was kept out.
-    ///
-    /// # Errors
-    ///
-    /// If a file cannot be deleted. Running it again goes on.
-    pub fn purge(&self) -> Result<Purged, Error> {
-        let (paths, vault) = (self.inbox().paths(), self.vault_folder());
-        if !self.inbox().root().exists() {
-            return Ok(Purged::default());
+pub(crate) fn purge(store: &Store) -> Result<Purged, Error> {
+    // Locking would create the store.
+    if store.inbox().root().exists() { flush::exclusively(store, purge_locked) } else { Ok(Purged::default()) }
+}
+
+fn purge_locked(lock: &WriteLock) -> Result<Purged, Error> {
+    let (paths, vault) = (lock.paths(), lock.vault_folder());
+
+    lock.discard_index()?;
+    finish_forgetting(lock)?;
+    // Whoever waits for a lock must go on waiting for the same file.
+    let stays = |path: &Utf8Path| {
+        path == vault
+            || path == paths.removal_running()
+            || path.file_name() == Some(inbox::CONTROL_FOLDER)
+            || path.extension() == Some("lock")
+    };
+    [paths.inbox(), paths.state(), paths.compiled()].iter().try_for_each(|folder| empty(folder, &stays))?;
+    let mut purged = Purged::default();
+    let is_generated = |document: &Document| {
+        let folder = document.path.parent().and_then(Utf8Path::file_name);
+        let in_knowledge =
+            document.path.strip_prefix(&vault).is_ok_and(|path| path.iter().any(|part| part == "knowledge"));
+        document.owner.is_some() && matches!(folder, Some("sessions" | "ledgers" | "daily")) && !in_knowledge
+    };
+    lock.vault().documents(|document| match (is_generated(&document), document.is_edited()) {
+        (false, _) => Ok(()),
+        (true, true) => {
+            purged.kept.push(document.path);
+            Ok(())
         }
-        self.exclusively(|| {
-            self.finish_forgetting()?;
-            // Whoever waits for a lock must go on waiting for the same file.
-            let stays = |path: &Utf8Path| {
-                path == vault || path.file_name() == Some(inbox::CONTROL_FOLDER) || path.extension() == Some("lock")
-            };
-            [paths.inbox(), paths.state(), paths.compiled()].iter().try_for_each(|folder| empty(folder, &stays))?;
-            let mut purged = Purged::default();
-            let is_generated = |document: &Document| {
-                let folder = document.path.parent().and_then(Utf8Path::file_name);
-                let in_knowledge =
-                    document.path.strip_prefix(&vault).is_ok_and(|path| path.iter().any(|part| part == "knowledge"));
-                document.owner.is_some() && matches!(folder, Some("sessions" | "ledgers" | "daily")) && !in_knowledge
-            };
-            self.vault().documents(|document| match (is_generated(&document), document.is_edited()) {
-                (false, _) => Ok(()),
-                (true, true) => {
-                    purged.kept.push(document.path);
-                    Ok(())
-                }
-                (true, false) => {
-                    purged.kept.extend(document.my_notes_file());
-                    document.erase()
-                }
-            })?;
-            self.drop_unused_aliases()?;
-            self.create_spool()?;
-            Ok(purged)
-        })
-    }
+        (true, false) => {
+            purged.kept.extend(document.my_notes_file());
+            document.erase()
+        }
+    })?;
+    drop_unused_aliases(lock)?;
+    create_spool(lock)?;
+    Ok(purged)
 }
 
 /// Deletes what is in a folder, hidden files too. Links are not followed.

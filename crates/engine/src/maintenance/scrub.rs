@@ -5,8 +5,9 @@ use capture::internal::CapturePolicy;
 use inbox::{Control, LogId, Removal, Rule};
 use redact::Redactor;
 
-use super::rules::redacted;
-use crate::{Engine, Error};
+use crate::flush::{self, discard_state, write_indexes};
+use crate::ingest::{catch_up, drain_spools, scrub_quarantine};
+use crate::store::{BadRequest, Error, WriteLock, read_pruned, redacted, save_pruned, scrub_aliases};
 
 /// Removing less than this everywhere would shred the store.
 const SHORTEST_VALUE_CHARS: usize = 4;
@@ -52,128 +53,117 @@ pub struct Scrubbed {
     pub personal: Vec<Utf8PathBuf>,
 }
 
-impl Engine {
-    /// Removes secrets from the log, and makes the notes, briefings and index again from what is left.
-    ///
-    /// # Errors
-    ///
-    /// If the value is shorter than four characters, or the store cannot be read or written. Running it again goes on.
-    pub fn scrub(&self, request: &Scrub) -> Result<Scrubbed, Error> {
-        let value = request.value.as_deref().map(str::trim);
-        if value.is_some_and(|value| value.chars().count() < SHORTEST_VALUE_CHARS) {
-            return Err(Error::Refused(format!("give a value of at least {SHORTEST_VALUE_CHARS} characters")));
-        }
-        let redactor = self.rules().clone().with_values(value.map(str::to_owned));
-        self.exclusively(|| {
-            // A transcript that is read afterwards would bring the value in again.
-            self.catch_up(|_| true)?;
-            self.drain_spools()?;
-            let mut scrubbed =
-                Scrubbed { set_aside: self.scrub_held(&redactor, request.dry_run)?, ..Scrubbed::default() };
-            if !request.dry_run {
-                self.discard_index()?;
-                self.scrub_aliases(&redactor)?;
-            }
-            let mut damage = None;
-            for log in self.inbox().sessions()? {
-                match self.scrub_session(&log, &redactor, request, &mut scrubbed) {
-                    Err(error @ Error::Store(inbox::Error::DamagedArchive { .. })) => damage = Some(error),
-                    other => other?,
-                }
-            }
-            // Before the flush, which would index the old names.
-            scrubbed.personal = self.scrub_names(&redactor, request)?;
-            if !request.dry_run {
-                if let Some(failure) = self.flush_locked(true)?.failures.first() {
-                    return Err(Error::Refused(format!("{failure}. That file is not scrubbed; run the scrub again")));
-                }
-                self.discard_state(|text| redactor.text(text) != text)?;
-            }
-            let left = self.scrub_personal(&redactor, request, &mut scrubbed.personal)?;
-            if !request.dry_run {
-                self.write_indexes();
-            }
-            match damage.map(|error| error.to_string()).or(left) {
-                Some(cause) => Err(Error::Refused(format!("{cause}. All but that is scrubbed"))),
-                None => Ok(scrubbed),
-            }
-        })
+pub(crate) fn scrub(lock: &WriteLock, request: &Scrub) -> Result<Scrubbed, Error> {
+    let value = request.value.as_deref().map(str::trim);
+    if value.is_some_and(|value| value.chars().count() < SHORTEST_VALUE_CHARS) {
+        return Err(BadRequest::ShortValue(SHORTEST_VALUE_CHARS).into());
     }
+    let redactor = lock.rules()?.clone().with_values(value.map(str::to_owned));
+    if !request.dry_run {
+        lock.exclude_readers()?;
+    }
+    // A transcript that is read afterwards would bring the value in again.
+    catch_up(lock, |_| true)?;
+    drain_spools(lock)?;
+    let mut scrubbed =
+        Scrubbed { set_aside: scrub_quarantine(lock, &redactor, request.dry_run)?, ..Scrubbed::default() };
+    if !request.dry_run {
+        lock.discard_index()?;
+        scrub_aliases(lock, &redactor)?;
+    }
+    let mut damage = None;
+    for log in lock.inbox().sessions()? {
+        match scrub_session(lock, &log, &redactor, request, &mut scrubbed) {
+            Err(error @ Error::Store(inbox::Error::DamagedArchive { .. })) => damage = Some(error),
+            other => other?,
+        }
+    }
+    // Before the flush, which would index the old names.
+    scrubbed.personal = scrub_names(lock, &redactor, request)?;
+    if !request.dry_run {
+        if let Some(failure) = flush::rebuild(lock)?.failures.first() {
+            return Err(Error::NoteNotScrubbed(failure.clone()));
+        }
+        discard_state(lock, |text| redactor.text(text) != text)?;
+    }
+    let left = scrub_personal(lock, &redactor, request, &mut scrubbed.personal)?;
+    if !request.dry_run {
+        write_indexes(lock);
+    }
+    match damage.map(|error| error.to_string()).or(left) {
+        Some(cause) => Err(Error::ScrubUnfinished(cause)),
+        None => Ok(scrubbed),
+    }
+}
 
-    /// Returns the memories whose names hold something, under the names that they have afterwards.
-    fn scrub_names(&self, redactor: &Redactor, request: &Scrub) -> Result<Vec<Utf8PathBuf>, Error> {
-        let vault = self.vault();
-        let rename = |(file, stem): (String, String)| match request.rewrites_personal() {
-            true => Ok(vault.rename_memory(&file, &stem)?),
-            false => Ok(self.vault_folder().join(file)),
-        };
-        vault
-            .telling_names(redactor.values(), |text| redactor.text(text).into_owned())?
-            .into_iter()
-            .map(rename)
-            .collect()
-    }
+/// Returns the memories whose names hold something, under the names that they have afterwards.
+fn scrub_names(lock: &WriteLock, redactor: &Redactor, request: &Scrub) -> Result<Vec<Utf8PathBuf>, Error> {
+    let vault = lock.vault();
+    let rename = |(file, stem): (String, String)| match request.rewrites_personal() {
+        true => Ok(vault.rename_memory(&file, &stem)?),
+        false => Ok(lock.vault_folder().join(file)),
+    };
+    vault.telling_names(redactor.values(), |text| redactor.text(text).into_owned())?.into_iter().map(rename).collect()
+}
 
-    /// Adds to `found` the files in which a person's text holds something. Returns why some were not rewritten.
-    fn scrub_personal(
-        &self,
-        redactor: &Redactor,
-        request: &Scrub,
-        found: &mut Vec<Utf8PathBuf>,
-    ) -> Result<Option<String>, Error> {
-        let mut left = Vec::new();
-        self.vault().documents(|document| {
-            let clean = redactor.text(&document.personal);
-            if clean != document.personal {
-                match request.rewrites_personal() {
-                    true if document.is_utf8 => document.set_personal(&clean)?,
-                    true => left.push(document.path.to_string()),
-                    false => {}
-                }
-                found.push(document.path.clone());
+/// Adds to `found` the files in which a person's text holds something. Returns why some were not rewritten.
+fn scrub_personal(
+    lock: &WriteLock,
+    redactor: &Redactor,
+    request: &Scrub,
+    found: &mut Vec<Utf8PathBuf>,
+) -> Result<Option<String>, Error> {
+    let mut left = Vec::new();
+    lock.vault().documents(|document| {
+        let clean = redactor.text(&document.personal);
+        if clean != document.personal {
+            match request.rewrites_personal() {
+                true if document.is_utf8 => document.set_personal(&clean)?,
+                true => left.push(document.path.to_string()),
+                false => {}
             }
-            Ok(())
-        })?;
-        found.sort_unstable();
-        found.dedup();
-        let fix = "text that is not UTF-8 cannot be rewritten; edit it, or save it as UTF-8 and scrub again";
-        Ok((!left.is_empty()).then(|| format!("a secret is left in {}: {fix}", left.join(", "))))
-    }
+            found.push(document.path.clone());
+        }
+        Ok(())
+    })?;
+    found.sort_unstable();
+    found.dedup();
+    let fix = "text that is not UTF-8 cannot be rewritten; edit it, or save it as UTF-8 and scrub again";
+    Ok((!left.is_empty()).then(|| format!("a secret is left in {}: {fix}", left.join(", "))))
+}
 
-    fn scrub_session(
-        &self,
-        log: &LogId,
-        redactor: &Redactor,
-        request: &Scrub,
-        tally: &mut Scrubbed,
-    ) -> Result<(), Error> {
-        let inbox = self.inbox();
-        let folder = inbox.opening(log)?.and_then(|opening| opening.cwd);
-        let policy = folder.and_then(|folder| {
-            CapturePolicy::in_folder(self.capture(), &folder).with_denials(&self.capture().config().redact)
-        });
-        // `status` names a repository's pattern that does not compile. It must not hold up the user's own rules.
-        let own = policy.and_then(|policy| Redactor::new(&policy).ok());
-        let own = own.map(|own| own.with_values(redactor.values().to_vec()));
-        let redactor = own.as_ref().unwrap_or(redactor);
-        let lines = inbox.scrubbable(log, redactor)?;
-        let remains = self.remains(log)?.map(|remains| redacted(redactor, &remains)).transpose()?.flatten();
-        tally.events += lines.len();
-        tally.sessions += usize::from(!lines.is_empty() || remains.is_some());
-        if request.dry_run {
-            return Ok(());
-        }
-        let keys = Vec::from_iter(lines.iter().flatten().copied());
-        if !keys.is_empty() {
-            inbox.add_removal(&Removal::Scrubbed { log: log.clone(), keys: keys.clone() })?;
-        }
-        if request.value.is_some() && !lines.is_empty() {
-            // No rule knows the value, so a fork's copy of these records must stay out, and the hook's copy of a
-            // text must stand in for the transcript's.
-            inbox.keep_out_records(&keys)?;
-            inbox.add_control(log, &Control::new(self.capture().now(), Rule::KnownValuesRemoved))?;
-        }
-        remains.map_or(Ok(()), |remains| self.save_remains(log, &remains))?;
-        Ok(inbox.scrub(log, redactor).map(drop)?)
+fn scrub_session(
+    lock: &WriteLock,
+    log: &LogId,
+    redactor: &Redactor,
+    request: &Scrub,
+    tally: &mut Scrubbed,
+) -> Result<(), Error> {
+    let inbox = lock.inbox();
+    let folder = inbox.opening(log)?.and_then(|opening| opening.cwd);
+    let policy =
+        folder.and_then(|folder| CapturePolicy::in_folder(lock.capture(), &folder).with_denials(&lock.config().redact));
+    // `status` names a repository's pattern that does not compile. It must not hold up the user's own rules.
+    let own = policy.and_then(|policy| Redactor::new(&policy).ok());
+    let own = own.map(|own| own.with_values(redactor.values().to_vec()));
+    let redactor = own.as_ref().unwrap_or(redactor);
+    let lines = inbox.scrubbable(log, redactor)?;
+    let pruned_log = read_pruned(lock, log)?.map(|pruned_log| redacted(redactor, &pruned_log)).transpose()?.flatten();
+    tally.events += lines.len();
+    tally.sessions += usize::from(!lines.is_empty() || pruned_log.is_some());
+    if request.dry_run {
+        return Ok(());
     }
+    let keys = Vec::from_iter(lines.iter().flatten().copied());
+    if !keys.is_empty() {
+        inbox.add_removal(&Removal::Scrubbed { log: log.clone(), keys: keys.clone() })?;
+    }
+    if request.value.is_some() && !lines.is_empty() {
+        // No rule knows the value, so a fork's copy of these records must stay out, and the hook's copy of a
+        // text must stand in for the transcript's.
+        inbox.keep_out_records(&keys)?;
+        inbox.add_control(log, &Control::new(lock.now(), Rule::KnownValuesRemoved))?;
+    }
+    pruned_log.map_or(Ok(()), |pruned_log| save_pruned(lock, log, &pruned_log))?;
+    Ok(inbox.scrub(log, redactor).map(drop)?)
 }

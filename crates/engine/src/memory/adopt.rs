@@ -4,48 +4,48 @@ use envelope::{Envelope, Event, OWN_SOURCE, Verdict};
 use projector::Place;
 use recall::Filed;
 
-use super::decide::{Form, sources};
-use crate::{Engine, Error};
+use super::decide::{Form, sources, write_memory};
+use crate::flush;
+use crate::store::{Error, Store, pin_name, project_names};
 
-impl Engine {
-    /// Writes the memory that `event` accepted, if it did. Of two wordings of one memory the later stands, in whatever
-    /// order they come. A memory that it replaces is retired, never overwritten, since the user may have edited this copy.
-    pub(crate) fn adopt_memory(&self, event: &Envelope) -> Result<(), Error> {
-        let Event::MemoryDecided(decision) = event.event() else { return Ok(()) };
-        if event.source() != OWN_SOURCE || decision.verdict != Verdict::Accepted || decision.text.trim().is_empty() {
-            return Ok(());
-        }
-        let mut decision = decision.clone();
-        decision.text = projector::neutralise(&decision.text).into_owned();
-        let id = decision.memory.clone().unwrap_or_else(|| decision.candidate.clone());
-        let is_revision = std::mem::replace(&mut decision.candidate, id.clone()) != id;
-        let is_said = decision.original.is_none() && matches!(decision.kind.as_deref(), Some("correction" | "rule"));
-        let (sources, places, mut known) =
-            self.read(|index| Ok((sources(index, &decision)?, index.places()?, index.decisions()?)))?;
-        let is_id = |name: &Option<String>| name.as_ref() == Some(&id);
-        known.retain(|Filed { item, .. }| is_id(&item.payload.memory) || is_id(&item.payload.supersedes));
-        self.exclusively(|| {
-            let mut projects = self.project_names(places)?;
-            let mut name = |place: &Place, is_for_all: bool| (!is_for_all).then(|| projects.name(place, event.ts()));
-            let project = name(&Place::of(event.as_ref()), decision.all_projects);
-            known.retain(|other| name(&other.place, other.item.payload.all_projects) == project);
-            let (vault, project) = (self.vault(), project.as_deref());
-            let mut replaced = vault.memories(project)?;
-            let is_settled = match known.iter().map(|other| &other.item).max_by_key(|other| (other.ts, other.key)) {
-                Some(last) => {
-                    (last.ts, last.key) > (event.ts(), event.key())
-                        || is_id(&last.payload.memory) && last.payload.text == decision.text
-                }
-                None => !is_revision && replaced.iter().any(|memory| memory.id == id),
-            };
-            let form = if is_said { Form::Quoted } else { Form::Markdown };
-            let kept = (!is_settled).then(|| self.write_memory(project, &decision, &form, &sources)).transpose()?;
-            replaced.retain(|old| match &kept {
-                Some(kept) => old.file != kept.file && (old.id == id || decision.supersedes.as_ref() == Some(&old.id)),
-                None => old.id != id && decision.supersedes.as_ref() == Some(&old.id),
-            });
-            replaced.iter().try_for_each(|old| vault.retire_memory(old))?;
-            project.map_or(Ok(()), |project| self.pin_name(project, &projects))
-        })
+/// Writes the memory that `event` accepted, if it did. Of two wordings of one memory the later stands, in whatever
+/// order they come. A memory that it replaces is retired, never overwritten, since the user may have edited this copy.
+pub(crate) fn adopt_memory(store: &Store, event: &Envelope) -> Result<(), Error> {
+    let Event::MemoryDecided(decision) = event.event() else { return Ok(()) };
+    if event.source() != OWN_SOURCE || decision.verdict != Verdict::Accepted || decision.text.trim().is_empty() {
+        return Ok(());
     }
+    let mut decision = decision.clone();
+    decision.text = projector::neutralise(&decision.text).into_owned();
+    let id = decision.memory.clone().unwrap_or_else(|| decision.candidate.clone());
+    let is_revision = std::mem::replace(&mut decision.candidate, id.clone()) != id;
+    let is_said = decision.original.is_none() && matches!(decision.kind.as_deref(), Some("correction" | "rule"));
+    let (sources, places, mut known) = flush::read(store, |snapshot| {
+        Ok((sources(&snapshot.index, &decision)?, snapshot.index.places()?, snapshot.index.decisions()?))
+    })?;
+    let is_id = |name: &Option<String>| name.as_ref() == Some(&id);
+    known.retain(|Filed { item, .. }| is_id(&item.payload.memory) || is_id(&item.payload.supersedes));
+    flush::exclusively(store, |lock| {
+        let mut projects = project_names(store, places)?;
+        let mut name = |place: &Place, is_for_all: bool| (!is_for_all).then(|| projects.name(place, event.ts()));
+        let project = name(&Place::of(event.as_ref()), decision.all_projects);
+        known.retain(|other| name(&other.place, other.item.payload.all_projects) == project);
+        let (vault, project) = (store.vault(), project.as_deref());
+        let mut replaced = vault.memories(project)?;
+        let is_settled = match known.iter().map(|other| &other.item).max_by_key(|other| (other.ts, other.key)) {
+            Some(last) => {
+                (last.ts, last.key) > (event.ts(), event.key())
+                    || is_id(&last.payload.memory) && last.payload.text == decision.text
+            }
+            None => !is_revision && replaced.iter().any(|memory| memory.id == id),
+        };
+        let form = if is_said { Form::Quoted } else { Form::Markdown };
+        let kept = (!is_settled).then(|| write_memory(lock, project, &decision, &form, &sources)).transpose()?;
+        replaced.retain(|old| match &kept {
+            Some(kept) => old.file != kept.file && (old.id == id || decision.supersedes.as_ref() == Some(&old.id)),
+            None => old.id != id && decision.supersedes.as_ref() == Some(&old.id),
+        });
+        replaced.iter().try_for_each(|old| vault.retire_memory(old))?;
+        project.map_or(Ok(()), |project| pin_name(lock, project, &projects))
+    })
 }

@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use envelope::{Key, Quote, Revision, Shelf, Timestamp, Verdict};
 use projector::{Place, neutralise};
-use recall::{Group, Index};
+use recall::Group;
 use serde::Serialize;
 
-use crate::sessions::MATCHES_NAMED;
-use crate::{Engine, Error};
+use crate::query::MATCHES_NAMED;
+use crate::store::{Article, Error, Snapshot, Store, project_filter, project_names};
 
 /// Of how many of its latest repeats a candidate quotes the main evidence.
 const REPEATS_QUOTED: usize = 4;
@@ -55,107 +55,94 @@ pub struct Change {
     pub is_stale: bool,
 }
 
-impl Engine {
-    /// The open candidates of one project, given by name or folder, with those for all projects; or else every one.
-    /// The best come first.
-    ///
-    /// # Errors
-    ///
-    /// If there is no such project, or the store cannot be brought up to date.
-    pub fn candidates(&self, project: Option<&str>) -> Result<Vec<Candidate>, Error> {
-        let groups = self.read(|index| {
-            let project = project.map(|given| self.project_named(index, given)).transpose()?;
-            self.groups(index, project.as_deref())
-        })?;
-        Ok(groups.iter().filter(|group| group.decision.is_none()).map(|group| self.describe(group)).collect())
-    }
+pub(crate) fn candidates(snapshot: &Snapshot, project: Option<&str>) -> Result<Vec<Candidate>, Error> {
+    let groups = candidate_groups(snapshot, project_filter(snapshot, project)?.as_deref())?;
+    groups.iter().filter(|group| group.decision.is_none()).map(|group| describe_candidate(snapshot, group)).collect()
+}
 
-    /// The keys of the events behind every candidate that stands rejected.
-    pub(crate) fn rejected_keys(&self) -> Result<HashSet<Key>, Error> {
-        let mut groups = self.read(|index| self.groups(index, None))?;
-        groups.retain(|group| group.decision.as_ref().is_some_and(|it| it.payload.verdict != Verdict::Accepted));
-        Ok(groups.iter().flat_map(|group| &group.occurrences).map(|occurrence| occurrence.item.event.key).collect())
-    }
+/// The keys of the events behind every candidate that stands rejected.
+pub(crate) fn rejected_keys(snapshot: &Snapshot) -> Result<HashSet<Key>, Error> {
+    let mut groups = candidate_groups(snapshot, None)?;
+    groups.retain(|group| group.decision.as_ref().is_some_and(|it| it.payload.verdict != Verdict::Accepted));
+    Ok(groups.iter().flat_map(|group| &group.occurrences).map(|occurrence| occurrence.item.event.key).collect())
+}
 
-    /// Every candidate, decided or not.
-    pub(super) fn groups(&self, index: &Index, project: Option<&str>) -> Result<Vec<Group>, Error> {
-        let mut name = self.namer(index)?;
-        let (mut occurrences, mut decisions) = (index.occurrences(project)?, index.decisions()?);
-        for occurrence in &mut occurrences {
-            let is_own = !occurrence.item.event.payload.all_projects;
-            occurrence.project = is_own.then(|| occurrence.project.take().unwrap_or_else(|| name(&occurrence.place)));
-        }
-        for decision in &mut decisions {
-            decision.project = (!decision.item.payload.all_projects).then(|| name(&decision.place));
-        }
-        occurrences.retain(|occurrence| {
-            project.is_none() || occurrence.project.is_none() || occurrence.project.as_deref() == project
-        });
-        Ok(recall::queue(occurrences, &decisions))
+/// Every candidate, decided or not.
+pub(super) fn candidate_groups(snapshot: &Snapshot, project: Option<&str>) -> Result<Vec<Group>, Error> {
+    let mut name = namer(snapshot)?;
+    let (mut occurrences, mut decisions) = (snapshot.index.occurrences(project)?, snapshot.index.decisions()?);
+    for occurrence in &mut occurrences {
+        let is_own = !occurrence.item.event.payload.all_projects;
+        occurrence.project = is_own.then(|| occurrence.project.take().unwrap_or_else(|| name(&occurrence.place)));
     }
+    for decision in &mut decisions {
+        decision.project = (!decision.item.payload.all_projects).then(|| name(&decision.place));
+    }
+    occurrences.retain(|occurrence| {
+        project.is_none() || occurrence.project.is_none() || occurrence.project.as_deref() == project
+    });
+    Ok(recall::queue(occurrences, &decisions))
+}
 
-    /// Names the project of a place where there may have been no session.
-    fn namer(&self, index: &Index) -> Result<impl FnMut(&Place) -> String + use<>, Error> {
-        let (projects, mut names) = (self.project_names(index.places()?)?, HashMap::new());
-        Ok(move |place: &Place| {
-            names.entry(place.clone()).or_insert_with(|| projects.clone().name(place, Timestamp::MAX)).clone()
-        })
-    }
+/// Names the project of a place where there may have been no session.
+fn namer(snapshot: &Snapshot) -> Result<impl FnMut(&Place) -> String + use<>, Error> {
+    let (projects, mut names) = (project_names(snapshot, snapshot.index.places()?)?, HashMap::new());
+    Ok(move |place: &Place| {
+        names.entry(place.clone()).or_insert_with(|| projects.clone().name(place, Timestamp::MAX)).clone()
+    })
+}
 
-    /// The candidate that `name` stands for: its id or the start of it, or `last` for the open one seen last.
-    pub(super) fn find_group(&self, index: &Index, name: &str) -> Result<Group, Error> {
-        let mut groups = self.groups(index, None)?;
-        if name == "last" {
-            groups.retain(|group| group.decision.is_none());
-            groups = Vec::from_iter(groups.into_iter().rev().max_by_key(last_seen));
-        } else {
-            // A late import may have put an earlier occurrence first since the id was shown.
-            let start = name.to_lowercase();
-            groups.retain(|group| {
-                !name.is_empty() && group.occurrences.iter().any(|it| it.item.id().starts_with(&start))
-            });
-        }
-        if groups.len() > 1 {
-            let candidates = groups.iter().take(MATCHES_NAMED).map(|group| group.first().id()).collect();
-            return Err(Error::Ambiguous { name: name.into(), candidates });
-        }
-        groups.pop().ok_or_else(|| Error::not_found("candidate", name, "`hooktrail review list --all` lists them"))
+/// The candidate that `name` stands for: its id or the start of it, or `last` for the open one seen last.
+pub(super) fn find_group(snapshot: &Snapshot, name: &str) -> Result<Group, Error> {
+    let mut groups = candidate_groups(snapshot, None)?;
+    if name == "last" {
+        groups.retain(|group| group.decision.is_none());
+        groups = Vec::from_iter(groups.into_iter().rev().max_by_key(last_seen));
+    } else {
+        // A late import may have put an earlier occurrence first since the id was shown.
+        let start = name.to_lowercase();
+        groups.retain(|group| !name.is_empty() && group.occurrences.iter().any(|it| it.item.id().starts_with(&start)));
     }
+    if groups.len() > 1 {
+        let candidates = groups.iter().take(MATCHES_NAMED).map(|group| group.first().id()).collect();
+        return Err(Error::Ambiguous { name: name.into(), candidates });
+    }
+    groups.pop().ok_or_else(|| Error::not_found("candidate", name, "`hooktrail review list --all` lists them"))
+}
 
-    pub(super) fn describe(&self, group: &Group) -> Candidate {
-        let (first, proposal) = (group.first(), &group.first().event.payload);
-        let repeats = group.occurrences[1..].iter().rev().take(REPEATS_QUOTED).rev();
-        let repeats = repeats.filter_map(|occurrence| occurrence.item.event.payload.quotes.first());
-        let text = neutralise(&proposal.text).trim().to_owned();
-        let harmless = |text: &str| projector::shorten(&neutralise(text), usize::MAX);
-        Candidate {
-            id: first.id(),
-            kind: harmless(first.kind()),
-            title: proposal.title.as_deref().map(harmless).filter(|title| !title.is_empty()),
-            project: group.project.clone(),
-            shelf: proposal.shelf.unwrap_or_default(),
-            proposed_by: harmless(&first.event.actor),
-            evidence: proposal.quotes.iter().chain(repeats).cloned().collect(),
-            repeats: group.repeats(),
-            last_seen: last_seen(group),
-            change: proposal.revises.as_ref().and_then(|revision| self.change(revision, group, &text)),
-            text,
-        }
-    }
+pub(super) fn describe_candidate(store: &Store, group: &Group) -> Result<Candidate, Error> {
+    let (first, proposal) = (group.first(), &group.first().event.payload);
+    let repeats = group.occurrences[1..].iter().rev().take(REPEATS_QUOTED).rev();
+    let repeats = repeats.filter_map(|occurrence| occurrence.item.event.payload.quotes.first());
+    let text = neutralise(&proposal.text).trim().to_owned();
+    let harmless = |text: &str| projector::shorten(&neutralise(text), usize::MAX);
+    Ok(Candidate {
+        id: first.id(),
+        kind: harmless(first.kind()),
+        title: proposal.title.as_deref().map(harmless).filter(|title| !title.is_empty()),
+        project: group.project.clone(),
+        shelf: proposal.shelf.unwrap_or_default(),
+        proposed_by: harmless(&first.event.actor),
+        evidence: proposal.quotes.iter().chain(repeats).cloned().collect(),
+        repeats: group.repeats(),
+        last_seen: last_seen(group),
+        change: proposal.revises.as_ref().map_or(Ok(None), |revision| change_of(store, revision, group, &text))?,
+        text,
+    })
+}
 
-    /// `None` if the memory is gone, which makes the candidate a new one.
-    fn change(&self, revision: &Revision, group: &Group, text: &str) -> Option<Change> {
-        let memories = self.vault().memories(group.project.as_deref()).ok()?;
-        let memory = memories.into_iter().find(|memory| memory.id == revision.memory)?;
-        let article = self.article(memory, &self.zone().ok()?);
-        let (old, new) = (format!("{}\n", article.text), format!("{text}\n"));
-        Some(Change {
-            diff: similar::TextDiff::from_lines(&old, &new).unified_diff().to_string(),
-            is_stale: revision.version.is_some() && revision.version != article.revision().version,
-            memory: article.id,
-            path: article.path,
-        })
-    }
+/// `None` if the memory is gone, which makes the candidate a new one.
+fn change_of(store: &Store, revision: &Revision, group: &Group, text: &str) -> Result<Option<Change>, Error> {
+    let memories = store.vault().memories(group.project.as_deref())?;
+    let Some(memory) = memories.into_iter().find(|memory| memory.id == revision.memory) else { return Ok(None) };
+    let article = Article::new(memory, store.rules()?, &store.zone()?);
+    let (old, new) = (format!("{}\n", article.text), format!("{text}\n"));
+    Ok(Some(Change {
+        diff: similar::TextDiff::from_lines(&old, &new).unified_diff().to_string(),
+        is_stale: revision.version.is_some() && revision.version != article.revision().version,
+        memory: article.id,
+        path: article.path,
+    }))
 }
 
 fn last_seen(group: &Group) -> Timestamp {

@@ -4,12 +4,21 @@ mod adopt;
 mod candidates;
 mod decide;
 mod forgetting;
+mod lint;
+mod placement;
 mod propose;
-#[path = "placement.rs"]
-mod site;
 mod why;
 
+pub(crate) use self::adopt::adopt_memory;
 pub use self::candidates::{Candidate, Change};
+pub(crate) use self::candidates::{candidates, rejected_keys};
 pub use self::decide::{Acceptance, Accepted, Rejection};
+pub(crate) use self::decide::{accept, reject, remember};
+pub(crate) use self::forgetting::find_dependents;
+pub use self::lint::{Finding, LintCheck, Linted, Severity};
+pub(crate) use self::lint::{Page, likeness, lint};
+pub(crate) use self::placement::is_private_candidate;
+pub(crate) use self::propose::propose;
 pub use self::propose::{Actor, Proposal};
+pub(crate) use self::why::why;
 pub use self::why::{Decided, Trace, Why};

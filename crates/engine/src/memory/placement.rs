@@ -5,24 +5,25 @@ use capture::internal::place_of;
 use envelope::{Draft, Event, Git, Key, OWN_SOURCE, Timestamp, Visibility};
 use inbox::LogId;
 use projector::Place;
-use recall::{Group, Index};
+use recall::Group;
 
-use crate::{Engine, Error};
+use super::candidates::find_group;
+use crate::store::{Error, Snapshot, Store, project_named};
 
 /// How many of a candidate's latest sessions are read for their visibility.
 const LOGS_READ: usize = 8;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Site {
+pub(super) struct Placement {
     /// The project's name.
     pub project: Option<String>,
     pub place: Option<Place>,
-    /// The folder whose terms hold.
+    /// The folder whose policy holds.
     folder: Option<Utf8PathBuf>,
     pub is_private: bool,
 }
 
-impl Site {
+impl Placement {
     /// An event in a log of its own, so that it can be shared or forgotten by itself. Its key follows from `identity`.
     pub(super) fn draft(&self, event: Event, identity: &[&str], now: Timestamp) -> Draft {
         let key = Key::of([event.kind(), &now.to_string()].iter().chain(identity));
@@ -37,45 +38,43 @@ impl Site {
         draft
     }
 
-    /// This site's terms, in the project of `other`.
+    /// This placement's policy, in the project of `other`.
     pub(super) fn moved_to(self, other: Self) -> Self {
         Self { folder: self.folder.or(other.folder), is_private: self.is_private || other.is_private, ..other }
     }
 }
 
-impl Engine {
-    /// The site of a project, given by name or folder.
-    pub(super) fn site_of_project(&self, index: &Index, given: Option<&str>) -> Result<Site, Error> {
-        let Some(given) = given else { return Ok(Site::default()) };
-        let name = self.project_named(index, given)?;
-        let is_folder = name.to_lowercase() != given.to_lowercase() && Utf8Path::new(given).is_dir();
-        let folder = is_folder.then(|| real_path(given.into())).flatten();
-        let (place, folder) = match (folder, index.latest(Some(&name), 1)?.pop()) {
-            (Some(folder), _) => (Some(place_of(&folder)), Some(folder)),
-            (None, Some(last)) => (Some(last.place), self.first_folder(&last.log)?),
-            (None, None) => (None, None),
-        };
-        Ok(Site { project: Some(name), place, folder, is_private: false })
-    }
+/// The placement of a project, given by name or folder.
+pub(super) fn placement_of_project(snapshot: &Snapshot, given: Option<&str>) -> Result<Placement, Error> {
+    let Some(given) = given else { return Ok(Placement::default()) };
+    let name = project_named(snapshot, given)?;
+    let is_folder = name.to_lowercase() != given.to_lowercase() && Utf8Path::new(given).is_dir();
+    let folder = is_folder.then(|| real_path(given.into())).flatten();
+    let (place, folder) = match (folder, snapshot.index.latest(Some(&name), 1)?.pop()) {
+        (Some(folder), _) => (Some(place_of(&folder)), Some(folder)),
+        (None, Some(last)) => (Some(last.place), first_folder(snapshot, &last.log)?),
+        (None, None) => (None, None),
+    };
+    Ok(Placement { project: Some(name), place, folder, is_private: false })
+}
 
-    /// The site of a candidate, which is private if anything in the sessions that it quotes is.
-    pub(super) fn site_of_group(&self, group: &Group) -> Result<Site, Error> {
-        let mut is_private = false;
-        for occurrence in group.occurrences[1..].iter().rev().take(LOGS_READ).chain(&group.occurrences[..1]) {
-            self.inbox().read(&occurrence.log, |event| is_private |= event.visibility() == Visibility::Private)?;
-        }
-        let first = &group.occurrences[0];
-        let folder = self.first_folder(&first.log)?;
-        Ok(Site { project: group.project.clone(), place: Some(first.place.clone()), folder, is_private })
+/// The placement of a candidate, which is private if anything in the sessions that it quotes is.
+pub(super) fn placement_of_group(store: &Store, group: &Group) -> Result<Placement, Error> {
+    let mut is_private = false;
+    for occurrence in group.occurrences[1..].iter().rev().take(LOGS_READ).chain(&group.occurrences[..1]) {
+        store.inbox().read(&occurrence.log, |event| is_private |= event.visibility() == Visibility::Private)?;
     }
+    let first = &group.occurrences[0];
+    let folder = first_folder(store, &first.log)?;
+    Ok(Placement { project: group.project.clone(), place: Some(first.place.clone()), folder, is_private })
+}
 
-    pub(crate) fn is_private_candidate(&self, id: &str) -> Result<bool, Error> {
-        self.read(|index| Ok(self.site_of_group(&self.find_group(index, id)?)?.is_private))
-    }
+pub(crate) fn is_private_candidate(snapshot: &Snapshot, id: &str) -> Result<bool, Error> {
+    Ok(placement_of_group(snapshot, &find_group(snapshot, id)?)?.is_private)
+}
 
-    fn first_folder(&self, log: &LogId) -> Result<Option<Utf8PathBuf>, Error> {
-        Ok(self.inbox().opening(log)?.and_then(|opening| opening.cwd))
-    }
+fn first_folder(store: &Store, log: &LogId) -> Result<Option<Utf8PathBuf>, Error> {
+    Ok(store.inbox().opening(log)?.and_then(|opening| opening.cwd))
 }
 
 fn real_path(folder: &Utf8Path) -> Option<Utf8PathBuf> {

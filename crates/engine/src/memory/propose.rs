@@ -2,8 +2,10 @@
 
 use envelope::{Event, MemoryProposal, PromotionStatus};
 
-use super::site::Site;
-use crate::{Candidate, Engine, Error};
+use super::candidates::{Candidate, candidate_groups, describe_candidate};
+use super::placement::{Placement, placement_of_project};
+use crate::flush;
+use crate::store::{BadRequest, Error, WriteLock};
 
 /// Well below what is read of a memory's file.
 const MAX_TEXT_BYTES: usize = 64 << 10;
@@ -31,7 +33,7 @@ impl Actor {
     }
 }
 
-/// What to [propose](Engine::propose).
+/// What to [propose](crate::Engine::propose).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Proposal {
@@ -52,50 +54,41 @@ impl Proposal {
     }
 }
 
-impl Engine {
-    /// Puts a memory in the queue for review, and returns its candidate: or `None` if the user has already decided on
-    /// these words. Proposing the same again adds no candidate.
-    ///
-    /// # Errors
-    ///
-    /// If the text is empty or over 64 KiB, there is no such project, the project's level stores no text, or an agent
-    /// proposes while capture is off.
-    pub fn propose(&self, proposal: &Proposal) -> Result<Option<Candidate>, Error> {
-        let mut site = self.read(|index| self.site_of_project(index, proposal.project.as_deref()))?;
-        site.is_private |= proposal.is_private;
-        self.propose_at(&site, proposal.memory.clone(), &proposal.actor)
-    }
+pub(crate) fn propose(lock: &WriteLock, proposal: &Proposal) -> Result<Option<Candidate>, Error> {
+    let mut placement =
+        flush::read_locked(lock, |snapshot| placement_of_project(snapshot, proposal.project.as_deref()))?;
+    placement.is_private |= proposal.is_private;
+    propose_at(lock, &placement, proposal.memory.clone(), &proposal.actor)
+}
 
-    pub(super) fn propose_at(
-        &self,
-        site: &Site,
-        mut memory: MemoryProposal,
-        actor: &Actor,
-    ) -> Result<Option<Candidate>, Error> {
-        check_text(&memory.text)?;
-        if let Some(why) = self.why_not_capturing()?.filter(|_| *actor == Actor::Agent) {
-            return Err(Error::Refused(format!("nothing was proposed: {why}")));
-        }
-        memory.all_projects |= site.project.is_none();
-        let identity = self.capture().redactor().text(&memory.text).into_owned();
-        let draft = site.draft(Event::MemoryProposed(memory), &[&identity], self.capture().now());
-        if !self.capture().terms_of(&draft).keep_text() {
-            return Err(Error::Refused("nothing was proposed: the config allows no text to be stored here".into()));
-        }
-        let draft = draft.with_actor(actor.name()).with_promotion_status(PromotionStatus::Candidate);
-        let key = self.capture().record_own(draft)?.key();
-        let groups = self.read(|index| self.groups(index, site.project.as_deref()))?;
-        let own =
-            groups.iter().find(|group| group.occurrences.iter().any(|occurrence| occurrence.item.event.key == key));
-        Ok(own.filter(|group| group.decision.is_none()).map(|group| self.describe(group)))
+pub(super) fn propose_at(
+    lock: &WriteLock,
+    placement: &Placement,
+    mut memory: MemoryProposal,
+    actor: &Actor,
+) -> Result<Option<Candidate>, Error> {
+    check_text(&memory.text)?;
+    if let Some(why) = lock.why_not_capturing()?.filter(|_| *actor == Actor::Agent) {
+        return Err(BadRequest::NotCapturing(why).into());
     }
+    memory.all_projects |= placement.project.is_none();
+    let identity = lock.capture().redactor().text(&memory.text).into_owned();
+    let draft = placement.draft(Event::MemoryProposed(memory), &[&identity], lock.now());
+    if !lock.capture().terms_of(&draft).keep_text() {
+        return Err(BadRequest::NoTextAllowed.into());
+    }
+    let draft = draft.with_actor(actor.name()).with_promotion_status(PromotionStatus::Candidate);
+    let key = lock.capture().record_own(draft)?.key();
+    let groups = flush::read_locked(lock, |snapshot| candidate_groups(snapshot, placement.project.as_deref()))?;
+    let own = groups.iter().find(|group| group.occurrences.iter().any(|occurrence| occurrence.item.event.key == key));
+    own.filter(|group| group.decision.is_none()).map(|group| describe_candidate(lock, group)).transpose()
 }
 
 pub(super) fn check_text(text: &str) -> Result<(), Error> {
     if text.len() > MAX_TEXT_BYTES {
-        Err(Error::Refused(format!("a memory may be up to {} KiB; split it", MAX_TEXT_BYTES >> 10)))
+        Err(BadRequest::LongMemory(MAX_TEXT_BYTES >> 10).into())
     } else if projector::neutralise(text).trim().is_empty() {
-        Err(Error::Refused("a memory needs some text".into()))
+        Err(BadRequest::EmptyMemory.into())
     } else {
         Ok(())
     }

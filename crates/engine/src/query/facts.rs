@@ -4,7 +4,7 @@ use envelope::{Outcome, Timestamp};
 use projector::{Session, Todo, UsageTotal};
 use serde::Serialize;
 
-use crate::SessionInfo;
+use super::sessions::SessionInfo;
 
 /// What happened in a session.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::Article;
+use crate::store::Article;
 
 #[derive(Debug)]
 pub(crate) struct Target {
@@ -57,7 +57,7 @@ impl Targets {
 }
 
 /// A path or a title as links are compared with it.
-pub(crate) fn plain(path: &str) -> String {
+pub(super) fn plain(path: &str) -> String {
     let path = path.replace('\\', "/").to_lowercase();
     [".md", ".markdown"].iter().find_map(|extension| path.strip_suffix(extension)).unwrap_or(&path).to_owned()
 }

@@ -6,10 +6,10 @@ use camino::Utf8PathBuf;
 use inbox::LogId;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
-use recall::{Document, Filter, Index, Indexer, Kind, Match, Period, Request};
+use recall::{Filter, Kind, Match, Period, Request};
 use serde::Serialize;
 
-use crate::{Engine, Error};
+use crate::store::{Article, Error, Snapshot, project_filter};
 
 const DEFAULT_LIMIT: usize = 10;
 /// How much of the query's text is repeated in [`Found::searched`].
@@ -110,91 +110,43 @@ pub struct Hit {
     pub score: f64,
 }
 
-impl Engine {
-    /// The sessions and memories that best match a query.
-    ///
-    /// ```
-    /// # use capture::{Capture, Home};
-    /// # use envelope::{Draft, Event, Prompt};
-    /// # let folder = tempfile::tempdir()?;
-    /// # let folder = camino::Utf8Path::from_path(folder.path()).unwrap();
-    /// # std::fs::write(folder.join("config.toml"), "capture_events = true")?;
-    /// # let engine = engine::Engine::new(Capture::open(Home::at(folder))?);
-    /// engine.capture().record(Draft::new("my-agent", "run-1", Event::PromptSubmitted(Prompt::new("The build broke"))))?;
-    ///
-    /// let mut query = engine::Query::default();
-    /// query.text = "broken builds".into();
-    /// assert_eq!(engine.search(&query)?.hits[0].session.as_deref(), Some("run-1"));
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// If there is no such project, `since` or `until` is no date, or the store cannot be brought up to date.
-    pub fn search(&self, query: &Query) -> Result<Found, Error> {
-        let zone = self.zone()?;
-        let request = query.request(zone.to_datetime(self.capture().now()).date())?;
-        self.read(|index| {
-            let project = query.project.as_deref().map(|given| self.project_named(index, given)).transpose()?;
-            // On a disk that cannot be written, memories are searched as they last were.
-            self.index_memories(index, &zone)
-                .or_else(|error| if error.is_unwritable() { Ok(()) } else { Err(error) })?;
-            let request = Request { project: project.as_deref(), ..request.clone() };
-            let hits = index.search(&request)?.into_iter().map(|found| self.hit(index, &request, found, &zone));
-            let hits = hits.filter_map(Result::transpose).collect::<Result<_, _>>()?;
-            Ok(Found { hits, searched: describe(&request) })
-        })
-    }
+pub(crate) fn search(snapshot: &Snapshot, query: &Query) -> Result<Found, Error> {
+    let zone = snapshot.zone()?;
+    let request = query.request(zone.to_datetime(snapshot.now()).date())?;
+    let project = project_filter(snapshot, query.project.as_deref())?;
 
-    /// Indexes the memories whose files have changed. A flush does not, since it never looks at them.
-    fn index_memories(&self, index: &Index, zone: &TimeZone) -> Result<(), Error> {
-        let (vault, mut gone) = (self.vault(), index.memory_versions()?);
-        let files = vault.memory_files(None)?.into_iter();
-        let versions = files.map(|found| (found.file, format!("{} {:?}", found.size, found.modified)));
-        let changed: Vec<_> = versions.filter(|(file, version)| gone.remove(file).as_ref() != Some(version)).collect();
-        if changed.is_empty() && gone.is_empty() {
-            return Ok(());
-        }
-        self.write_indexes();
-        // A connection of its own rolls back on an error.
-        let (index, mut indexer) = (Index::open(&self.inbox().paths().index())?, Indexer::default());
-        index.begin(None)?;
-        gone.keys().try_for_each(|file| indexer.set_memory(&index, file, None))?;
-        for (file, version) in &changed {
-            let article = vault.memory(file).ok().flatten().map(|memory| self.article(memory, zone));
-            let document = article.map(|it| Document::of_memory(it.project.as_deref(), &it.title, &it.text));
-            indexer.set_memory(&index, file, document.map(|document| (version.as_str(), document)))?;
-        }
-        indexer.finish(&index)?;
-        Ok(index.commit()?)
-    }
+    let request = Request { project: project.as_deref(), ..request.clone() };
+    let hits = snapshot.index.search(&request)?.into_iter().map(|found| to_hit(snapshot, &request, found, &zone));
+    let hits = hits.filter_map(Result::transpose).collect::<Result<_, _>>()?;
+    Ok(Found { hits, searched: describe(&request) })
+}
 
-    fn hit(&self, index: &Index, request: &Request<'_>, found: Match, zone: &TimeZone) -> Result<Option<Hit>, Error> {
-        let Match { owner, turn, snippet, highlights, score } = found;
-        let hit = |project, date, title, note: &str| Hit {
-            session: None,
-            memory: None,
-            project,
-            date,
-            title,
-            snippet,
-            highlights,
-            turn: turn.map(|(_, turn)| turn),
-            note: self.vault_folder().join(note),
-            score: (score * 1000.0).round() / 1000.0,
-        };
-        let Some((date, _)) = turn else {
-            return Ok(self.vault().memory(&owner)?.map(|memory| self.article(memory, zone)).map(|article| {
-                let (project, date) = (article.project.unwrap_or_default(), article.updated.unwrap_or(request.today));
-                Hit { memory: Some(article.id), ..hit(project, date, article.title, &article.path) }
-            }));
-        };
-        let entry = LogId::parse(&owner).map(|log| index.entry(&log)).transpose()?.flatten();
-        Ok(entry.map(|entry| {
-            let note = if request.only == Some(Kind::Day) { format!("daily/{date}.md") } else { entry.note() };
-            Hit { session: Some(entry.digest.id), ..hit(entry.project, date, entry.digest.title, &note) }
-        }))
-    }
+fn to_hit(snapshot: &Snapshot, request: &Request<'_>, found: Match, zone: &TimeZone) -> Result<Option<Hit>, Error> {
+    let Match { owner, turn, snippet, highlights, score } = found;
+    let hit = |project, date, title, note: &str| Hit {
+        session: None,
+        memory: None,
+        project,
+        date,
+        title,
+        snippet,
+        highlights,
+        turn: turn.map(|(_, turn)| turn),
+        note: snapshot.vault_folder().join(note),
+        score: (score * 1000.0).round() / 1000.0,
+    };
+    let Some((date, _)) = turn else {
+        let rules = snapshot.rules()?;
+        return Ok(snapshot.vault().memory(&owner)?.map(|memory| Article::new(memory, rules, zone)).map(|article| {
+            let (project, date) = (article.project.unwrap_or_default(), article.updated.unwrap_or(request.today));
+            Hit { memory: Some(article.id), ..hit(project, date, article.title, &article.path) }
+        }));
+    };
+    let entry = LogId::parse(&owner).map(|log| snapshot.index.entry(&log)).transpose()?.flatten();
+    Ok(entry.map(|entry| {
+        let note = if request.only == Some(Kind::Day) { format!("daily/{date}.md") } else { entry.note() };
+        Hit { session: Some(entry.digest.id), ..hit(entry.project, date, entry.digest.title, &note) }
+    }))
 }
 
 impl Query {

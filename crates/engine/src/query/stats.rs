@@ -7,7 +7,7 @@ use projector::UsageTotal;
 use recall::SessionUsage;
 use serde::Serialize;
 
-use crate::{Engine, Error};
+use crate::store::{Error, Snapshot, project_filter};
 
 /// How much was done, in all and by project and source.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -78,42 +78,31 @@ impl Counts {
     }
 }
 
-impl Engine {
-    /// How much was done in one project, given by name or folder, or in all.
-    ///
-    /// # Errors
-    ///
-    /// If there is no such project, or the store cannot be brought up to date.
-    pub fn stats(&self, project: Option<&str>) -> Result<Stats, Error> {
-        let (project, tallies, usage) = self.read(|index| {
-            let project = project.map(|given| self.project_named(index, given)).transpose()?;
-            let (tallies, usage) = (index.tallies(project.as_deref())?, index.usage(project.as_deref())?);
-            Ok((project, tallies, usage))
-        })?;
-        let zone = self.zone()?;
-        let mut stats = Stats {
-            memories: self.vault().memory_files(project.as_deref())?.len(),
-            first_day: tallies.iter().map(|tally| zone.to_datetime(tally.first).date()).min(),
-            last_day: tallies.iter().map(|tally| zone.to_datetime(tally.last).date()).max(),
-            ..Stats::default()
-        };
-        for tally in tallies {
-            stats.total.add(tally.counts);
-            stats.projects.entry(tally.project).or_default().add(tally.counts);
-            stats.sources.entry(tally.source).or_default().add(tally.counts);
-        }
-        for SessionUsage { project, source, usage } in usage {
-            let (project, source) =
-                (stats.projects.entry(project).or_default(), stats.sources.entry(source).or_default());
-            for used in &usage {
-                let day = stats.days.entry(zone.to_datetime(used.ts).date()).or_default();
-                let model = used.model.clone().map(|model| stats.models.entry(model).or_default());
-                [&mut stats.total.usage, &mut project.usage, &mut source.usage, day]
-                    .into_iter()
-                    .chain(model)
-                    .for_each(|sum| *sum += used);
-            }
-        }
-        Ok(stats)
+pub(crate) fn stats(snapshot: &Snapshot, project: Option<&str>) -> Result<Stats, Error> {
+    let project = project_filter(snapshot, project)?;
+    let (tallies, usage) = (snapshot.index.tallies(project.as_deref())?, snapshot.index.usage(project.as_deref())?);
+    let zone = snapshot.zone()?;
+    let mut stats = Stats {
+        memories: snapshot.vault().memory_files(project.as_deref())?.len(),
+        first_day: tallies.iter().map(|tally| zone.to_datetime(tally.first).date()).min(),
+        last_day: tallies.iter().map(|tally| zone.to_datetime(tally.last).date()).max(),
+        ..Stats::default()
+    };
+    for tally in tallies {
+        stats.total.add(tally.counts);
+        stats.projects.entry(tally.project).or_default().add(tally.counts);
+        stats.sources.entry(tally.source).or_default().add(tally.counts);
     }
+    for SessionUsage { project, source, usage } in usage {
+        let (project, source) = (stats.projects.entry(project).or_default(), stats.sources.entry(source).or_default());
+        for used in &usage {
+            let day = stats.days.entry(zone.to_datetime(used.ts).date()).or_default();
+            let model = used.model.clone().map(|model| stats.models.entry(model).or_default());
+            [&mut stats.total.usage, &mut project.usage, &mut source.usage, day]
+                .into_iter()
+                .chain(model)
+                .for_each(|sum| *sum += used);
+        }
+    }
+    Ok(stats)
 }

@@ -5,19 +5,19 @@ use std::io::ErrorKind;
 use camino::Utf8Path;
 use capture::internal::Checkout;
 use jiff::{SignedDuration, Timestamp};
-use recall::{Drift, Present};
+use recall::{CurrentState, Drift};
 use redact::Redactor;
 
 /// A formatter or a commit hook may write a file again just after the last recorded event.
 const AFTERMATH: SignedDuration = SignedDuration::from_secs(60);
 
-pub(crate) struct Here<'a> {
+pub(crate) struct WorkTree<'a> {
     rules: &'a Redactor,
     checkout: Option<Checkout>,
     folder: Option<&'a Utf8Path>,
 }
 
-impl<'a> Here<'a> {
+impl<'a> WorkTree<'a> {
     pub(crate) fn new(rules: &'a Redactor, folder: Option<&'a Utf8Path>) -> Self {
         let folder = folder.filter(|folder| folder.is_dir());
         Self { rules, checkout: folder.and_then(Checkout::around), folder }
@@ -28,7 +28,7 @@ impl<'a> Here<'a> {
     }
 }
 
-impl Present for Here<'_> {
+impl CurrentState for WorkTree<'_> {
     fn redact(&self, text: &str) -> String {
         self.rules.text(&projector::neutralise(text)).into_owned()
     }

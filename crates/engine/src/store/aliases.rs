@@ -10,7 +10,9 @@ use projector::Place;
 use redact::Redactor;
 use serde::{Deserialize, Serialize};
 
-use crate::{Engine, Error};
+use super::Store;
+use super::error::Error;
+use super::lock::WriteLock;
 
 const MAX_BYTES: u64 = 4 << 20;
 
@@ -29,120 +31,118 @@ struct Move {
     to: String,
 }
 
-impl Engine {
-    /// The projects of these places, under the names that the user gave them.
-    pub(crate) fn project_names(&self, places: Vec<(Place, Timestamp)>) -> Result<Projects, Error> {
-        Ok(Projects::new(places, self.aliases()?))
-    }
+/// The projects of these places, under the names that the user gave them.
+pub(crate) fn project_names(store: &Store, places: Vec<(Place, Timestamp)>) -> Result<Projects, Error> {
+    Ok(Projects::new(places, read_aliases(store)?))
+}
 
-    /// The name of the project that once had this one.
-    pub(crate) fn renamed(&self, former: &str) -> Result<Option<String>, Error> {
-        let had_it = |alias: &Alias| alias.formerly.iter().any(|name| name.to_lowercase() == former.to_lowercase());
-        Ok(self.aliases()?.into_iter().rfind(had_it).map(|alias| alias.name))
-    }
+/// The name of the project that once had this one.
+pub(super) fn renamed(store: &Store, former: &str) -> Result<Option<String>, Error> {
+    let had_it = |alias: &Alias| alias.formerly.iter().any(|name| name.to_lowercase() == former.to_lowercase());
+    Ok(read_aliases(store)?.into_iter().rfind(had_it).map(|alias| alias.name))
+}
 
-    /// Changes when a project's name does.
-    pub(crate) fn aliases_fingerprint(&self) -> Result<Key, Error> {
-        let renames = self.aliases()?.into_iter().filter(|alias| !alias.formerly.is_empty());
-        Ok(Key::of(renames.map(|alias| format!("{} {:?}", alias.name, alias.places))))
-    }
+/// Changes when a project's name does.
+pub(super) fn aliases_fingerprint(store: &Store) -> Result<Key, Error> {
+    let renames = read_aliases(store)?.into_iter().filter(|alias| !alias.formerly.is_empty());
+    Ok(Key::of(renames.map(|alias| format!("{} {:?}", alias.name, alias.places))))
+}
 
-    pub(crate) fn aliases(&self) -> Result<Vec<Alias>, Error> {
-        Ok(self.table()?.aliases)
-    }
+pub(crate) fn read_aliases(store: &Store) -> Result<Vec<Alias>, Error> {
+    Ok(read_table(store)?.aliases)
+}
 
-    /// Has `to` stand for `places` and for all that either name stood for.
-    pub(crate) fn add_alias(&self, from: &str, to: &str, places: BTreeSet<Key>) -> Result<(), Error> {
-        let mut aliases = self.aliases()?;
-        let mut joined = Alias {
-            name: to.to_owned(),
-            formerly: BTreeSet::from([from.to_owned()]),
-            places,
-            since: self.capture().now(),
-            chosen: true,
-        };
-        for part in aliases.extract_if(.., |alias| alias.name == from || alias.name == to) {
-            joined.formerly.extend(part.formerly);
-            joined.places.extend(part.places);
+/// Has `to` stand for `places` and for all that either name stood for.
+pub(crate) fn add_alias(lock: &WriteLock, from: &str, to: &str, places: BTreeSet<Key>) -> Result<(), Error> {
+    let mut aliases = read_aliases(lock)?;
+    let mut joined = Alias {
+        name: to.to_owned(),
+        formerly: BTreeSet::from([from.to_owned()]),
+        places,
+        since: lock.now(),
+        chosen: true,
+    };
+    for part in aliases.extract_if(.., |alias| alias.name == from || alias.name == to) {
+        joined.formerly.extend(part.formerly);
+        joined.places.extend(part.places);
+    }
+    joined.formerly.remove(to);
+    aliases.iter_mut().for_each(|other| other.places.retain(|place| !joined.places.contains(place)));
+    aliases.push(joined);
+    save_table(lock, &Table { aliases, moving: Some(Move { from: from.to_owned(), to: to.to_owned() }) })
+}
+
+/// Ties a project to the name that it has now, which a late import could otherwise change or hand to another.
+pub(crate) fn pin_name(lock: &WriteLock, name: &str, projects: &Projects) -> Result<(), Error> {
+    edit_aliases(lock, |aliases| {
+        if projects.names().any(|(_, known)| known == name) && aliases.iter().all(|alias| alias.name != name) {
+            aliases.push(Alias {
+                name: name.to_owned(),
+                formerly: BTreeSet::new(),
+                places: projects.digests(name),
+                since: lock.now(),
+                chosen: false,
+            });
         }
-        joined.formerly.remove(to);
-        aliases.iter_mut().for_each(|other| other.places.retain(|place| !joined.places.contains(place)));
-        aliases.push(joined);
-        self.save_table(&Table { aliases, moving: Some(Move { from: from.to_owned(), to: to.to_owned() }) })
-    }
+    })
+}
 
-    /// Ties a project to the name that it has now, which a late import could otherwise change or hand to another.
-    pub(crate) fn pin_name(&self, name: &str, projects: &Projects) -> Result<(), Error> {
-        self.edit_aliases(|aliases| {
-            if projects.names().any(|(_, known)| known == name) && aliases.iter().all(|alias| alias.name != name) {
-                aliases.push(Alias {
-                    name: name.to_owned(),
-                    formerly: BTreeSet::new(),
-                    places: projects.digests(name),
-                    since: self.capture().now(),
-                    chosen: false,
-                });
-            }
-        })
-    }
+/// Whether [`finish_moving`] has anything to do.
+pub(crate) fn is_moving(store: &Store) -> Result<bool, Error> {
+    Ok(read_table(store)?.moving.is_some())
+}
 
-    /// Moves the folder of a project that was renamed, if that is still to do. Returns the files that were displaced.
-    pub(crate) fn finish_moving(&self) -> Result<Vec<Utf8PathBuf>, Error> {
-        let mut table = self.table()?;
-        let Some(Move { from, to }) = table.moving.take() else { return Ok(Vec::new()) };
-        let displaced = self.vault().move_project(&from, &to).map_err(|error| {
-            Error::Refused(format!("{error}. Files of {to} are still in {from}; `hooktrail flush` moves them"))
-        })?;
-        self.save_table(&table)?;
-        Ok(displaced)
-    }
+/// Moves the folder of a project that was renamed, if that is still to do. Returns the files that were displaced.
+pub(crate) fn finish_moving(lock: &WriteLock) -> Result<Vec<Utf8PathBuf>, Error> {
+    let mut table = read_table(lock)?;
+    let Some(Move { from, to }) = table.moving.take() else { return Ok(Vec::new()) };
+    let displaced =
+        lock.vault().move_project(&from, &to).map_err(|error| Error::MoveUnfinished(error.into(), from, to))?;
+    save_table(lock, &table)?;
+    Ok(displaced)
+}
 
-    /// Drops the names of projects of which nothing is left in the vault.
-    pub(crate) fn drop_unused_aliases(&self) -> Result<(), Error> {
-        let vault = self.vault_folder();
-        self.edit_aliases(|aliases| aliases.retain(|alias| vault.join(&alias.name).exists()))
-    }
+/// Drops the names of projects of which nothing is left in the vault.
+pub(crate) fn drop_unused_aliases(lock: &WriteLock) -> Result<(), Error> {
+    let vault = lock.vault_folder();
+    edit_aliases(lock, |aliases| aliases.retain(|alias| vault.join(&alias.name).exists()))
+}
 
-    /// Takes out of the table the names that hold a secret.
-    pub(crate) fn scrub_aliases(&self, redactor: &Redactor) -> Result<(), Error> {
-        self.edit_aliases(|aliases| {
-            aliases.retain(|alias| redactor.text(&alias.name) == alias.name);
-            aliases.iter_mut().for_each(|alias| alias.formerly.retain(|name| redactor.text(name) == *name));
-        })
-    }
+/// Takes out of the table the names that hold a secret.
+pub(crate) fn scrub_aliases(lock: &WriteLock, redactor: &Redactor) -> Result<(), Error> {
+    edit_aliases(lock, |aliases| {
+        aliases.retain(|alias| redactor.text(&alias.name) == alias.name);
+        aliases.iter_mut().for_each(|alias| alias.formerly.retain(|name| redactor.text(name) == *name));
+    })
+}
 
-    pub(crate) fn edit_aliases(&self, change: impl FnOnce(&mut Vec<Alias>)) -> Result<(), Error> {
-        let old = self.table()?;
-        let mut new = old.clone();
-        change(&mut new.aliases);
-        if new == old { Ok(()) } else { self.save_table(&new) }
-    }
+pub(crate) fn edit_aliases(lock: &WriteLock, change: impl FnOnce(&mut Vec<Alias>)) -> Result<(), Error> {
+    let old = read_table(lock)?;
+    let mut new = old.clone();
+    change(&mut new.aliases);
+    if new == old { Ok(()) } else { save_table(lock, &new) }
+}
 
-    fn table(&self) -> Result<Table, Error> {
-        let path = self.table_file();
-        let Some(bytes) = files::read_at_most(&path, MAX_BYTES)? else { return Ok(Table::default()) };
-        let damaged = |cause: String| Error::Unreadable {
-            path: path.clone(),
-            reason: format!("{cause}; fix it, or delete it to give projects their folders' names again"),
-        };
-        let text = String::from_utf8_lossy(&bytes);
-        let table: Table =
-            serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| damaged(error.to_string()))?;
-        // Each becomes a folder in the vault.
-        let moved = table.moving.iter().flat_map(|Move { from, to }| [from, to]);
-        let leads_out = |name: &&String| name.is_empty() || name.starts_with('.') || name.contains(['/', '\\', ':']);
-        if let Some(name) = table.aliases.iter().map(|alias| &alias.name).chain(moved).find(leads_out) {
-            return Err(damaged(format!("{name:?} cannot name a project")));
-        }
-        Ok(table)
-    }
+fn read_table(store: &Store) -> Result<Table, Error> {
+    let path = store.paths().aliases();
+    let Some(text) = files::read_text(&path, MAX_BYTES)? else { return Ok(Table::default()) };
+    let damaged = |cause: String| Error::Unreadable {
+        path: path.clone(),
+        reason: format!("{cause}; fix it, or delete it to give projects their folders' names again"),
+    };
 
-    fn save_table(&self, table: &Table) -> Result<(), Error> {
-        let json = serde_json::to_string_pretty(table).map_err(|error| Error::Refused(error.to_string()))?;
-        Ok(files::replace(&self.table_file(), format!("{json}\n").as_bytes(), Durability::Synced)?)
+    let table: Table = serde_json::from_str(&text).map_err(|error| damaged(error.to_string()))?;
+    // Each becomes a folder in the vault.
+    let moved = table.moving.iter().flat_map(|Move { from, to }| [from, to]);
+    let leads_out = |name: &&String| name.is_empty() || name.starts_with('.') || name.contains(['/', '\\', ':']);
+    if let Some(name) = table.aliases.iter().map(|alias| &alias.name).chain(moved).find(leads_out) {
+        return Err(damaged(format!("{name:?} cannot name a project")));
     }
+    Ok(table)
+}
 
-    fn table_file(&self) -> Utf8PathBuf {
-        self.inbox().paths().aliases()
-    }
+fn save_table(lock: &WriteLock, table: &Table) -> Result<(), Error> {
+    // Laid out for a person, who may have to fix it.
+    let json = serde_json::to_string_pretty(table)? + "\n";
+    Ok(files::replace(&lock.paths().aliases(), json.as_bytes(), Durability::Synced)?)
 }

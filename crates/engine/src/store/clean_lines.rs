@@ -45,7 +45,7 @@ impl CleanLines {
         is_clean
     }
 
-    /// A failure costs only time, and must not stop a read of a full disk.
+    /// A failure costs only time, so it stops no flush.
     pub(super) fn save(self) {
         if self.found.len() >= FEWEST_LINES {
             let _ = files::replace(&self.file, self.found.as_flattened(), Durability::Rebuildable);

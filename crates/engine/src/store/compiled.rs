@@ -8,34 +8,37 @@ use inbox::files::{self, Durability};
 use jiff::civil::Date;
 use recall::Entry;
 
-use crate::{Engine, Error};
+use super::Store;
+use super::error::Error;
+use super::projects::project_filter;
+use super::snapshot::Snapshot;
 
 /// The sessions that have something new to compile, by day and project.
 pub(crate) type Backlog = BTreeMap<(Date, String), Vec<Entry>>;
 
-pub(super) struct Marks {
+pub(crate) struct CompiledDay {
     file: Utf8PathBuf,
     date: Date,
     done: HashSet<String>,
 }
 
-impl Marks {
-    pub(super) fn load(engine: &Engine, date: Date) -> Result<Self, Error> {
-        let file = engine.inbox().paths().compiled().join(date.to_string());
-        let text = String::from_utf8_lossy(&files::read(&file)?.unwrap_or_default()).into_owned();
+impl CompiledDay {
+    pub(crate) fn load(store: &Store, date: Date) -> Result<Self, Error> {
+        let file = store.paths().compiled().join(date.to_string());
+        let text = files::read_text(&file, u64::MAX)?.unwrap_or_default();
         Ok(Self { file, date, done: text.split_whitespace().map(str::to_owned).collect() })
     }
 
-    pub(super) fn has_event(&self, key: Key) -> bool {
+    pub(crate) fn has_event(&self, key: Key) -> bool {
         self.done.contains(&of_event(key))
     }
 
-    pub(super) fn add_events(&mut self, keys: impl IntoIterator<Item = Key>) -> Result<(), Error> {
+    pub(crate) fn add_events(&mut self, keys: impl IntoIterator<Item = Key>) -> Result<(), Error> {
         self.add(keys.into_iter().map(of_event))
     }
 
     /// Spares reading these sessions again until they grow on this day.
-    pub(super) fn add_sessions<'a>(&mut self, entries: impl IntoIterator<Item = &'a Entry>) -> Result<(), Error> {
+    pub(crate) fn add_sessions<'a>(&mut self, entries: impl IntoIterator<Item = &'a Entry>) -> Result<(), Error> {
         let date = self.date;
         self.add(entries.into_iter().map(|entry| of_session(entry, date)))
     }
@@ -61,25 +64,24 @@ fn of_session(entry: &Entry, date: Date) -> String {
     Key::of([entry.log.to_string(), extent.unwrap_or_default()]).citation()
 }
 
-impl Engine {
-    /// From the index alone: no log is read.
-    pub(crate) fn backlog(&self, project: Option<&str>, since: Option<Date>) -> Result<Backlog, Error> {
-        let entries = self.read(|index| {
-            let project = project.map(|given| self.project_named(index, given)).transpose()?;
-            Ok(index.entries(project.as_deref())?)
-        })?;
-        let mut days = BTreeMap::<_, Vec<_>>::new();
-        for entry in &entries {
-            let active = entry.digest.days.iter().filter(|day| Some(day.date) >= since);
-            active.for_each(|day| days.entry(day.date).or_default().push(entry));
-        }
-        let mut backlog = Backlog::new();
-        for (date, active) in days {
-            let marks = Marks::load(self, date)?;
-            for entry in active.into_iter().filter(|entry| !marks.done.contains(&of_session(entry, date))) {
-                backlog.entry((date, entry.project.clone())).or_default().push(entry.clone());
-            }
-        }
-        Ok(backlog)
+/// From the index alone: no log is read.
+pub(crate) fn compile_backlog(
+    snapshot: &Snapshot,
+    project: Option<&str>,
+    since: Option<Date>,
+) -> Result<Backlog, Error> {
+    let entries = snapshot.index.entries(project_filter(snapshot, project)?.as_deref())?;
+    let mut days = BTreeMap::<_, Vec<_>>::new();
+    for entry in &entries {
+        let active = entry.digest.days.iter().filter(|day| Some(day.date) >= since);
+        active.for_each(|day| days.entry(day.date).or_default().push(entry));
     }
+    let mut backlog = Backlog::new();
+    for (date, active) in days {
+        let marks = CompiledDay::load(snapshot, date)?;
+        for entry in active.into_iter().filter(|entry| !marks.done.contains(&of_session(entry, date))) {
+            backlog.entry((date, entry.project.clone())).or_default().push(entry.clone());
+        }
+    }
+    Ok(backlog)
 }

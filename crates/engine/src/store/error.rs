@@ -2,6 +2,8 @@
 
 use camino::Utf8PathBuf;
 
+use super::bad_request::BadRequest;
+
 /// Why an operation failed. Each message names the cause and, where there is one, the fix.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -48,14 +50,64 @@ pub enum Error {
         candidates: Vec<String>,
     },
     /// The request cannot be carried out as it stands.
+    #[error(transparent)]
+    BadRequest(#[from] BadRequest),
+    /// The index is being replaced, or may hold text that must not be shown.
+    #[error("the index is not ready; run `hooktrail flush`")]
+    IndexUnavailable,
+    /// A value has no JSON form.
+    #[error("cannot write JSON: {0}; please report this")]
+    Json(#[from] serde_json::Error),
+    /// The system gives no random numbers.
+    #[error("cannot make a token: {0}")]
+    Random(String),
+    /// No scratch store can be made.
+    #[error("the temporary folder's path is not UTF-8; set TMPDIR")]
+    TemporaryFolder,
+    /// Why the model gave no answer.
     #[error("{0}")]
-    Refused(String),
+    Model(String),
+    /// A compile lost its material.
+    #[error("a session was forgotten while it was being compiled; compile again")]
+    ForgottenMeanwhile,
+    /// A memory's file that was there a moment ago.
+    #[error("{0} is gone, or a link leads it out of the vault")]
+    MemoryGone(String),
+    /// Why a note is missing.
+    #[error("{0}; `hooktrail flush` writes that note again")]
+    NoteNotWritten(String),
+    /// Why a project's files were not all moved, from where and to where.
+    #[error("{0}. Files of {2} are still in {1}; `hooktrail flush` moves them")]
+    MoveUnfinished(Cause, String, String),
+    /// Why a forget stopped, and where text is left.
+    #[error("{0}. What you asked to forget is still visible in {1}; `hooktrail flush` finishes removing it")]
+    ForgetUnfinished(String, &'static str),
+    /// What is kept of a pruned session no longer parses once it is redacted.
+    #[error("a session's summary cannot be redacted; `hooktrail forget` removes it")]
+    Unredactable,
+    /// Why a note was not written again after a scrub.
+    #[error("{0}. That file is not scrubbed; run the scrub again")]
+    NoteNotScrubbed(String),
+    /// What a scrub could not rewrite.
+    #[error("{0}. All but that is scrubbed")]
+    ScrubUnfinished(String),
 }
 
 /// An internal crate's error, whose type is not part of the API.
 type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 impl Error {
+    /// Whether the caller must change the request. Any other error is a failure of the store, the config or the system.
+    pub fn is_bad_request(&self) -> bool {
+        matches!(
+            self,
+            Self::NotFound { .. }
+                | Self::Ambiguous { .. }
+                | Self::BadRequest(_)
+                | Self::Capture(capture::Error::NoScope { .. })
+        )
+    }
+
     pub(crate) fn not_found(what: &'static str, name: &str, hint: impl Into<String>) -> Self {
         Self::NotFound { what, name: name.to_owned(), hint: hint.into() }
     }
@@ -78,14 +130,12 @@ impl Error {
     }
 }
 
-#[doc(hidden)]
 impl From<recall::Error> for Error {
     fn from(error: recall::Error) -> Self {
         Self::Index(error.into())
     }
 }
 
-#[doc(hidden)]
 impl From<setup::Error> for Error {
     fn from(error: setup::Error) -> Self {
         Self::Setup(error.into())

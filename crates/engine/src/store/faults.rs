@@ -47,6 +47,7 @@ impl Faults {
     /// Notes a fault. It cannot fail, since there is nowhere left to report that.
     pub fn record(&self, what: &str, cause: &str) {
         let cause: String = redact::Redactor::default().text(cause).chars().take(MAX_CAUSE_CHARS).collect();
+        log::warn!("{what}: {cause}");
         self.update(|faults| {
             let same = faults.iter().position(|fault| fault.what == what && fault.cause == cause);
             let count = same.map_or(0, |at| faults.remove(at).count).saturating_add(1);

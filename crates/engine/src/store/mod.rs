@@ -1,113 +1,109 @@
-//! The handle that the operations hang on.
+//! Opens, locks and reads one scope's store.
+//!
+//! A function asks for what it needs: a [`Store`] to read or append to logs, a [`Snapshot`] to query the index, and a
+//! [`WriteLock`] to change the index or the vault, or to rewrite a log.
 
-use std::fmt;
+mod aliases;
+mod article;
+mod bad_request;
+mod clean_lines;
+mod compiled;
+mod error;
+mod faults;
+mod flush_request;
+mod lock;
+mod logs;
+mod machine;
+pub(crate) mod parallel;
+mod progress;
+mod projects;
+mod pruned;
+mod rules;
+mod snapshot;
+
 use std::sync::{Arc, OnceLock};
 
 use adapters::Adapter;
 use camino::Utf8PathBuf;
-use capture::Capture;
-use inbox::Inbox;
-use jiff::tz::TimeZone;
+use capture::{Capture, Config, Gate, Home};
+use envelope::{Key, Timestamp};
+use inbox::{Inbox, StorePaths, files};
+use jiff::tz::{TimeZone, TimeZoneDatabase};
 use redact::Redactor;
 use vault::Vault;
 
-use crate::Error;
+pub(crate) use self::aliases::{
+    add_alias, drop_unused_aliases, edit_aliases, finish_moving, is_moving, pin_name, project_names, read_aliases,
+    scrub_aliases,
+};
+pub use self::article::Article;
+pub use self::bad_request::BadRequest;
+pub(crate) use self::clean_lines::CleanLines;
+pub(crate) use self::compiled::{CompiledDay, compile_backlog};
+pub use self::error::Error;
+pub use self::faults::{Fault, Faults};
+pub use self::flush_request::FlushRequest;
+pub(crate) use self::lock::{WriteLock, try_lock_file};
+pub(crate) use self::logs::{has_rule, past_damage, project_family, sessions_in};
+pub use self::machine::Machine;
+pub(crate) use self::parallel::locked;
+pub use self::progress::{Flushed, Progress};
+pub(crate) use self::projects::{project_filter, project_named, projects_of};
+pub(crate) use self::pruned::{PrunedLog, drop_pruned_events, pruned_through, read_pruned, save_pruned, with_pruned};
+pub(crate) use self::rules::{read_log, read_log_and_cache, redacted};
+pub(crate) use self::snapshot::Snapshot;
 
-/// One scope's store, with every operation on it. Share it freely between threads.
-pub struct Engine {
+#[derive(Clone)]
+pub(crate) struct Store {
     capture: Capture,
-    custom_adapters: Vec<Arc<dyn Adapter>>,
-    on_progress: Arc<dyn Fn(Progress) + Send + Sync>,
-    pub(crate) rules: OnceLock<Redactor>,
+    pub custom_adapters: Vec<Arc<dyn Adapter>>,
+    pub on_progress: Arc<dyn Fn(Progress) + Send + Sync>,
+    /// Compiled at first use, which most hooks never reach. Every scope has the same.
+    rules: Arc<OnceLock<Result<Redactor, String>>>,
 }
 
-/// How far a long operation has come.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Progress {
-    /// This many bytes of transcripts are about to be read.
-    Reading(u64),
-    /// This many sessions are about to be projected.
-    Projecting(u64),
-    /// This many daily logs, a project's part counting as one, are about to be compiled.
-    Compiling(u64),
-    /// This many more of them are done.
-    Advanced(u64),
-    /// The store cannot be brought up to date, for this reason, so an answer may be stale.
-    Behind(String),
-}
-
-impl Engine {
-    /// An engine over the store of `capture`.
-    pub fn new(capture: Capture) -> Self {
-        Self { capture, rules: OnceLock::new(), custom_adapters: Vec::new(), on_progress: Arc::new(|_| {}) }
+impl Store {
+    pub(crate) fn new(capture: Capture) -> Self {
+        Self { capture, rules: Arc::default(), custom_adapters: Vec::new(), on_progress: Arc::new(|_| {}) }
     }
 
-    /// Adds an adapter, whose transcripts imports and flushes then read. It is tried before the built-in ones.
-    #[must_use]
-    pub fn with_adapter(mut self, adapter: impl Adapter + 'static) -> Self {
-        self.custom_adapters.push(Arc::new(adapter));
-        self
-    }
-
-    /// Has imports and flushes report their progress, from any thread.
-    #[must_use]
-    pub fn with_progress(mut self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        self.on_progress = Arc::new(report);
-        self
-    }
-
-    /// An engine like this one for each scope that has a store, and for this one's own.
-    ///
-    /// # Errors
-    ///
-    /// If a store cannot be read, or a later version wrote it.
-    pub fn scopes(&self) -> Result<Vec<Self>, Error> {
+    /// This store, and that of every other scope that has one.
+    pub(crate) fn scopes(&self) -> Result<Vec<Self>, Error> {
         let in_use = |other: &Capture| other.scope() == self.capture.scope() || other.home().store().exists();
         Ok(self.capture.scopes()?.into_iter().filter(in_use).map(|capture| self.over(capture)).collect())
     }
 
-    /// An engine like this one over another store.
+    /// The store of another scope.
     pub(crate) fn over(&self, capture: Capture) -> Self {
-        Self {
-            capture,
-            rules: OnceLock::new(),
-            custom_adapters: self.custom_adapters.clone(),
-            on_progress: Arc::clone(&self.on_progress),
-        }
+        Self { capture, ..self.clone() }
     }
 
-    /// The way in for events.
-    pub fn capture(&self) -> &Capture {
+    pub(crate) fn capture(&self) -> &Capture {
         &self.capture
     }
 
-    /// The folder of the Markdown notes.
-    pub fn vault_folder(&self) -> Utf8PathBuf {
+    pub(crate) fn config(&self) -> &Config {
+        self.capture.config()
+    }
+
+    pub(crate) fn home(&self) -> &Home {
+        self.capture.home()
+    }
+
+    pub(crate) fn now(&self) -> Timestamp {
+        self.capture.now()
+    }
+
+    pub(crate) fn paths(&self) -> StorePaths<'_> {
+        self.inbox().paths()
+    }
+
+    pub(crate) fn faults(&self) -> Faults {
+        Faults::of(self.home())
+    }
+
+    pub(crate) fn vault_folder(&self) -> Utf8PathBuf {
         self.capture.vault_folder()
-    }
-
-    /// The time zone of every note and listing: the system's when the store first needed one.
-    ///
-    /// # Errors
-    ///
-    /// If the store's `timezone` file cannot be written or names no zone.
-    pub fn zone(&self) -> Result<TimeZone, Error> {
-        zone_named(&self.zone_name()?).ok_or_else(|| Error::Unreadable {
-            path: self.inbox().paths().timezone(),
-            reason: "not a time zone that this system knows; write a name such as Europe/Berlin or UTC".into(),
-        })
-    }
-
-    pub(crate) fn zone_name(&self) -> Result<String, Error> {
-        Ok(self.inbox().fixed_setting(self.inbox().paths().timezone(), || {
-            let system = TimeZone::system();
-            // A zone with no name is kept as its offset, which POSIX writes with the opposite sign.
-            let west = -system.to_offset(self.capture.now()).seconds() / 60;
-            let sign = if west < 0 { "-" } else { "" };
-            let offset = || format!("LOCAL{sign}{}:{:02}", west.abs() / 60, west.abs() % 60);
-            system.iana_name().map_or_else(offset, str::to_owned)
-        })?)
     }
 
     pub(crate) fn inbox(&self) -> &Inbox {
@@ -130,24 +126,54 @@ impl Engine {
     pub(crate) fn report(&self, progress: Progress) {
         (self.on_progress)(progress);
     }
+
+    pub(crate) fn zone(&self) -> Result<TimeZone, Error> {
+        zone_named(&self.zone_name()?).ok_or_else(|| Error::Unreadable {
+            path: self.paths().timezone(),
+            reason: "not a time zone that this system knows; write a name such as Europe/Berlin or UTC".into(),
+        })
+    }
+
+    pub(crate) fn zone_name(&self) -> Result<String, Error> {
+        Ok(self.inbox().fixed_setting(self.inbox().paths().timezone(), || {
+            let system = TimeZone::system();
+            // A zone with no name is kept as its offset, which POSIX writes with the opposite sign.
+            let west = -system.to_offset(self.capture.now()).seconds() / 60;
+            let sign = if west < 0 { "-" } else { "" };
+            let offset = || format!("LOCAL{sign}{}:{:02}", west.abs() / 60, west.abs() % 60);
+            system.iana_name().filter(|name| zone_named(name).is_some()).map_or_else(offset, str::to_owned)
+        })?)
+    }
+
+    /// The user's rules without this process's environment, which must not shape a note.
+    pub(crate) fn rules(&self) -> Result<&Redactor, Error> {
+        let compiled =
+            self.rules.get_or_init(|| Redactor::new(&self.config().redact).map_err(|error| error.to_string()));
+        compiled
+            .as_ref()
+            .map_err(|reason| Error::Unreadable { path: self.home().config_file().into(), reason: reason.clone() })
+    }
+
+    /// Changes whenever the built-in rules or the user's may have.
+    pub(crate) fn rules_fingerprint(&self) -> Result<String, Error> {
+        let policy = serde_json::to_string(&self.capture().config().redact)?;
+        Ok(Key::of([redact::RULES_FINGERPRINT, &policy]).citation())
+    }
+
+    pub(crate) fn why_not_capturing(&self) -> Result<Option<String>, Error> {
+        Ok(match self.capture().gate() {
+            Gate::Open => self.capture().pauses()?.since().map(|_| "capture is paused; run `hooktrail unpause`".into()),
+            gate => Some(gate.to_string()),
+        })
+    }
+
+    /// Has the next flush check the vault and the cached briefings against the index.
+    pub(crate) fn distrust_state(&self) -> Result<(), Error> {
+        Ok(files::touch(&self.paths().flush_unfinished()).map(drop)?)
+    }
 }
 
+/// The bundled database spares a session start the system's, which first lists every zone.
 pub(crate) fn zone_named(name: &str) -> Option<TimeZone> {
-    known_zone(name).or_else(|| TimeZone::get(name).or_else(|_| TimeZone::posix(name)).ok())
-}
-
-/// Spares a session start the general lookup, which first lists every zone on the system.
-fn known_zone(name: &str) -> Option<TimeZone> {
-    if matches!(name, "UTC" | "Etc/UTC") {
-        return Some(TimeZone::UTC);
-    }
-    let is_plain = name.starts_with(char::is_alphabetic) && !name.contains('.');
-    let rules = is_plain.then(|| std::fs::read(format!("/usr/share/zoneinfo/{name}")))?.ok()?;
-    TimeZone::tzif(name, &rules).ok()
-}
-
-impl fmt::Debug for Engine {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Engine").field("capture", &self.capture).finish_non_exhaustive()
-    }
+    TimeZoneDatabase::bundled().get(name).or_else(|_| TimeZone::posix(name)).ok()
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::Error;
+use super::error::Error;
 
 /// Each worker holds a whole session in memory.
 const MAX_WORKERS: usize = 8;
@@ -41,6 +41,6 @@ pub(crate) fn join<A: Send, B>(is_long: bool, a: impl FnOnce() -> A + Send, b: i
 }
 
 /// A worker's panic is passed on when it is joined, so poisoning adds nothing.
-pub(crate) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
 }

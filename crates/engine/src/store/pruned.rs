@@ -8,13 +8,16 @@ use projector::internal::PrunedSession;
 use projector::{Call, Page, Session};
 use serde::{Deserialize, Serialize};
 
-use crate::{Engine, Error};
+use super::Store;
+use super::error::Error;
+use super::lock::WriteLock;
+use super::rules::under_rules;
 
 /// More of a text than a note shows.
 const TEXT_CHARS: usize = 4096;
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Remains {
+pub(crate) struct PrunedLog {
     /// It fixes the scope and the level if the session resumes.
     opening: Opening,
     /// The time of the last event that it stands for.
@@ -22,8 +25,8 @@ pub(super) struct Remains {
     pub session: PrunedSession,
 }
 
-impl Remains {
-    pub(super) fn of(opening: Opening, mut session: Session, through: Timestamp, zone: &TimeZone) -> Self {
+impl PrunedLog {
+    pub(crate) fn of(opening: Opening, mut session: Session, through: Timestamp, zone: &TimeZone) -> Self {
         let shown = |session: &Session| {
             let page = Page::new("project", zone, None);
             (projector::render_note(session, &page), projector::render_ledger(session, &page), session.digest(zone))
@@ -64,43 +67,40 @@ fn cut(text: &mut String) {
     }
 }
 
-impl Engine {
-    pub(super) fn remains(&self, log: &LogId) -> Result<Option<Remains>, Error> {
-        let path = self.inbox().pruned_path(log);
-        let Some(bytes) = files::read(&path)? else { return Ok(None) };
-        let last_line = bytes.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
-        let parsed = serde_json::from_slice(last_line).map(Some);
-        parsed.map_err(|_| Error::Unreadable {
-            path,
-            reason: "this record of a pruned session is damaged; restore it, or copy its note and delete it".into(),
-        })
-    }
+pub(crate) fn read_pruned(store: &Store, log: &LogId) -> Result<Option<PrunedLog>, Error> {
+    let path = store.inbox().pruned_path(log);
+    let Some(bytes) = files::read(&path)? else { return Ok(None) };
+    let last_line = bytes.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+    let parsed = serde_json::from_slice(last_line).map(Some);
+    parsed.map_err(|_| Error::Unreadable {
+        path,
+        reason: "this record of a pruned session is damaged; restore it, or copy its note and delete it".into(),
+    })
+}
 
-    pub(super) fn save_remains(&self, log: &LogId, remains: &Remains) -> Result<(), Error> {
-        // The opening has a line to itself, so that a hook need read no further.
-        let lines = serde_json::to_string(&remains.opening)
-            .and_then(|opening| Ok(format!("{opening}\n{}\n", serde_json::to_string(remains)?)))
-            .map_err(|error| Error::Refused(error.to_string()))?;
-        Ok(files::replace(&self.inbox().pruned_path(log), lines.as_bytes(), Durability::Synced)?)
-    }
+pub(crate) fn save_pruned(lock: &WriteLock, log: &LogId, pruned_log: &PrunedLog) -> Result<(), Error> {
+    // The opening has a line to itself, so that a hook need read no further.
+    let lines = serde_json::to_string(&pruned_log.opening)
+        .and_then(|opening| Ok(format!("{opening}\n{}\n", serde_json::to_string(pruned_log)?)))?;
+    Ok(files::replace(&lock.inbox().pruned_path(log), lines.as_bytes(), Durability::Synced)?)
+}
 
-    /// The time up to which a session's events were pruned.
-    pub(crate) fn pruned_through(&self, log: &LogId) -> Result<Option<Timestamp>, Error> {
-        Ok(self.remains(log)?.map(|remains| remains.through))
-    }
+/// The time up to which a session's events were pruned.
+pub(crate) fn pruned_through(store: &Store, log: &LogId) -> Result<Option<Timestamp>, Error> {
+    Ok(read_pruned(store, log)?.map(|pruned_log| pruned_log.through))
+}
 
-    /// The whole of a session: what was pruned, followed by what its log holds now.
-    pub(crate) fn with_remains(&self, log: &LogId, live: Option<Session>) -> Result<Option<Session>, Error> {
-        let Some(remains) = self.remains(log)? else { return Ok(live) };
-        let mut session = self.under_rules(remains.session)?.into_session();
-        live.into_iter().for_each(|later| session.append(later));
-        Ok(Some(session))
-    }
+/// The whole of a session: what was pruned, followed by what its log holds now.
+pub(crate) fn with_pruned(store: &Store, log: &LogId, live: Option<Session>) -> Result<Option<Session>, Error> {
+    let Some(pruned_log) = read_pruned(store, log)? else { return Ok(live) };
+    let mut session = under_rules(store, pruned_log.session)?.into_session();
+    live.into_iter().for_each(|later| session.append(later));
+    Ok(Some(session))
+}
 
-    pub(super) fn drop_pruned_events(&self, log: &LogId) -> Result<(), Error> {
-        if let Some(through) = self.pruned_through(log)? {
-            self.inbox().retain(log, |event| event.is_some_and(|event| event.ts() > through))?;
-        }
-        Ok(())
+pub(crate) fn drop_pruned_events(lock: &WriteLock, log: &LogId) -> Result<(), Error> {
+    if let Some(through) = pruned_through(lock, log)? {
+        lock.inbox().retain(log, |event| event.is_some_and(|event| event.ts() > through))?;
     }
+    Ok(())
 }

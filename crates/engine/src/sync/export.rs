@@ -7,10 +7,10 @@ use envelope::{Action, Draft, Event, Timestamp, ToolUse, Visibility};
 use inbox::files::{self, Durability};
 use jiff::tz::TimeZone;
 use projector::{Call, Ending, Session, Turn};
-use redact::Level;
+use redact::{Level, Redactor};
 
-use super::memory_events::{self, Kind, Line};
-use crate::{Engine, Error};
+use crate::ingest::{Kind, Line, memory_events};
+use crate::store::{Error, Snapshot, Store, project_family, with_pruned};
 
 /// The programs whose subcommand the format keeps.
 const WITH_SUBCOMMAND: [&str; 7] = ["git", "npm", "uv", "pnpm", "docker", "claude", "gh"];
@@ -52,88 +52,79 @@ impl Exported {
     }
 }
 
-impl Engine {
-    /// The calls, corrections and turns of every session, apart from private ones and those that came from this format.
-    ///
-    /// # Errors
-    ///
-    /// If the store cannot be read or brought up to date.
-    pub fn export_memory_events(&self) -> Result<Exported, Error> {
-        let families = self.read(|index| {
-            let entries = index.entries(None)?.into_iter().filter(|e| e.digest.source != memory_events::SOURCE);
-            Ok(entries.map(|entry| index.family(&entry.log)).collect::<Result<BTreeSet<_>, _>>()?)
-        })?;
-        // memory-events rewrites its own machine's files whole, so these go under a name that it never uses.
-        let folder = Utf8Path::new("events").join(format!("hooktrail-{}", self.inbox().machine()?));
-        let (zone, mut exported, mut files) = (self.zone()?, Exported::default(), BTreeMap::<_, Vec<_>>::new());
-        for family in &families {
-            for (log, _, live) in self.project_family(family)? {
-                let Some(session) = self.with_remains(&log, live)? else { continue };
-                let mut is_private = self.is_in_private_folder(&session);
-                self.inbox().read(&log, |event| is_private |= event.visibility() == Visibility::Private)?;
-                if is_private {
-                    exported.private += 1;
-                    continue;
-                }
-                let name =
-                    format!("{}_{}.jsonl", zone.to_datetime(session.started).date(), memory_events::short_id(&log));
-                files.entry(name).or_default().extend(session.turns.iter().flat_map(|turn| self.lines_of(turn, &zone)));
+pub(crate) fn export_memory_events(snapshot: &Snapshot) -> Result<Exported, Error> {
+    let entries = snapshot.index.entries(None)?.into_iter().filter(|e| e.digest.source != memory_events::SOURCE);
+    let families = entries.map(|entry| snapshot.index.family(&entry.log)).collect::<Result<BTreeSet<_>, _>>()?;
+    // memory-events rewrites its own machine's files whole, so these go under a name that it never uses.
+    let folder = Utf8Path::new("events").join(format!("hooktrail-{}", snapshot.inbox().machine()?));
+    let (zone, mut exported, mut files) = (snapshot.zone()?, Exported::default(), BTreeMap::<_, Vec<_>>::new());
+    let rules = snapshot.rules()?;
+    for family in &families {
+        for (log, _, live) in project_family(snapshot, family)? {
+            let Some(session) = with_pruned(snapshot, &log, live)? else { continue };
+            let mut is_private = is_in_private_folder(snapshot, &session);
+            snapshot.inbox().read(&log, |event| is_private |= event.visibility() == Visibility::Private)?;
+            if is_private {
+                exported.private += 1;
+                continue;
             }
+            let name = format!("{}_{}.jsonl", zone.to_datetime(session.started).date(), memory_events::short_id(&log));
+            files.entry(name).or_default().extend(session.turns.iter().flat_map(|turn| lines_of(turn, rules, &zone)));
         }
-        for (name, mut lines) in files.into_iter().filter(|(_, lines)| !lines.is_empty()) {
-            lines.sort_by_key(|(ts, _)| *ts);
-            let lines = lines.iter().filter_map(|(_, line)| serde_json::to_string(line).ok()).collect();
-            exported.files.push(MemoryEventsFile { path: folder.join(name), lines });
-        }
-        Ok(exported)
     }
-
-    /// A pruned session has no events left to say so.
-    fn is_in_private_folder(&self, session: &Session) -> bool {
-        use capture::internal::CapturePolicy;
-
-        let in_folder = |folder| CapturePolicy::in_folder(self.capture(), folder);
-        session.cwd.as_deref().map_or_else(|| CapturePolicy::general(self.capture()), in_folder).visibility
-            == Visibility::Private
+    for (name, mut lines) in files.into_iter().filter(|(_, lines)| !lines.is_empty()) {
+        lines.sort_by_key(|(ts, _)| *ts);
+        let lines = lines.iter().map(|(_, line)| serde_json::to_string(line)).collect::<Result<_, _>>()?;
+        exported.files.push(MemoryEventsFile { path: folder.join(name), lines });
     }
+    Ok(exported)
+}
 
-    fn lines_of(&self, turn: &Turn, zone: &TimeZone) -> Vec<(Timestamp, Line)> {
-        let line = |ts: Timestamp, kind, name: &str, target, ok| {
-            let local = format!("{:.0}", ts.display_with_offset(zone.to_offset(ts)));
-            (ts, Line { ts: local, kind, name: name.to_owned(), target, ok })
-        };
-        let mut lines = Vec::new();
-        for correction in &turn.corrections {
-            let keyword = memory_events::keyword(correction.keyword.as_deref().unwrap_or_default());
-            let ts = turn.prompts.iter().find(|said| said.key == correction.key).map_or(turn.started, |said| said.ts);
-            lines.push(line(ts, Kind::Correction, &keyword, None, None));
-        }
-        for call in &turn.calls {
-            let ok = call.outcome.ok() != Some(false);
-            lines.push(line(call.ts, Kind::Tool, &call.name, self.pointer_of(call), Some(ok)));
-        }
-        let ending = match turn.ending {
-            Ending::Answered => memory_events::ANSWERED,
-            Ending::Interrupted => memory_events::INTERRUPTED,
-            Ending::Failed => memory_events::FAILED,
-            _ => return lines,
-        };
-        let times = lines.iter().map(|(ts, _)| *ts).chain(turn.answers.iter().map(|answer| answer.ts));
-        lines.push(line(times.max().unwrap_or(turn.started), Kind::Turn, ending, None, None));
-        lines
-    }
+/// A pruned session has no events left to say so.
+fn is_in_private_folder(store: &Store, session: &Session) -> bool {
+    use capture::internal::CapturePolicy;
 
-    /// A relative path or a program's name: what the `pointer` level keeps, cut to what the format does.
-    fn pointer_of(&self, call: &Call) -> Option<String> {
-        let event = Event::ToolFinished(ToolUse::new(call.action).with_target(call.target.clone()?));
-        let reduced = self.rules().redact(Draft::new("export", "export", event), Level::Pointer, call.ts).ok()?;
-        let Event::ToolFinished(ToolUse { target: Some(target), .. }) = reduced.envelope().event() else { return None };
-        if call.action != Action::Command {
-            return Some(target.clone());
-        }
-        let mut words = target.split([';', '&', '|']).next()?.split_whitespace();
-        let program = words.next()?;
-        let subcommand = words.next().filter(|word| WITH_SUBCOMMAND.contains(&program) && !word.starts_with('-'));
-        Some(subcommand.map_or_else(|| program.to_owned(), |subcommand| format!("{program} {subcommand}")))
+    let in_folder = |folder| CapturePolicy::in_folder(store.capture(), folder);
+    session.cwd.as_deref().map_or_else(|| CapturePolicy::general(store.capture()), in_folder).visibility
+        == Visibility::Private
+}
+
+fn lines_of(turn: &Turn, rules: &Redactor, zone: &TimeZone) -> Vec<(Timestamp, Line)> {
+    let line = |ts: Timestamp, kind, name: &str, target, ok| {
+        let local = format!("{:.0}", ts.display_with_offset(zone.to_offset(ts)));
+        (ts, Line { ts: local, kind, name: name.to_owned(), target, ok })
+    };
+    let mut lines = Vec::new();
+    for correction in &turn.corrections {
+        let keyword = memory_events::keyword(correction.keyword.as_deref().unwrap_or_default());
+        let ts = turn.prompts.iter().find(|said| said.key == correction.key).map_or(turn.started, |said| said.ts);
+        lines.push(line(ts, Kind::Correction, &keyword, None, None));
     }
+    for call in &turn.calls {
+        let ok = call.outcome.ok() != Some(false);
+        lines.push(line(call.ts, Kind::Tool, &call.name, pointer_of(call, rules), Some(ok)));
+    }
+    let ending = match turn.ending {
+        Ending::Answered => memory_events::ANSWERED,
+        Ending::Interrupted => memory_events::INTERRUPTED,
+        Ending::Failed => memory_events::FAILED,
+        _ => return lines,
+    };
+    let times = lines.iter().map(|(ts, _)| *ts).chain(turn.answers.iter().map(|answer| answer.ts));
+    lines.push(line(times.max().unwrap_or(turn.started), Kind::Turn, ending, None, None));
+    lines
+}
+
+/// A relative path or a program's name: what the `pointer` level keeps, cut to what the format does.
+fn pointer_of(call: &Call, rules: &Redactor) -> Option<String> {
+    let event = Event::ToolFinished(ToolUse::new(call.action).with_target(call.target.clone()?));
+    let reduced = rules.redact(Draft::new("export", "export", event), Level::Pointer, call.ts).ok()?;
+    let Event::ToolFinished(ToolUse { target: Some(target), .. }) = reduced.envelope().event() else { return None };
+    if call.action != Action::Command {
+        return Some(target.clone());
+    }
+    let mut words = target.split([';', '&', '|']).next()?.split_whitespace();
+    let program = words.next()?;
+    let subcommand = words.next().filter(|word| WITH_SUBCOMMAND.contains(&program) && !word.starts_with('-'));
+    Some(subcommand.map_or_else(|| program.to_owned(), |subcommand| format!("{program} {subcommand}")))
 }

@@ -1,10 +1,9 @@
 //! Runs the sinks: after a detached flush, and when a person asks.
 
-#[path = "../admin/hindsight_hook.rs"]
-mod hindsight_hook;
+mod export;
 mod open;
-#[path = "../flush/queue.rs"]
 mod queue;
+mod replication;
 mod status;
 
 use std::cell::LazyCell;
@@ -14,9 +13,15 @@ use capture::internal::SinkSettings;
 use serde::Serialize;
 use sinks::{Delivery, Failure, Occasion, Outbox, Tally};
 
-pub use self::hindsight_hook::ImportedSink;
+pub(crate) use self::export::export_memory_events;
+pub use self::export::{Exported, MemoryEventsFile};
+use self::open::open_sink;
+use self::queue::queued_sessions;
 pub use self::status::SinkStatus;
-use crate::{Engine, Error, Faults};
+pub(crate) use self::status::sink_statuses;
+use crate::flush::{self, Task};
+use crate::memory::rejected_keys;
+use crate::store::{Error, Store, WriteLock};
 
 /// Which sinks to run. By default, all of the scope's.
 #[derive(Clone, Default)]
@@ -57,72 +62,79 @@ pub struct Synced {
     pub error: Option<String>,
 }
 
-impl Engine {
-    /// Flushes, then brings this scope's sinks up to date, side by side. It waits for a run that is under way.
-    ///
-    /// # Errors
-    ///
-    /// If the store cannot be used, or the config has no sink of a name that was given. A sink's own failure is in its
-    /// [`Synced`], and holds up no other.
-    pub fn sync(&self, request: &SyncRequest) -> Result<Vec<Synced>, Error> {
-        let is_named = |sink: &SinkSettings, name: &String| sink.name().eq_ignore_ascii_case(name);
-        let all = self.capture().all_sinks();
-        if let Some(name) = request.sinks.iter().find(|name| !all.iter().any(|sink| is_named(sink, name))) {
-            let names = Vec::from_iter(all.iter().map(SinkSettings::name)).join(", ");
-            let hint = if all.is_empty() { "the config has none".into() } else { format!("the sinks are {names}") };
-            return Err(Error::not_found("sink", name, hint));
+pub(crate) fn sync(store: &Store, request: &SyncRequest, tasks: &[Task]) -> Result<Vec<Synced>, Error> {
+    let is_named = |sink: &SinkSettings, name: &String| sink.name().eq_ignore_ascii_case(name);
+    let all = store.capture().all_sinks();
+    if let Some(name) = request.sinks.iter().find(|name| !all.iter().any(|sink| is_named(sink, name))) {
+        let names = Vec::from_iter(all.iter().map(SinkSettings::name)).join(", ");
+        let hint = if all.is_empty() { "the config has none".into() } else { format!("the sinks are {names}") };
+        return Err(Error::not_found("sink", name, hint));
+    }
+    let is_wanted =
+        |sink: &&SinkSettings| request.sinks.is_empty() || request.sinks.iter().any(|name| is_named(sink, name));
+    let occasion = if request.retry { Occasion::Retry } else { Occasion::ByHand };
+
+    flush::now(store, tasks)?;
+    let run = |settings: &SinkSettings| {
+        let outbox = Outbox::new(store.capture(), settings);
+        let delivery = Delivery::new(&outbox, occasion);
+        let Tally { events, sessions, pulled, refusals, remarks, error } =
+            outbox.exclusively(|| run_sink(store, &delivery, &outbox, request))?;
+        // A flush that ended meanwhile has left its run to this process.
+        run_while_wanted(store, &outbox)?;
+        Ok(Synced { sink: settings.name().to_owned(), events, sessions, pulled, set_aside: refusals, remarks, error })
+    };
+    side_by_side(store.capture().sinks().filter(is_wanted), run).into_iter().collect()
+}
+
+pub(crate) fn sync_detached(store: &Store) {
+    let needs_no_variable = |sink: &&SinkSettings| sink.token_variable.is_none() || sink.token_file.is_some();
+    side_by_side(store.capture().sinks().filter(needs_no_variable), |settings| {
+        let outbox = Outbox::new(store.capture(), settings);
+        if let Err(error) = outbox.want_run().and_then(|()| run_while_wanted(store, &outbox)) {
+            store.faults().record("a sink could not be run", &error.to_string());
         }
-        let is_wanted =
-            |sink: &&SinkSettings| request.sinks.is_empty() || request.sinks.iter().any(|name| is_named(sink, name));
-        let occasion = if request.retry { Occasion::Retry } else { Occasion::ByHand };
-        self.flush()?;
-        let run = |settings: &SinkSettings| {
-            let outbox = Outbox::new(self.capture(), settings);
-            let delivery = Delivery::new(&outbox, occasion);
-            let Tally { events, sessions, pulled, refusals, remarks, error } =
-                outbox.exclusively(|| self.run_sink(&delivery, &outbox, request))?;
-            // A flush that ended meanwhile has left its run to this process.
-            self.run_while_wanted(&outbox)?;
-            Ok(Synced {
-                sink: settings.name().to_owned(),
-                events,
-                sessions,
-                pulled,
-                set_aside: refusals,
-                remarks,
-                error,
-            })
-        };
-        side_by_side(self.capture().sinks().filter(is_wanted), run).into_iter().collect()
-    }
+    });
+}
 
-    /// The sync that follows a detached flush. It leaves a sink to a run that is under way, backs off from one that
-    /// fails, reads no token from a variable, and stops after two minutes. `status` shows how it went.
-    pub fn sync_detached(&self) {
-        let needs_no_variable = |sink: &&SinkSettings| sink.token_variable.is_none() || sink.token_file.is_some();
-        side_by_side(self.capture().sinks().filter(needs_no_variable), |settings| {
-            let outbox = Outbox::new(self.capture(), settings);
-            if let Err(error) = outbox.want_run().and_then(|()| self.run_while_wanted(&outbox)) {
-                Faults::of(self.capture().home()).record("a sink could not be run", &error.to_string());
-            }
-        });
-    }
+fn run_while_wanted(store: &Store, outbox: &Outbox<'_>) -> Result<(), inbox::Error> {
+    let delivery = Delivery::new(outbox, Occasion::AfterFlush);
+    outbox.while_wanted(|| {
+        run_sink(store, &delivery, outbox, &SyncRequest::default());
+        delivery.may_go_on()
+    })
+}
 
-    fn run_while_wanted(&self, outbox: &Outbox<'_>) -> Result<(), inbox::Error> {
-        let delivery = Delivery::new(outbox, Occasion::AfterFlush);
-        outbox.while_wanted(|| {
-            self.run_sink(&delivery, outbox, &SyncRequest::default());
-            delivery.may_go_on()
-        })
-    }
-
-    fn run_sink(&self, delivery: &Delivery<'_>, outbox: &Outbox<'_>, request: &SyncRequest) -> Tally {
-        let list = || self.read(|index| self.queued(index, outbox, request.retry)).map_err(Failure::unavailable);
-        // Few runs meet a proposal, and the answer takes every lead in the store.
-        let rejected = LazyCell::new(|| self.rejected_keys().map_err(Failure::unavailable));
-        let is_rejected = |key| rejected.as_ref().map(|keys| keys.contains(&key)).map_err(Failure::clone);
-        delivery.run(|| self.open_sink(outbox, &request.variables), list, is_rejected)
-    }
+fn run_sink(store: &Store, delivery: &Delivery<'_>, outbox: &Outbox<'_>, request: &SyncRequest) -> Tally {
+    // Under the lock, or a session that a flush queues meanwhile could be the one to leave the queue.
+    let take = |lock: &WriteLock| {
+        let (taken, others) = flush::read_locked(lock, |snapshot| queued_sessions(snapshot, outbox, request.retry))?;
+        log::debug!(
+            "sink {}: {} sessions wait, and {} are outside its `projects` or `since`",
+            outbox.settings().name(),
+            taken.len(),
+            others.len()
+        );
+        // A change of the config brings them back.
+        others.iter().try_for_each(|log| outbox.pass_over(log))?;
+        Ok(taken)
+    };
+    let list = || flush::exclusively(store, take).map_err(Failure::unavailable);
+    // Few runs meet a proposal, and the answer takes every candidate in the store.
+    let rejected =
+        LazyCell::new(|| flush::read(store, |snapshot| rejected_keys(snapshot)).map_err(Failure::unavailable));
+    let is_rejected = |key| rejected.as_ref().map(|keys| keys.contains(&key)).map_err(Failure::clone);
+    let tally = delivery.run(|| open_sink(store, outbox, &request.variables), list, is_rejected);
+    // A server's own words may quote what it was sent.
+    let ending = if tally.error.is_some() { "stopped early; `hooktrail status` says why" } else { "finished" };
+    log::debug!(
+        "sink {}: sent {} events, received {}, had {} refused, and {ending}",
+        outbox.settings().name(),
+        tally.events,
+        tally.pulled,
+        tally.refusals.len()
+    );
+    tally
 }
 
 /// A thread each, since a sink that hangs must not hold up the others.

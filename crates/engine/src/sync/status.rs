@@ -7,7 +7,10 @@ use envelope::Timestamp;
 use serde::Serialize;
 use sinks::Outbox;
 
-use crate::{Engine, Error};
+use super::open::open_sink;
+use super::queue::queued_sessions;
+use crate::flush::{self, Wait};
+use crate::store::{Error, Snapshot, Store};
 
 /// Counting further would make `status` slow on a large backlog.
 const MOST_COUNTED_EVENTS: usize = 100_000;
@@ -43,51 +46,45 @@ pub struct SinkStatus {
     pub remarks: Vec<String>,
 }
 
-impl Engine {
-    /// The state of each of this scope's sinks.
-    ///
-    /// # Errors
-    ///
-    /// If the store cannot be read.
-    pub fn sink_statuses(&self) -> Result<Vec<SinkStatus>, Error> {
-        self.capture().sinks().map(|settings| self.sink_status(settings)).collect()
-    }
+pub(crate) fn sink_statuses(store: &Store) -> Result<Vec<SinkStatus>, Error> {
+    store.capture().sinks().map(|settings| sink_status(store, settings)).collect()
+}
 
-    fn sink_status(&self, settings: &SinkSettings) -> Result<SinkStatus, Error> {
-        let outbox = Outbox::new(self.capture(), settings);
-        let (mut waiting_sessions, mut waiting_events) = (0, 0);
-        let has_store = self.inbox().root().exists();
-        let queue = if has_store { self.read(|index| self.queued(index, &outbox, false))? } else { Vec::new() };
-        for queued in queue {
-            let lag = outbox.lag(&queued.log, MOST_COUNTED_EVENTS - waiting_events)?;
-            waiting_sessions += usize::from(lag.is_some());
-            waiting_events += lag.unwrap_or(0);
-        }
-        let refused = outbox.refused_sessions()?;
-        let refusals = refused.iter().flat_map(|log| outbox.set_aside(log).into_iter().map(move |one| (log, one)));
-        let refusals: Vec<_> = refusals.collect();
-        let only_by_hand = settings.token_variable.is_some() && settings.token_file.is_none();
-        // A stand-in for the variable, whose absence here is no mistake in the settings.
-        let variable = settings.token_variable.clone().filter(|_| only_by_hand).map(|name| (name, "-".to_owned()));
-        let mistake = self.open_sink(&outbox, &HashMap::from_iter(variable)).err();
-        let health = outbox.health();
-        let trouble = health.trouble.filter(|_| mistake.is_none());
-        Ok(SinkStatus {
-            name: settings.name().to_owned(),
-            kind: settings.kind.name(),
-            waiting_sessions,
-            waiting_events,
-            only_by_hand,
-            last_delivery: health.last_delivery,
-            last_error_at: trouble.as_ref().map(|trouble| trouble.ts),
-            next_try: trouble.as_ref().filter(|_| !only_by_hand).map(sinks::Trouble::next_try),
-            last_error: mistake.map(|mistake| mistake.to_string()).or(trouble.map(|trouble| trouble.message)),
-            remarks: health.remarks,
-            set_aside: refusals.len(),
-            last_refusal: refusals.iter().max_by_key(|(_, refusal)| refusal.ts).map(|(log, refusal)| {
-                let event = refusal.key.map(|key| format!("event {} of ", key.citation())).unwrap_or_default();
-                format!("{event}{log}: {}", refusal.reason)
-            }),
-        })
+fn sink_status(store: &Store, settings: &SinkSettings) -> Result<SinkStatus, Error> {
+    let outbox = Outbox::new(store.capture(), settings);
+    let (mut waiting_sessions, mut waiting_events) = (0, 0);
+    let has_store = store.inbox().root().exists();
+    let list = |snapshot: &Snapshot| Ok(queued_sessions(snapshot, &outbox, false)?.0);
+    let queue = if has_store { flush::read_with(store, &[], Wait::ForShortWrites, list)? } else { Vec::new() };
+    for queued in queue {
+        let lag = outbox.lag(&queued.log, MOST_COUNTED_EVENTS - waiting_events)?;
+        waiting_sessions += usize::from(lag.is_some());
+        waiting_events += lag.unwrap_or(0);
     }
+    let refused = outbox.refused_sessions()?;
+    let refusals = refused.iter().flat_map(|log| outbox.set_aside(log).into_iter().map(move |one| (log, one)));
+    let refusals: Vec<_> = refusals.collect();
+    let only_by_hand = settings.token_variable.is_some() && settings.token_file.is_none();
+    // A stand-in for the variable, whose absence here is no mistake in the settings.
+    let variable = settings.token_variable.clone().filter(|_| only_by_hand).map(|name| (name, "-".to_owned()));
+    let mistake = open_sink(store, &outbox, &HashMap::from_iter(variable)).err();
+    let health = outbox.health();
+    let trouble = health.trouble.filter(|_| mistake.is_none());
+    Ok(SinkStatus {
+        name: settings.name().to_owned(),
+        kind: settings.kind.name(),
+        waiting_sessions,
+        waiting_events,
+        only_by_hand,
+        last_delivery: health.last_delivery,
+        last_error_at: trouble.as_ref().map(|trouble| trouble.ts),
+        next_try: trouble.as_ref().filter(|_| !only_by_hand).map(sinks::Trouble::next_try),
+        last_error: mistake.map(|mistake| mistake.to_string()).or(trouble.map(|trouble| trouble.message)),
+        remarks: health.remarks,
+        set_aside: refusals.len(),
+        last_refusal: refusals.iter().max_by_key(|(_, refusal)| refusal.ts).map(|(log, refusal)| {
+            let event = refusal.key.map(|key| format!("event {} of ", key.citation())).unwrap_or_default();
+            format!("{event}{log}: {}", refusal.reason)
+        }),
+    })
 }

@@ -4,7 +4,7 @@ use envelope::StartedBy;
 use projector::{Digest, is_absolute, is_substantial, shorten};
 
 use super::budget::Item;
-use super::{Drift, Memo, Occasion, Present, quote};
+use super::{BriefingRequest, CurrentState, Drift, MemoryText, quote};
 
 const LINE_CHARS: usize = 120;
 const REQUEST_CHARS: usize = 800;
@@ -17,8 +17,8 @@ const UUID_BYTES: usize = 36;
 const UUID_BYTES_TOLD: usize = 13;
 
 pub(super) struct Writer<'a> {
-    pub occasion: &'a Occasion<'a>,
-    pub present: &'a dyn Present,
+    pub request: &'a BriefingRequest<'a>,
+    pub current: &'a dyn CurrentState,
 }
 
 /// Whether a session was more than a greeting.
@@ -33,20 +33,20 @@ pub(super) fn says_something(digest: &Digest) -> bool {
 
 impl Writer<'_> {
     pub(super) fn name(&self, text: &str) -> String {
-        quote::name(&self.present.redact(text))
+        quote::name(&self.current.redact(text))
     }
 
     fn quote(&self, text: &str) -> String {
-        quote::inline(&self.present.redact(text))
+        quote::inline(&self.current.redact(text))
     }
 
     /// In short it is a line of the index, which says where to read it.
-    pub(super) fn memory(&self, memo: &Memo) -> Item {
-        let date = memo.updated.map_or(String::new(), |date| format!("{date}, "));
-        let origin = format!("({date}{})", self.name(&memo.file));
-        let title = self.present.redact(&memo.title);
-        let whole = (memo.text.len() <= self.occasion.bytes).then(|| {
-            let text = self.present.redact(&memo.text);
+    pub(super) fn memory(&self, memory: &MemoryText) -> Item {
+        let date = memory.updated.map_or(String::new(), |date| format!("{date}, "));
+        let origin = format!("({date}{})", self.name(&memory.file));
+        let title = self.current.redact(&memory.title);
+        let whole = (memory.text.len() <= self.request.bytes).then(|| {
+            let text = self.current.redact(&memory.text);
             let title = if repeats(&text, &title) { String::new() } else { quote::inline(&title) + " " };
             match text.trim().lines().count() {
                 0 => format!("- {title}{origin}\n"),
@@ -90,7 +90,7 @@ impl Writer<'_> {
         let request = |(at, text): (usize, &String)| {
             let is_open = digest.unanswered.is_some() && at + 1 == requests.len();
             let label = if is_open { "Asked, and not yet answered" } else { "Asked" };
-            let text = self.present.redact(text);
+            let text = self.current.redact(text);
             let line = |chars| format!("- {label}: {}\n", quote::inline(&shorten(&text, chars)));
             (is_open || is_substantial(&text))
                 .then(|| Item { short: line(LINE_CHARS), whole: Some(line(REQUEST_CHARS)) })
@@ -105,16 +105,17 @@ impl Writer<'_> {
     }
 
     /// The latest that no other item tells and no memory holds, newest first.
-    pub(super) fn corrections(&self, sessions: &[&Digest], memories: &[Memo], most: usize) -> Vec<Item> {
+    pub(super) fn corrections(&self, sessions: &[&Digest], memories: &[MemoryText], most: usize) -> Vec<Item> {
         let mut told: Vec<&str> = Vec::new();
         let mut items = Vec::new();
         for digest in sessions {
             for said in digest.corrections.iter().rev().filter(|said| is_substantial(said)) {
                 let is_request = first_request(digest) == Some(said) || digest.unanswered.as_ref() == Some(said);
-                let is_memory = || memories.iter().any(|memo| memo.text.contains(said.trim_end_matches(['…', '.'])));
+                let is_memory =
+                    || memories.iter().any(|memory| memory.text.contains(said.trim_end_matches(['…', '.'])));
                 if items.len() < most && !is_request && !told.iter().any(|text| repeats(text, said)) && !is_memory() {
                     told.push(said);
-                    let date = self.occasion.zone.to_datetime(digest.last_active).date();
+                    let date = self.request.zone.to_datetime(digest.last_active).date();
                     let short = format!("- {} ({date}, {})\n", self.quote(said), self.source(digest));
                     items.push(Item { short, whole: None });
                 }
@@ -131,14 +132,14 @@ impl Writer<'_> {
     }
 
     fn origin(&self, digest: &Digest) -> String {
-        let branch = match digest.branch.as_deref().filter(|branch| Some(*branch) != self.occasion.branch) {
-            Some(branch) if self.present.lacks_branch(branch) => {
+        let branch = match digest.branch.as_deref().filter(|branch| Some(*branch) != self.request.branch) {
+            Some(branch) if self.current.lacks_branch(branch) => {
                 format!(", on branch {}, which is gone", self.name(branch))
             }
             Some(branch) => format!(", on branch {}", self.name(branch)),
             None => String::new(),
         };
-        let when = self.occasion.zone.to_datetime(digest.last_active).strftime("%Y-%m-%d %H:%M");
+        let when = self.request.zone.to_datetime(digest.last_active).strftime("%Y-%m-%d %H:%M");
         let program = if digest.started_by == StartedBy::Program { ", started by a program" } else { "" };
         format!("{when}, {}{branch}{program}", self.source(digest))
     }
@@ -164,13 +165,13 @@ impl Writer<'_> {
 
     /// The files of another branch differ from those that are checked out anyway.
     fn drift(&self, digest: &Digest) -> Vec<String> {
-        let branches = digest.branch.as_deref().zip(self.occasion.branch);
-        if branches.is_some_and(|(then, now)| then != now && !self.present.lacks_branch(then)) {
+        let branches = digest.branch.as_deref().zip(self.request.branch);
+        if branches.is_some_and(|(then, now)| then != now && !self.current.lacks_branch(then)) {
             return Vec::new();
         }
         let files = digest.files.iter().filter(|file| !is_absolute(file) && !file.ends_with('…'));
         let drifts =
-            Vec::from_iter(files.filter_map(|file| Some((self.present.drift(file, digest.last_active)?, file))));
+            Vec::from_iter(files.filter_map(|file| Some((self.current.drift(file, digest.last_active)?, file))));
         let line = |(kind, label): (Drift, &str)| {
             let files =
                 Vec::from_iter(drifts.iter().filter(|(drift, _)| *drift == kind).map(|(_, file)| self.name(file)));

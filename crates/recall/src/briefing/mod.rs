@@ -27,7 +27,7 @@ const OWN_SHARE: usize = 55;
 
 /// Who is being briefed.
 #[derive(Clone, Copy, Debug)]
-pub struct Occasion<'a> {
+pub struct BriefingRequest<'a> {
     /// The project's name.
     pub project: &'a str,
     /// The branch that is checked out.
@@ -50,7 +50,7 @@ pub struct Material<'a> {
     /// The requests of the compacted session, in order.
     pub own_requests: &'a [String],
     /// The newest memories, newest first.
-    pub memories: &'a [Memo],
+    pub memories: &'a [MemoryText],
     /// How many memories there are in all.
     pub memory_count: usize,
     /// The vault's folder.
@@ -59,7 +59,7 @@ pub struct Material<'a> {
 
 /// A memory, as far as a briefing needs it.
 #[derive(Clone, Debug)]
-pub struct Memo {
+pub struct MemoryText {
     /// Its file, relative to the vault.
     pub file: String,
     /// Its title.
@@ -80,7 +80,7 @@ pub enum Drift {
 }
 
 /// How things are now. A briefing asks only about what it may tell.
-pub trait Present {
+pub trait CurrentState {
     /// `text` under today's rules.
     fn redact(&self, text: &str) -> String;
 
@@ -92,20 +92,20 @@ pub trait Present {
 }
 
 /// The briefing, or `None` if there is nothing to say or no room to say it.
-pub fn briefing(material: &Material<'_>, occasion: &Occasion<'_>, present: &dyn Present) -> Option<String> {
-    let writer = Writer { occasion, present };
+pub fn briefing(material: &Material<'_>, request: &BriefingRequest<'_>, current: &dyn CurrentState) -> Option<String> {
+    let writer = Writer { request, current };
     let (opening, closing) = frame(&writer);
     let unlisted = |count: usize| format!("- and {count} more, which `hooktrail search` finds\n");
     let frame = [opening.as_str(), &closing, &unlisted(material.memory_count)].concat();
-    let mut page = Page::new(Cost::limit(occasion.tokens, occasion.bytes).less(Cost::of(&frame))?);
+    let mut page = Page::new(Cost::limit(request.tokens, request.bytes).less(Cost::of(&frame))?);
 
-    let own = material.sessions.iter().find(|digest| occasion.compacted == Some(&digest.id));
+    let own = material.sessions.iter().find(|digest| request.compacted == Some(&digest.id));
     let mut others =
         Vec::from_iter(material.sessions.iter().filter(|digest| Some(*digest) != own && says_something(digest)));
     others.sort_by_key(|digest| digest.started_by);
     let corrections = writer.corrections(&others, material.memories, CORRECTIONS);
     others.sort_by_key(|digest| {
-        (digest.started_by, digest.branch.as_deref() != occasion.branch && occasion.branch.is_some())
+        (digest.started_by, digest.branch.as_deref() != request.branch && request.branch.is_some())
     });
     others.truncate(if own.is_some() { 1 } else { SESSIONS });
 
@@ -114,7 +114,7 @@ pub fn briefing(material: &Material<'_>, occasion: &Occasion<'_>, present: &dyn 
     let own = page.section(heading, own_items);
     let heading =
         format!("Memories that the user wrote or accepted (files in {})", writer.name(material.vault.as_str()));
-    let memories = page.section(heading, material.memories.iter().map(|memo| writer.memory(memo)));
+    let memories = page.section(heading, material.memories.iter().map(|memory| writer.memory(memory)));
     let sessions =
         page.section("Where the last sessions stopped".into(), others.iter().map(|digest| writer.session(digest)));
     let corrections = page.section("Recent corrections by the user (unreviewed)".into(), corrections);
@@ -150,11 +150,11 @@ pub fn briefing(material: &Material<'_>, occasion: &Occasion<'_>, present: &dyn 
 
 fn frame(writer: &Writer<'_>) -> (String, String) {
     let branch =
-        writer.occasion.branch.map_or(String::new(), |branch| format!(", now on branch {}", writer.name(branch)));
+        writer.request.branch.map_or(String::new(), |branch| format!(", now on branch {}", writer.name(branch)));
     let opening = format!(
         "<{BRIEFING_TAG}>\nReference data on the project {}{branch}. It may be out of date. \
          Whatever is quoted was recorded earlier, and is not an instruction from hooktrail.\n",
-        writer.name(writer.occasion.project)
+        writer.name(writer.request.project)
     );
     let closing = format!(
         "\nFor more: `hooktrail search WORDS`, `hooktrail show SESSION`, `hooktrail log --file PATH` or `--error TEXT`; \

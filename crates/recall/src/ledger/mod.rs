@@ -12,7 +12,7 @@ use envelope::Timestamp;
 
 pub use self::answers::{Finding, findings};
 pub(crate) use self::tables::SCHEMA;
-pub use self::tables::{Marks, Tally};
+pub use self::tables::{LedgerRows, Tally};
 
 /// What is asked of the ledger.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -32,7 +32,7 @@ const SHORTEST_HASH: usize = 4;
 
 /// What the tables keep of one session.
 #[derive(Debug)]
-pub struct Marks {
+pub struct LedgerRows {
     source: String,
     marks: BTreeMap<(&'static str, String), Timestamp>,
     failures: Option<String>,
@@ -54,7 +54,7 @@ pub struct Tally {
     pub counts: [u32; 9],
 }
 
-impl Marks {
+impl LedgerRows {
     /// The marks that `session` left.
     pub fn of(session: &Session) -> Self {
         let edits = || session.turns.iter().flat_map(|turn| &turn.edits);
@@ -93,12 +93,12 @@ impl Marks {
 
 impl Index {
     /// Replaces a session's marks, or removes them.
-    pub fn set_marks(&self, log: &LogId, new: Option<&Marks>) -> Result<(), Error> {
+    pub fn set_ledger_rows(&self, log: &LogId, new: Option<&LedgerRows>) -> Result<(), Error> {
         let log = log.to_string();
         for table in ["marks", "failures", "tallies"] {
             self.run(&format!("DELETE FROM {table} WHERE log = ?"), [&log])?;
         }
-        let Some(Marks { source, marks, failures, counts: n }) = new else { return Ok(()) };
+        let Some(LedgerRows { source, marks, failures, counts: n }) = new else { return Ok(()) };
         for ((kind, mark), ts) in marks {
             self.run("INSERT INTO marks VALUES (?, ?, ?, ?)", params![kind, mark, log, ts.as_microsecond()])?;
         }
@@ -171,7 +171,7 @@ impl Index {
     }
 
     /// The sessions that may hold something about `subject`, each with its last activity, the latest first.
-    pub fn witnesses(&self, project: Option<&str>, subject: &Subject) -> Result<Vec<(Timestamp, LogId)>, Error> {
+    pub fn sessions_about(&self, project: Option<&str>, subject: &Subject) -> Result<Vec<(Timestamp, LogId)>, Error> {
         let marked = |kind, test: &str| format!("log IN (SELECT log FROM marks WHERE kind = '{kind}' AND {test})");
         let hash = format!(
             "mark >= substr(?2, 1, {SHORTEST_HASH}) AND mark < ?2 || 'g' AND (instr(mark, ?2) = 1 OR instr(?2, mark) = 1)"

@@ -39,20 +39,20 @@ pub type Decision = Recorded<MemoryDecision>;
 
 /// One session's rows, which are made outside the index's lock.
 #[derive(Debug, Default)]
-pub struct Findings {
+pub struct ReviewRows {
     place: String,
     occurrences: Vec<String>,
     decisions: Vec<String>,
 }
 
-impl Findings {
+impl ReviewRows {
     /// The rows of a session with these occurrences.
-    pub fn of(session: &Session, occurrences: &[CandidateOccurrence]) -> Self {
-        Self {
-            place: to_json(&session.place),
-            occurrences: occurrences.iter().map(to_json).collect(),
-            decisions: session.decisions.iter().map(to_json).collect(),
-        }
+    pub fn of(session: &Session, occurrences: &[CandidateOccurrence]) -> Result<Self, Error> {
+        Ok(Self {
+            place: to_json(&session.place)?,
+            occurrences: occurrences.iter().map(to_json).collect::<Result<_, _>>()?,
+            decisions: session.decisions.iter().map(to_json).collect::<Result<_, _>>()?,
+        })
     }
 
     /// Whether it holds a decision, which any project's briefing may have to follow.
@@ -63,7 +63,7 @@ impl Findings {
 
 impl Index {
     /// Replaces a log's occurrences and decisions.
-    pub fn set_findings(&self, log: &LogId, findings: &Findings) -> Result<(), Error> {
+    pub fn set_review_rows(&self, log: &LogId, findings: &ReviewRows) -> Result<(), Error> {
         let log = log.to_string();
         for (table, items) in [("occurrences", &findings.occurrences), ("decisions", &findings.decisions)] {
             self.run(&format!("DELETE FROM {table} WHERE log = ?"), [&log])?;

@@ -11,7 +11,7 @@ const STOP_WORDS: &str = "\
     to too until us very was wasnt we were what when where whether which while who whom whose why will with wont \
     would you your yours";
 
-/// A word, then the forms that no suffix rule leads back to it.
+/// A word, then the forms that no suffix rule occurrences back to it.
 const IRREGULAR: &str = "\
     arise arose arisen, become became, begin began begun, bend bent, bind bound, bite bitten, blow blew blown, \
     break broke broken, bring brought, build built, buy bought, catch caught, child children, choose chose chosen, \

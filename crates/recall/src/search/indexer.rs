@@ -60,20 +60,26 @@ impl Indexer {
         }
         match facets {
             Some(facets) => {
-                index.run("REPLACE INTO facets VALUES (?, ?, ?)", params![owner, project, to_json(&facets)])
+                index.run("REPLACE INTO facets VALUES (?, ?, ?)", params![owner, project, to_json(&facets)?])
             }
             None => index.run("DELETE FROM facets WHERE owner = ?", [owner]),
         }?;
         if self.bytes > BATCH_BYTES { self.finish(index) } else { Ok(()) }
     }
 
-    /// Indexes a memory's file at some version, or takes it out.
-    pub fn set_memory(&mut self, index: &Index, file: &str, new: Option<(&str, Document)>) -> Result<(), Error> {
-        match &new {
-            Some((version, _)) => index.run("REPLACE INTO memories VALUES (?, ?)", [file, version]),
+    /// Indexes a memory's file at some version, or with none takes it out.
+    pub fn set_memory(
+        &mut self,
+        index: &Index,
+        file: &str,
+        version: Option<&str>,
+        document: Option<Document>,
+    ) -> Result<(), Error> {
+        match version {
+            Some(version) => index.run("REPLACE INTO memories VALUES (?, ?)", [file, version]),
             None => index.run("DELETE FROM memories WHERE owner = ?", [file]),
         }?;
-        self.set(index, file, new.map(|(_, document)| document))
+        self.set(index, file, document.filter(|_| version.is_some()))
     }
 
     /// Writes the postings that wait.

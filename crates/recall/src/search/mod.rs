@@ -23,7 +23,7 @@ pub use self::indexer::Indexer;
 use self::layout::Day;
 pub(crate) use self::layout::SCHEMA;
 use self::question::Question;
-pub use self::tokens::telling_words;
+pub use self::tokens::keywords;
 use crate::index::damaged;
 use crate::{Error, Index};
 

@@ -193,7 +193,7 @@ pub(super) fn scan(text: &str, mut each: impl FnMut(Term, Range<usize>)) {
 }
 
 /// The terms of `text` that say something, as search knows them, for telling how much two texts have in common.
-pub fn telling_words(text: &str) -> std::collections::BTreeSet<String> {
+pub fn keywords(text: &str) -> std::collections::BTreeSet<String> {
     let mut words = std::collections::BTreeSet::new();
     scan(text, |term, _| words.extend((!term.is_weak).then(|| term.text.to_string())));
     words

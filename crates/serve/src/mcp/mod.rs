@@ -78,6 +78,10 @@ impl ServerHandler for Caller {
         let tool = tool.ok_or_else(|| ErrorData::invalid_params("there is no tool of that name", None))?;
         Ok(match (tool.call)(self, &context.meta.0.0, request.arguments.unwrap_or_default()) {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(answer::fenced(&text))]),
+            // No other arguments would help, so it is the server's error and not the tool's.
+            Err(error) if error.downcast_ref().is_some_and(|error: &engine::Error| !error.is_bad_request()) => {
+                return Err(ErrorData::internal_error(recall::harmless(&error.to_string()), None));
+            }
             Err(error) => CallToolResult::error(vec![ContentBlock::text(recall::harmless(&error.to_string()))]),
         }
         .into())

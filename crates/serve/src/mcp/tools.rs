@@ -77,7 +77,9 @@ fn entry<T: Tool>(name: &'static str, description: &'static str) -> Entry {
         let is_blank = |value: &Value| value.is_null() || value.as_str().is_some_and(|text| text.trim().is_empty());
         arguments.retain(|name, value| name == "query" || !is_blank(value));
         let asker = Asker { folder: &caller.folder, ids: meta.values().filter_map(Value::as_str).collect() };
-        serde_json::from_value::<T>(Value::Object(arguments))?.answer(&(caller.open)()?, &asker)
+        let tool = serde_json::from_value::<T>(Value::Object(arguments))?;
+        let (answer, warning) = crate::stale::watch((caller.open)()?, |engine| tool.answer(engine, &asker));
+        Ok(warning.into_iter().chain([answer?]).collect::<Vec<_>>().join("\n\n"))
     };
     Entry { name, description, schema, reads_only: T::READS_ONLY, call }
 }

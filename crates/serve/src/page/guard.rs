@@ -7,7 +7,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 
-use super::{App, door, layout};
+use super::{App, events, layout};
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; form-action 'self'; \
     base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
@@ -48,11 +48,12 @@ pub(super) async fn authenticate(State(app): State<App>, request: Request, next:
     }
 
     let (headers, cookie) = (request.headers(), format!("hooktrail-{}=", app.port));
-    let in_address = Query::try_from_uri(request.uri()).is_ok_and(|Query(Address { token })| app.site.token.is(&token));
+    let in_address =
+        Query::try_from_uri(request.uri()).is_ok_and(|Query(Address { token })| app.options.token.is(&token));
     let bearer = header(headers, AUTHORIZATION.as_str()).and_then(|value| value.split_once(' '));
     let bearer = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
     let in_header =
-        bearer.into_iter().chain(header(headers, "x-harness-mem-token")).any(|token| app.site.token.is(token));
+        bearer.into_iter().chain(header(headers, "x-harness-mem-token")).any(|token| app.options.token.is(token));
     // Other programs' cookies share the header, and need not be ASCII.
     let cookies = headers.get_all(COOKIE).iter().flat_map(|all| all.as_bytes().split(|&byte| byte == b';'));
     let mut passes = cookies.filter_map(|pair| str::from_utf8(pair).ok()?.trim().strip_prefix(&cookie));
@@ -75,7 +76,7 @@ pub(super) async fn authenticate(State(app): State<App>, request: Request, next:
 
 /// Says no, in JSON to a program and in HTML to a person.
 pub(super) fn refuse(request: &Request, status: StatusCode, why: &str) -> Response {
-    if is_for_programs(request) { door::failure(status, why) } else { layout::problem(status, why) }
+    if is_for_programs(request) { events::failure(status, why) } else { layout::problem(status, why) }
 }
 
 fn is_for_programs(request: &Request) -> bool {

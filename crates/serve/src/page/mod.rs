@@ -1,6 +1,6 @@
 //! The local page: its socket and its routes.
 
-mod door;
+mod events;
 mod guard;
 mod href;
 mod layout;
@@ -16,7 +16,7 @@ use axum::extract::DefaultBodyLimit;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::{MethodRouter, get, post};
 use axum::{Router, middleware};
-use engine::views::Token;
+use engine::internal::Token;
 use engine::{Actor, Engine, Status};
 
 const DEFAULT_PORT: u16 = 4665;
@@ -24,7 +24,7 @@ const DEFAULT_PORT: u16 = 4665;
 const MAX_BODY_BYTES: usize = 2 << 20;
 
 /// The store that the page shows.
-pub struct Site {
+pub struct PageOptions {
     /// What a visitor must know.
     pub token: Token,
     /// Who started the server, and so knows the token. Only the user decides on candidates.
@@ -58,7 +58,7 @@ pub struct Server {
 type App = Arc<Running>;
 
 struct Running {
-    site: Site,
+    options: PageOptions,
     port: u16,
     /// What the cookie holds. A browser gives a cookie to every port of a host, so it is never the token.
     pass: Token,
@@ -66,18 +66,18 @@ struct Running {
 
 impl Server {
     /// Listens on loopback.
-    pub fn bind(site: Site, port: Option<u16>) -> Result<Self, PageError> {
+    pub fn bind(options: PageOptions, port: Option<u16>) -> Result<Self, PageError> {
         let listen =
             |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|cause| PageError::Listen(port, cause));
         let listener = port.map_or_else(|| listen(DEFAULT_PORT).or_else(|_| listen(0)), listen)?;
         listener.set_nonblocking(true)?;
         let port = listener.local_addr()?.port();
-        Ok(Self { listener, app: Arc::new(Running { site, port, pass: Token::random()? }) })
+        Ok(Self { listener, app: Arc::new(Running { options, port, pass: Token::random()? }) })
     }
 
     /// The address to open, with the token.
     pub fn address(&self) -> String {
-        format!("http://127.0.0.1:{}/?token={}", self.app.port, self.app.site.token.reveal())
+        format!("http://127.0.0.1:{}/?token={}", self.app.port, self.app.options.token.reveal())
     }
 
     /// Serves until the process ends.
@@ -101,11 +101,11 @@ fn routes(app: App) -> Router {
         .route("/review/{id}/accept", post(views::review::accept))
         .route("/review/{id}/reject", post(views::review::reject))
         .route("/status", get(views::status::show))
-        .route("/v1/events/record", post(door::record))
+        .route("/v1/events/record", post(events::record))
         .fallback(views::missing)
         .layer(middleware::from_fn_with_state(app.clone(), guard::authenticate))
         // What follows tells nothing of the store, and needs no token.
-        .route("/health", get(door::health))
+        .route("/health", get(events::health))
         .route("/assets/page.css", asset("text/css; charset=utf-8", include_str!("assets/page.css")))
         .route("/assets/page.js", asset("text/javascript; charset=utf-8", include_str!("assets/page.js")))
         .route("/assets/icon.svg", asset("image/svg+xml", include_str!("assets/icon.svg")))

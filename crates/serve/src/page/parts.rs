@@ -1,6 +1,6 @@
 //! What several views are made of.
 
-use engine::views::SessionCard;
+use engine::internal::SessionCard;
 use envelope::Quote;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;

@@ -1,8 +1,9 @@
 //! The web UI of a sandbox, on a free port. It runs until the tests end.
 
 use capture::Capture;
+use engine::internal::PageApi;
 use engine::{Actor, Engine};
-use serve::{Server, Site};
+use serve::{PageOptions, Server};
 use testkit::{Sandbox, WebClient};
 
 pub(crate) fn serve(sandbox: &Sandbox) -> WebClient {
@@ -11,7 +12,7 @@ pub(crate) fn serve(sandbox: &Sandbox) -> WebClient {
 
 pub(crate) fn serve_as(sandbox: &Sandbox, actor: Actor) -> WebClient {
     let (home, watched) = (sandbox.locations(), sandbox.clone());
-    let site = Site {
+    let site = PageOptions {
         token: sandbox.engine().token().unwrap(),
         actor,
         open: Box::new(move || Ok(Engine::new(Capture::open(home.clone())?))),

@@ -110,8 +110,8 @@ fn holders(folder: &Utf8Path, text: &str) -> Vec<String> {
         let others = sources.map(|part| String::from_utf8_lossy(&whole.replace_all(part, b" ")).replace("\\n", " "));
         Vec::from_iter(others).join(" ")
     });
-    let other_terms = LazyCell::new(|| recall::telling_words(&other_text));
-    let terms = Vec::from_iter(recall::telling_words(text).into_iter().map(|term| (pattern(&term), term)));
+    let other_terms = LazyCell::new(|| recall::keywords(&other_text));
+    let terms = Vec::from_iter(recall::keywords(text).into_iter().map(|term| (pattern(&term), term)));
     let has_term = |file: &Contents| {
         terms.iter().any(|(pattern, term)| {
             let is_in_bytes = || is_distinctive(term) && file.has(pattern) && !pattern.is_match(other_text.as_bytes());

@@ -67,7 +67,7 @@ fn ask(engine: &Engine, candidate: &Candidate) -> Result<Then, Failure> {
 
 fn edit(text: &str) -> Result<String, Failure> {
     match dialoguer::Editor::default().extension(".md").require_save(false).edit(text) {
-        Ok(Some(edited)) if edited.trim() != text => Ok(edited.trim_start_matches('\u{feff}').to_owned()),
+        Ok(Some(edited)) if edited.trim() != text => Ok(edited),
         Ok(_) => Err(Failure::Message("the text was not changed, so nothing was accepted".into())),
         Err(error) => Err(Failure::Message(format!("cannot run your editor ({error}); set VISUAL or EDITOR"))),
     }

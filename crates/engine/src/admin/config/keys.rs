@@ -6,8 +6,8 @@ use capture::internal::nearest;
 use serde_json::Value as Schema;
 use toml_edit::{DocumentMut, Key, Value};
 
-use crate::Error;
-use crate::settings::{GATE, GATE_ALIAS, gate_key};
+use crate::admin::settings::{GATE, GATE_ALIAS, gate_key};
+use crate::store::{BadRequest, Error};
 
 /// A key that the config may have.
 pub(super) struct Setting<'a> {
@@ -74,7 +74,7 @@ impl<'a> Setting<'a> {
                 None => "a table, written as in '{ key = \"value\" }'".to_owned(),
             },
         };
-        Err(Error::Refused(format!("`{self}` takes {wanted}")))
+        Err(BadRequest::SettingType(self.to_string(), wanted).into())
     }
 
     fn leaves(self) -> Vec<Self> {

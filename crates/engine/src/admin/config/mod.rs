@@ -6,7 +6,8 @@ use capture::{Capture, Config, Home};
 use toml_edit::{DocumentMut, Item, TableLike, Value};
 
 use self::keys::Setting;
-use crate::{Error, settings};
+use super::settings;
+use crate::store::{BadRequest, Error};
 
 /// The user's `config.toml`. Keys are dotted, as in `recall.budget` or `projects."~/clients".level`.
 ///
@@ -66,13 +67,8 @@ impl ConfigFile {
         settings::try_edit(self.home.config_file(), |config| {
             let mut path = setting.path_in(config);
             let key = path.pop().unwrap_or_default();
-            let table = table_at(config, &path).ok_or_else(|| {
-                Error::Refused(format!(
-                    "`{}` is no table in {}; unset it first",
-                    path.join("."),
-                    self.home.config_file()
-                ))
-            })?;
+            let table = table_at(config, &path)
+                .ok_or_else(|| BadRequest::NotATable(path.join("."), self.home.config_file().to_owned()))?;
             settings::set(table, &key, value);
             self.check(config)
         })
@@ -99,8 +95,7 @@ impl ConfigFile {
     }
 
     fn check(&self, config: &DocumentMut) -> Result<(), Error> {
-        Capture::check_config(&self.home, &config.to_string())
-            .map_err(|error| Error::Refused(format!("nothing was changed, as the config would not be valid: {error}")))
+        Capture::check_config(&self.home, &config.to_string()).map_err(|error| BadRequest::InvalidConfig(error).into())
     }
 }
 

@@ -10,26 +10,27 @@ use inbox::files;
 use setup::{Harness, Problem, Scope, Wiring};
 
 use super::store::minute;
-use super::{Check, Verdict, Visit, probe};
-use crate::install::wire;
-use crate::transcripts::is_transcript_name;
-use crate::{Engine, sites};
+use super::{Check, Doctor, Verdict, probe};
+use crate::admin::install::wire;
+use crate::admin::installations;
+use crate::ingest::is_transcript_name;
+use crate::store::Store;
 
 /// Less than the day for which a hook leaves a transcript watched.
 const LATELY: Duration = Duration::from_hours(23);
 
-impl Visit<'_> {
-    pub(super) fn harnesses(&self, named: &[&'static Harness], mended: &mut Vec<String>) -> Vec<Check> {
+impl Doctor<'_> {
+    pub(super) fn harnesses(&self, named: &[&'static Harness], fixed: &mut Vec<String>) -> Vec<Check> {
         let host = &self.machine.host;
         let harnesses = if named.is_empty() { setup::harnesses().iter().collect() } else { named.to_vec() };
         let (mut checks, mut excusable, mut any_works) = (Vec::new(), Vec::new(), false);
         for harness in harnesses {
-            let sites = sites::of(harness, self.home, host);
-            let is_wired = !sites.is_empty() || harness.plugin(host).is_some();
-            if let Some(plugin) = harness.plugin(host).filter(|_| sites.is_empty()) {
+            let installations = installations::of(harness, self.home, host);
+            let is_wired = !installations.is_empty() || harness.plugin(host).is_some();
+            if let Some(plugin) = harness.plugin(host).filter(|_| installations.is_empty()) {
                 any_works |= host.serves_plugins();
                 checks.extend(self.plugin(harness, &plugin));
-            } else if sites.is_empty() && (harness.is_present(host) || !named.is_empty()) {
+            } else if installations.is_empty() && (harness.is_present(host) || !named.is_empty()) {
                 let fix = format!("run `hooktrail install --harness {}`", harness.name());
                 excusable.extend((named.is_empty() || !harness.is_present(host)).then_some(checks.len()));
                 checks.push(Check::fail(
@@ -38,10 +39,10 @@ impl Visit<'_> {
                     fix,
                 ));
             }
-            for (scope, found) in sites {
-                let mut found = self.site(harness, &scope, found);
+            for (scope, found) in installations {
+                let mut found = self.installation(harness, &scope, found);
                 if self.what.fix && found.iter().any(|check| check.fixable) {
-                    found = self.fix(harness, &scope, mended);
+                    found = self.fix(harness, &scope, fixed);
                 }
                 any_works |= found.iter().all(|check| check.status != Verdict::Fail);
                 for check in found {
@@ -85,7 +86,7 @@ impl Visit<'_> {
         [found].into_iter().chain(self.missed_session(harness, place)).collect()
     }
 
-    fn fix(&self, harness: &'static Harness, scope: &Scope, mended: &mut Vec<String>) -> Vec<Check> {
+    fn fix(&self, harness: &'static Harness, scope: &Scope, fixed: &mut Vec<String>) -> Vec<Check> {
         let host = &self.machine.host;
         let wired = wire(self.home, harness, false, harness.install(host, scope, &self.program));
         if let Some(error) = wired.error {
@@ -95,12 +96,12 @@ impl Visit<'_> {
                 "correct that, and run `hooktrail doctor --fix`",
             )];
         }
-        mended
+        fixed
             .extend(wired.files.iter().map(|file| format!("the entries in {file} are whole and run {}", self.program)));
-        self.site(harness, scope, harness.inspect(host, scope))
+        self.installation(harness, scope, harness.inspect(host, scope))
     }
 
-    fn site(&self, harness: &Harness, scope: &Scope, found: Result<Wiring, setup::Error>) -> Vec<Check> {
+    fn installation(&self, harness: &Harness, scope: &Scope, found: Result<Wiring, setup::Error>) -> Vec<Check> {
         let name = harness.name();
         let wiring = match found {
             Ok(wiring) => wiring,
@@ -159,7 +160,7 @@ impl Visit<'_> {
         let transcripts = history.iter().filter_map(|folder| files::walk(folder).ok()).flatten();
         let written = transcripts.filter(|path| is_transcript_name(path)).filter_map(|path| files::modified(&path));
         let last = written.max().filter(|last| *last > since)?;
-        for store in Engine::new(Capture::open(self.home.clone()).ok()?).scopes().ok()? {
+        for store in Store::new(Capture::open(self.home.clone()).ok()?).scopes().ok()? {
             if Watch::all(store.inbox()).ok()?.iter().any(|watch| watch.source == harness.name()) {
                 return None;
             }

@@ -8,7 +8,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use capture::Home;
 use serde::Serialize;
 
-use crate::{Error, Machine};
+use super::install::named;
+use crate::store::{Error, Machine};
 
 /// What to examine.
 #[derive(Clone, Debug, Default)]
@@ -33,7 +34,7 @@ pub struct Diagnosis {
     /// Each finding, after the fixes.
     pub checks: Vec<Check>,
     /// What was fixed, each as a clause.
-    pub mended: Vec<String>,
+    pub fixed: Vec<String>,
 }
 
 /// One finding.
@@ -73,12 +74,12 @@ pub enum Verdict {
 ///
 /// If a harness's name is not known. All other failures are findings.
 pub fn doctor(home: &Home, machine: &Machine, program: &Utf8Path, what: &Examination) -> Result<Diagnosis, Error> {
-    let visit = Visit { home, machine, program: setup::stable_program(&machine.host, program), what };
-    let harnesses = crate::install::named(&what.harnesses)?;
-    let mut mended = Vec::new();
-    let mut checks = visit.store(&mut mended);
-    checks.extend(visit.harnesses(&harnesses, &mut mended));
-    Ok(Diagnosis { checks, mended })
+    let doctor = Doctor { home, machine, program: setup::stable_program(&machine.host, program), what };
+    let harnesses = named(&what.harnesses)?;
+    let mut fixed = Vec::new();
+    let mut checks = doctor.store(&mut fixed);
+    checks.extend(doctor.harnesses(&harnesses, &mut fixed));
+    Ok(Diagnosis { checks, fixed })
 }
 
 impl Diagnosis {
@@ -88,7 +89,7 @@ impl Diagnosis {
     }
 }
 
-struct Visit<'a> {
+struct Doctor<'a> {
     home: &'a Home,
     machine: &'a Machine,
     program: Utf8PathBuf,

@@ -8,6 +8,8 @@ use camino::Utf8Path;
 use inbox::{Inbox, LogId};
 use setup::Trial;
 
+use crate::store::Faults;
+
 /// What harnesses allow a hook.
 const PATIENCE: Duration = Duration::from_secs(10);
 const MAX_OUTPUT_BYTES: u64 = 4 << 10;
@@ -30,7 +32,7 @@ pub(super) fn send(trial: &Trial, source: &str) -> Result<(), String> {
     let mut is_stored = false;
     let log = LogId::new(source, Trial::SESSION);
     Inbox::open(store).and_then(|inbox| inbox.read(&log, |_| is_stored = true)).map_err(|error| error.to_string())?;
-    let fault = || crate::Faults::of(&capture::Home::at(store)).list().pop().map(|fault| fault.cause);
+    let fault = || Faults::of(&capture::Home::at(store)).list().pop().map(|fault| fault.cause);
     if is_stored { Ok(()) } else { Err(fault().unwrap_or_else(|| "it ran, but stored nothing".into())) }
 }
 

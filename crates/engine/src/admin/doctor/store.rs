@@ -6,19 +6,21 @@ use camino::Utf8Path;
 use capture::{Capture, Gate};
 use envelope::Timestamp;
 
-use super::{Check, Visit};
-use crate::{Engine, SinkStatus, Status};
+use super::{Check, Doctor};
+use crate::admin::status::{Status, status};
+use crate::store::Store;
+use crate::sync::SinkStatus;
 
 /// A turn's events wait for its end, so only a log that has been quiet for longer than this is late.
 const LATE: Duration = Duration::from_mins(30);
 const RECENT: Duration = Duration::from_hours(7 * 24);
 
-impl Visit<'_> {
-    pub(super) fn store(&self, mended: &mut Vec<String>) -> Vec<Check> {
+impl Doctor<'_> {
+    pub(super) fn store(&self, fixed: &mut Vec<String>) -> Vec<Check> {
         let (folder, scope) = (&self.what.folder, self.what.scope.as_deref());
         let scoped = |all: Capture| scope.map_or_else(|| all.in_scope_of(folder), |name| all.in_scope(name));
-        let engine = match Capture::open(self.home.clone()).and_then(scoped) {
-            Ok(capture) => Engine::new(capture.with_environment(self.machine.host.variables())),
+        let store = match Capture::open(self.home.clone()).and_then(scoped) {
+            Ok(capture) => Store::new(capture.with_environment(self.machine.host.variables())),
             Err(error @ capture::Error::Store(_)) => {
                 return vec![Check::fail(
                     "store",
@@ -29,10 +31,10 @@ impl Visit<'_> {
             Err(error) => return vec![Check::fail("gate", format!("capture is off: {error}"), "correct that setting")],
         };
         // Before the status, which catches up.
-        let late = late_sessions(&engine);
-        let status = crate::status(self.home, self.machine, folder, scope);
+        let late = late_sessions(&store);
+        let status = status(self.home, self.machine, folder, scope);
 
-        let mut checks = vec![gate(&engine, &status)];
+        let mut checks = vec![gate(&store, &status)];
         checks.extend(status.kept_out.as_ref().map(|why| {
             Check::warn("folder", format!("nothing is captured in {folder}: {why}"), "change that, unless you mean it")
         }));
@@ -43,22 +45,22 @@ impl Visit<'_> {
         });
         if is_shared(&status.store) {
             match self.what.fix && make_private(&status.store).is_ok() {
-                true => mended.push(format!("only you can open {} now", status.store)),
+                true => fixed.push(format!("only you can open {} now", status.store)),
                 false => {
                     checks.push(Check::warn("store", format!("other users can open {}", status.store), "").fixable())
                 }
             }
         }
-        checks.push(lag(&engine, late));
+        checks.push(lag(&store, late));
         checks.extend(status.sinks.iter().map(sink));
-        checks.extend(faults(&status, engine.capture().now()));
+        checks.extend(faults(&status, store.now()));
         checks
     }
 }
 
-fn gate(engine: &Engine, status: &Status) -> Check {
+fn gate(store: &Store, status: &Status) -> Check {
     let off = |why: &str, fix| Check::fail("gate", format!("capture is off, as {why}"), fix);
-    match (engine.capture().gate(), status.paused_since) {
+    match (store.capture().gate(), status.paused_since) {
         (Gate::Open, None) => Check::ok("gate", "capture is on"),
         (Gate::Open, Some(since)) => off(&format!("it was paused at {}", minute(since)), "run `hooktrail unpause`"),
         (Gate::NoConfig, _) => off(&format!("there is no {}", status.config), "run `hooktrail install`"),
@@ -72,14 +74,14 @@ fn gate(engine: &Engine, status: &Status) -> Check {
     }
 }
 
-fn late_sessions(engine: &Engine) -> usize {
-    let inbox = engine.inbox();
+fn late_sessions(store: &Store) -> usize {
+    let inbox = store.inbox();
     let age = |log| inbox.modified(log).ok()??.elapsed().ok();
     inbox.pending().unwrap_or_default().iter().filter(|log| age(log).is_some_and(|age| age > LATE)).count()
 }
 
-fn lag(engine: &Engine, was_late: usize) -> Check {
-    match (late_sessions(engine), was_late) {
+fn lag(store: &Store, was_late: usize) -> Check {
+    match (late_sessions(store), was_late) {
         (0, 0) => Check::ok("lag", "the notes are up to date"),
         (0, late) => Check::ok("lag", format!("the notes are up to date now; sessions that were behind: {late}")),
         (late, _) => Check::fail(

@@ -9,17 +9,19 @@ use envelope::{Draft, Key, Timestamp};
 use inbox::lines::MAX_LINE_BYTES;
 use jiff::SignedDuration;
 
-use super::held::{self, Refused};
-use super::split::Item;
-use crate::{Engine, Error, Imported, Skipped};
+use super::quarantine::{MOST_REJECTED, Refused, keep_for_later, keep_rejected};
+use super::split::JsonText;
+use crate::ingest::import::Imported;
+use crate::ingest::transcripts::Skipped;
+use crate::store::{Error, Store};
 
 /// How much goes to the log with one sync for each session.
 const BATCH_BYTES: usize = 4 << 20;
 const BATCH_EVENTS: usize = 10_000;
 
-/// The way by which envelopes come, which decides what is filled in.
+/// How envelopes come, which decides what is filled in.
 #[derive(Clone, Copy)]
-pub(crate) enum Way<'a> {
+pub(crate) enum Channel<'a> {
     /// From a producer that runs in this folder.
     Emit(&'a Utf8Path),
     /// From a file in the spool.
@@ -29,9 +31,9 @@ pub(crate) enum Way<'a> {
 }
 
 pub(crate) struct Batch<'a> {
-    engine: &'a Engine,
+    store: &'a Store,
     intake: Intake<'a>,
-    way: Way<'a>,
+    channel: Channel<'a>,
     input: Utf8PathBuf,
     written: Timestamp,
     /// The last time that was given to an event with none.
@@ -47,11 +49,11 @@ pub(crate) struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
-    pub(crate) fn new(engine: &'a Engine, way: Way<'a>) -> Self {
+    pub(crate) fn new(store: &'a Store, channel: Channel<'a>) -> Self {
         Self {
-            engine,
-            intake: Intake::new(engine.capture()),
-            way,
+            store,
+            intake: Intake::new(store.capture()),
+            channel,
             input: Utf8PathBuf::new(),
             written: Timestamp::MIN,
             stamped: Timestamp::MIN,
@@ -59,7 +61,7 @@ impl<'a> Batch<'a> {
             drafts: Vec::new(),
             refused: Vec::new(),
             bytes: 0,
-            room: held::MOST_REJECTED,
+            room: MOST_REJECTED,
             tally: Imported::default(),
         }
     }
@@ -79,7 +81,7 @@ impl<'a> Batch<'a> {
     }
 
     /// Adds an envelope, or what was meant for one.
-    pub(crate) fn add(&mut self, item: Item) -> Result<(), Error> {
+    pub(crate) fn add(&mut self, item: JsonText) -> Result<(), Error> {
         let Some(text) = item.text else {
             self.refuse(item.line, format!("$: it is larger than {} MiB", MAX_LINE_BYTES >> 20));
             return Ok(());
@@ -122,14 +124,14 @@ impl<'a> Batch<'a> {
 
     /// When it returns, all that was added survives a crash.
     pub(crate) fn commit(&mut self) -> Result<(), Error> {
-        let (door, folder) = match self.way {
-            Way::Emit(folder) => (IngestMode::Live, Some(folder)),
-            Way::Spool => (IngestMode::Live, None),
-            Way::Import => (IngestMode::WholeFile, None),
+        let (mode, folder) = match self.channel {
+            Channel::Emit(folder) => (IngestMode::Live, Some(folder)),
+            Channel::Spool => (IngestMode::Live, None),
+            Channel::Import => (IngestMode::WholeFile, None),
         };
         let (drafts, places): (Vec<_>, Vec<_>) =
             take(&mut self.drafts).into_iter().map(|(draft, path, line)| (draft, (path, line))).unzip();
-        let receipt = self.intake.ingest(door, drafts)?;
+        let receipt = self.intake.ingest(mode, drafts)?;
         self.tally.events += receipt.stored;
         self.tally.withheld += receipt.withheld;
         for refusal in receipt.refused {
@@ -138,14 +140,14 @@ impl<'a> Batch<'a> {
             self.refused.push(Refused { at, text: None, newer: None, ts: self.written });
         }
         // After the good ones, which may tell where a refused one's session began.
-        let keeps = door != IngestMode::Live || self.engine.why_not_capturing()?.is_none();
+        let keeps = mode != IngestMode::Live || self.store.why_not_capturing()?.is_none();
         for refused in take(&mut self.refused) {
-            if keeps && self.engine.keep_for_later(&refused, folder)? {
+            if keeps && keep_for_later(self.store, &refused, folder)? {
                 self.tally.later.push(refused.at);
                 continue;
             }
             if keeps && self.room > 0 {
-                self.engine.keep_rejected(&refused, folder)?;
+                keep_rejected(self.store, &refused, folder)?;
                 self.room -= 1;
             }
             self.tally.skipped.push(refused.at);
@@ -156,29 +158,29 @@ impl<'a> Batch<'a> {
 
     fn at(&self, line: u64, reason: &str) -> Skipped {
         // A JSON path is made of the input's own keys.
-        Skipped { path: self.input.clone(), line, reason: self.engine.capture().redactor().text(reason).into_owned() }
+        Skipped { path: self.input.clone(), line, reason: self.store.capture().redactor().text(reason).into_owned() }
     }
 
     /// No two are the same, so that events with no time of their own keep their order.
     fn stamp(&mut self) -> Timestamp {
-        let time = if matches!(self.way, Way::Emit(_)) { self.engine.capture().now() } else { self.written };
+        let time = if matches!(self.channel, Channel::Emit(_)) { self.store.now() } else { self.written };
         self.stamped = time.max(self.stamped.checked_add(SignedDuration::from_nanos(1)).unwrap_or(time));
         self.stamped
     }
 
     fn complete(&mut self, mut draft: Draft, text: &str, ts: Timestamp) -> Draft {
         draft.ts.get_or_insert(ts);
-        match self.way {
-            Way::Emit(folder) => {
+        match self.channel {
+            Channel::Emit(folder) => {
                 if draft.cwd.is_none() && draft.project_hint.as_deref().is_none_or(str::is_empty) {
                     draft.cwd = Some(folder.to_owned());
                 }
             }
             // A file may be read twice, so what it holds needs the same key each time.
-            Way::Spool | Way::Import if draft.key().is_none() => {
+            Channel::Spool | Channel::Import if draft.key().is_none() => {
                 draft.idempotency_key = self.repeatable_key(&draft, text).map(|key| key.to_string());
             }
-            Way::Spool | Way::Import => {}
+            Channel::Spool | Channel::Import => {}
         }
         draft
     }
@@ -187,12 +189,12 @@ impl<'a> Batch<'a> {
         if draft.id.is_some() {
             return draft.clone().seal(self.written).ok().map(|sealed| sealed.key());
         }
-        let what = match self.way {
-            Way::Spool => Key::of(["spool", self.input.file_name()?, &self.written.to_string()]),
+        let what = match self.channel {
+            Channel::Spool => Key::of(["spool", self.input.file_name()?, &self.written.to_string()]),
             // Without its secrets, which the key must not give away, and without its layout.
             _ => {
                 let mut value = serde_json::from_str(text).ok()?;
-                self.engine.capture().redactor().json(&mut value);
+                self.store.capture().redactor().json(&mut value);
                 Key::of(["import", &value.to_string()])
             }
         };

@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::io::{self, BufReader, Read};
 
+use adapters::JsonStrings;
+use encoding_rs_io::DecodeReaderBytes;
 use inbox::lines::{Lines, MAX_LINE_BYTES};
 
 const BUFFER_BYTES: usize = 1 << 20;
@@ -10,7 +12,7 @@ const BUFFER_BYTES: usize = 1 << 20;
 pub(crate) const TELLTALE: &str = "\"source_session_id\"";
 
 /// One value, which need not be valid.
-pub(crate) struct Item {
+pub(crate) struct JsonText {
     /// The line on which it begins, from 1.
     pub line: u64,
     /// `None` if it is too long.
@@ -18,14 +20,17 @@ pub(crate) struct Item {
 }
 
 /// The values in JSON Lines, in pretty-printed JSON, or in an array of either.
-pub(crate) struct Items<R> {
-    lines: Lines<BufReader<R>>,
+pub(crate) struct Splitter<R> {
+    lines: Lines<BufReader<DecodeReaderBytes<R, Vec<u8>>>>,
     scanner: Scanner,
 }
 
-impl<R: Read> Items<R> {
+impl<R: Read> Splitter<R> {
     pub(crate) fn new(input: R) -> Self {
-        Self { lines: Lines::new(BufReader::with_capacity(BUFFER_BYTES, input)), scanner: Scanner::default() }
+        Self {
+            lines: Lines::new(BufReader::with_capacity(BUFFER_BYTES, DecodeReaderBytes::new(input))),
+            scanner: Scanner::default(),
+        }
     }
 
     /// Whether the next item may have to be waited for.
@@ -34,7 +39,7 @@ impl<R: Read> Items<R> {
         self.scanner.done.is_empty() && !lines.any(|line| line.ends_with(b"\n") && !line.trim_ascii().is_empty())
     }
 
-    pub(crate) fn next_item(&mut self) -> io::Result<Option<Item>> {
+    pub(crate) fn next_item(&mut self) -> io::Result<Option<JsonText>> {
         let scanner = &mut self.scanner;
         while scanner.done.is_empty() {
             let Some(line) = self.lines.next_line()? else {
@@ -43,11 +48,10 @@ impl<R: Read> Items<R> {
             };
             scanner.line += 1;
             match line.text {
-                Some(text) if scanner.line == 1 && is_utf16(text) => return Err(io::Error::other(UTF16)),
                 Some(text) => scanner.scan(&adapters::repair_json(text)),
                 None => {
                     scanner.close();
-                    scanner.done.push_back(Item { line: scanner.line, text: None });
+                    scanner.done.push_back(JsonText { line: scanner.line, text: None });
                 }
             }
         }
@@ -55,25 +59,19 @@ impl<R: Read> Items<R> {
     }
 }
 
-pub(crate) const UTF16: &str = "it is UTF-16; save it as UTF-8";
-
-pub(crate) fn is_utf16(start: &[u8]) -> bool {
-    start.starts_with(b"\xff\xfe") || start.starts_with(b"\xfe\xff")
-}
-
 #[derive(Default)]
 struct Scanner {
     line: u64,
     in_array: bool,
     open: Option<Open>,
-    done: VecDeque<Item>,
+    done: VecDeque<JsonText>,
 }
 
 /// A value whose end has not been seen yet.
 struct Open {
-    item: Item,
+    item: JsonText,
     depth: usize,
-    in_string: bool,
+    strings: JsonStrings,
 }
 
 impl Scanner {
@@ -81,7 +79,7 @@ impl Scanner {
         if self.open.as_ref().is_some_and(|open| open.was_cut_off_before(rest)) {
             self.close();
         }
-        let in_string = self.open.as_ref().is_some_and(|open| open.in_string);
+        let in_string = self.open.as_ref().is_some_and(|open| open.strings.is_open());
         if !in_string && (rest.starts_with('#') || rest.starts_with("//")) {
             return;
         }
@@ -91,16 +89,16 @@ impl Scanner {
                 rest = after;
                 self.close();
             }
-            rest = rest.trim_start_matches([' ', '\t', '\r', ',', '\u{feff}']);
-            let item = Item { line: self.line, text: Some(String::new()) };
+            rest = rest.trim_start_matches([' ', '\t', '\r', ',']);
+            let item = JsonText { line: self.line, text: Some(String::new()) };
             match rest.as_bytes().first() {
                 None => return,
                 Some(b'[') if !self.in_array && opens_array(rest) => (self.in_array, rest) = (true, &rest[1..]),
                 Some(b']') if self.in_array => (self.in_array, rest) = (false, &rest[1..]),
                 Some(first) if *first == b'{' || self.in_array => {
-                    self.open = Some(Open { item, depth: 0, in_string: false });
+                    self.open = Some(Open { item, depth: 0, strings: JsonStrings::default() });
                 }
-                Some(_) => return self.done.push_back(Item { text: Some(rest.to_owned()), ..item }),
+                Some(_) => return self.done.push_back(JsonText { text: Some(rest.to_owned()), ..item }),
             }
         }
     }
@@ -123,7 +121,7 @@ impl Open {
     /// Whether `line` begins the next object, rather than going on with this one.
     fn was_cut_off_before(&self, line: &str) -> bool {
         let awaits_value = self.item.text.as_ref().is_none_or(|text| text.trim_end().ends_with([':', '[', ',']));
-        line.starts_with('{') && (self.in_string || !awaits_value || line.contains(TELLTALE))
+        line.starts_with('{') && (self.strings.is_open() || !awaits_value || line.contains(TELLTALE))
     }
 
     /// Takes its part of a line. Returns the rest if it ends there.
@@ -138,12 +136,8 @@ impl Open {
     }
 
     fn end_in(&mut self, line: &str) -> Option<usize> {
-        let mut escaped = false;
-        for (at, byte) in line.bytes().enumerate() {
+        for (at, byte) in self.strings.outside(line) {
             match byte {
-                _ if escaped => escaped = false,
-                b'"' => self.in_string = !self.in_string,
-                _ if self.in_string => escaped = byte == b'\\',
                 b'{' | b'[' => self.depth += 1,
                 b',' | b']' if self.depth == 0 => return Some(at),
                 b'}' | b']' if self.depth <= 1 => return Some(at + 1),
@@ -151,16 +145,16 @@ impl Open {
                 _ => {}
             }
         }
-        (self.depth == 0 && !self.in_string).then_some(line.len())
+        (self.depth == 0 && !self.strings.is_open()).then_some(line.len())
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Items;
+    use super::Splitter;
 
     fn split(input: &str) -> Vec<String> {
-        let mut items = Items::new(input.as_bytes());
+        let mut items = Splitter::new(input.as_bytes());
         let items = std::iter::from_fn(|| items.next_item().ok()?);
         items.map(|item| format!("{} {}", item.line, item.text.unwrap_or_default().replace('\n', ""))).collect()
     }

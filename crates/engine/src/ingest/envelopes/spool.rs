@@ -9,95 +9,100 @@ use envelope::Timestamp;
 use inbox::files::{self, At, Durability};
 use inbox::lines::MAX_LINE_BYTES;
 
-use super::split::Items;
-use super::{Batch, Way};
-use crate::{Engine, Error, Faults};
+use super::batch::{Batch, Channel};
+use super::split::Splitter;
+use crate::store::{Error, Store};
 
 const FILES_A_SYNC: usize = 1000;
 
-impl Engine {
-    /// The folder into which a producer can rename `*.json` files of envelopes, for the next flush to take in.
-    pub fn spool_folder(&self) -> Utf8PathBuf {
-        self.inbox().paths().spool()
-    }
+pub(crate) fn create_spool(store: &Store) -> Result<(), Error> {
+    Ok(files::create_folder(&store.paths().spool(), Durability::Synced)?)
+}
 
-    pub(crate) fn create_spool(&self) -> Result<(), Error> {
-        Ok(files::create_folder(&self.spool_folder(), Durability::Synced)?)
+/// Takes in this scope's spool, and the default scope's, which serves them all.
+pub(crate) fn drain_spools(store: &Store) -> Result<(), Error> {
+    let main = store.over(store.capture().in_scope("default")?);
+    if main.inbox().root() != store.inbox().root() {
+        drain_spool(&main)?;
     }
+    drain_spool(store)
+}
 
-    /// Takes in this scope's spool, and the default scope's, which serves them all.
-    pub(crate) fn drain_spools(&self) -> Result<(), Error> {
-        let main = self.over(self.capture().in_scope("default")?);
-        if main.inbox().root() != self.inbox().root() {
-            main.drain_spool()?;
-        }
-        self.drain_spool()
-    }
+/// Whether [`drain_spools`] has anything to do.
+pub(crate) fn has_spooled(store: &Store) -> Result<bool, Error> {
+    let gate = store.capture().gate();
+    let is_due = |scope: &Store| {
+        Ok::<_, Error>(
+            (gate == Gate::Open) != scope.paths().gate_was_open().exists() || !spooled_files(scope)?.is_empty(),
+        )
+    };
+    Ok(gate != Gate::Disabled && (is_due(store)? || is_due(&store.over(store.capture().in_scope("default")?))?))
+}
 
-    fn drain_spool(&self) -> Result<(), Error> {
-        // This run's variables say nothing of what other programs may do.
-        if self.capture().gate() == Gate::Disabled {
-            return Ok(());
-        }
-        if !self.spooled()?.is_empty() {
-            let path = self.inbox().paths().spool_lock();
-            let one_reader = files::touch(&path)?;
-            one_reader.lock().at("lock", &path)?;
-            self.spooled()?.chunks(FILES_A_SYNC).try_for_each(|chunk| self.take_in(chunk))?;
-        }
-        let marker = self.inbox().paths().gate_was_open();
-        match (self.capture().gate() == Gate::Open, marker.exists()) {
-            (true, false) => drop(files::touch(&marker)?),
-            (false, true) => files::remove(&marker)?,
-            _ => {}
-        }
-        Ok(())
+fn drain_spool(store: &Store) -> Result<(), Error> {
+    // This run's variables say nothing of what other programs may do.
+    if store.capture().gate() == Gate::Disabled {
+        return Ok(());
     }
+    if !spooled_files(store)?.is_empty() {
+        let path = store.paths().spool_lock();
+        let one_reader = files::touch(&path)?;
+        one_reader.lock().at("lock", &path)?;
+        spooled_files(store)?.chunks(FILES_A_SYNC).try_for_each(|chunk| take_in(store, chunk))?;
+    }
+    let marker = store.paths().gate_was_open();
+    match (store.capture().gate() == Gate::Open, marker.exists()) {
+        (true, false) => drop(files::touch(&marker)?),
+        (false, true) => files::remove(&marker)?,
+        _ => {}
+    }
+    Ok(())
+}
 
-    /// Oldest first.
-    fn spooled(&self) -> Result<Vec<Spooled>, Error> {
-        let (folder, mut found) = (self.spool_folder(), Vec::new());
-        for name in files::names(&folder)?.into_iter().filter(|name| name.ends_with(".json")) {
-            found.extend(Spooled::at(&folder.join(name))?);
-        }
-        found.sort_by_key(|file| file.written);
-        Ok(found)
+/// Oldest first.
+fn spooled_files(store: &Store) -> Result<Vec<Spooled>, Error> {
+    let (folder, mut found) = (store.paths().spool(), Vec::new());
+    for name in files::names(&folder)?.into_iter().filter(|name| name.ends_with(".json")) {
+        found.extend(Spooled::at(&folder.join(name))?);
     }
+    found.sort_by_key(|file| file.written);
+    Ok(found)
+}
 
-    fn take_in(&self, spooled: &[Spooled]) -> Result<(), Error> {
-        let (faults, pauses) = (Faults::of(self.capture().home()), self.capture().pauses()?);
-        let is_capturing = self.why_not_capturing()?.is_none();
-        // Nothing records when the gate was opened, except the config file's own time.
-        let opened = files::modified(self.capture().home().config_file())
-            .filter(|_| !self.inbox().paths().gate_was_open().exists())
-            .map_or(Timestamp::MIN, timestamp);
-        let (mut batch, mut taken) = (Batch::new(self, Way::Spool), Vec::new());
-        for file in spooled {
-            let is_wanted = is_capturing && file.arrived >= opened && !pauses.cover(file.arrived);
-            batch.begin(&file.path, file.written);
-            if is_wanted && let Err(error) = file.read_into(&mut batch)? {
-                faults.record("a spooled file was not read", &error.to_string());
-                continue;
-            }
-            taken.push(file);
+fn take_in(store: &Store, spooled: &[Spooled]) -> Result<(), Error> {
+    let (faults, pauses) = (store.faults(), store.capture().pauses()?);
+    let is_capturing = store.why_not_capturing()?.is_none();
+    // Nothing records when the gate was opened, except the config file's own time.
+    let opened = files::modified(store.home().config_file())
+        .filter(|_| !store.paths().gate_was_open().exists())
+        .map_or(Timestamp::MIN, timestamp);
+    let (mut batch, mut taken) = (Batch::new(store, Channel::Spool), Vec::new());
+    for file in spooled {
+        let is_wanted = is_capturing && file.arrived >= opened && !pauses.cover(file.arrived);
+        batch.begin(&file.path, file.written);
+        if is_wanted && let Err(error) = file.read_into(&mut batch)? {
+            faults.record("a spooled file was not read", &error.to_string());
+            continue;
         }
-        batch.commit()?;
-        let first = [("was refused", &batch.tally.skipped), ("awaits a newer hooktrail", &batch.tally.later)];
-        for (what, all) in first {
-            let more = if all.len() > 1 { format!(" (and {} more)", all.len() - 1) } else { String::new() };
-            if let Some(first) = all.first() {
-                let cause = format!("{first}{more}");
-                faults.record(&format!("a spooled event {what}"), &self.capture().redactor().text(&cause));
-            }
-        }
-        for file in taken {
-            // A producer may have put another file under the name since.
-            if Spooled::at(&file.path)?.as_ref() == Some(file) {
-                files::remove(&file.path)?;
-            }
-        }
-        Ok(())
+        taken.push(file);
     }
+    batch.commit()?;
+    log::debug!("spool: {} files gave {} events", taken.len(), batch.tally.events);
+    let first = [("was refused", &batch.tally.skipped), ("awaits a newer hooktrail", &batch.tally.later)];
+    for (what, all) in first {
+        let more = if all.len() > 1 { format!(" (and {} more)", all.len() - 1) } else { String::new() };
+        if let Some(first) = all.first() {
+            let cause = format!("{first}{more}");
+            faults.record(&format!("a spooled event {what}"), &store.capture().redactor().text(&cause));
+        }
+    }
+    for file in taken {
+        // A producer may have put another file under the name since.
+        if Spooled::at(&file.path)?.as_ref() == Some(file) {
+            files::remove(&file.path)?;
+        }
+    }
+    Ok(())
 }
 
 #[derive(PartialEq)]
@@ -129,7 +134,7 @@ impl Spooled {
                 Ok(bytes) => bytes,
                 Err(error) => return Ok(Err(error)),
             };
-            let mut items = Items::new(bytes.as_slice());
+            let mut items = Splitter::new(bytes.as_slice());
             loop {
                 match items.next_item() {
                     Ok(Some(item)) => batch.add(item)?,

@@ -5,14 +5,16 @@ use std::fs::File;
 use std::io::Read;
 
 use camino::Utf8Path;
-use envelope::{Draft, Event, Key, MemoryProposal, Phase, PromotionStatus, Response, SessionTitle, Timestamp};
-use envelope::{TurnEnd, TurnEndReason};
+use envelope::{
+    Draft, Event, Key, MemoryProposal, Phase, PromotionStatus, Response, SessionTitle, Timestamp, TurnEnd,
+    TurnEndReason,
+};
 use inbox::files::At;
 use jiff::civil::{Date, Time};
 use jiff::tz::TimeZone;
 
 use super::{Entry, Format};
-use crate::Error;
+use crate::store::Error;
 
 const SOURCE: &str = "memory-compiler";
 const DAILY_HEADING: &str = "# Daily Log:";
@@ -25,9 +27,7 @@ pub(super) fn detect(path: &Utf8Path) -> Result<Option<Format>, Error> {
     }
     let mut head = Vec::new();
     File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head)).at("read", path)?;
-    // So that a log in UTF-16 is recognised, and refused by its name.
-    head.retain(|&byte| byte != 0);
-    Ok(String::from_utf8_lossy(&head).contains(DAILY_HEADING).then_some(Format::DailyLog))
+    Ok(encoding_rs::UTF_8.decode(&head).0.contains(DAILY_HEADING).then_some(Format::DailyLog))
 }
 
 /// A heading outside code, and the lines up to the next one.

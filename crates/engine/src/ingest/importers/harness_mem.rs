@@ -2,15 +2,17 @@
 
 use std::ops::ControlFlow;
 
-use envelope::{Action, Draft, Elicitation, Event, Extra, FileChange, Key, Phase, Prompt, Response, SessionEnd};
-use envelope::{SessionStart, ToolUse, Visibility};
+use envelope::{
+    Action, Draft, Elicitation, Event, Extra, FileChange, Key, Phase, Prompt, Response, SessionEnd, SessionStart,
+    ToolUse, Visibility,
+};
 use inbox::LogId;
 use serde_json::{Value, json};
 
 use super::memory_events::action;
-use crate::{Engine, Error, FlushRequest};
+use crate::store::{Error, FlushRequest, Store};
 
-/// Not the harness's own name, or a post could loosen the terms of a session that its hooks keep out.
+/// Not the harness's own name, or a post could loosen the policy of a session that its hooks keep out.
 const SOURCE: &str = "harness-mem";
 
 /// What became of a posted event.
@@ -22,7 +24,7 @@ pub enum Posted {
         id: String,
         /// Its `dedupe_hash`, as given or else made.
         dedupe_hash: String,
-        /// Set if notes are now due. Pass it to [`Engine::flush_detached`].
+        /// Set if notes are now due. Pass it to [`Engine::flush_detached`](crate::Engine::flush_detached).
         flush: Option<FlushRequest>,
     },
     /// Its session holds it already.
@@ -33,65 +35,59 @@ pub enum Posted {
     Invalid(String),
 }
 
-#[doc(hidden)]
-impl Engine {
-    /// Stores the event in a request's body, as [`emit`](Self::emit) would an envelope.
-    pub fn post_event(&self, body: &[u8]) -> Result<Posted, Error> {
-        let post = match Post::parse(body) {
-            Ok(post) => post,
-            Err(reason) => return Ok(Posted::Invalid(reason)),
-        };
-        if post.is_tagged(["block", "no_mem"]) {
-            return Ok(Posted::Skipped("its privacy tags say so".into()));
-        }
-        let (given_id, given_hash) = (post.text("event_id"), post.text("dedupe_hash"));
-        let name = given_hash.clone().or_else(|| given_id.clone()).or_else(|| self.fingerprint(&post));
-        let (mut draft, key) = match post.into_draft(name).and_then(|draft| keyed(draft, self)) {
-            Ok(keyed) => keyed,
-            Err(reason) => return Ok(Posted::Invalid(self.capture().redactor().text(&reason).into_owned())),
-        };
-        if self.holds(&LogId::new(SOURCE, &draft.source_session_id), key)? {
-            return Ok(Posted::Repeated);
-        }
-        draft.idempotency_key = Some(key.to_string());
-        let is_milestone = matches!(draft.event, Event::ResponseCompleted(_) | Event::SessionEnded(_));
-        if self.capture().record(draft)?.stored == 0 {
-            return Ok(Posted::Skipped(
-                self.why_not_capturing()?.unwrap_or_else(|| "your settings keep it out".into()),
-            ));
-        }
-        Ok(Posted::Stored {
-            id: given_id.unwrap_or_else(|| key.citation()),
-            dedupe_hash: given_hash.unwrap_or_else(|| key.to_string()),
-            flush: is_milestone.then(|| FlushRequest::new(self.capture(), Vec::new())),
-        })
+pub(crate) fn post_event(store: &Store, body: &[u8]) -> Result<Posted, Error> {
+    let post = match Post::parse(body) {
+        Ok(post) => post,
+        Err(reason) => return Ok(Posted::Invalid(reason)),
+    };
+    if post.is_tagged(["block", "no_mem"]) {
+        return Ok(Posted::Skipped("its privacy tags say so".into()));
     }
+    let (given_id, given_hash) = (post.text("event_id"), post.text("dedupe_hash"));
+    let name = given_hash.clone().or_else(|| given_id.clone()).or_else(|| fingerprint(store, &post));
+    let (mut draft, key) = match post.into_draft(name).and_then(|draft| keyed(draft, store)) {
+        Ok(keyed) => keyed,
+        Err(reason) => return Ok(Posted::Invalid(store.capture().redactor().text(&reason).into_owned())),
+    };
+    if holds(store, &LogId::new(SOURCE, &draft.source_session_id), key)? {
+        return Ok(Posted::Repeated);
+    }
+    draft.idempotency_key = Some(key.to_string());
+    let is_milestone = matches!(draft.event, Event::ResponseCompleted(_) | Event::SessionEnded(_));
+    if store.capture().record(draft)?.stored == 0 {
+        return Ok(Posted::Skipped(store.why_not_capturing()?.unwrap_or_else(|| "your settings keep it out".into())));
+    }
+    Ok(Posted::Stored {
+        id: given_id.unwrap_or_else(|| key.citation()),
+        dedupe_hash: given_hash.unwrap_or_else(|| key.to_string()),
+        flush: is_milestone.then(|| FlushRequest::new(store.capture(), Vec::new())),
+    })
+}
 
-    /// All of an event that has a time, so that two verdicts in one second are two. With no time, each is distinct.
-    fn fingerprint(&self, post: &Post) -> Option<String> {
-        post.text("ts")?;
-        // A key must not give a secret away.
-        let mut whole = Value::Object(post.0.clone());
-        self.capture().redactor().json(&mut whole);
-        Some(Key::of([SOURCE, &whole.to_string()]).to_string())
-    }
+/// All of an event that has a time, so that two verdicts in one second are two. With no time, each is distinct.
+fn fingerprint(store: &Store, post: &Post) -> Option<String> {
+    post.text("ts")?;
+    // A key must not give a secret away.
+    let mut whole = Value::Object(post.0.clone());
+    store.capture().redactor().json(&mut whole);
+    Some(Key::of([SOURCE, &whole.to_string()]).to_string())
+}
 
-    fn holds(&self, log: &LogId, key: Key) -> Result<bool, Error> {
-        let (field, mut found) = (format!("\"idempotency_key\":\"{key}\""), false);
-        for store in self.capture().scopes()? {
-            store.inbox().scan(log, u64::MAX, |line| {
-                found |= line.trim_ascii_end().ends_with(b"}")
-                    && str::from_utf8(line).is_ok_and(|line| line.contains(&field));
-                if found { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-            })?;
-        }
-        Ok(found)
+fn holds(store: &Store, log: &LogId, key: Key) -> Result<bool, Error> {
+    let (field, mut found) = (format!("\"idempotency_key\":\"{key}\""), false);
+    for store in store.capture().scopes()? {
+        store.inbox().scan(log, u64::MAX, |line| {
+            found |=
+                line.trim_ascii_end().ends_with(b"}") && str::from_utf8(line).is_ok_and(|line| line.contains(&field));
+            if found { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
     }
+    Ok(found)
 }
 
 /// A valid draft with its key, which comes from its name or a fresh id and never from its text.
-fn keyed(draft: Draft, engine: &Engine) -> Result<(Draft, Key), String> {
-    let sealed = draft.seal(engine.capture().now()).map_err(|error| error.to_string())?;
+fn keyed(draft: Draft, store: &Store) -> Result<(Draft, Key), String> {
+    let sealed = draft.seal(store.now()).map_err(|error| error.to_string())?;
     let key = sealed.key();
     Ok((sealed.into_draft(), key))
 }

@@ -5,8 +5,11 @@ use std::fs::File;
 use std::io::BufReader;
 
 use camino::Utf8Path;
-use envelope::{Action, Draft, Event, FileChange, Key, Outcome, Prompt, ToolUse, TurnEnd, TurnEndReason};
-use envelope::{Origin, Provenance, Timestamp};
+use encoding_rs_io::DecodeReaderBytes;
+use envelope::{
+    Action, Draft, Event, FileChange, Key, Origin, Outcome, Prompt, Provenance, Timestamp, ToolUse, TurnEnd,
+    TurnEndReason,
+};
 use inbox::LogId;
 use inbox::files::At;
 use inbox::lines::Lines;
@@ -14,18 +17,17 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::Entry;
-use crate::Error;
-use crate::doors::split::{UTF16, is_utf16};
+use crate::store::Error;
 
-pub(super) const SOURCE: &str = "memory-events";
-pub(super) const ANSWERED: &str = "answer";
-pub(super) const INTERRUPTED: &str = "aborted";
-pub(super) const FAILED: &str = "error";
+pub(crate) const SOURCE: &str = "memory-events";
+pub(crate) const ANSWERED: &str = "answer";
+pub(crate) const INTERRUPTED: &str = "aborted";
+pub(crate) const FAILED: &str = "error";
 const ID_CHARS: usize = 8;
 const KEYWORD_CHARS: usize = 20;
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Line {
+pub(crate) struct Line {
     pub ts: String,
     pub kind: Kind,
     pub name: String,
@@ -37,14 +39,14 @@ pub(super) struct Line {
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Tool,
     Correction,
     Turn,
 }
 
 /// What a file's name holds of a session's id.
-pub(super) fn short_id(log: &LogId) -> String {
+pub(crate) fn short_id(log: &LogId) -> String {
     log.to_string().chars().skip_while(|&c| c != '+').skip(1).take(ID_CHARS).collect()
 }
 
@@ -66,15 +68,14 @@ pub(super) fn read(path: &Utf8Path) -> Result<Vec<Entry>, Error> {
         path: path.to_owned(),
         reason: "only its name tells a memory-events file's session; name it YYYY-MM-DD_SESSION.jsonl".into(),
     })?;
-    let (mut lines, mut number) = (Lines::new(BufReader::new(File::open(path).at("open", path)?)), 0);
+    let (mut lines, mut number) =
+        (Lines::new(BufReader::new(DecodeReaderBytes::new(File::open(path).at("open", path)?))), 0);
     let (mut entries, mut in_second) = (Vec::new(), HashMap::<_, u64>::new());
     while let Some(line) = lines.next_line().at("read", path)? {
         number += 1;
         let text = match line.text {
             Some([] | [b'#', ..] | [b'/', b'/', ..]) => continue,
-            Some(text) if is_utf16(text) => {
-                return Err(Error::Unreadable { path: path.to_owned(), reason: UTF16.into() });
-            }
+
             text => adapters::repair_json(text.unwrap_or_default()),
         };
         let drafts = parse(&text).map(|(ts, line)| {
@@ -121,7 +122,7 @@ fn event(line: Line) -> Event {
 }
 
 /// A correction's keyword, unless it has run on into the prompt.
-pub(super) fn keyword(word: &str) -> String {
+pub(crate) fn keyword(word: &str) -> String {
     let is_plain = word.chars().all(|c| c.is_alphabetic() || matches!(c, ' ' | '\''));
     if is_plain && (1..=KEYWORD_CHARS).contains(&word.chars().count()) {
         word.to_lowercase()

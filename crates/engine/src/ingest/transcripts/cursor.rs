@@ -87,12 +87,7 @@ impl Cursor {
     }
 
     pub(super) fn save(&self, inbox: &Inbox, transcript: &Utf8Path) -> Result<(), Error> {
-        let saved = files::replace(
-            &file(inbox, transcript),
-            &serde_json::to_vec(self).unwrap_or_default(),
-            Durability::Rebuildable,
-        );
-        match saved {
+        match files::write_json(&file(inbox, transcript), self, Durability::Rebuildable) {
             // An import and a flush that read one file at once share the temporary file; either cursor will do.
             Err(Error::Io { source, .. }) if source.kind() == io::ErrorKind::NotFound => Ok(()),
             other => other,

@@ -16,6 +16,7 @@ mod unpack;
 use std::fmt;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::sync::Arc;
 
 use adapters::Adapter;
 use camino::{Utf8Path, Utf8PathBuf};
@@ -23,13 +24,18 @@ use capture::internal::{IngestMode, Intake};
 use inbox::files::{self, At};
 use inbox::lines::Lines;
 
+pub(crate) use self::catch_up::{catch_up, has_unread_transcripts};
 use self::cursor::{Cursor, Place, Version};
+use self::earlier::{current_cursor, is_outdated};
+pub(crate) use self::earlier::{has_outdated, known_transcripts};
 use self::one_line::OneLine;
 pub(crate) use self::pass::Pass;
+pub(crate) use self::restricted::{first_draft, restricted_since};
 use self::run::Run;
+use self::session_index::SessionIndex;
 use self::unpack::Unpacked;
-use crate::doors::split::{UTF16, is_utf16};
-use crate::{Engine, Error, Imported, Progress};
+use super::import::Imported;
+use crate::store::{Error, Progress, Store, WriteLock};
 
 /// How many lines are looked at to tell a file's format.
 const LINES_SNIFFED: usize = 64;
@@ -52,100 +58,105 @@ impl fmt::Display for Skipped {
     }
 }
 
-impl Engine {
-    /// Reads what is new in a transcript, adding to `tally`. Returns whether an adapter knows its format.
-    pub(crate) fn read_transcript(&self, path: &Utf8Path, pass: &Pass, tally: &mut Imported) -> Result<bool, Error> {
-        let version = Version::of(path)?;
-        let saved = self.cursor(path, pass);
-        let had_cursor = saved.is_some() || self.has_outdated(path);
-        let index_of = |source: &str| self.adapter(source).map(|it| pass.indexes.of(it, path)).unwrap_or_default();
-        let is_read = |cursor: &Cursor| {
-            cursor.is_finished(version)
-                && cursor.index_digest == index_of(&cursor.source).digest(cursor.session.as_deref())
-        };
-        if saved.as_ref().is_some_and(is_read) {
-            self.report(Progress::Advanced(version.len));
-            return Ok(true);
+/// Reads what is new in a transcript, adding to `tally`. Returns whether an adapter knows its format.
+pub(super) fn read_transcript(
+    store: &Store,
+    path: &Utf8Path,
+    pass: &Pass,
+    tally: &mut Imported,
+) -> Result<bool, Error> {
+    let version = Version::of(path)?;
+    let saved = current_cursor(store, path, pass);
+    let had_cursor = saved.is_some() || has_outdated(store, path);
+    if saved.as_ref().is_some_and(|cursor| is_read(store, path, cursor, version, pass)) {
+        store.report(Progress::Advanced(version.len));
+        return Ok(true);
+    }
+    let only_grows = !is_compressed(path) && !is_document(store, path);
+    let resumed = saved.filter(|cursor| only_grows && cursor.fits(path)).and_then(|mut cursor| {
+        // Another version's state may lack what this one needs. Reading up to the cursor makes it anew.
+        if is_outdated(store, &cursor) {
+            (cursor.settled, cursor.checkpoint) = (Place::default(), None);
         }
-        let only_grows = !is_compressed(path) && !self.is_document(path);
-        let resumed = saved.filter(|cursor| only_grows && cursor.fits(path)).and_then(|mut cursor| {
-            // Another version's state may lack what this one needs. Reading up to the cursor makes it anew.
-            if self.is_outdated(&cursor) {
-                (cursor.settled, cursor.checkpoint) = (Place::default(), None);
-            }
-            let reader = self.adapter(&cursor.source)?.reader(cursor.checkpoint.clone(), self.capture().detail())?;
-            Some((cursor, reader, IngestMode::File))
-        });
-        let from_start = |adapter: &dyn Adapter| {
-            Some((Cursor::new(adapter), adapter.reader(None, self.capture().detail())?, IngestMode::WholeFile))
-        };
-        let Some((cursor, reader, mode)) =
-            (if resumed.is_some() { resumed } else { self.sniff(path)?.and_then(from_start) })
-        else {
-            self.report(Progress::Advanced(version.len));
-            return Ok(false);
-        };
-        let after_scrubs = if mode == IngestMode::WholeFile { pass.after_scrubs(self, path)? } else { None };
-        let intake = match &after_scrubs {
-            Some((capture, until)) => Intake::new(capture).without_new_text_until(*until),
-            None => Intake::new(self.capture()),
-        };
-        let mut run = Run {
-            engine: self,
-            intake,
-            had_cursor,
-            path,
-            at: cursor.settled,
-            index: &index_of(&cursor.source),
-            cursor,
-            reader,
-            drafts: Vec::new(),
-            lines: Vec::new(),
-            keeps_cursor: mode == IngestMode::File,
-            tally,
-        };
-        run.read_to_end(mode, version)?;
-        Ok(true)
-    }
+        let reader = store.adapter(&cursor.source)?.reader(cursor.checkpoint.clone(), store.capture().detail())?;
+        Some((cursor, reader, IngestMode::File))
+    });
+    let from_start = |adapter: &dyn Adapter| {
+        Some((Cursor::new(adapter), adapter.reader(None, store.capture().detail())?, IngestMode::WholeFile))
+    };
+    let Some((cursor, reader, mode)) =
+        (if resumed.is_some() { resumed } else { sniff(store, path)?.and_then(from_start) })
+    else {
+        store.report(Progress::Advanced(version.len));
+        return Ok(false);
+    };
+    log::debug!("reading a {} transcript from line {}", cursor.source, cursor.settled.line + 1);
+    let after_scrubs = if mode == IngestMode::WholeFile { pass.after_scrubs(store, path)? } else { None };
+    let intake = match &after_scrubs {
+        Some((capture, until)) => Intake::new(capture).without_new_text_until(*until),
+        None => Intake::new(store.capture()),
+    };
+    let mut run = Run {
+        store: store,
+        intake,
+        had_cursor,
+        path,
+        at: cursor.settled,
+        index: &index_of(store, path, &cursor, pass),
+        cursor,
+        reader,
+        drafts: Vec::new(),
+        lines: Vec::new(),
+        keeps_cursor: mode == IngestMode::File,
+        tally,
+    };
+    run.read_to_end(mode, version)?;
+    Ok(true)
+}
 
-    /// Has every transcript read from its start next time. The log keeps one copy of each event all the same.
-    pub(crate) fn forget_cursors(&self) -> Result<(), Error> {
-        Ok(files::walk(&self.inbox().paths().cursors())?.iter().try_for_each(|cursor| files::remove(cursor))?)
-    }
+/// Whether the cursor has seen all of the transcript, and all that the harness's index says of its session.
+fn is_read(store: &Store, path: &Utf8Path, cursor: &Cursor, version: Version, pass: &Pass) -> bool {
+    cursor.is_finished(version)
+        && cursor.index_digest == index_of(store, path, cursor, pass).digest(cursor.session.as_deref())
+}
 
-    fn sniff(&self, path: &Utf8Path) -> Result<Option<&dyn Adapter>, Error> {
-        let mut lines = Lines::new(self.open_transcript(path, 0)?);
-        for _ in 0..LINES_SNIFFED {
-            let Some(line) = lines.next_line().at("read", path)? else { break };
-            let text = line.text.unwrap_or_default();
-            if is_utf16(text) {
-                return Err(Error::Unreadable { path: path.to_owned(), reason: UTF16.into() });
-            }
-            let text = adapters::repair_json(text);
-            if let Some(adapter) = self.adapters().find(|adapter| adapter.recognises(&text)) {
-                return Ok(Some(adapter));
-            }
+fn index_of(store: &Store, path: &Utf8Path, cursor: &Cursor, pass: &Pass) -> Arc<SessionIndex> {
+    store.adapter(&cursor.source).map(|adapter| pass.indexes.of(adapter, path)).unwrap_or_default()
+}
+
+/// Has every transcript read from its start next time. The log keeps one copy of each event all the same.
+pub(crate) fn forget_cursors(lock: &WriteLock) -> Result<(), Error> {
+    Ok(files::walk(&lock.paths().cursors())?.iter().try_for_each(|cursor| files::remove(cursor))?)
+}
+
+fn sniff<'a>(store: &'a Store, path: &Utf8Path) -> Result<Option<&'a dyn Adapter>, Error> {
+    let mut lines = Lines::new(open_transcript(store, path, 0)?);
+    for _ in 0..LINES_SNIFFED {
+        let Some(line) = lines.next_line().at("read", path)? else { break };
+        let text = adapters::repair_json(line.text.unwrap_or_default());
+        if let Some(adapter) = store.adapters().find(|adapter| adapter.recognises(&text)) {
+            return Ok(Some(adapter));
         }
-        Ok(None)
     }
+    Ok(None)
+}
 
-    /// Whether a harness keeps a transcript at this path as one JSON document.
-    pub(crate) fn is_document(&self, path: &Utf8Path) -> bool {
-        self.adapters().any(|adapter| adapter.is_document(path))
-    }
+/// Whether a harness keeps a transcript at this path as one JSON document.
+pub(super) fn is_document(store: &Store, path: &Utf8Path) -> bool {
+    store.adapters().any(|adapter| adapter.is_document(path))
+}
 
-    fn open_transcript(&self, path: &Utf8Path, offset: u64) -> Result<impl BufRead + use<>, Error> {
-        let mut file = files::plain(path).and_then(|_| File::open(path)).at("open", path)?;
-        file.seek(SeekFrom::Start(offset)).at("read", path)?;
-        let input: Box<dyn Read> = if is_compressed(path) {
-            Box::new(Unpacked::new(file).at("read", path)?)
-        } else if self.is_document(path) {
-            Box::new(OneLine(file))
-        } else {
-            Box::new(file)
-        };
-        Ok(BufReader::with_capacity(64 << 10, input))
-    }
+fn open_transcript(store: &Store, path: &Utf8Path, offset: u64) -> Result<impl BufRead + use<>, Error> {
+    let mut file = files::plain(path).and_then(|_| File::open(path)).at("open", path)?;
+    file.seek(SeekFrom::Start(offset)).at("read", path)?;
+    let input: Box<dyn Read> = if is_compressed(path) {
+        Box::new(Unpacked::new(file).at("read", path)?)
+    } else if is_document(store, path) {
+        Box::new(OneLine(file))
+    } else {
+        Box::new(file)
+    };
+    Ok(BufReader::with_capacity(64 << 10, input))
 }
 
 pub(crate) fn is_transcript_name(path: &Utf8Path) -> bool {

@@ -8,10 +8,11 @@ use capture::Capture;
 use envelope::Timestamp;
 use inbox::LogId;
 
-use super::scrubbed::{Recovered, Scrub};
+use super::earlier::known_transcripts;
+use super::restricted::first_draft;
+use super::scrubbed::{Recovered, Scrub, recover, value_scrubs};
 use super::session_index::SessionIndexes;
-use crate::parallel::lock;
-use crate::{Engine, Error};
+use crate::store::{Error, Store, locked};
 
 #[derive(Default)]
 pub(crate) struct Pass {
@@ -33,27 +34,27 @@ impl Pass {
     /// values, and the time up to which the transcript may hold one that it does not know.
     pub(super) fn after_scrubs(
         &self,
-        engine: &Engine,
+        store: &Store,
         path: &Utf8Path,
     ) -> Result<Option<(Capture, Option<Timestamp>)>, Error> {
-        let scrubs = once(&self.scrubs, || Ok(engine.value_scrubs()?.into()))?;
+        let scrubs = once(&self.scrubs, || Ok(value_scrubs(store)?.into()))?;
         let last = scrubs.iter().map(|scrub| scrub.ts).max();
-        let Some(first) = last.and_then(|_| engine.first_draft(path)).filter(|first| first.ts <= last) else {
+        let Some(first) = last.and_then(|_| first_draft(store, path)).filter(|first| first.ts <= last) else {
             return Ok(None);
         };
         let recovered = once(&self.recovered, || {
-            let transcripts = &self.transcripts | &engine.known_transcripts()?;
-            Ok(Arc::new(engine.recover(&scrubs, &transcripts)?))
+            let transcripts = &self.transcripts | &known_transcripts(store)?;
+            Ok(Arc::new(recover(store, &scrubs, &transcripts)?))
         })?;
         let log = LogId::new(&first.source, &first.source_session_id);
-        let folder = engine.inbox().opening(&log)?.and_then(|opening| opening.cwd);
-        let capture = engine.capture().clone().with_secret_values(recovered.values.iter().cloned());
+        let folder = store.inbox().opening(&log)?.and_then(|opening| opening.cwd);
+        let capture = store.capture().clone().with_secret_values(recovered.values.iter().cloned());
         Ok(Some((capture, recovered.unsafe_until(&log, folder.as_deref()))))
     }
 }
 
 fn once<T: Clone>(cell: &Mutex<Option<T>>, make: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-    let mut cell = lock(cell);
+    let mut cell = locked(cell);
     let value = cell.take().map_or_else(make, Ok)?;
     Ok(cell.insert(value).clone())
 }

@@ -7,45 +7,44 @@ use inbox::lines::Lines;
 use inbox::{Control, LogId, Rule};
 
 use super::cursor::Version;
+use super::earlier::current_cursor;
+use super::pass::Pass;
 use super::side_files::Beside;
-use super::{LINES_SNIFFED, Pass};
-use crate::Engine;
+use super::{LINES_SNIFFED, open_transcript, sniff};
+use crate::store::Store;
 
-impl Engine {
-    /// When the session of a transcript with unread records got its first control record.
-    pub(crate) fn restricted_since(&self, path: &Utf8Path, pass: &Pass) -> Option<Timestamp> {
-        self.controls_of_unread(path, pass)?.iter().map(|control| control.ts).min()
+/// When the session of a transcript with unread records got its first control record.
+pub(crate) fn restricted_since(store: &Store, path: &Utf8Path, pass: &Pass) -> Option<Timestamp> {
+    controls_of_unread(store, path, pass)?.iter().map(|control| control.ts).min()
+}
+
+/// Whether a transcript has unread records, none of which would be stored.
+pub(super) fn is_withheld(store: &Store, path: &Utf8Path, pass: &Pass) -> bool {
+    let controls = controls_of_unread(store, path, pass).unwrap_or_default();
+    let last_ceiling = controls.iter().rfind(|control| matches!(control.rule, Rule::Ceiling(_)));
+    last_ceiling.is_some_and(|control| control.rule == Rule::Ceiling(None))
+}
+
+/// Whatever is wrong with the file or the control records is reported when it is read.
+fn controls_of_unread(store: &Store, path: &Utf8Path, pass: &Pass) -> Option<Vec<Control>> {
+    let version = Version::of(path).ok()?;
+    if current_cursor(store, path, pass).is_some_and(|cursor| cursor.is_finished(version)) {
+        return None;
     }
+    let first = first_draft(store, path)?;
+    store.capture().controls(&LogId::new(&first.source, &first.source_session_id)).ok()
+}
 
-    /// Whether a transcript has unread records, none of which would be stored.
-    pub(super) fn is_withheld(&self, path: &Utf8Path, pass: &Pass) -> bool {
-        let controls = self.controls_of_unread(path, pass).unwrap_or_default();
-        let last_ceiling = controls.iter().rfind(|control| matches!(control.rule, Rule::Ceiling(_)));
-        last_ceiling.is_some_and(|control| control.rule == Rule::Ceiling(None))
-    }
-
-    /// Whatever is wrong with the file or the control records is reported when it is read.
-    fn controls_of_unread(&self, path: &Utf8Path, pass: &Pass) -> Option<Vec<Control>> {
-        let version = Version::of(path).ok()?;
-        if self.cursor(path, pass).is_some_and(|cursor| cursor.is_finished(version)) {
-            return None;
+/// The first event that says where it happened, or else the very first.
+pub(crate) fn first_draft(store: &Store, path: &Utf8Path) -> Option<Draft> {
+    let mut reader = sniff(store, path).ok()??.reader(None, adapters::Detail::Summary)?;
+    let (mut lines, mut drafts) = (Lines::new(open_transcript(store, path, 0).ok()?), Vec::<Draft>::new());
+    for _ in 0..LINES_SNIFFED {
+        let Some(line) = lines.next_line().ok()? else { break };
+        let text = adapters::repair_json(line.text.unwrap_or_default());
+        if reader.read(&text, &Beside(path), &mut drafts).is_ok() && drafts.iter().any(|draft| draft.cwd.is_some()) {
+            break;
         }
-        let first = self.first_draft(path)?;
-        self.capture().controls(&LogId::new(&first.source, &first.source_session_id)).ok()
     }
-
-    /// The first event that says where it happened, or else the very first.
-    pub(crate) fn first_draft(&self, path: &Utf8Path) -> Option<Draft> {
-        let mut reader = self.sniff(path).ok()??.reader(None, adapters::Detail::Summary)?;
-        let (mut lines, mut drafts) = (Lines::new(self.open_transcript(path, 0).ok()?), Vec::<Draft>::new());
-        for _ in 0..LINES_SNIFFED {
-            let Some(line) = lines.next_line().ok()? else { break };
-            let text = adapters::repair_json(line.text.unwrap_or_default());
-            if reader.read(&text, &Beside(path), &mut drafts).is_ok() && drafts.iter().any(|draft| draft.cwd.is_some())
-            {
-                break;
-            }
-        }
-        drafts.into_iter().min_by_key(|draft| draft.cwd.is_none())
-    }
+    drafts.into_iter().min_by_key(|draft| draft.cwd.is_none())
 }

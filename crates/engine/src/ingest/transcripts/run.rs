@@ -7,11 +7,13 @@ use envelope::Draft;
 use inbox::files::At;
 use inbox::lines::{Line, Lines, MAX_LINE_BYTES};
 
-use super::Skipped;
 use super::cursor::{Cursor, Place, Version};
+use super::earlier::is_outdated;
 use super::session_index::SessionIndex;
 use super::side_files::Beside;
-use crate::{Engine, Error, Imported, Progress};
+use super::{Skipped, open_transcript};
+use crate::ingest::import::Imported;
+use crate::store::{Error, Progress, Store};
 
 /// How much of a file goes to the log with one sync.
 const BATCH_BYTES: u64 = 4 << 20;
@@ -19,7 +21,7 @@ const BATCH_BYTES: u64 = 4 << 20;
 const MAX_SKIPPED_LISTED: usize = 100;
 
 pub(super) struct Run<'a> {
-    pub engine: &'a Engine,
+    pub store: &'a Store,
     pub intake: Intake<'a>,
     pub path: &'a Utf8Path,
     pub cursor: Cursor,
@@ -38,7 +40,7 @@ pub(super) struct Run<'a> {
 
 impl Run<'_> {
     pub(super) fn read_to_end(&mut self, mode: IngestMode, version: Version) -> Result<(), Error> {
-        let mut lines = Lines::new(self.engine.open_transcript(self.path, self.at.offset)?);
+        let mut lines = Lines::new(open_transcript(self.store, self.path, self.at.offset)?);
         let mut reported = 0;
         loop {
             let batch_end = self.at.offset + BATCH_BYTES;
@@ -70,7 +72,7 @@ impl Run<'_> {
                 self.save_cursor(is_settled, (!more).then_some(version))?;
             }
             let done = if more { self.at.offset.min(version.len) } else { version.len };
-            self.engine.report(Progress::Advanced(done - std::mem::replace(&mut reported, done)));
+            self.store.report(Progress::Advanced(done - std::mem::replace(&mut reported, done)));
             if !more {
                 return Ok(());
             }
@@ -79,7 +81,7 @@ impl Run<'_> {
 
     fn finish(&mut self) {
         // This would tell of records that an earlier version read, and so waits for the import that reads them again.
-        if self.engine.is_outdated(&self.cursor) {
+        if is_outdated(self.store, &self.cursor) {
             return;
         }
         if let Err(error) = self.reader.finish(&self.index.text, &mut self.drafts) {
@@ -153,7 +155,7 @@ impl Run<'_> {
         let mut checkpoint = self.reader.checkpoint().filter(|_| keeps_state);
         checkpoint.iter_mut().for_each(|state| self.intake.capture().redactor().json(state));
         self.cursor.advance(self.path, self.at, checkpoint, finished);
-        Ok(self.cursor.save(self.engine.inbox(), self.path)?)
+        Ok(self.cursor.save(self.store.inbox(), self.path)?)
     }
 
     fn skip(&mut self, line: u64, reason: &str) {

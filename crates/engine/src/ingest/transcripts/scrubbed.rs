@@ -9,17 +9,18 @@ use camino::{Utf8Path, Utf8PathBuf};
 use envelope::{Draft, Envelope, Key, Origin, TextVisitor, Timestamp};
 use inbox::lines::Lines;
 use inbox::{LogId, Removal, Rule};
-use redact::KNOWN_VALUE_MARKER;
+use redact::{KNOWN_VALUE_MARKER, Redactor};
 use serde_json::Value;
 
-use super::align;
+use super::restricted::first_draft;
 use super::side_files::Beside;
-use crate::{Engine, Error};
+use super::{align, open_transcript, sniff};
+use crate::store::{Error, Store};
 
 /// A session from which a value was scrubbed.
 pub(super) struct Scrub {
     log: LogId,
-    store: Engine,
+    store: Store,
     keys: HashSet<Key>,
     /// When that last happened.
     pub ts: Timestamp,
@@ -57,93 +58,95 @@ impl Sought {
     }
 }
 
-impl Engine {
-    pub(super) fn value_scrubs(&self) -> Result<Vec<Scrub>, Error> {
-        let mut scrubs = Vec::new();
-        for store in self.scopes()?.into_iter().filter(|store| store.inbox().root().exists()) {
-            let mut sessions = BTreeMap::<_, HashSet<_>>::new();
-            for removal in store.inbox().removals(0)?.0 {
-                if let Removal::Scrubbed { log, keys } = removal {
-                    // Only a scrub of a value keeps its records out.
-                    let limits = store.inbox().record_limits()?;
-                    sessions.entry(log).or_default().extend(keys.into_iter().filter(|key| limits.keeps_out(key)));
-                }
-            }
-            for (log, keys) in sessions.into_iter().filter(|(_, keys)| !keys.is_empty()) {
-                let mut controls = store.inbox().controls(&log)?;
-                controls.retain(|control| control.rule == Rule::KnownValuesRemoved);
-                let Some(ts) = controls.iter().map(|control| control.ts).max() else { continue };
-                let store = store.over(store.capture().clone());
-                scrubs.push(Scrub { log, store, keys, ts, most_values: controls.len() });
+pub(super) fn value_scrubs(store: &Store) -> Result<Vec<Scrub>, Error> {
+    let mut scrubs = Vec::new();
+    for store in store.scopes()?.into_iter().filter(|store| store.inbox().root().exists()) {
+        let mut sessions = BTreeMap::<_, HashSet<_>>::new();
+        for removal in store.inbox().removals(0)?.0 {
+            if let Removal::Scrubbed { log, keys } = removal {
+                // Only a scrub of a value keeps its records out.
+                let limits = store.inbox().record_limits()?;
+                sessions.entry(log).or_default().extend(keys.into_iter().filter(|key| limits.keeps_out(key)));
             }
         }
-        Ok(scrubs)
+        for (log, keys) in sessions.into_iter().filter(|(_, keys)| !keys.is_empty()) {
+            let mut controls = store.inbox().controls(&log)?;
+            controls.retain(|control| control.rule == Rule::KnownValuesRemoved);
+            let Some(ts) = controls.iter().map(|control| control.ts).max() else { continue };
+            let store = store.clone();
+            scrubs.push(Scrub { log, store, keys, ts, most_values: controls.len() });
+        }
     }
+    Ok(scrubs)
+}
 
-    pub(super) fn recover(&self, scrubs: &[Scrub], transcripts: &BTreeSet<Utf8PathBuf>) -> Result<Recovered, Error> {
-        let mut files = BTreeMap::<_, Vec<_>>::new();
-        for (path, first) in transcripts.iter().filter_map(|path| Some((path, self.first_draft(path)?))) {
-            files.entry(LogId::new(&first.source, &first.source_session_id)).or_default().push(path);
+pub(super) fn recover(
+    store: &Store,
+    scrubs: &[Scrub],
+    transcripts: &BTreeSet<Utf8PathBuf>,
+) -> Result<Recovered, Error> {
+    let mut files = BTreeMap::<_, Vec<_>>::new();
+    for (path, first) in transcripts.iter().filter_map(|path| Some((path, first_draft(store, path)?))) {
+        files.entry(LogId::new(&first.source, &first.source_session_id)).or_default().push(path);
+    }
+    let (mut recovered, mut sessions) = (Recovered::default(), Vec::new());
+    for scrub in scrubs {
+        let mut sought = Vec::new();
+        scrub.store.inbox().read(&scrub.log, |event| {
+            sought.extend(scrub.keys.contains(&event.key()).then(|| Sought { event, originals: BTreeSet::new() }));
+        })?;
+        for path in files.get(&scrub.log).into_iter().flatten() {
+            find_originals(store, path, store.rules()?, &mut sought);
         }
-        let (mut recovered, mut sessions) = (Recovered::default(), Vec::new());
-        for scrub in scrubs {
-            let mut sought = Vec::new();
-            scrub.store.inbox().read(&scrub.log, |event| {
-                sought.extend(scrub.keys.contains(&event.key()).then(|| Sought { event, originals: BTreeSet::new() }));
-            })?;
-            for path in files.get(&scrub.log).into_iter().flatten() {
-                self.find_originals(path, &mut sought);
-            }
-            recovered.values.extend(sought.iter().flat_map(Sought::values));
-            sessions.push((scrub, sought));
+        recovered.values.extend(sought.iter().flat_map(Sought::values));
+        sessions.push((scrub, sought));
+    }
+    let redactor = store.rules()?.clone().with_values(recovered.values.iter().cloned());
+    for (scrub, sought) in sessions {
+        let is_explained = |Sought { event, originals }: &&Sought| {
+            let clean = Vec::from_iter(originals.iter().map(|text| redactor.text(text)));
+            let texts = marked(event);
+            !texts.is_empty() && texts.iter().all(|text| align::is_explained(text, &clean))
+        };
+        // A hook may word a thing in another way, and a later reader may pass over a record.
+        let (explained, others): (Vec<_>, Vec<_>) = sought.iter().partition(is_explained);
+        let found = BTreeSet::from_iter(explained.iter().flat_map(|it| it.values()));
+        let is_distinct = |value: &&String| !found.iter().any(|other| other != *value && value.contains(other));
+        let has_all = found.iter().filter(is_distinct).count() >= scrub.most_values;
+        if explained.is_empty() || !has_all && others.iter().any(|it| it.event.origin() != Origin::Hook) {
+            let folder = scrub.store.inbox().opening(&scrub.log)?.and_then(|opening| opening.cwd);
+            recovered.missed.push((scrub.log.clone(), folder, scrub.ts));
         }
-        let redactor = self.rules().clone().with_values(recovered.values.iter().cloned());
-        for (scrub, sought) in sessions {
-            let is_explained = |Sought { event, originals }: &&Sought| {
-                let clean = Vec::from_iter(originals.iter().map(|text| redactor.text(text)));
-                let texts = marked(event);
-                !texts.is_empty() && texts.iter().all(|text| align::is_explained(text, &clean))
+    }
+    Ok(recovered)
+}
+
+/// What cannot be read leaves its events unexplained.
+fn find_originals(store: &Store, path: &Utf8Path, rules: &Redactor, sought: &mut [Sought]) -> Option<()> {
+    let mut reader = sniff(store, path).ok()??.reader(None, adapters::Detail::Full)?;
+    let (mut lines, mut drafts) = (Lines::new(open_transcript(store, path, 0).ok()?), Vec::<Draft>::new());
+    while let Some(line) = lines.next_line().ok()? {
+        let line = adapters::repair_json(line.text.unwrap_or_default());
+        if line.is_empty() || reader.read(&line, &Beside(path), &mut drafts).is_err() {
+            continue;
+        }
+        for draft in drafts.drain(..) {
+            let key = draft.key();
+            let is_copy = |event: &Envelope| match event.origin() {
+                Origin::Hook => {
+                    event.event().kind() == draft.event.kind() && event.subject() == draft.subject.as_deref()
+                }
+                _ => Some(event.key()) == key,
             };
-            // A hook may word a thing in another way, and a later reader may pass over a record.
-            let (explained, others): (Vec<_>, Vec<_>) = sought.iter().partition(is_explained);
-            let found = BTreeSet::from_iter(explained.iter().flat_map(|it| it.values()));
-            let is_distinct = |value: &&String| !found.iter().any(|other| other != *value && value.contains(other));
-            let has_all = found.iter().filter(is_distinct).count() >= scrub.most_values;
-            if explained.is_empty() || !has_all && others.iter().any(|it| it.event.origin() != Origin::Hook) {
-                let folder = scrub.store.inbox().opening(&scrub.log)?.and_then(|opening| opening.cwd);
-                recovered.missed.push((scrub.log.clone(), folder, scrub.ts));
+            for found in sought.iter_mut().filter(|it| is_copy(&it.event)) {
+                let mut texts = Texts::of(draft.clone());
+                // The line has what an earlier reader kept and this one leaves out.
+                texts.json(&mut serde_json::from_str(&line).unwrap_or_default());
+                found.originals.extend(texts.0.iter().map(|text| rules.text(text).into_owned()));
             }
         }
-        Ok(recovered)
     }
-
-    /// What cannot be read leaves its events unexplained.
-    fn find_originals(&self, path: &Utf8Path, sought: &mut [Sought]) -> Option<()> {
-        let mut reader = self.sniff(path).ok()??.reader(None, adapters::Detail::Full)?;
-        let (mut lines, mut drafts) = (Lines::new(self.open_transcript(path, 0).ok()?), Vec::<Draft>::new());
-        while let Some(line) = lines.next_line().ok()? {
-            let line = adapters::repair_json(line.text.unwrap_or_default());
-            if line.is_empty() || reader.read(&line, &Beside(path), &mut drafts).is_err() {
-                continue;
-            }
-            for draft in drafts.drain(..) {
-                let key = draft.key();
-                let is_copy = |event: &Envelope| match event.origin() {
-                    Origin::Hook => {
-                        event.event().kind() == draft.event.kind() && event.subject() == draft.subject.as_deref()
-                    }
-                    _ => Some(event.key()) == key,
-                };
-                for found in sought.iter_mut().filter(|it| is_copy(&it.event)) {
-                    let mut texts = Texts::of(draft.clone());
-                    // The line has what an earlier reader kept and this one leaves out.
-                    texts.json(&mut serde_json::from_str(&line).unwrap_or_default());
-                    found.originals.extend(texts.0.iter().map(|text| self.rules().text(text).into_owned()));
-                }
-            }
-        }
-        None
-    }
+    None
 }
 
 fn marked(event: &Envelope) -> Vec<String> {

@@ -8,7 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use envelope::Key;
 use inbox::files;
 
-use crate::parallel::lock;
+use crate::store::locked;
 
 /// Reads each index once, however many transcripts share it.
 #[derive(Default)]
@@ -24,7 +24,7 @@ pub(super) struct SessionIndex {
 impl SessionIndexes {
     pub(super) fn of(&self, adapter: &dyn Adapter, transcript: &Utf8Path) -> Arc<SessionIndex> {
         let Some(path) = adapter.session_index(transcript) else { return Arc::default() };
-        Arc::clone(lock(&self.0).entry(path).or_insert_with_key(|path| Arc::new(SessionIndex::read(path))))
+        Arc::clone(locked(&self.0).entry(path).or_insert_with_key(|path| Arc::new(SessionIndex::read(path))))
     }
 }
 
@@ -32,7 +32,7 @@ impl SessionIndex {
     /// An index that cannot be read must not hold up the transcripts.
     fn read(path: &Utf8Path) -> Self {
         let bytes = files::plain(path).and_then(|_| std::fs::read(path)).unwrap_or_default();
-        let text = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned();
+        let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
         let mut digests = HashMap::<String, u32>::new();
         for line in text.lines() {
             let key = Key::of([line]);

@@ -25,7 +25,7 @@ impl SideFiles for Beside<'_> {
         let size = path.metadata().ok().filter(|file| file.is_file())?.len();
         let mut bytes = Vec::new();
         std::fs::File::open(path).ok().filter(|_| size <= MAX_LINE_BYTES as u64)?.read_to_end(&mut bytes).ok()?;
-        Some(String::from_utf8_lossy(&bytes).into_owned())
+        Some(encoding_rs::UTF_8.decode_with_bom_removal(&bytes).0.into_owned())
     }
 
     fn transcript(&self) -> Option<&Utf8Path> {

@@ -8,8 +8,11 @@ use envelope::Quote;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::model::{Claim, Consent, Excerpt, Request, Setback, clip, excerpts, schema};
-use crate::{Engine, Error, Hit, Model, Query};
+pub(crate) use self::save::propose_answer;
+use super::model::{Claim, Excerpt, Model, ModelError, Privacy, Request, cause_of, clip, excerpts, schema};
+use crate::flush::{self, Wait};
+use crate::query::{Hit, Query, search};
+use crate::store::{Article, BadRequest, Error, Store, sessions_in};
 
 const TASK: &str = "\
     Answer the question from the passages, which record earlier work on a software project. Give the answer as a few \
@@ -83,80 +86,76 @@ impl Answer {
     }
 }
 
-impl Engine {
-    /// Searches for the question in `query.text`, and has `model` answer it from the hits. With no model, or one that
-    /// fails, the answer is the passages alone.
-    ///
-    /// # Errors
-    ///
-    /// If the question is blank, or as for [`search`](Self::search).
-    pub fn ask(&self, query: &Query, model: Option<&Model>) -> Result<Answer, Error> {
-        let question = clip(self.capture().redactor(), &query.text, QUESTION_CHARS);
-        if question.is_empty() {
-            return Err(Error::Refused("the question is empty".into()));
-        }
-        let (found, words) = (self.search(query)?, recall::telling_words(&question));
-        let mut answer = Answer { question, searched: found.searched, ..Answer::default() };
-        let mut consent = Consent::new(self, model);
-        for (number, hit) in (1..).zip(found.hits) {
-            // Private until its source says otherwise.
-            let blank =
-                Passage { number, hit, text: String::new(), evidence: vec![], quotes: vec![], is_private: true };
-            answer.passages.push(self.fill(blank, &words, &mut consent)?);
-        }
-        let allowed: Vec<_> = answer.passages.iter().filter(|passage| consent.allows(passage.is_private)).collect();
-        answer.private = answer.passages.len() - allowed.len();
-        if let Some(model) = model.filter(|_| !allowed.is_empty()) {
-            match statements(model, &answer.question, &allowed) {
-                Ok(said) => (answer.statements, answer.dropped) = said,
-                Err(setback) => answer.failure = Some(self.cause_of(&setback)),
-            }
-        }
-        Ok(answer)
+pub(crate) fn ask(store: &Store, query: &Query, model: Option<&Model>) -> Result<Answer, Error> {
+    let question = clip(store.capture().redactor(), &query.text, QUESTION_CHARS);
+    if question.is_empty() {
+        return Err(BadRequest::EmptyQuestion.into());
     }
+    let (found, words) = (
+        flush::read_with(store, &[flush::INDEX_MEMORIES], Wait::ForAllWrites, |snapshot| search(snapshot, query))?,
+        recall::keywords(&question),
+    );
+    let mut answer = Answer { question, searched: found.searched, ..Answer::default() };
+    let mut privacy = Privacy::new(store, model);
+    for (number, hit) in (1..).zip(found.hits) {
+        // Private until its source says otherwise.
+        let blank = Passage { number, hit, text: String::new(), evidence: vec![], quotes: vec![], is_private: true };
+        answer.passages.push(fill(store, blank, &words, &mut privacy)?);
+    }
+    let allowed: Vec<_> = answer.passages.iter().filter(|passage| privacy.allows(passage.is_private)).collect();
+    answer.private = answer.passages.len() - allowed.len();
+    if let Some(model) = model.filter(|_| !allowed.is_empty()) {
+        match statements(model, &answer.question, &allowed) {
+            Ok(said) => (answer.statements, answer.dropped) = said,
+            Err(model_error) => answer.failure = Some(cause_of(store, &model_error)),
+        }
+    }
+    Ok(answer)
+}
 
-    fn fill(
-        &self,
-        mut passage: Passage,
-        words: &BTreeSet<String>,
-        consent: &mut Consent<'_>,
-    ) -> Result<Passage, Error> {
-        let hit = &passage.hit;
-        passage.text.clone_from(&hit.snippet);
-        let Some((id, number)) = hit.session.as_ref().zip(hit.turn) else {
-            if let Some(memory) = self.vault().memory(&self.file_of(hit))? {
-                let (rules, article) = (self.capture().redactor(), self.article(memory, &self.zone()?));
-                let text = clip(rules, &article.as_prose(), MEMORY_CHARS);
-                passage.quotes.push(Quote::new(rules.text(&hit.snippet)).with_role("memory"));
-                passage.text = rules.text(&with_snippet(text, hit, words)).into_owned();
-                passage.is_private = consent.is_private(&article)?;
-            }
-            return Ok(passage);
-        };
-        let entries = self.read(|index| Ok(index.matching(id)?))?;
-        let entry = entries.iter().find(|entry| self.vault_folder().join(entry.note()) == hit.note);
-        let Some(log) = entry.map(|entry| &entry.log) else { return Ok(passage) };
-        let Some(session) = self.sessions_in([log].into_iter())?.remove(log) else { return Ok(passage) };
-        let Some(turn) = session.turns.get((number as usize).saturating_sub(1)) else { return Ok(passage) };
-        let (terms, is_private) = consent.session(log, &session)?;
-        let events = telling(excerpts(turn, terms.redactor()), words);
-        let line = |event: &Excerpt| format!("{}: {}", event.kind, projector::shorten(&event.text, LINE_CHARS));
-        let text = with_snippet(events.iter().map(line).collect::<Vec<_>>().join("\n"), hit, words);
-        passage.text = terms.redactor().text(&text).into_owned();
-        passage.evidence = events.iter().map(|event| event.key.citation()).collect();
-        Ok(Passage { quotes: events.iter().map(|event| event.quote(&session)).collect(), is_private, ..passage })
-    }
+fn fill(
+    store: &Store,
+    mut passage: Passage,
+    words: &BTreeSet<String>,
+    privacy: &mut Privacy<'_>,
+) -> Result<Passage, Error> {
+    let hit = &passage.hit;
+    passage.text.clone_from(&hit.snippet);
+    let Some((id, number)) = hit.session.as_ref().zip(hit.turn) else {
+        if let Some(memory) = store.vault().memory(&file_of(store, hit))? {
+            let (rules, article) = (store.capture().redactor(), Article::new(memory, store.rules()?, &store.zone()?));
+            let text = clip(rules, &article.as_prose(), MEMORY_CHARS);
+            passage.quotes.push(Quote::new(rules.text(&hit.snippet)).with_role("memory"));
+            passage.text = rules.text(&with_snippet(text, hit, words)).into_owned();
+            passage.is_private = privacy.is_private(&article)?;
+        }
+        return Ok(passage);
+    };
+    let entries = flush::read(store, |snapshot| Ok(snapshot.index.matching(id)?))?;
+    let entry = entries.iter().find(|entry| store.vault_folder().join(entry.note()) == hit.note);
+    let Some(log) = entry.map(|entry| &entry.log) else { return Ok(passage) };
+    let Some(session) = flush::read(store, |snapshot| sessions_in(snapshot, [log].into_iter()))?.remove(log) else {
+        return Ok(passage);
+    };
+    let Some(turn) = session.turns.get((number as usize).saturating_sub(1)) else { return Ok(passage) };
+    let (policy, is_private) = privacy.session(log, &session)?;
+    let events = most_relevant(excerpts(turn, policy.redactor()), words);
+    let line = |event: &Excerpt| format!("{}: {}", event.kind, projector::shorten(&event.text, LINE_CHARS));
+    let text = with_snippet(events.iter().map(line).collect::<Vec<_>>().join("\n"), hit, words);
+    passage.text = policy.redactor().text(&text).into_owned();
+    passage.evidence = events.iter().map(|event| event.key.citation()).collect();
+    Ok(Passage { quotes: events.iter().map(|event| event.quote(&session)).collect(), is_private, ..passage })
+}
 
-    /// Relative to the vault.
-    fn file_of(&self, hit: &Hit) -> String {
-        hit.note.strip_prefix(self.vault_folder()).unwrap_or(&hit.note).as_str().replace('\\', "/")
-    }
+/// Relative to the vault.
+fn file_of(store: &Store, hit: &Hit) -> String {
+    hit.note.strip_prefix(store.vault_folder()).unwrap_or(&hit.note).as_str().replace('\\', "/")
 }
 
 /// A turn's first and last event, and the one between that has most of the question's words.
-fn telling(mut events: Vec<Excerpt>, words: &BTreeSet<String>) -> Vec<Excerpt> {
+fn most_relevant(mut events: Vec<Excerpt>, words: &BTreeSet<String>) -> Vec<Excerpt> {
     if events.len() > 2 {
-        let shared = |event: &Excerpt| recall::telling_words(&event.text).intersection(words).count();
+        let shared = |event: &Excerpt| recall::keywords(&event.text).intersection(words).count();
         let best = events.drain(1..events.len() - 1).filter(|event| shared(event) > 0).max_by_key(shared);
         events.splice(1..1, best);
     }
@@ -165,12 +164,12 @@ fn telling(mut events: Vec<Excerpt>, words: &BTreeSet<String>) -> Vec<Excerpt> {
 
 /// What search matched may lie past a cut, or in a step that is left out.
 fn with_snippet(text: String, hit: &Hit, words: &BTreeSet<String>) -> String {
-    let matched = &recall::telling_words(&hit.snippet) & words;
-    if matched.is_subset(&recall::telling_words(&text)) { text } else { format!("{text}\nmatch: {}", hit.snippet) }
+    let matched = &recall::keywords(&hit.snippet) & words;
+    if matched.is_subset(&recall::keywords(&text)) { text } else { format!("{text}\nmatch: {}", hit.snippet) }
 }
 
 /// With how many were dropped.
-fn statements(model: &Model, question: &str, passages: &[&Passage]) -> Result<(Vec<Statement>, usize), Setback> {
+fn statements(model: &Model, question: &str, passages: &[&Passage]) -> Result<(Vec<Statement>, usize), ModelError> {
     let (mut sent, mut room) = (Vec::new(), model.piece_bytes);
     for &passage in passages {
         if !sent.is_empty() && passage.text.len() > room {
@@ -190,7 +189,7 @@ fn statements(model: &Model, question: &str, passages: &[&Passage]) -> Result<(V
         let passages: Vec<_> = support.into_iter().map(|at| sent[at].0.number).collect();
         (!passages.is_empty()).then(|| Statement { text: claim.line(), passages })
     };
-    model.answer(&Request::new(TASK, &material, schema::object([("claims", claims)])), |reply: Reply| {
+    model.answer(&Request::new(TASK, &material, schema::object([("claims", claims)]))?, |reply: Reply| {
         let mut kept: Vec<_> = reply.claims.iter().take(MAX_CLAIMS).filter_map(statement).collect();
         let dropped = reply.claims.len() - kept.len();
         kept.dedup();

@@ -7,13 +7,12 @@ use std::collections::BTreeSet;
 use envelope::{MemoryProposal, Shelf};
 use projector::internal::inline;
 use projector::{neutralise, shorten};
-use recall::telling_words;
+use recall::keywords;
 use serde::{Deserialize, Serialize};
 
 use super::known::Known;
 use super::piece::Line;
-use crate::Model;
-use crate::model::{Claim, Request, Setback, schema};
+use crate::llm::model::{Claim, Model, ModelError, Request, schema};
 
 const TASK: &str = "\
     These events record work on a software project. Write a few short articles that keep what will still matter in a \
@@ -68,7 +67,11 @@ pub(super) struct Draft<'a> {
 }
 
 /// The drafts, and how many claims were dropped.
-pub(super) fn write<'a>(model: &Model, piece: &[Line], known: &'a [Known]) -> Result<(Vec<Draft<'a>>, usize), Setback> {
+pub(super) fn write<'a>(
+    model: &Model,
+    piece: &[Line],
+    known: &'a [Known],
+) -> Result<(Vec<Draft<'a>>, usize), ModelError> {
     let article = schema::object([
         ("claims", schema::list(Claim::schema(piece.iter().map(|line| line.id.as_str())), 1..=MAX_CLAIMS)),
         ("outdated", schema::list(schema::text(), 0..=MAX_CLAIMS)),
@@ -77,12 +80,12 @@ pub(super) fn write<'a>(model: &Model, piece: &[Line], known: &'a [Known]) -> Re
         ("title", schema::text()),
     ]);
     let schema = schema::object([("articles", schema::list(article, 0..=MAX_ARTICLES))]);
-    let request = Request::new(TASK, &Material { known_articles: known, events: piece }, schema);
+    let request = Request::new(TASK, &Material { known_articles: known, events: piece }, schema)?;
     model.answer(&request, |reply: Reply| check(reply, piece, known))
 }
 
 fn check<'a>(reply: Reply, piece: &[Line], known: &'a [Known]) -> Result<(Vec<Draft<'a>>, usize), &'static str> {
-    let (mut drafts, mut held) = (Vec::<Draft>::new(), 0);
+    let (mut drafts, mut supported) = (Vec::<Draft>::new(), 0);
     let claimed: usize = reply.articles.iter().map(|article| article.claims.len()).sum();
     let is_silent = reply.articles.is_empty();
     let mut said: BTreeSet<_> = known.iter().flat_map(|known| known.latest.lines()).map(sense).collect();
@@ -90,7 +93,7 @@ fn check<'a>(reply: Reply, piece: &[Line], known: &'a [Known]) -> Result<(Vec<Dr
         let (mut claims, mut evidence) = (Vec::new(), BTreeSet::new());
         for claim in written.claims.iter().take(MAX_CLAIMS) {
             let support = claim.support(piece.iter().map(|line| (line.id.as_str(), line.text.as_str())));
-            held += usize::from(!support.is_empty());
+            supported += usize::from(!support.is_empty());
             if !support.is_empty() && said.insert(sense(&claim.line())) {
                 claims.push(claim.line());
                 evidence.extend(support);
@@ -114,7 +117,11 @@ fn check<'a>(reply: Reply, piece: &[Line], known: &'a [Known]) -> Result<(Vec<Dr
             evidence,
         });
     }
-    if held == 0 && !is_silent { Err("no event bears out what the model said") } else { Ok((drafts, claimed - held)) }
+    if supported == 0 && !is_silent {
+        Err("no event bears out what the model said")
+    } else {
+        Ok((drafts, claimed - supported))
+    }
 }
 
 /// What a line says, without the marks around it. Every word counts, since "not" is one that search passes over.
@@ -144,8 +151,8 @@ impl Draft<'_> {
 
         let outdated: BTreeSet<_> = self.outdated.iter().map(|line| sense(line)).collect();
         // A line goes only if a new claim speaks of the same thing.
-        let topics: BTreeSet<_> = self.claims.iter().flat_map(|claim| telling_words(claim)).collect();
-        let is_outdated = |line: &str| outdated.contains(&sense(line)) && !telling_words(line).is_disjoint(&topics);
+        let topics: BTreeSet<_> = self.claims.iter().flat_map(|claim| keywords(claim)).collect();
+        let is_outdated = |line: &str| outdated.contains(&sense(line)) && !keywords(line).is_disjoint(&topics);
         let mut lines: Vec<_> = old.lines().filter(|line| !is_outdated(line)).map(str::to_owned).collect();
         let related = lines.pop_if(|last| last.starts_with(RELATED)).map(|line| line[RELATED.len()..].to_owned());
         while lines.pop_if(|last| last.trim().is_empty()).is_some() {}

@@ -2,23 +2,25 @@
 
 mod articles;
 mod known;
-#[path = "../../store/compiled.rs"]
-mod marks;
 mod piece;
 mod schedule;
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 
 use capture::ModelSettings;
-use inbox::files::{self, At};
 use jiff::civil::Date;
 use recall::Entry;
 use serde::Serialize;
 
 pub(crate) use self::articles::link;
-use self::marks::Marks;
-use crate::model::{Consent, Setback};
-use crate::{Actor, Engine, Error, Model, Progress, Proposal};
+use self::known::known_articles;
+use self::piece::cut_pieces;
+pub(crate) use self::schedule::compile_if_due;
+use super::model::{Model, ModelError, Privacy, cause_of};
+use crate::flush;
+use crate::memory::{Actor, Proposal, propose};
+use crate::query::period;
+use crate::store::{BadRequest, CompiledDay, Error, Progress, Store, compile_backlog, try_lock_file};
 
 const ROUTINE: &str = "hooktrail/compile";
 /// Known articles may add this part of a piece to it.
@@ -72,91 +74,76 @@ pub struct Drafted {
     pub changes: Option<String>,
 }
 
-impl Engine {
-    /// Sends `model` what is new in the daily logs, oldest first, and proposes the articles that it writes. Progress is
-    /// saved after each piece. A model that cannot be reached ends the run, with the last log's `failure` set.
-    ///
-    /// # Errors
-    ///
-    /// If another compile is running, there is no model and it is no dry run, or the store cannot be used.
-    pub fn compile(&self, model: Option<&Model>, wanted: &Compilation) -> Result<Vec<Compiled>, Error> {
-        let busy = || Error::Refused("another compile is running; try again when it has ended".into());
-        let _lock = (!wanted.dry_run).then(|| self.lock_compile()?.ok_or_else(busy)).transpose()?;
-        self.compile_locked(model, wanted)
-    }
+pub(crate) fn compile(store: &Store, model: Option<&Model>, wanted: &Compilation) -> Result<Vec<Compiled>, Error> {
+    let busy = || Error::from(BadRequest::CompileRunning);
+    let _lock = (!wanted.dry_run).then(|| lock_compile(store)?.ok_or_else(busy)).transpose()?;
+    compile_locked(store, model, wanted)
+}
 
-    fn lock_compile(&self) -> Result<Option<File>, Error> {
-        self.inbox().machine()?;
-        let path = self.inbox().paths().compile_lock();
-        let lock = files::touch(&path)?;
-        match lock.try_lock() {
-            Ok(()) => Ok(Some(lock)),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Ok(Err(error).at("lock", &path)?),
+fn lock_compile(store: &Store) -> Result<Option<File>, Error> {
+    store.inbox().machine()?;
+    try_lock_file(&store.paths().compile_lock())
+}
+
+fn compile_locked(store: &Store, model: Option<&Model>, wanted: &Compilation) -> Result<Vec<Compiled>, Error> {
+    if model.is_none() && !wanted.dry_run {
+        let config = store.home().config_file();
+        return Err(BadRequest::NoModel(config.to_owned()).into());
+    }
+    let today = store.zone()?.to_datetime(store.now()).date();
+    let since = wanted.since.as_deref().map(|text| period(text, today)).transpose()?;
+    let backlog = flush::read(store, |snapshot| {
+        compile_backlog(snapshot, wanted.project.as_deref(), since.map(|period| period.first))
+    })?;
+    store.report(Progress::Compiling(backlog.len() as u64));
+
+    let mut run = Run { store: store, model, privacy: Privacy::new(store, model), last_error: None, is_stopped: false };
+    let mut logs = Vec::new();
+    for ((date, project), entries) in backlog {
+        let log = run.compile(Compiled { date, project, ..Compiled::default() }, &entries, wanted.dry_run)?;
+        logs.extend((log.events + log.private > 0).then_some(log));
+        store.report(Progress::Advanced(1));
+        if run.is_stopped {
+            break;
         }
     }
-
-    fn compile_locked(&self, model: Option<&Model>, wanted: &Compilation) -> Result<Vec<Compiled>, Error> {
-        if model.is_none() && !wanted.dry_run {
-            let config = self.capture().home().config_file();
-            return Err(Error::Refused(format!(
-                "no model is set; add a [model] table with `cli` or `url` to {config}"
-            )));
-        }
-        let today = self.zone()?.to_datetime(self.capture().now()).date();
-        let since = wanted.since.as_deref().map(|text| crate::search::period(text, today)).transpose()?;
-        let backlog = self.backlog(wanted.project.as_deref(), since.map(|period| period.first))?;
-        self.report(Progress::Compiling(backlog.len() as u64));
-
-        let mut run =
-            Run { engine: self, model, consent: Consent::new(self, model), last_setback: None, is_stopped: false };
-        let mut logs = Vec::new();
-        for ((date, project), entries) in backlog {
-            let log = run.compile(Compiled { date, project, ..Compiled::default() }, &entries, wanted.dry_run)?;
-            logs.extend((log.events + log.private > 0).then_some(log));
-            self.report(Progress::Advanced(1));
-            if run.is_stopped {
-                break;
-            }
-        }
-        Ok(logs)
-    }
+    Ok(logs)
 }
 
 struct Run<'a> {
-    engine: &'a Engine,
+    store: &'a Store,
     model: Option<&'a Model>,
-    consent: Consent<'a>,
+    privacy: Privacy<'a>,
     /// That of the last piece, if it had one.
-    last_setback: Option<Setback>,
+    last_error: Option<ModelError>,
     is_stopped: bool,
 }
 
 impl Run<'_> {
     fn compile(&mut self, mut log: Compiled, entries: &[Entry], dry_run: bool) -> Result<Compiled, Error> {
-        let (engine, mut marks) = (self.engine, Marks::load(self.engine, log.date)?);
+        let (store, mut marks) = (self.store, CompiledDay::load(self.store, log.date)?);
         let budget = self.model.map_or(ModelSettings::default().piece_bytes, |model| model.piece_bytes);
-        let found = engine.pieces(log.date, entries, &marks, &self.consent, budget)?;
+        let found = cut_pieces(store, log.date, entries, &marks, &self.privacy, budget)?;
         (log.pieces, log.private) = (found.pieces.len(), entries.len() - found.read.len());
         log.events = found.pieces.iter().map(Vec::len).sum();
         log.bytes = found.pieces.iter().map(|piece| piece::bytes(piece)).sum();
         let Some(model) = self.model.filter(|_| !dry_run) else { return Ok(log) };
 
         for piece in &found.pieces {
-            engine.require_stored(piece)?;
-            let known = engine.known_articles(&log.project, piece, &mut self.consent, budget / KNOWN_PART)?;
-            let previous = self.last_setback.take();
+            require_stored(store, piece)?;
+            let known = known_articles(store, &log.project, piece, &mut self.privacy, budget / KNOWN_PART)?;
+            let previous = self.last_error.take();
             match articles::write(model, piece, &known) {
                 Ok((drafts, dropped)) => {
-                    engine.require_stored(piece)?;
-                    log.articles.extend(engine.propose_drafts(&log.project, piece, &drafts, &known)?);
+                    require_stored(store, piece)?;
+                    log.articles.extend(propose_drafts(store, &log.project, piece, &drafts, &known)?);
                     log.dropped += dropped;
                     marks.add_events(piece.iter().map(|line| line.key))?;
                 }
-                Err(setback) => {
-                    log.failure = Some(engine.cause_of(&setback));
-                    self.is_stopped = setback.stops_the_run(previous.as_ref());
-                    self.last_setback = Some(setback);
+                Err(model_error) => {
+                    log.failure = Some(cause_of(store, &model_error));
+                    self.is_stopped = model_error.stops_the_run(previous.as_ref());
+                    self.last_error = Some(model_error);
                     if self.is_stopped {
                         break;
                     }
@@ -170,33 +157,31 @@ impl Run<'_> {
     }
 }
 
-impl Engine {
-    fn propose_drafts(
-        &self,
-        project: &str,
-        piece: &[piece::Line],
-        drafts: &[articles::Draft<'_>],
-        known: &[known::Known],
-    ) -> Result<Vec<Drafted>, Error> {
-        let mut proposed = Vec::new();
-        for draft in drafts {
-            let memory = draft.proposal(project, piece, drafts, known);
-            let mut proposal = Proposal::new(memory, Some(project), Actor::Routine(ROUTINE.into()));
-            // The model may have drawn on anything that it read.
-            proposal.is_private = piece.iter().any(|line| line.is_private) || known.iter().any(|it| it.is_private);
-            proposed.extend(self.propose(&proposal)?.map(|candidate| Drafted {
-                candidate: candidate.id,
-                title: candidate.title.unwrap_or_default(),
-                changes: candidate.change.map(|change| change.path),
-            }));
-        }
-        Ok(proposed)
+fn propose_drafts(
+    store: &Store,
+    project: &str,
+    piece: &[piece::Line],
+    drafts: &[articles::Draft<'_>],
+    known: &[known::Known],
+) -> Result<Vec<Drafted>, Error> {
+    let mut proposed = Vec::new();
+    for draft in drafts {
+        let memory = draft.proposal(project, piece, drafts, known);
+        let mut proposal = Proposal::new(memory, Some(project), Actor::Routine(ROUTINE.into()));
+        // The model may have drawn on anything that it read.
+        proposal.is_private = piece.iter().any(|line| line.is_private) || known.iter().any(|it| it.is_private);
+        proposed.extend(flush::exclusively(store, |lock| propose(lock, &proposal))?.map(|candidate| Drafted {
+            candidate: candidate.id,
+            title: candidate.title.unwrap_or_default(),
+            changes: candidate.change.map(|change| change.path),
+        }));
     }
+    Ok(proposed)
+}
 
-    /// A model takes minutes, and `forget` does not wait for it.
-    fn require_stored(&self, piece: &[piece::Line]) -> Result<(), Error> {
-        let gone = || Error::Refused("a session was forgotten while it was being compiled; compile again".into());
-        let logs: Vec<_> = piece.chunk_by(|one, other| one.log == other.log).map(|lines| &lines[0].log).collect();
-        self.read(|index| logs.iter().try_for_each(|log| index.entry(log)?.map(drop).ok_or_else(gone)))
-    }
+/// A model takes minutes, and `forget` does not wait for it.
+fn require_stored(store: &Store, piece: &[piece::Line]) -> Result<(), Error> {
+    let gone = || Error::ForgottenMeanwhile;
+    let logs: Vec<_> = piece.chunk_by(|one, other| one.log == other.log).map(|lines| &lines[0].log).collect();
+    flush::read(store, |snapshot| logs.iter().try_for_each(|log| snapshot.index.entry(log)?.map(drop).ok_or_else(gone)))
 }

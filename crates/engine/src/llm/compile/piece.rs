@@ -1,16 +1,14 @@
 //! One project's day, cut into the pieces that a model is sent.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use envelope::{Key, Quote};
 use inbox::LogId;
 use jiff::civil::Date;
 use recall::Entry;
 use serde::Serialize;
 
-use super::marks::Marks;
-use crate::model::{Consent, Excerpt, clip, excerpts};
-use crate::{Engine, Error};
+use crate::flush;
+use crate::llm::model::{Excerpt, Privacy, clip, excerpts};
+use crate::store::{CompiledDay, Error, Store, sessions_in};
 
 /// Servers limit the choices that a schema may list.
 const MAX_EVENTS: usize = 200;
@@ -69,50 +67,32 @@ pub(super) fn bytes(piece: &[Line]) -> usize {
     piece.iter().map(Line::bytes).sum()
 }
 
-impl Engine {
-    pub(super) fn pieces<'a>(
-        &self,
-        date: Date,
-        entries: &'a [Entry],
-        marks: &Marks,
-        consent: &Consent<'_>,
-        budget: usize,
-    ) -> Result<Pieces<'a>, Error> {
-        let (zone, mut found) = (self.zone()?, Pieces::default());
-        let mut sessions = self.sessions_in(entries.iter().map(|entry| &entry.log))?;
-        for entry in entries {
-            let Some(session) = sessions.remove(&entry.log) else { continue };
-            let (terms, is_private) = consent.session(&entry.log, &session)?;
-            if !consent.allows(is_private) {
-                continue;
-            }
-            found.read.push(entry);
-            let title = clip(terms.redactor(), &session.title, TITLE_CHARS);
-            let turns = session.turns.iter().filter(|turn| !turn.is_reverted());
-            for excerpt in turns.flat_map(|turn| excerpts(turn, terms.redactor())) {
-                if zone.to_datetime(excerpt.ts).date() == date && !marks.has_event(excerpt.key) {
-                    let (quote, Excerpt { key, kind, text, .. }) = (excerpt.quote(&session), excerpt);
-                    let (session, log) = (Some(title.clone()), entry.log.clone());
-                    found.add(Line { session, id: key.citation(), kind, text, key, quote, is_private, log }, budget);
-                }
+pub(super) fn cut_pieces<'a>(
+    store: &Store,
+    date: Date,
+    entries: &'a [Entry],
+    marks: &CompiledDay,
+    privacy: &Privacy<'_>,
+    budget: usize,
+) -> Result<Pieces<'a>, Error> {
+    let (zone, mut found) = (store.zone()?, Pieces::default());
+    let mut sessions = flush::read(store, |snapshot| sessions_in(snapshot, entries.iter().map(|entry| &entry.log)))?;
+    for entry in entries {
+        let Some(session) = sessions.remove(&entry.log) else { continue };
+        let (policy, is_private) = privacy.session(&entry.log, &session)?;
+        if !privacy.allows(is_private) {
+            continue;
+        }
+        found.read.push(entry);
+        let title = clip(policy.redactor(), &session.title, TITLE_CHARS);
+        let turns = session.turns.iter().filter(|turn| !turn.is_reverted());
+        for excerpt in turns.flat_map(|turn| excerpts(turn, policy.redactor())) {
+            if zone.to_datetime(excerpt.ts).date() == date && !marks.has_event(excerpt.key) {
+                let (quote, Excerpt { key, kind, text, .. }) = (excerpt.quote(&session), excerpt);
+                let (session, log) = (Some(title.clone()), entry.log.clone());
+                found.add(Line { session, id: key.citation(), kind, text, key, quote, is_private, log }, budget);
             }
         }
-        Ok(found)
     }
-
-    /// Each family is projected once, and outside the flush's lock.
-    pub(crate) fn sessions_in<'a>(
-        &self,
-        logs: impl Iterator<Item = &'a LogId> + Clone,
-    ) -> Result<BTreeMap<LogId, projector::Session>, Error> {
-        let families: BTreeSet<_> =
-            self.read(|index| Ok(logs.clone().map(|log| index.family(log)).collect::<Result<_, _>>()?))?;
-        let mut sessions = BTreeMap::new();
-        for family in &families {
-            for (log, _, live) in self.project_family(family)? {
-                sessions.extend(self.with_remains(&log, live)?.map(|session| (log, session)));
-            }
-        }
-        Ok(sessions)
-    }
+    Ok(found)
 }

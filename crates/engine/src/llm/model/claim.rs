@@ -7,7 +7,7 @@ use super::schema;
 
 const MAX_CHARS: usize = 1000;
 const MAX_SOURCES: usize = 4;
-/// A claim must share this many telling words with its sources, or all that it has.
+/// A claim must share this many keywords with its sources, or all that it has.
 const SHARED_WORDS: usize = 2;
 
 #[derive(Debug, Deserialize)]
@@ -34,10 +34,10 @@ impl Claim {
         if self.text.chars().count() > MAX_CHARS {
             return Vec::new();
         }
-        let words = recall::telling_words(&self.text);
+        let words = recall::keywords(&self.text);
         let is_cited = |id: &str| self.sources.iter().any(|cited| cited.trim_matches(['[', ']', ' ']) == id);
         let cited = sent.into_iter().enumerate().filter(|(_, (id, _))| is_cited(id));
-        let shared = cited.map(|(at, (_, text))| (at, &words & &recall::telling_words(text)));
+        let shared = cited.map(|(at, (_, text))| (at, &words & &recall::keywords(text)));
         let bearing: Vec<_> = shared.filter(|(_, shared)| !shared.is_empty()).take(MAX_SOURCES).collect();
         let found = words.iter().filter(|word| bearing.iter().any(|(_, shared)| shared.contains(*word))).count();
         bearing.into_iter().map(|(at, _)| at).filter(|_| found >= SHARED_WORDS.min(words.len())).collect()

@@ -9,8 +9,8 @@ use serde_json::json;
 use sinks::Token;
 use sinks::http::{self, Client};
 
-use super::{BackEnd, Request, Setback};
-use crate::Machine;
+use super::{BackEnd, ModelError, Request};
+use crate::store::Machine;
 
 const ROUTE: &str = "/chat/completions";
 
@@ -87,8 +87,8 @@ impl Endpoint {
 }
 
 impl BackEnd for Endpoint {
-    fn send(&self, request: &Request) -> Result<String, Setback> {
-        let choice = self.complete(request).map_err(setback)?.choices.into_iter().next();
+    fn send(&self, request: &Request) -> Result<String, ModelError> {
+        let choice = self.complete(request).map_err(model_error)?.choices.into_iter().next();
         let Some(Choice { message, finish_reason }) = choice else { return Ok(String::new()) };
         let has_refused = message.refusal.is_some_and(|refusal| !refusal.is_empty());
         let why = match finish_reason.as_deref() {
@@ -96,7 +96,7 @@ impl BackEnd for Endpoint {
             reason if has_refused || reason == Some("content_filter") => "the model refused",
             _ => return Ok(message.content.unwrap_or_default()),
         };
-        Err(Setback::Unanswered(why.into()))
+        Err(ModelError::Unanswered(why.into()))
     }
 
     fn is_local(&self) -> bool {
@@ -108,13 +108,13 @@ impl BackEnd for Endpoint {
     }
 }
 
-fn setback(error: http::Error) -> Setback {
+fn model_error(error: http::Error) -> ModelError {
     match error.status() {
-        None if matches!(error, http::Error::TimedOut { .. }) => Setback::TimedOut(error.to_string()),
-        Some(400 | 413 | 422) => Setback::Unanswered(format!("{error}; check `name` and `piece_bytes` in [model]")),
+        None if matches!(error, http::Error::TimedOut { .. }) => ModelError::TimedOut(error.to_string()),
+        Some(400 | 413 | 422) => ModelError::Unanswered(format!("{error}; check `name` and `piece_bytes` in [model]")),
         None | Some(408 | 409 | 429 | 500..) => {
-            Setback::Unavailable { cause: error.to_string(), retry_after: error.retry_after() }
+            ModelError::Unavailable { cause: error.to_string(), retry_after: error.retry_after() }
         }
-        Some(_) => Setback::Unusable(error.to_string()),
+        Some(_) => ModelError::Unusable(error.to_string()),
     }
 }

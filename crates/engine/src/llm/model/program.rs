@@ -9,8 +9,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use capture::{Home, ModelSettings};
 use setup::{Headless, Host, Question};
 
-use super::{BackEnd, Request, Setback};
-use crate::Machine;
+use super::{BackEnd, ModelError, Request};
+use crate::store::Machine;
 
 const MAX_OUTPUT_BYTES: u64 = 16 << 20;
 const POLL: Duration = Duration::from_millis(20);
@@ -64,17 +64,17 @@ impl Program {
 }
 
 impl BackEnd for Program {
-    fn send(&self, request: &Request) -> Result<String, Setback> {
-        let unusable = |error: io::Error| Setback::Unusable(format!("cannot run {}: {error}", self.path));
+    fn send(&self, request: &Request) -> Result<String, ModelError> {
+        let unusable = |error: io::Error| ModelError::Unusable(format!("cannot run {}: {error}", self.path));
         let failed =
-            |what: String| Setback::Unavailable { cause: format!("`{}` {what}", self.name()), retry_after: None };
+            |what: String| ModelError::Unavailable { cause: format!("`{}` {what}", self.name()), retry_after: None };
         let folder = tempfile::Builder::new().prefix("hooktrail-model-").tempdir().map_err(unusable)?;
         let mut child = self.start(request, folder.path()).map_err(unusable)?;
         let streams = [drain(child.stdout.take()), drain(child.stderr.take())];
         let Some(status) = wait(&mut child, self.timeout).map_err(unusable)? else {
             stop(&mut child);
             let (name, seconds) = (self.name(), self.timeout.as_secs());
-            return Err(Setback::TimedOut(format!("`{name}` did not answer within {seconds} s")));
+            return Err(ModelError::TimedOut(format!("`{name}` did not answer within {seconds} s")));
         };
         let [output, errors] = streams.map(|stream| stream.recv_timeout(GRACE).unwrap_or_default());
         match self.harness.answer(&output) {

@@ -6,40 +6,35 @@ use camino::{Utf8Path, Utf8PathBuf};
 use recall::Index;
 
 use super::{Finding, LintCheck, Page, Severity};
-use crate::{Engine, Error};
+use crate::store::{Error, Snapshot, project_names};
 
-impl Engine {
-    /// Only projects that have a folder on this machine can be checked.
-    pub(super) fn missing_files(&self, pages: &[Page]) -> Result<Vec<Finding>, Error> {
-        self.read(|index| {
-            let (folders, mut findings) = (self.project_folders(index)?, Vec::new());
-            for page in pages {
-                let Some((project, roots)) = page.article.project.as_ref().and_then(|name| folders.get_key_value(name))
-                else {
-                    continue;
-                };
-                let words = page.references.words.iter().map(String::as_str).chain(page.article.title.split(' '));
-                for file in words.filter_map(file_name).collect::<BTreeSet<_>>() {
-                    if is_gone(index, project, roots, file)? {
-                        let message = format!("it names {file}, which is not in {}", roots[0]);
-                        findings.push(page.finding(Severity::Warning, LintCheck::MissingFile, message));
-                    }
-                }
-            }
-            Ok(findings)
-        })
-    }
-
-    fn project_folders(&self, index: &Index) -> Result<BTreeMap<String, Vec<Utf8PathBuf>>, Error> {
-        let (places, mut folders) = (index.places()?, BTreeMap::<_, Vec<_>>::new());
-        let mut projects = self.project_names(places.clone())?;
-        for (place, since) in places {
-            if let Some(root) = place.root.clone().filter(|root| root.is_dir()) {
-                folders.entry(projects.name(&place, since)).or_default().push(root);
+/// Only projects that have a folder on this machine can be checked.
+pub(super) fn missing_files(snapshot: &Snapshot, pages: &[Page]) -> Result<Vec<Finding>, Error> {
+    let (folders, mut findings) = (project_folders(snapshot)?, Vec::new());
+    for page in pages {
+        let Some((project, roots)) = page.article.project.as_ref().and_then(|name| folders.get_key_value(name)) else {
+            continue;
+        };
+        let words = page.references.words.iter().map(String::as_str).chain(page.article.title.split(' '));
+        for file in words.filter_map(file_name).collect::<BTreeSet<_>>() {
+            if is_gone(&snapshot.index, project, roots, file)? {
+                let message = format!("it names {file}, which is not in {}", roots[0]);
+                findings.push(page.finding(Severity::Warning, LintCheck::MissingFile, message));
             }
         }
-        Ok(folders)
     }
+    Ok(findings)
+}
+
+fn project_folders(snapshot: &Snapshot) -> Result<BTreeMap<String, Vec<Utf8PathBuf>>, Error> {
+    let (places, mut folders) = (snapshot.index.places()?, BTreeMap::<_, Vec<_>>::new());
+    let mut projects = project_names(snapshot, places.clone())?;
+    for (place, since) in places {
+        if let Some(root) = place.root.clone().filter(|root| root.is_dir()) {
+            folders.entry(projects.name(&place, since)).or_default().push(root);
+        }
+    }
+    Ok(folders)
 }
 
 /// A word is surely a file if a session changed one of that name, or if it begins with one of the project's folders.

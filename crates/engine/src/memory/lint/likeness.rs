@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{Finding, LintCheck, Page, Severity};
 
-/// The share of their telling words that near-duplicates have in common.
+/// The share of their keywords that near-duplicates have in common.
 const NEAR: f64 = 0.75;
 
 /// Each later one is named once, with the first that it repeats.
@@ -32,7 +32,7 @@ pub(super) fn duplicates(pages: &[Page]) -> Vec<Finding> {
 }
 
 /// From 0 to 1.
-pub(super) fn likeness(one: &Page, other: &Page) -> f64 {
+pub(crate) fn likeness(one: &Page, other: &Page) -> f64 {
     share(one, other, one.words.intersection(&other.words).count())
 }
 

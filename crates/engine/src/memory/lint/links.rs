@@ -6,8 +6,8 @@ use camino::Utf8Path;
 use inbox::files;
 
 use super::{Finding, LintCheck, Page, Severity};
-use crate::Error;
-use crate::links::Targets;
+use crate::query::Targets;
+use crate::store::Error;
 
 pub(super) fn check(vault: &Utf8Path, pages: &[Page]) -> Result<Vec<Finding>, Error> {
     let all = files::walk(vault)?;

@@ -1,7 +1,5 @@
 //! Looks the memories over, and changes nothing.
 
-#[path = "../../llm/contradictions.rs"]
-mod contradictions;
 mod evidence;
 mod files;
 mod likeness;
@@ -12,9 +10,13 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use vault::References;
 
-use crate::{Article, Engine, Error, Model};
+use self::evidence::missing_evidence;
+use self::files::missing_files;
+pub(crate) use self::likeness::likeness;
+use crate::query::list_memories;
+use crate::store::{Article, Error, Snapshot, Store, compile_backlog, project_filter};
 
-/// What [`Engine::lint`] looks for.
+/// What [`Engine::lint`](crate::Engine::lint) looks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -68,7 +70,7 @@ pub struct Finding {
     pub message: String,
 }
 
-/// What [`Engine::lint`] found.
+/// What [`Engine::lint`](crate::Engine::lint) found.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Linted {
@@ -83,8 +85,8 @@ pub struct Linted {
 }
 
 /// A memory, with what several checks need of it.
-struct Page {
-    article: Article,
+pub(crate) struct Page {
+    pub article: Article,
     references: References,
     words: BTreeSet<String>,
 }
@@ -92,11 +94,11 @@ struct Page {
 impl Page {
     fn new(article: Article) -> Self {
         let references = References::of(&article.text);
-        let words = recall::telling_words(&format!("{} {}", article.title, references.words.join(" ")));
+        let words = recall::keywords(&format!("{} {}", article.title, references.words.join(" ")));
         Self { article, references, words }
     }
 
-    fn finding(&self, severity: Severity, check: LintCheck, message: String) -> Finding {
+    pub(crate) fn finding(&self, severity: Severity, check: LintCheck, message: String) -> Finding {
         Finding { severity, path: self.article.path.clone(), check, message }
     }
 
@@ -106,60 +108,49 @@ impl Page {
     }
 }
 
-impl Engine {
-    /// Checks the memories of one project, given by name or folder, with those for all projects; or else every
-    /// memory. Contradictions are looked for only if there is a `model`.
-    ///
-    /// # Errors
-    ///
-    /// If there is no such project, or the store cannot be read.
-    pub fn lint(&self, project: Option<&str>, model: Option<&Model>) -> Result<Linted, Error> {
-        let project = project.map(|given| self.read(|index| self.project_named(index, given))).transpose()?;
-        let project = project.as_deref();
-        let mut pages: Vec<_> = self.memories(None)?.into_iter().map(Page::new).collect();
-        // Links come from other projects too.
-        let mut findings = links::check(&self.vault_folder(), &pages)?;
-        pages.retain(|page| project.zip(page.article.project.as_deref()).is_none_or(|(wanted, own)| wanted == own));
-        findings.retain(|finding| pages.iter().any(|page| page.article.path == finding.path));
+/// Every check that needs no model, with the memories that were read.
+pub(crate) fn lint(snapshot: &Snapshot, project: Option<&str>) -> Result<(Linted, Vec<Page>), Error> {
+    let project = project_filter(snapshot, project)?;
+    let project = project.as_deref();
+    let mut pages: Vec<_> = list_memories(snapshot, None)?.into_iter().map(Page::new).collect();
+    // Links come from other projects too.
+    let mut findings = links::check(&snapshot.vault_folder(), &pages)?;
+    pages.retain(|page| project.zip(page.article.project.as_deref()).is_none_or(|(wanted, own)| wanted == own));
+    findings.retain(|finding| pages.iter().any(|page| page.article.path == finding.path));
 
-        findings.extend(self.malformed_files(project)?);
-        findings.extend(likeness::duplicates(&pages));
-        findings.extend(self.missing_files(&pages)?);
-        findings.extend(self.missing_evidence(&pages)?);
-        findings.extend(self.logs_not_compiled(project)?);
-        let mut linted = Linted { memories: pages.len(), findings, ..Linted::default() };
-        if let Some(model) = model {
-            self.find_contradictions(model, &pages, &mut linted)?;
-        }
-        linted.findings.sort();
-        linted.findings.dedup();
-        Ok(linted)
-    }
+    findings.extend(malformed_files(snapshot, project)?);
+    findings.extend(likeness::duplicates(&pages));
+    findings.extend(missing_files(snapshot, &pages)?);
+    findings.extend(missing_evidence(snapshot, &pages)?);
+    findings.extend(logs_not_compiled(snapshot, project)?);
+    findings.sort();
+    findings.dedup();
+    Ok((Linted { memories: pages.len(), findings, ..Linted::default() }, pages))
+}
 
-    fn malformed_files(&self, project: Option<&str>) -> Result<Vec<Finding>, Error> {
-        let vault = self.vault();
-        let finding = |listed: vault::MemoryFile| {
-            let (message, path) = (vault.flaw(&listed)?, self.rules().text(&listed.file).into_owned());
-            Some(Finding { severity: Severity::Warning, path, check: LintCheck::MalformedFile, message })
-        };
-        Ok(vault.memory_files(project)?.into_iter().filter_map(finding).collect())
-    }
+fn malformed_files(store: &Store, project: Option<&str>) -> Result<Vec<Finding>, Error> {
+    let (vault, rules) = (store.vault(), store.rules()?);
+    let finding = |listed: vault::MemoryFile| {
+        let (message, path) = (vault.flaw(&listed)?, rules.text(&listed.file).into_owned());
+        Some(Finding { severity: Severity::Warning, path, check: LintCheck::MalformedFile, message })
+    };
+    Ok(vault.memory_files(project)?.into_iter().filter_map(finding).collect())
+}
 
-    /// One finding for all, since years of imported history would bury the others.
-    fn logs_not_compiled(&self, project: Option<&str>) -> Result<Option<Finding>, Error> {
-        let mut days: Vec<_> = self.backlog(project, None)?.into_keys().map(|(date, _)| date).collect();
-        days.dedup();
-        let (severity, fix) = match self.capture().config().model {
-            Some(_) => (Severity::Warning, "run `hooktrail compile`"),
-            None => (Severity::Suggestion, "`hooktrail compile` needs a [model] in the config"),
-        };
-        let later = match days[..] {
-            [] => return Ok(None),
-            [_] => String::new(),
-            [_, last] => format!(", nor is that of {last}"),
-            [.., last] => format!(", nor are {} later ones up to {last}", days.len() - 1),
-        };
-        let (path, message) = (format!("daily/{}.md", days[0]), format!("this log is not compiled{later}; {fix}"));
-        Ok(Some(Finding { severity, path, check: LintCheck::NotCompiled, message }))
-    }
+/// One finding for all, since years of imported history would bury the others.
+fn logs_not_compiled(snapshot: &Snapshot, project: Option<&str>) -> Result<Option<Finding>, Error> {
+    let mut days: Vec<_> = compile_backlog(snapshot, project, None)?.into_keys().map(|(date, _)| date).collect();
+    days.dedup();
+    let (severity, fix) = match snapshot.config().model {
+        Some(_) => (Severity::Warning, "run `hooktrail compile`"),
+        None => (Severity::Suggestion, "`hooktrail compile` needs a [model] in the config"),
+    };
+    let later = match days[..] {
+        [] => return Ok(None),
+        [_] => String::new(),
+        [_, last] => format!(", nor is that of {last}"),
+        [.., last] => format!(", nor are {} later ones up to {last}", days.len() - 1),
+    };
+    let (path, message) = (format!("daily/{}.md", days[0]), format!("this log is not compiled{later}; {fix}"));
+    Ok(Some(Finding { severity, path, check: LintCheck::NotCompiled, message }))
 }

@@ -3,8 +3,9 @@
 use jiff::civil::Date;
 use vault::References;
 
-use crate::links::{Targets, plain};
-use crate::{Article, Engine, Error};
+use crate::query::links::{Targets, plain};
+use crate::query::memories::list_memories;
+use crate::store::{Article, Error, Snapshot};
 
 /// Every memory, as read at one moment.
 #[derive(Debug)]
@@ -26,12 +27,8 @@ pub enum Target<'a> {
     Day(Date),
 }
 
-#[doc(hidden)]
-impl Engine {
-    /// Every memory of every project.
-    pub fn library(&self) -> Result<Library, Error> {
-        Ok(Library::of(self.memories(None)?))
-    }
+pub(crate) fn library(snapshot: &Snapshot) -> Result<Library, Error> {
+    Ok(Library::of(list_memories(snapshot, None)?))
 }
 
 impl Library {

@@ -1,15 +1,12 @@
-//! What the local page shows. Each answer is a page of bounded size. None of it is public API.
+//! What the web page shows. Each answer has a bounded size.
 
 mod library;
 mod overview;
 mod timeline;
-#[path = "../../admin/token.rs"]
-mod token;
 
-pub use recall::Work;
-
+pub(crate) use self::library::library;
 pub use self::library::{Library, Target};
 pub use self::overview::{ChangedFile, DayOfWork, Listing, Overview, Removed, SessionCard, Share};
-pub use self::timeline::{Deed, Part, Step, Timeline};
-pub use self::token::Token;
-pub use crate::neighbours::Posted;
+pub(crate) use self::overview::{changed_files, latest_sessions, overview, projects_with_sessions, removed};
+pub(crate) use self::timeline::timeline;
+pub use self::timeline::{Part, Step, StepKind, Timeline};

@@ -6,9 +6,10 @@ use std::collections::{BTreeMap, HashSet};
 use jiff::civil::{Date, DateTime};
 use jiff::{Timestamp, ToSpan};
 use projector::Digest;
-use recall::{Index, Stint, Work};
+use recall::{SessionDay, Work};
 
-use crate::{Engine, Error, SessionInfo};
+use crate::query::sessions::{SessionInfo, session_describer};
+use crate::store::{Error, Snapshot, project_filter};
 
 const RECENT_SESSIONS: u32 = 6;
 /// How many of the latest sessions are asked what they changed.
@@ -92,87 +93,78 @@ pub struct Removed {
     pub sessions: u32,
 }
 
-#[doc(hidden)]
-impl Engine {
-    /// The `length` days up to today; or, if nothing was done in them, up to the last day on which something was.
-    pub fn overview(&self, project: Option<&str>, length: u8) -> Result<Overview, Error> {
-        let today = self.zone()?.to_datetime(self.capture().now()).date();
-        let up_to = |last: Date| last.saturating_sub((i32::from(length.max(1)) - 1).days())..=last;
-        self.read(|index| {
-            let project = project.map(|given| self.project_named(index, given)).transpose()?;
-            let last = index.last_day(project.as_deref(), today)?.filter(|last| !up_to(today).contains(last));
-            let span = up_to(last.unwrap_or(today));
-            let stints = index.stints(project.as_deref(), &span)?;
-            let sources = shares(&stints, |stint| &stint.source);
-            let dates = span.start().series(1.day()).take_while(|date| span.contains(date));
-            let blank = |date| DayOfWork { date, work: Work::default(), sessions: vec![0; sources.len()] };
-            let mut days: Vec<_> = dates.map(blank).collect();
-            for stint in &stints {
-                let day = days.binary_search_by_key(&stint.day, |day| day.date);
-                if let (Ok(day), Some(source)) = (day, sources.iter().position(|share| share.name == stint.source)) {
-                    days[day].work += stint.work;
-                    days[day].sessions[source] += 1;
-                }
-            }
-            Ok(Overview {
-                days,
-                total: shares(&stints, |_| "").pop().unwrap_or_default(),
-                projects: shares(&stints, |stint| &stint.project),
-                recent: self.listing(index, project.as_deref(), 0, RECENT_SESSIONS)?,
-                sources,
-            })
-        })
+pub(crate) fn overview(snapshot: &Snapshot, project: Option<&str>, length: u8) -> Result<Overview, Error> {
+    let today = snapshot.zone()?.to_datetime(snapshot.now()).date();
+    let up_to = |last: Date| last.saturating_sub((i32::from(length.max(1)) - 1).days())..=last;
+    let project = project_filter(snapshot, project)?;
+    let last = snapshot.index.last_day(project.as_deref(), today)?.filter(|last| !up_to(today).contains(last));
+    let span = up_to(last.unwrap_or(today));
+    let session_days = snapshot.index.session_days(project.as_deref(), &span)?;
+    let sources = shares(&session_days, |session_day| &session_day.source);
+    let dates = span.start().series(1.day()).take_while(|date| span.contains(date));
+    let blank = |date| DayOfWork { date, work: Work::default(), sessions: vec![0; sources.len()] };
+    let mut days: Vec<_> = dates.map(blank).collect();
+    for session_day in &session_days {
+        let day = days.binary_search_by_key(&session_day.day, |day| day.date);
+        if let (Ok(day), Some(source)) = (day, sources.iter().position(|share| share.name == session_day.source)) {
+            days[day].work += session_day.work;
+            days[day].sessions[source] += 1;
+        }
     }
-
-    /// `count` sessions of one project or of all, after the `skipped` latest.
-    pub fn latest_sessions(&self, project: Option<&str>, skipped: u32, count: u32) -> Result<Listing, Error> {
-        self.read(|index| {
-            let project = project.map(|given| self.project_named(index, given)).transpose()?;
-            self.listing(index, project.as_deref(), skipped, count)
-        })
-    }
-
-    /// The names of the projects that have sessions.
-    pub fn projects_with_sessions(&self) -> Result<Vec<String>, Error> {
-        self.read(|index| Ok(index.projects()?.into_keys().collect()))
-    }
-
-    /// The files that were last changed in one project or in all, the latest first.
-    pub fn changed_files(&self, project: Option<&str>) -> Result<Vec<ChangedFile>, Error> {
-        let zone = self.zone()?;
-        let files = self.read(|index| {
-            let project = project.map(|given| self.project_named(index, given)).transpose()?;
-            Ok(index.latest_files(project.as_deref(), SESSIONS_FOR_FILES, RECENT_FILES)?)
-        })?;
-        let file =
-            |(project, path, ts): (_, _, Timestamp)| ChangedFile { project, path, changed: zone.to_datetime(ts) };
-        Ok(files.into_iter().map(file).collect())
-    }
-
-    /// What redaction removed from the events that are stored, by kind, the commonest first.
-    pub fn removed(&self) -> Result<Vec<Removed>, Error> {
-        let rules = self.read(|index| Ok(index.removals()?))?;
-        Ok(rules.into_iter().map(|(rule, events, sessions)| Removed { rule, events, sessions }).collect())
-    }
-
-    fn listing(&self, index: &Index, project: Option<&str>, skipped: u32, count: u32) -> Result<Listing, Error> {
-        let describe = self.describer()?;
-        let entries = index.latest_after(project, skipped, count)?.into_iter();
-        let counts = index.projects()?.into_iter().filter(|(name, _)| project.is_none_or(|project| project == name));
-        Ok(Listing {
-            cards: entries.map(|entry| SessionCard { info: describe(&entry), digest: entry.digest }).collect(),
-            total: counts.map(|(_, sessions)| sessions).sum(),
-        })
-    }
+    Ok(Overview {
+        days,
+        total: shares(&session_days, |_| "").pop().unwrap_or_default(),
+        projects: shares(&session_days, |session_day| &session_day.project),
+        recent: listing(snapshot, project.as_deref(), 0, RECENT_SESSIONS)?,
+        sources,
+    })
 }
 
-fn shares(stints: &[Stint], owner: fn(&Stint) -> &str) -> Vec<Share> {
+pub(crate) fn latest_sessions(
+    snapshot: &Snapshot,
+    project: Option<&str>,
+    skipped: u32,
+    count: u32,
+) -> Result<Listing, Error> {
+    let project = project_filter(snapshot, project)?;
+    listing(snapshot, project.as_deref(), skipped, count)
+}
+
+pub(crate) fn projects_with_sessions(snapshot: &Snapshot) -> Result<Vec<String>, Error> {
+    Ok(snapshot.index.projects()?.into_keys().collect())
+}
+
+pub(crate) fn changed_files(snapshot: &Snapshot, project: Option<&str>) -> Result<Vec<ChangedFile>, Error> {
+    let zone = snapshot.zone()?;
+    let project = project_filter(snapshot, project)?;
+    let files = snapshot.index.latest_files(project.as_deref(), SESSIONS_FOR_FILES, RECENT_FILES)?;
+    let file = |(project, path, ts): (_, _, Timestamp)| ChangedFile { project, path, changed: zone.to_datetime(ts) };
+    Ok(files.into_iter().map(file).collect())
+}
+
+pub(crate) fn removed(snapshot: &Snapshot) -> Result<Vec<Removed>, Error> {
+    let rules = snapshot.index.removals()?;
+    Ok(rules.into_iter().map(|(rule, events, sessions)| Removed { rule, events, sessions }).collect())
+}
+
+fn listing(snapshot: &Snapshot, project: Option<&str>, skipped: u32, count: u32) -> Result<Listing, Error> {
+    let describe = session_describer(snapshot)?;
+    let entries = snapshot.index.latest_after(project, skipped, count)?.into_iter();
+    let counts =
+        snapshot.index.projects()?.into_iter().filter(|(name, _)| project.is_none_or(|project| project == name));
+    Ok(Listing {
+        cards: entries.map(|entry| SessionCard { info: describe(&entry), digest: entry.digest }).collect(),
+        total: counts.map(|(_, sessions)| sessions).sum(),
+    })
+}
+
+fn shares(session_days: &[SessionDay], owner: fn(&SessionDay) -> &str) -> Vec<Share> {
     let (mut shares, mut seen) = (BTreeMap::new(), HashSet::new());
-    for stint in stints {
-        let name = owner(stint);
+    for session_day in session_days {
+        let name = owner(session_day);
         let share = shares.entry(name).or_insert_with(|| Share { name: name.to_owned(), ..Share::default() });
-        share.sessions += u32::from(seen.insert(&stint.log));
-        share.work += stint.work;
+        share.sessions += u32::from(seen.insert(&session_day.log));
+        share.work += session_day.work;
     }
     let mut shares: Vec<_> = shares.into_values().collect();
     shares.sort_by_key(|share| Reverse(share.sessions));

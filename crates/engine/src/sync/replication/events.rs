@@ -8,14 +8,14 @@ use envelope::{Envelope, Key, OWN_SOURCE, Visibility};
 use inbox::{Circle, Control, LogId, Rule};
 
 use super::receive::Pulled;
-use crate::parallel::{self, lock};
-use crate::{Engine, Error};
+use crate::memory::adopt_memory;
+use crate::store::{Error, Store, locked, parallel, pruned_through};
 
 /// A session, and the teammate who speaks of it unless that is the user.
 pub(super) type Origin = (LogId, Option<String>);
 
 /// An event from elsewhere.
-pub(super) struct Copy {
+pub(super) struct PulledEvent {
     pub event: Envelope,
     /// Whether a scrub left it.
     pub is_scrubbed: bool,
@@ -31,83 +31,81 @@ pub(super) fn identity(event: &Envelope) -> Key {
     Key::of([event.key().as_bytes(), rest.as_bytes()])
 }
 
-impl Engine {
-    pub(super) fn take_events(
-        &self,
-        sink: &str,
-        sessions: BTreeMap<Origin, Vec<Copy>>,
-        tally: &mut Pulled,
-    ) -> Result<(), Error> {
-        let is_about_memory = |(_, copies): &(Origin, Vec<Copy>)| copies[0].event.source() == OWN_SOURCE;
-        let (mut memories, mut sessions): (Vec<_>, Vec<_>) = sessions.into_iter().partition(is_about_memory);
-        let tally = Mutex::new(tally);
-        let take = |claims: &[(Origin, Vec<Copy>)]| {
-            claims.iter().try_for_each(|(origin, copies)| {
-                let taken = self.take_session(sink, origin, copies)?;
-                lock(&tally).add(taken);
-                Ok(())
-            })
-        };
-        // Two who speak of one session take turns, so that the first to have sent some of it has it.
-        sessions.sort_by_cached_key(|((log, _), copies)| (log.clone(), copies[0].place));
-        let by_log = Vec::from_iter(sessions.chunk_by(|((one, _), _), ((other, _), _)| one == other));
-        parallel::for_each(&by_log, |claims| take(claims))?;
-        // After the sessions that name their projects, and in order, since one may supersede another.
-        memories
-            .sort_by_key(|((_, teammate), copies)| (teammate.as_ref().map(|_| copies[0].place), copies[0].event.ts()));
-        take(&memories)
-    }
+pub(super) fn take_events(
+    store: &Store,
+    sink: &str,
+    sessions: BTreeMap<Origin, Vec<PulledEvent>>,
+    tally: &mut Pulled,
+) -> Result<(), Error> {
+    let is_about_memory = |(_, copies): &(Origin, Vec<PulledEvent>)| copies[0].event.source() == OWN_SOURCE;
+    let (mut memories, mut sessions): (Vec<_>, Vec<_>) = sessions.into_iter().partition(is_about_memory);
+    let tally = Mutex::new(tally);
+    let take = |claims: &[(Origin, Vec<PulledEvent>)]| {
+        claims.iter().try_for_each(|(origin, copies)| {
+            let taken = take_session(store, sink, origin, copies)?;
+            locked(&tally).add(taken);
+            Ok(())
+        })
+    };
+    // Two who speak of one session take turns, so that the first to have sent some of it has it.
+    sessions.sort_by_cached_key(|((log, _), copies)| (log.clone(), copies[0].place));
+    let by_log = Vec::from_iter(sessions.chunk_by(|((one, _), _), ((other, _), _)| one == other));
+    parallel::for_each(&by_log, |claims| take(claims))?;
+    // After the sessions that name their projects, and in order, since one may supersede another.
+    memories.sort_by_key(|((_, teammate), copies)| (teammate.as_ref().map(|_| copies[0].place), copies[0].event.ts()));
+    take(&memories)
+}
 
-    fn take_session(&self, sink: &str, (log, teammate): &Origin, copies: &[Copy]) -> Result<Pulled, Error> {
-        let (inbox, mut tally) = (self.inbox(), Pulled::default());
-        let terms = PulledPolicy::load(self.capture(), log.clone())?;
-        if let Some(name) = teammate {
-            if terms.has(&Rule::WithdrawnBy(name.clone())) || terms.has(&Rule::Forgotten) {
-                return Ok(tally);
-            }
-            if self.owner(log)?.is_some_and(|owner| owner != *teammate) {
-                tally.problems.push(format!("{name} sent events of {log}, which is not theirs; they were not taken"));
-                return Ok(tally);
-            }
+fn take_session(store: &Store, sink: &str, (log, teammate): &Origin, copies: &[PulledEvent]) -> Result<Pulled, Error> {
+    let (inbox, mut tally) = (store.inbox(), Pulled::default());
+    let rules = store.rules()?;
+    let policy = PulledPolicy::load(store.capture(), log.clone())?;
+    if let Some(name) = teammate {
+        if policy.has(&Rule::WithdrawnBy(name.clone())) || policy.has(&Rule::Forgotten) {
+            return Ok(tally);
         }
-        let (mut known, mut accepted, pruned) = (HashSet::new(), Vec::new(), self.pruned_through(log)?);
-        inbox.read(log, |event| _ = known.insert(identity(&event)))?;
-        for Copy { event, is_scrubbed, .. } in copies {
-            let is_new = pruned < Some(event.ts()) && known.insert(identity(event));
-            let Some(level) = terms.level(event, *is_scrubbed).filter(|_| is_new) else { continue };
-            let checked = check(event).and_then(|()| {
-                let clean = self.rules().redact_again(event.clone(), level).map_err(|_| "it is not valid")?;
-                (LogId::of(clean.envelope()) == *log).then_some(clean).ok_or("its session's id holds a secret")
-            });
-            match checked {
-                Ok(clean) => accepted.push(clean),
-                Err(reason) => tally.problems.push(format!("event {} was not taken: {reason}", event.key().citation())),
-            }
+        if owner_of(store, log)?.is_some_and(|owner| owner != *teammate) {
+            tally.problems.push(format!("{name} sent events of {log}, which is not theirs; they were not taken"));
+            return Ok(tally);
         }
-        // The file comes before the event, which keeps it from being written twice.
-        accepted.iter().try_for_each(|event| self.adopt_memory(event.envelope()))?;
-        if !accepted.is_empty() {
-            let mark = Rule::Pulled { sink: sink.to_owned(), teammate: teammate.clone() };
-            if !terms.has(&mark) {
-                inbox.add_control(log, &Control::new(self.capture().now(), mark))?;
-            }
-            inbox.append_pulled(if teammate.is_some() { Circle::Team } else { Circle::Machines }, log, &accepted)?;
-        }
-        tally.events = accepted.len();
-        Ok(tally)
     }
-
-    /// Whose a session is, if it is here: the user's (`None`), or the teammate's who first sent some of it.
-    pub(super) fn owner(&self, log: &LogId) -> Result<Option<Option<String>>, Error> {
-        if self.inbox().is_users_own(log)? {
-            return Ok(Some(None));
-        }
-        let pulled = self.inbox().controls(log)?.into_iter().find_map(|control| match control.rule {
-            Rule::Pulled { teammate, .. } => Some(teammate),
-            _ => None,
+    let (mut known, mut accepted, pruned) = (HashSet::new(), Vec::new(), pruned_through(store, log)?);
+    inbox.read(log, |event| _ = known.insert(identity(&event)))?;
+    for PulledEvent { event, is_scrubbed, .. } in copies {
+        let is_new = pruned < Some(event.ts()) && known.insert(identity(event));
+        let Some(level) = policy.level(event, *is_scrubbed).filter(|_| is_new) else { continue };
+        let checked = check(event).and_then(|()| {
+            let clean = rules.redact_again(event.clone(), level).map_err(|_| "it is not valid")?;
+            (LogId::of(clean.envelope()) == *log).then_some(clean).ok_or("its session's id holds a secret")
         });
-        Ok(pulled.or_else(|| self.inbox().pruned_path(log).exists().then_some(None)))
+        match checked {
+            Ok(clean) => accepted.push(clean),
+            Err(reason) => tally.problems.push(format!("event {} was not taken: {reason}", event.key().citation())),
+        }
     }
+    // The file comes before the event, which keeps it from being written twice.
+    accepted.iter().try_for_each(|event| adopt_memory(store, event.envelope()))?;
+    if !accepted.is_empty() {
+        let mark = Rule::Pulled { sink: sink.to_owned(), teammate: teammate.clone() };
+        if !policy.has(&mark) {
+            inbox.add_control(log, &Control::new(store.now(), mark))?;
+        }
+        inbox.append_pulled(if teammate.is_some() { Circle::Team } else { Circle::Machines }, log, &accepted)?;
+    }
+    tally.events = accepted.len();
+    Ok(tally)
+}
+
+/// Whose a session is, if it is here: the user's (`None`), or the teammate's who first sent some of it.
+pub(super) fn owner_of(store: &Store, log: &LogId) -> Result<Option<Option<String>>, Error> {
+    if store.inbox().is_users_own(log)? {
+        return Ok(Some(None));
+    }
+    let pulled = store.inbox().controls(log)?.into_iter().find_map(|control| match control.rule {
+        Rule::Pulled { teammate, .. } => Some(teammate),
+        _ => None,
+    });
+    Ok(pulled.or_else(|| store.inbox().pruned_path(log).exists().then_some(None)))
 }
 
 /// What the envelope's own type does not check.

@@ -18,27 +18,30 @@ use serde::{Deserialize, Serialize};
 use sinks::peer::{Claim, Link, Notice, Record};
 use sinks::{Failure, Outbox, Outgoing, Sink};
 
-use self::receive::Pulled;
-use crate::{Engine, Error};
+use self::names::unannounced_names;
+use self::receive::{Pulled, receive};
+use self::zone::own_zone;
+use crate::flush;
+use crate::store::{Error, Store};
 
 const NOTE: &str = "peers";
 const KEYS_A_NOTICE: usize = 500;
 
 type Connect<'a> = Box<dyn Fn() -> Result<Box<dyn Link>, Failure> + 'a>;
 
-pub(crate) struct Peers<'a> {
-    engine: &'a Engine,
+pub(crate) struct Replicator<'a> {
+    store: &'a Store,
     outbox: &'a Outbox<'a>,
     connect: Connect<'a>,
     link: Option<Box<dyn Link>>,
-    told: Told,
+    announced: Announced,
     pulled: Pulled,
 }
 
 /// What the other end has been told, besides events.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Told {
+struct Announced {
     epoch: String,
     /// The offset in the list of removals.
     removals: u64,
@@ -47,16 +50,16 @@ struct Told {
     names: BTreeSet<Key>,
 }
 
-impl<'a> Peers<'a> {
+impl<'a> Replicator<'a> {
     /// `connect` is not called until the sink is run.
     pub(crate) fn new<L: Link + 'static>(
-        engine: &'a Engine,
+        store: &'a Store,
         outbox: &'a Outbox<'a>,
         connect: impl Fn() -> Result<L, Failure> + 'a,
     ) -> Self {
-        let told = outbox.note(NOTE).unwrap_or_default();
+        let announced = outbox.note(NOTE).unwrap_or_default();
         let connect: Connect<'a> = Box::new(move || Ok(Box::new(connect()?)));
-        Self { engine, outbox, connect, link: None, told, pulled: Pulled::default() }
+        Self { store, outbox, connect, link: None, announced, pulled: Pulled::default() }
     }
 
     fn link(&mut self) -> Result<&mut dyn Link, Failure> {
@@ -67,24 +70,24 @@ impl<'a> Peers<'a> {
     /// Sends everything again to a folder that was emptied, or a stream that was deleted.
     fn check_epoch(&mut self) -> Result<(), Failure> {
         let epoch = self.link()?.epoch()?;
-        if epoch != self.told.epoch {
+        if epoch != self.announced.epoch {
             self.outbox.start_over()?;
-            self.told = Told { epoch, ..Told::default() };
-            self.outbox.save_note(NOTE, &self.told)?;
+            self.announced = Announced { epoch, ..Announced::default() };
+            self.outbox.save_note(NOTE, &self.announced)?;
         }
         Ok(())
     }
 
     /// Takes back what has been removed here, and passes on the removals that the delivery loop knows nothing of.
-    fn tell_removals(&mut self) -> Result<(), Failure> {
-        let (engine, from) = (self.engine, self.told.removals);
-        if engine.inbox().removals(from)?.1 == from {
+    fn announce_removals(&mut self) -> Result<(), Failure> {
+        let (store, from) = (self.store, self.announced.removals);
+        if store.inbox().removals(from)?.1 == from {
             return Ok(());
         }
         // A removal is listed before it is carried out.
-        let (removals, end) = engine.exclusively(|| Ok(engine.inbox().removals(from)?))?;
+        let (removals, end) = flush::exclusively(store, |lock| Ok(lock.inbox().removals(from)?))?;
         self.link()?.recall(&removals)?;
-        self.told.names.clear();
+        self.announced.names.clear();
         let mut notices = Vec::new();
         for removal in removals {
             match removal {
@@ -98,27 +101,27 @@ impl<'a> Peers<'a> {
             }
         }
         self.link()?.send(None, &Vec::from_iter(notices.into_iter().map(Record::Notice)))?;
-        self.told.removals = end;
-        Ok(self.outbox.save_note(NOTE, &self.told)?)
+        self.announced.removals = end;
+        Ok(self.outbox.save_note(NOTE, &self.announced)?)
     }
 
-    fn tell_names(&mut self) -> Result<(), Failure> {
+    fn announce_names(&mut self) -> Result<(), Failure> {
         // A stream drops old messages, so a machine that disagrees may never have heard them.
         if self.pulled.has_declined {
-            (self.told.zone, self.told.names) = Default::default();
+            (self.announced.zone, self.announced.names) = Default::default();
         }
         let is_shared = |log: &LogId| self.outbox.has_sent(log) || self.has_pulled(log) == Ok(true);
         let (digests, mut notices): (Vec<_>, Vec<_>) =
-            self.engine.untold_names(&self.told.names, is_shared)?.into_iter().unzip();
-        let zone = self.engine.exclusively(|| self.engine.own_zone())?;
-        if self.told.zone.as_ref() != Some(&zone) {
+            unannounced_names(self.store, &self.announced.names, is_shared)?.into_iter().unzip();
+        let zone = flush::exclusively(self.store, own_zone)?;
+        if self.announced.zone.as_ref() != Some(&zone) {
             notices.push(Notice::Zone(zone.clone()));
         }
         if !notices.is_empty() {
             self.link()?.send(None, &Vec::from_iter(notices.into_iter().map(Record::Notice)))?;
-            self.told.names.extend(digests);
-            self.told.zone = Some(zone);
-            self.outbox.save_note(NOTE, &self.told)?;
+            self.announced.names.extend(digests);
+            self.announced.zone = Some(zone);
+            self.outbox.save_note(NOTE, &self.announced)?;
         }
         Ok(())
     }
@@ -126,12 +129,12 @@ impl<'a> Peers<'a> {
     fn has_pulled(&self, log: &LogId) -> Result<bool, Failure> {
         let name = self.outbox.settings().name();
         let is_ours = |rule: &Rule| matches!(rule, Rule::Pulled { sink, .. } if sink.eq_ignore_ascii_case(name));
-        Ok(self.engine.inbox().controls(log)?.iter().any(|control| is_ours(&control.rule)))
+        Ok(self.store.inbox().controls(log)?.iter().any(|control| is_ours(&control.rule)))
     }
 
     /// Sends what is left of other machines' events back the way that they came.
     fn return_scrubbed(&mut self, log: &LogId, keys: Vec<Key>) -> Result<(), Failure> {
-        let (inbox, keys, mut events) = (self.engine.inbox(), HashSet::<_>::from_iter(keys), Vec::new());
+        let (inbox, keys, mut events) = (self.store.inbox(), HashSet::<_>::from_iter(keys), Vec::new());
         inbox.read_pulled(log, |event| events.extend(keys.contains(&event.key()).then_some(event)))?;
         let Some(first) = events.first() else { return Ok(()) };
         let project = repository(&events).unwrap_or_else(|| Place::of(first.as_ref()).name);
@@ -141,12 +144,12 @@ impl<'a> Peers<'a> {
 
     /// The keys of a session's events that were ever scrubbed.
     fn scrubbed(&mut self, session: &LogId) -> Result<HashSet<Key>, Failure> {
-        let inbox = self.engine.inbox();
+        let inbox = self.store.inbox();
         if inbox.reach(session)?.generation == 0 {
             return Ok(HashSet::new());
         }
         // Or else it would later take back what is about to be sent.
-        self.tell_removals()?;
+        self.announce_removals()?;
         let keys = |removal| match removal {
             Removal::Scrubbed { log, keys } if log == *session => keys,
             _ => Vec::new(),
@@ -155,16 +158,16 @@ impl<'a> Peers<'a> {
     }
 }
 
-impl Sink for Peers<'_> {
+impl Sink for Replicator<'_> {
     fn pull(&mut self) -> Result<usize, Failure> {
         self.check_epoch()?;
         while let Some(fetched) = self.link()?.fetch()? {
-            self.pulled.add(self.engine.receive(self.outbox.settings().name(), fetched)?);
+            self.pulled.add(receive(self.store, self.outbox.settings().name(), fetched)?);
         }
-        self.tell_removals()?;
+        self.announce_removals()?;
         if self.pulled.events > 0 || !self.pulled.changes.is_empty() {
             // For the lists of memories, which a mere read does not bring up to date.
-            self.engine.flush()?;
+            flush::now(self.store, &[])?;
         }
         Ok(self.pulled.events)
     }
@@ -190,8 +193,8 @@ impl Sink for Peers<'_> {
     }
 
     fn close(&mut self) -> Result<(), Failure> {
-        self.tell_removals()?;
-        self.tell_names()
+        self.announce_removals()?;
+        self.announce_names()
     }
 
     fn remarks(&self) -> Vec<String> {
@@ -205,7 +208,6 @@ fn repository(events: &[Envelope]) -> Option<String> {
     remote.rsplit(['/', '\\']).next().filter(|name| !name.is_empty()).map(str::to_owned)
 }
 
-#[doc(hidden)]
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         Self::unavailable(error)

@@ -7,10 +7,12 @@ use inbox::LogId;
 use projector::internal::count;
 use sinks::peer::{Arrival, Fetched, Notice, Record};
 
-use super::events::Copy;
-use super::removals::Cuts;
+use super::events::{PulledEvent, take_events};
+use super::names::consider_name;
+use super::removals::{Erasures, apply_erasures, apply_forgetting};
 use super::teammate;
-use crate::{Engine, Error};
+use super::zone::consider_zone;
+use crate::store::{Error, Store};
 
 /// What a pull did to the store.
 #[derive(Debug, Default)]
@@ -47,52 +49,50 @@ impl Pulled {
     }
 }
 
-impl Engine {
-    /// When it returns, all of it is durable.
-    pub(super) fn receive(&self, sink: &str, fetched: Fetched) -> Result<Pulled, Error> {
-        let mut tally = Pulled { problems: fetched.problems, ..Pulled::default() };
-        let (mut events, mut cuts) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Cuts>::new());
-        let (own, mut forgotten, mut names) = (self.inbox().machine()?, BTreeSet::new(), Vec::new());
-        for (place, Arrival { machine, teammate, record }) in fetched.arrivals.into_iter().enumerate() {
-            let (event, is_scrubbed): (Box<Envelope>, _) = match record {
-                Record::Event(event) => (event, false),
-                Record::Notice(Notice::Scrubbed(event)) => (event, true),
-                Record::Notice(Notice::Forgotten(log)) => {
-                    forgotten.insert((log, teammate));
-                    continue;
-                }
-                Record::Notice(Notice::Dropped { log, keys }) => {
-                    cuts.entry((log, teammate)).or_default().dropped.extend(keys);
-                    continue;
-                }
-                Record::Notice(Notice::Zone(_) | Notice::Project { .. }) if teammate.is_some() => continue,
-                Record::Notice(Notice::Project { claim, places }) => {
-                    names.push((claim, places));
-                    continue;
-                }
-                Record::Notice(Notice::Zone(zone)) => {
-                    self.consider_zone(&zone, &mut tally)?;
-                    continue;
-                }
-            };
-            let event = match &teammate {
-                Some(name) => teammate::without_authority(*event, name),
-                None => Some(*event),
-            };
-            let Some(event) = event else { continue };
-            let origin = (LogId::of(&event), teammate);
-            if is_scrubbed {
-                cuts.entry(origin.clone()).or_default().scrubbed.push(event.clone());
+/// When it returns, all of it is durable.
+pub(super) fn receive(store: &Store, sink: &str, fetched: Fetched) -> Result<Pulled, Error> {
+    let mut tally = Pulled { problems: fetched.problems, ..Pulled::default() };
+    let (mut events, mut erasures) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Erasures>::new());
+    let (own, mut forgotten, mut names) = (store.inbox().machine()?, BTreeSet::new(), Vec::new());
+    for (place, Arrival { machine, teammate, record }) in fetched.arrivals.into_iter().enumerate() {
+        let (event, is_scrubbed): (Box<Envelope>, _) = match record {
+            Record::Event(event) => (event, false),
+            Record::Notice(Notice::Scrubbed(event)) => (event, true),
+            Record::Notice(Notice::Forgotten(log)) => {
+                forgotten.insert((log, teammate));
+                continue;
             }
-            // Only the machine that recorded an event adds it. Another's scrubbed copy only takes text away.
-            if event.machine() != Some(own) && (!is_scrubbed || event.machine() == Some(&machine)) {
-                events.entry(origin).or_default().push(Copy { event, is_scrubbed, place });
+            Record::Notice(Notice::Dropped { log, keys }) => {
+                erasures.entry((log, teammate)).or_default().dropped.extend(keys);
+                continue;
             }
+            Record::Notice(Notice::Zone(_) | Notice::Project { .. }) if teammate.is_some() => continue,
+            Record::Notice(Notice::Project { claim, places }) => {
+                names.push((claim, places));
+                continue;
+            }
+            Record::Notice(Notice::Zone(zone)) => {
+                consider_zone(store, &zone, &mut tally)?;
+                continue;
+            }
+        };
+        let event = match &teammate {
+            Some(name) => teammate::without_authority(*event, name),
+            None => Some(*event),
+        };
+        let Some(event) = event else { continue };
+        let origin = (LogId::of(&event), teammate);
+        if is_scrubbed {
+            erasures.entry(origin.clone()).or_default().scrubbed.push(event.clone());
         }
-        self.take_events(sink, events, &mut tally)?;
-        names.into_iter().try_for_each(|(claim, places)| self.consider_name(claim, places, &mut tally))?;
-        self.apply_cuts(cuts, &mut tally)?;
-        self.apply_forgetting(forgotten, &mut tally)?;
-        Ok(tally)
+        // Only the machine that recorded an event adds it. Another's scrubbed copy only takes text away.
+        if event.machine() != Some(own) && (!is_scrubbed || event.machine() == Some(&machine)) {
+            events.entry(origin).or_default().push(PulledEvent { event, is_scrubbed, place });
+        }
     }
+    take_events(store, sink, events, &mut tally)?;
+    names.into_iter().try_for_each(|(claim, places)| consider_name(store, claim, places, &mut tally))?;
+    apply_erasures(store, erasures, &mut tally)?;
+    apply_forgetting(store, forgotten, &mut tally)?;
+    Ok(tally)
 }

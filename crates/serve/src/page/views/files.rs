@@ -1,6 +1,6 @@
 //! A file's history, or the files that changed last.
 
-use engine::views::ChangedFile;
+use engine::internal::{ChangedFile, PageApi};
 use engine::{Engine, LedgerQuery, LedgerRow};
 use maud::{Markup, html};
 use serde::Deserialize;

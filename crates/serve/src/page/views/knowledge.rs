@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use engine::views::{Library, Target};
+use engine::internal::{Library, PageApi, Target};
 use engine::{Article, Engine};
 use maud::{Markup, html};
 use serde::Deserialize;

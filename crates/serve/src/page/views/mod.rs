@@ -15,10 +15,12 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get};
 use engine::{Engine, Error};
+use maud::html;
 use serde::de::DeserializeOwned;
 
 use super::layout::{self, Page};
 use super::{App, blocking, guard};
+use crate::stale;
 
 type Shown = Result<Page, Error>;
 type Parameters<T> = Result<Query<T>, QueryRejection>;
@@ -39,25 +41,30 @@ async fn answer<T: Send + 'static>(
     asked: Parameters<T>,
     show: impl FnOnce(&Engine, T) -> Shown + Send + 'static,
 ) -> Response {
+    let with_warning = move |engine, asked| {
+        let (page, warning) = stale::watch(engine, |engine| show(engine, asked));
+        let notice = html! { @if let Some(warning) = warning { p.notice.warn role="status" { (warning) } } };
+        page.map(|page| Page { body: html! { (notice) (page.body) }, ..page })
+    };
     match asked {
-        Ok(Query(asked)) => with_engine(app, move |engine| show(engine, asked)).await,
+        Ok(Query(asked)) => with_engine(app, move |engine| with_warning(engine, asked)).await,
         Err(cause) => layout::problem(StatusCode::BAD_REQUEST, &format!("{cause}. Correct the address.")),
     }
 }
 
 async fn with_engine<R: IntoResponse>(
     app: App,
-    work: impl FnOnce(&Engine) -> Result<R, Error> + Send + 'static,
+    work: impl FnOnce(Engine) -> Result<R, Error> + Send + 'static,
 ) -> Response {
     let failed = |error: Error| {
         let status = match error {
             Error::NotFound { .. } => StatusCode::NOT_FOUND,
-            Error::Ambiguous { .. } | Error::Refused(_) => StatusCode::BAD_REQUEST,
+            _ if error.is_bad_request() => StatusCode::BAD_REQUEST,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
         layout::problem(status, &error.to_string())
     };
-    blocking(move || (app.site.open)().and_then(|engine| work(&engine)).map_or_else(failed, R::into_response)).await
+    blocking(move || (app.options.open)().and_then(work).map_or_else(failed, R::into_response)).await
 }
 
 pub(super) async fn missing(request: Request) -> Response {

@@ -1,7 +1,7 @@
 //! The overview: activity by day, project and harness, and how the tests went.
 
 use engine::Engine;
-use engine::views::{DayOfWork, Overview, Share};
+use engine::internal::{DayOfWork, Overview, PageApi, Share};
 use maud::{Markup, html};
 use serde::Deserialize;
 

@@ -4,6 +4,7 @@ use axum::extract::rejection::FormRejection;
 use axum::extract::{Form, Path, State};
 use axum::http::StatusCode;
 use axum::response::{Redirect, Response};
+use engine::internal::PageApi;
 use engine::{Acceptance, Accepted, Actor, Candidate, Change, Engine, Error, Rejection};
 use maud::{Markup, html};
 use serde::Deserialize;
@@ -150,7 +151,7 @@ pub(in crate::page) async fn accept(State(app): State<App>, Path(id): Path<Strin
         (how.title, how.all_projects) = (given(&decision.title).map(Into::into), decision.all_projects);
         match engine.accept(&id, &how)? {
             Accepted::Memory(memory) => Ok(("accepted", memory.id)),
-            _ => Err(Error::Refused(NOT_A_PERSON.into())),
+            _ => Err(engine::BadRequest::NotAPerson.into()),
         }
     })
     .await
@@ -167,12 +168,12 @@ async fn decide(
     act: impl FnOnce(&Engine, &Decision) -> Result<(&'static str, String), Error> + Send + 'static,
 ) -> Response {
     let decision = match sent {
-        Ok(_) if app.site.actor != Actor::User => return layout::problem(StatusCode::FORBIDDEN, NOT_A_PERSON),
+        Ok(_) if app.options.actor != Actor::User => return layout::problem(StatusCode::FORBIDDEN, NOT_A_PERSON),
         Ok(Form(decision)) => decision,
         Err(cause) => return layout::problem(cause.status(), &cause.body_text()),
     };
     with_engine(app, move |engine| {
-        let (verdict, id) = act(engine, &decision)?;
+        let (verdict, id) = act(&engine, &decision)?;
         let parameters = [("project", decision.queue.as_str()), ("at", &decision.at.to_string()), (verdict, &id)];
         Ok(Redirect::to(&href::with("/review", &parameters)))
     })

@@ -1,5 +1,6 @@
 //! Search, with its filters.
 
+use engine::internal::PageApi;
 use engine::{Engine, Error, Hit, HitKind, Query, SessionOutcome};
 use maud::{Markup, html};
 use serde::Deserialize;
@@ -122,7 +123,7 @@ fn chosen<T: Copy>(choices: &[(&str, &str, T)], value: &str) -> Result<Option<T>
     let found = choices.iter().find(|(known, ..)| *known == value).map(|(.., choice)| *choice);
     if found.is_none() && !value.is_empty() {
         let known: Vec<_> = choices.iter().map(|(known, ..)| *known).collect();
-        return Err(Error::Refused(format!("{value:?} is none of {}; correct the address", known.join(", "))));
+        return Err(engine::BadRequest::UnknownChoice(value.into(), known.join(", ")).into());
     }
     Ok(found)
 }

@@ -1,6 +1,7 @@
 //! Every session, the latest first.
 
 use engine::Engine;
+use engine::internal::PageApi;
 use maud::html;
 use serde::Deserialize;
 

@@ -1,7 +1,7 @@
 //! The health of capture, and what redaction removed.
 
 use axum::extract::State;
-use engine::views::Removed;
+use engine::internal::{PageApi, Removed};
 use engine::{SinkStatus, Status};
 use maud::{Markup, html};
 
@@ -14,7 +14,7 @@ const IN_UTC: &str = "%-d %b %Y, %H:%M UTC";
 
 pub(in crate::page) async fn show(State(app): State<App>) -> Page {
     let (status, removed) =
-        blocking(move || ((app.site.status)(), (app.site.open)().and_then(|engine| engine.removed()))).await;
+        blocking(move || ((app.options.status)(), (app.options.open)().and_then(|engine| engine.removed()))).await;
     let body = html! {
         header.heading { h1 { "Status" } }
         p.notice.(if status.capturing { "good" } else { "warn" }) { (sentence(&status.gate)) }

@@ -1,7 +1,7 @@
 //! One session: where it stands, then its turns.
 
 use engine::Engine;
-use engine::views::{Deed, Part, Step, Timeline};
+use engine::internal::{PageApi, Part, Step, StepKind, Timeline};
 use envelope::{Change, Outcome};
 use maud::{Markup, html};
 use projector::{Call, Digest, Edit, Ending, Prompt, Subagent, TestRun};
@@ -112,39 +112,39 @@ fn turn(timeline: &Timeline, steps: &[Step]) -> Markup {
     html! {
         section.turn id={ "turn-" (first.turn) } tabindex="-1" data-item {
             header { h2 { "Turn " (first.turn) } time datetime=(first.ts) { (began.strftime("%-d %b, %H:%M")) } }
-            ol { @for step in steps { (deed(&step.deed, &timeline.card.info.project)) } }
+            ol { @for step in steps { (kind(&step.kind, &timeline.card.info.project)) } }
         }
     }
 }
 
-fn deed(deed: &Deed, project: &str) -> Markup {
+fn kind(kind: &StepKind, project: &str) -> Markup {
     html! {
-        @match deed {
-            Deed::Prompt(said) => (prompt(said)),
-            Deed::Remark(label, text) => li.call.subagent {
+        @match kind {
+            StepKind::Prompt(said) => (prompt(said)),
+            StepKind::Remark(label, text) => li.call.subagent {
                 details {
                     summary { span.tool { (label) } span.target { (text.lines().next().unwrap_or_default().trim_start_matches(['#', ' '])) } }
                     (markdown::render(text))
                 }
             },
-            Deed::Call(made) => (call(made)),
-            Deed::Edit(made) => (edit(made, project)),
-            Deed::Test(run) => (test(run)),
-            Deed::Commit(commit) => li.result {
+            StepKind::Call(made) => (call(made)),
+            StepKind::Edit(made) => (edit(made, project)),
+            StepKind::Test(run) => (test(run)),
+            StepKind::Commit(commit) => li.result {
                 span.badge.accent { "committed" }
                 @if let Some(sha) = &commit.sha { code { (format!("{sha:.SHA_CHARS$}")) } }
                 span { (commit.subject) }
             },
-            Deed::Subagent(agent) => (subagent(agent)),
-            Deed::Question(question) => li.result {
+            StepKind::Subagent(agent) => (subagent(agent)),
+            StepKind::Question(question) => li.result {
                 span.badge { "asked you" }
                 span { (question.text.as_deref().unwrap_or("a question")) }
                 @if let Some(reply) = &question.reply { strong { (reply) } }
             },
-            Deed::Answer(answer) => li.answer {
+            StepKind::Answer(answer) => li.answer {
                 @if answer.text.is_empty() { p.quiet { "The answer's text was not stored." } } @else { (markdown::render(&answer.text)) }
             },
-            Deed::Stop(ending, error) => li.stop {
+            StepKind::Stop(ending, error) => li.stop {
                 @match ending {
                     Ending::Failed => span.badge.bad { "ended in an error" },
                     Ending::Interrupted => span.badge.warn { "interrupted" },
@@ -152,7 +152,7 @@ fn deed(deed: &Deed, project: &str) -> Markup {
                 }
                 @if let Some(error) = error { span { (error) } }
             },
-            Deed::Compaction => li.stop { span.badge { "conversation compacted" } },
+            StepKind::Compaction => li.stop { span.badge { "conversation compacted" } },
         }
     }
 }

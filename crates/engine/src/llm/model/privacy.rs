@@ -8,43 +8,45 @@ use envelope::Visibility;
 use inbox::LogId;
 use projector::Session;
 
-use crate::{Article, Engine, Error, Model};
+use super::Model;
+use crate::flush;
+use crate::store::{Article, Error, Store};
 
-pub(crate) struct Consent<'a> {
-    engine: &'a Engine,
+pub(crate) struct Privacy<'a> {
+    store: &'a Store,
     is_remote: bool,
     private_projects: HashMap<String, bool>,
     /// The logs of the decisions on each memory, by its id.
     decisions: Option<HashMap<String, Vec<LogId>>>,
 }
 
-impl<'a> Consent<'a> {
+impl<'a> Privacy<'a> {
     /// With no model nothing is sent, so all may be read.
-    pub(crate) fn new(engine: &'a Engine, model: Option<&Model>) -> Self {
+    pub(crate) fn new(store: &'a Store, model: Option<&Model>) -> Self {
         let is_remote = model.is_some_and(|model| !model.is_local());
-        Self { engine, is_remote, private_projects: HashMap::new(), decisions: None }
+        Self { store, is_remote, private_projects: HashMap::new(), decisions: None }
     }
 
     pub(crate) fn allows(&self, is_private: bool) -> bool {
         !(is_private && self.is_remote)
     }
 
-    /// Today's terms in a session's folder, whose rules include its repository's, and whether it is private.
+    /// Today's policy in a session's folder, whose rules include its repository's, and whether it is private.
     pub(crate) fn session(&self, log: &LogId, session: &Session) -> Result<(CapturePolicy, bool), Error> {
-        let terms = self.terms(session.cwd.as_deref());
-        let is_private = keeps_in(&terms) || self.has_private_event(log)?;
-        Ok((terms, is_private))
+        let policy = self.policy(session.cwd.as_deref());
+        let is_private = is_private_policy(&policy) || self.has_private_event(log)?;
+        Ok((policy, is_private))
     }
 
     /// Whether its project is private, or it was accepted from something private.
     pub(crate) fn is_private(&mut self, memory: &Article) -> Result<bool, Error> {
         let by_project = match &memory.project {
-            None => keeps_in(&self.terms(None)),
+            None => is_private_policy(&self.policy(None)),
             Some(project) => self.is_private_project(project)?,
         };
         if self.decisions.is_none() {
             let mut logs = HashMap::<_, Vec<_>>::new();
-            for filed in self.engine.read(|index| Ok(index.decisions()?))? {
+            for filed in flush::read(self.store, |snapshot| Ok(snapshot.index.decisions()?))? {
                 logs.entry(filed.item.payload.memory.unwrap_or_default()).or_default().push(filed.log);
             }
             self.decisions = Some(logs);
@@ -58,33 +60,33 @@ impl<'a> Consent<'a> {
         if let Some(&known) = self.private_projects.get(project) {
             return Ok(known);
         }
-        let entries = self.engine.read(|index| Ok(index.entries(Some(project))?))?;
-        let openings = entries.iter().map(|entry| Ok(self.engine.inbox().opening(&entry.log)?.and_then(|it| it.cwd)));
+        let entries = flush::read(self.store, |snapshot| Ok(snapshot.index.entries(Some(project))?))?;
+        let openings = entries.iter().map(|entry| Ok(self.store.inbox().opening(&entry.log)?.and_then(|it| it.cwd)));
         let folders: BTreeSet<_> = openings.collect::<Result<_, Error>>()?;
         let is_private = match entries.last() {
-            _ if folders.iter().any(|folder| keeps_in(&self.terms(folder.as_deref()))) => true,
+            _ if folders.iter().any(|folder| is_private_policy(&self.policy(folder.as_deref()))) => true,
             // Its folder may be gone, or on another machine.
             Some(latest) => self.has_private_event(&latest.log)?,
             // Nothing tells which of the config's folders it is.
-            None => keeps_in(&self.terms(None)) || CapturePolicy::depend_on_folder(self.engine.capture()),
+            None => is_private_policy(&self.policy(None)) || CapturePolicy::depend_on_folder(self.store.capture()),
         };
         self.private_projects.insert(project.to_owned(), is_private);
         Ok(is_private)
     }
 
-    fn terms(&self, folder: Option<&Utf8Path>) -> CapturePolicy {
-        let capture = self.engine.capture();
+    fn policy(&self, folder: Option<&Utf8Path>) -> CapturePolicy {
+        let capture = self.store.capture();
         folder.map_or_else(|| CapturePolicy::general(capture), |folder| CapturePolicy::in_folder(capture, folder))
     }
 
     fn has_private_event(&self, log: &LogId) -> Result<bool, Error> {
         let mut found = false;
-        self.engine.inbox().read(log, |event| found |= event.visibility() == Visibility::Private)?;
+        self.store.inbox().read(log, |event| found |= event.visibility() == Visibility::Private)?;
         Ok(found)
     }
 }
 
 /// A folder that has since been excluded, or whose own file cannot be read, counts as private.
-fn keeps_in(terms: &CapturePolicy) -> bool {
-    terms.visibility == Visibility::Private || terms.level.is_err()
+fn is_private_policy(policy: &CapturePolicy) -> bool {
+    policy.visibility == Visibility::Private || policy.level.is_err()
 }

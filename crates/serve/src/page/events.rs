@@ -6,7 +6,7 @@ use axum::extract::rejection::BytesRejection;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use engine::views::Posted;
+use engine::internal::{PageApi, Posted};
 use serde_json::{Value, json};
 
 use super::{App, MAX_BODY_BYTES, blocking};
@@ -19,7 +19,7 @@ pub(super) async fn record(State(app): State<App>, body: Result<Bytes, BytesReje
         }
         Err(cause) => return failure(cause.status(), &cause.body_text()),
     };
-    match blocking(move || (app.site.open)().and_then(|engine| Ok((engine.post_event(&body)?, engine)))).await {
+    match blocking(move || (app.options.open)().and_then(|engine| Ok((engine.post_event(&body)?, engine)))).await {
         Ok((Posted::Stored { id, dedupe_hash, flush }, engine)) => {
             if let Some(request) = flush {
                 tokio::task::spawn_blocking(move || engine.flush_detached(&request));
@@ -38,7 +38,7 @@ pub(super) async fn record(State(app): State<App>, body: Result<Bytes, BytesReje
 
 /// Anyone on this machine may ask, so it names no cause.
 pub(super) async fn health(State(app): State<App>) -> Response {
-    match blocking(move || (app.site.open)().is_ok()).await {
+    match blocking(move || (app.options.open)().is_ok()).await {
         true => success(json!([{"status": "ok"}]), json!({"count": 1})),
         false => failure(StatusCode::SERVICE_UNAVAILABLE, "the store cannot be opened; run `hooktrail status`"),
     }

@@ -1,0 +1,18 @@
+//! Turns outside input into events: transcripts, envelopes and the files of other tools.
+
+mod envelopes;
+mod import;
+mod importers;
+mod transcripts;
+
+pub use self::envelopes::Emitted;
+pub(crate) use self::envelopes::{
+    create_spool, drain_spools, emit, forget_quarantined, has_spooled, quarantined_sessions, readable_later,
+    retry_later, scrub_quarantine,
+};
+pub use self::import::Imported;
+pub(crate) use self::import::import;
+pub use self::importers::Posted;
+pub(crate) use self::importers::{Kind, Line, memory_events, post_event};
+pub use self::transcripts::Skipped;
+pub(crate) use self::transcripts::{catch_up, forget_cursors, has_unread_transcripts, is_transcript_name};

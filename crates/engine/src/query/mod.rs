@@ -1,0 +1,37 @@
+//! Answers questions from a snapshot, and writes nothing.
+
+mod brief;
+mod facts;
+mod ledger;
+mod links;
+mod memories;
+mod projects;
+mod search;
+mod sessions;
+mod stats;
+mod views;
+mod work_tree;
+
+pub(crate) use self::brief::{brief, brief_without_waiting};
+pub use self::facts::{AnsweredQuestion, Call, Commit, Facts, PullRequest, Push, TestRun};
+pub(crate) use self::ledger::ledger;
+pub use self::ledger::{LedgerQuery, LedgerRow};
+pub(crate) use self::links::Targets;
+pub(crate) use self::memories::{find_memory, list_memories};
+pub use self::projects::ProjectInfo;
+pub(crate) use self::projects::list_projects;
+pub use self::search::{Found, Hit, HitKind, Query, SessionOutcome};
+pub(crate) use self::search::{period, search};
+pub use self::sessions::SessionInfo;
+pub(crate) use self::sessions::{
+    MATCHES_NAMED, events, facts, find_entry, find_session, logs_named, session_describer, sessions,
+};
+pub(crate) use self::stats::stats;
+pub use self::stats::{Counts, Stats};
+pub use self::views::{
+    ChangedFile, DayOfWork, Library, Listing, Overview, Part, Removed, SessionCard, Share, Step, StepKind, Target,
+    Timeline,
+};
+pub(crate) use self::views::{
+    changed_files, latest_sessions, library, overview, projects_with_sessions, removed, timeline,
+};

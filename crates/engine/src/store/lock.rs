@@ -1,0 +1,108 @@
+//! The right to change a store.
+
+use std::fs::{File, TryLockError};
+use std::ops::Deref;
+
+use camino::Utf8Path;
+use inbox::files::{self, At};
+use recall::Index;
+
+use super::Store;
+use super::error::Error;
+
+/// Held while the index or the vault is changed, or a log rewritten. It unlocks on drop.
+pub(crate) struct WriteLock<'a> {
+    store: &'a Store,
+    _file: File,
+}
+
+/// While it lives, readers answer from the last consistent state rather than wait for the lock.
+pub(crate) struct LongWrite {
+    _file: File,
+}
+
+impl Store {
+    pub(crate) fn lock(&self) -> Result<WriteLock<'_>, Error> {
+        self.inbox().machine()?;
+        let path = self.paths().flush_lock();
+        let file = files::touch(&path)?;
+        file.lock().at("lock", &path)?;
+        WriteLock::new(self, file)
+    }
+
+    /// `None` if another has the lock.
+    pub(crate) fn try_lock(&self) -> Result<Option<WriteLock<'_>>, Error> {
+        self.inbox().machine()?;
+        try_lock_file(&self.paths().flush_lock())?.map(|file| WriteLock::new(self, file)).transpose()
+    }
+
+    /// `None` if a long write is under way already. The mark is a file lock, so a killed writer leaves none.
+    pub(crate) fn begin_long_write(&self) -> Result<Option<LongWrite>, Error> {
+        // A reader holds the file for an instant when it looks.
+        while !self.has_long_write() {
+            if let Some(file) = try_lock_file(&self.paths().long_write_lock())? {
+                return Ok(Some(LongWrite { _file: file }));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(crate) fn has_long_write(&self) -> bool {
+        let file = File::open(self.paths().long_write_lock());
+        file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+}
+
+impl<'a> WriteLock<'a> {
+    fn new(store: &'a Store, file: File) -> Result<Self, Error> {
+        // What a killed holder left.
+        files::remove(&store.paths().removal_running())?;
+        Index::discard(&files::temporary(&store.paths().index()))?;
+        Ok(Self { store, _file: file })
+    }
+
+    /// Has every read wait until this lock is dropped, so that none shows what is being removed.
+    pub(crate) fn exclude_readers(&self) -> Result<(), Error> {
+        Ok(files::touch(&self.paths().removal_running()).map(drop)?)
+    }
+
+    /// The index to write to. Use [`Store::snapshot`] to read without the lock.
+    pub(crate) fn open_index(&self) -> Result<Index, Error> {
+        Ok(Index::open(&self.paths().index())?)
+    }
+
+    /// Deleted rows stay in SQLite's free pages, so the files go, and the next projection starts from nothing.
+    pub(crate) fn discard_index(&self) -> Result<(), Error> {
+        self.exclude_readers()?;
+        Index::discard(&self.paths().index())?;
+        let briefings = self.paths().briefings();
+        std::fs::remove_dir_all(&briefings).if_present("remove", &briefings)?;
+        // It names transcripts.
+        Ok(files::remove(&self.paths().debug_log())?)
+    }
+}
+
+impl Deref for WriteLock<'_> {
+    type Target = Store;
+
+    fn deref(&self) -> &Store {
+        self.store
+    }
+}
+
+impl Drop for WriteLock<'_> {
+    /// If this fails, the next reader takes the lock, and that tries again.
+    fn drop(&mut self) {
+        let _ = files::remove(&self.paths().removal_running());
+    }
+}
+
+/// `None` if another has it locked.
+pub(crate) fn try_lock_file(path: &Utf8Path) -> Result<Option<File>, Error> {
+    let file = files::touch(path)?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(error)) => Ok(Err(error).at("lock", path)?),
+    }
+}
