@@ -3,11 +3,11 @@
 use capture::Capture;
 use testkit::{Claude, Sandbox};
 
+const WORK: &str = "[[scopes]]\nname = 'work'\npaths = ['~/work']";
+
 fn assert_says(message: &str, words: &str) {
     assert!(message.contains(words), "{message}");
 }
-
-const WORK: &str = "[[scopes]]\nname = 'work'\npaths = ['~/work']";
 
 fn configured(settings: &str) -> Sandbox {
     let sandbox = Sandbox::bare();

@@ -67,7 +67,7 @@ fn with_nothing_installed_nothing_is_written_even_by_a_fix() {
 }
 
 #[test]
-fn each_reason_for_a_closed_gate_has_its_mend_and_no_fix_opens_it() {
+fn each_reason_for_a_closed_gate_has_its_advice_and_no_fix_opens_it() {
     let sandbox = installed();
     let disabled = succeed(sandbox.command(&["doctor", "--json"]).env("HOOKTRAIL_DISABLE", "1"), b"");
     assert!(findings(&serde_json::from_str(&disabled).unwrap(), "fail").contains("HOOKTRAIL_DISABLE"));

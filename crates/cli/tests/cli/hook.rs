@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 
 use crate::sandbox::{Claude, Sandbox, feed, files, fixture};
 
+const HOOK: [&str; 4] = ["hook", "UserPromptSubmit", "--harness", "claude-code"];
+
 fn with_transcript(sandbox: &Sandbox, id: &str) -> Claude {
     Claude { transcript: Some(sandbox.write(&format!("{id}.jsonl"), "")), ..Claude::new(id) }
 }
-
-const HOOK: [&str; 4] = ["hook", "UserPromptSubmit", "--harness", "claude-code"];
 
 fn causes(sandbox: &Sandbox) -> Vec<String> {
     let faults = sandbox.rows(&["status"])[0]["faults"].clone();

@@ -8,6 +8,8 @@ use testkit::Server;
 
 use crate::sandbox::{Claude, Sandbox, succeed};
 
+const WORK: &str = "capture_events = true\n[[scopes]]\nname = 'work'\npaths = ['/work']\n";
+
 /// A parent that says `nightjar`, and the transcript of a fork of it that is not imported yet.
 fn family() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -22,8 +24,6 @@ fn family() -> Sandbox {
 fn note(sandbox: &Sandbox, session: &str) -> Utf8PathBuf {
     sandbox.show(session)["note"].as_str().unwrap().into()
 }
-
-const WORK: &str = "capture_events = true\n[[scopes]]\nname = 'work'\npaths = ['/work']\n";
 
 /// Imports the session `job`, which says `nightjar` in `/work/shop`, and returns its transcript.
 fn job(config: &str) -> (Sandbox, String) {

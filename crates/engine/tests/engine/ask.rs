@@ -4,14 +4,14 @@ use engine::{Answer, Severity};
 use serde_json::json;
 use testkit::{MONEY, ModelServer, Sandbox, TAX, query, says};
 
+const QUESTION: &str = "When is tax applied?";
+
 fn shop() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.work("shop", 2, &[MONEY, TAX]);
     sandbox.write("store/vault/shop/knowledge/rates.md", "---\nupdated: 2026-03-01\n---\n# Rates\nThe tax is 20%.");
     sandbox
 }
-
-const QUESTION: &str = "When is tax applied?";
 
 fn ask(sandbox: &Sandbox, question: &str) -> Answer {
     let engine = sandbox.engine();

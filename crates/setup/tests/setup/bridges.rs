@@ -35,7 +35,7 @@ fn a_plugin_is_one_module_with_one_export_and_the_programs_path() {
 }
 
 #[test]
-fn a_stale_plugin_and_a_missing_program_are_named_and_mended() {
+fn a_stale_plugin_and_a_missing_program_are_named_and_fixed() {
     let home = Home::new("opencode");
     home.install(PROGRAM);
     home.write(OPENCODE, home.read(OPENCODE).replace('\n', "\r\n") + "// older\r\n");
@@ -133,7 +133,7 @@ fn each_harness_is_installed_where_its_variable_or_the_project_says() {
 }
 
 #[test]
-fn the_mend_for_a_project_installs_in_that_project() {
+fn the_fix_for_a_project_installs_in_that_project() {
     for harness in ["opencode", "cursor"] {
         let mut home = Home::new(harness);
         home.scope = Scope::Project(home.root.join("x"));

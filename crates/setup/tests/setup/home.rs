@@ -4,6 +4,7 @@ use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use setup::{Harness, Host, Plan, Scope};
+use testkit::Sandbox;
 
 pub(crate) const CLAUDE: &str = ".claude/settings.json";
 pub(crate) const CLAUDE_STATE: &str = ".claude.json";
@@ -16,15 +17,15 @@ pub(crate) struct Home {
     pub host: Host,
     pub harness: &'static Harness,
     pub scope: Scope,
-    _guard: tempfile::TempDir,
+    sandbox: Sandbox,
 }
 
 impl Home {
     pub(crate) fn new(harness: &str) -> Self {
-        let guard = tempfile::tempdir().unwrap();
-        let root = Utf8Path::from_path(guard.path()).unwrap().canonicalize_utf8().unwrap();
+        let sandbox = Sandbox::bare();
+        let root = sandbox.home.clone();
         let host = Host::new(root.clone(), []).with_system_root(root.join("system"));
-        Self { root, host, harness: setup::named(harness).unwrap(), scope: Scope::User, _guard: guard }
+        Self { root, host, harness: setup::named(harness).unwrap(), scope: Scope::User, sandbox }
     }
 
     pub(crate) fn with(harness: &str, file: &str, text: impl AsRef<[u8]>) -> Self {
@@ -39,10 +40,7 @@ impl Home {
     }
 
     pub(crate) fn write(&self, file: &str, text: impl AsRef<[u8]>) -> Utf8PathBuf {
-        let path = self.root.join(file);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(&path, text).unwrap();
-        path
+        self.sandbox.write(file, text)
     }
 
     /// A script that prints its arguments.

@@ -79,7 +79,7 @@ fn a_comment_after_a_key_keeps_that_key() {
 }
 
 #[test]
-fn inspection_names_each_problem_and_its_mend() {
+fn inspection_names_each_problem_and_its_fix() {
     let home = Home::new("claude");
     assert!(!home.harness.inspect(&home.host, &Scope::User).unwrap().installed);
     let program = home.write_program("bin/hooktrail");

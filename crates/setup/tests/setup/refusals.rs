@@ -16,7 +16,7 @@ fn refusal(harness: &str, file: &str, content: &[u8]) -> String {
 }
 
 #[test]
-fn the_error_names_file_line_and_mend() {
+fn the_error_names_file_line_and_fix() {
     insta::assert_snapshot!(
         refusal("claude", CLAUDE, b"\xef\xbb\xbf{\r\n\"hooks\": \"none\"}"),
         @"~/.claude/settings.json:2: `hooks` must be an object; the file was left as it is. Correct that line and try again"

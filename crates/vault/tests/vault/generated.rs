@@ -1,9 +1,8 @@
 //! What a person writes in a generated note is never lost.
-#![allow(clippy::unwrap_used)]
 
 use std::fs;
 
-use camino::Utf8Path;
+use testkit::Sandbox;
 use vault::Vault;
 
 const FILE: &str = "shop/sessions/note.md";
@@ -12,8 +11,8 @@ const SECOND: &str = "# Title\n\n## Turns\nmore\n";
 
 /// Writes a note, lets a person change it, and writes it again. Gives the note and the saved copy.
 fn after(edit: impl FnOnce(String) -> String) -> (String, Option<String>) {
-    let folder = tempfile::tempdir().unwrap();
-    let vault = Vault::new(Utf8Path::from_path(folder.path()).unwrap());
+    let sandbox = Sandbox::bare();
+    let vault = Vault::new(&sandbox.home);
     let path = vault.root().join(FILE);
     vault.write(FILE, "owner", FIRST).unwrap();
     fs::write(&path, edit(fs::read_to_string(&path).unwrap())).unwrap();

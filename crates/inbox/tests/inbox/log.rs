@@ -1,17 +1,17 @@
 //! The log on a real file system.
-#![allow(clippy::unwrap_used)]
 
 use std::io::Write;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use envelope::{Draft, Event, Prompt, Timestamp};
 use inbox::{Error, Inbox, LogId, files};
 use redact::{Level, Redacted, Redactor};
+use testkit::Sandbox;
 
-fn scratch() -> (tempfile::TempDir, Inbox) {
-    let folder = tempfile::tempdir().unwrap();
-    let inbox = Inbox::open(Utf8Path::from_path(folder.path()).unwrap().join("store")).unwrap();
-    (folder, inbox)
+fn scratch() -> (Sandbox, Inbox) {
+    let sandbox = Sandbox::bare();
+    let inbox = Inbox::open(sandbox.store.clone()).unwrap();
+    (sandbox, inbox)
 }
 
 fn prompt(session: &str, text: &str) -> Redacted {
@@ -34,7 +34,7 @@ fn only_log(inbox: &Inbox) -> Utf8PathBuf {
 
 #[test]
 fn a_torn_line_costs_only_itself() {
-    let (_folder, inbox) = scratch();
+    let (_sandbox, inbox) = scratch();
     inbox.append(&[prompt("s", "before")]).unwrap();
     std::fs::File::options().append(true).open(only_log(&inbox)).unwrap().write_all(br#"{"source":"te"#).unwrap();
     inbox.append(&[prompt("s", "after")]).unwrap();
@@ -43,7 +43,7 @@ fn a_torn_line_costs_only_itself() {
 
 #[test]
 fn a_tail_holds_exactly_the_whole_lines_in_it() {
-    let (_folder, inbox) = scratch();
+    let (_sandbox, inbox) = scratch();
     inbox.append(&[prompt("s", "a"), prompt("s", "b")]).unwrap();
     let line = files::len(&only_log(&inbox)) / 2;
     assert_eq!(texts(&inbox, "s", line - 1), (vec![], 0));
@@ -53,7 +53,7 @@ fn a_tail_holds_exactly_the_whole_lines_in_it() {
 
 #[test]
 fn writers_that_create_the_store_together_lose_nothing() {
-    let (_folder, inbox) = scratch();
+    let (_sandbox, inbox) = scratch();
     std::thread::scope(|scope| {
         for writer in 0..16 {
             let root = inbox.root();
@@ -66,7 +66,7 @@ fn writers_that_create_the_store_together_lose_nothing() {
 
 #[test]
 fn a_session_that_grew_during_a_flush_stays_pending() {
-    let (_folder, inbox) = scratch();
+    let (_sandbox, inbox) = scratch();
     let id = LogId::new("test", "s");
     inbox.append(&[prompt("s", "a")]).unwrap();
     let projected = inbox.extent(&id).unwrap();
@@ -79,7 +79,7 @@ fn a_session_that_grew_during_a_flush_stays_pending() {
 
 #[test]
 fn awkward_session_ids_get_logs_of_their_own() {
-    let (_folder, inbox) = scratch();
+    let (_sandbox, inbox) = scratch();
     let ids = ["../../out", "a/b", "Ab", "ab", "nul", "_control", "東京", &"x".repeat(200)];
     inbox.append(&ids.map(|id| prompt(id, id))).unwrap();
     assert_eq!(inbox.sessions().unwrap().len(), ids.len());
@@ -91,7 +91,7 @@ fn awkward_session_ids_get_logs_of_their_own() {
 #[test]
 #[cfg(feature = "archive")]
 fn a_read_that_archiving_overtakes_misses_nothing() {
-    let (_folder, inbox) = scratch();
+    let (_sandbox, inbox) = scratch();
     let id = LogId::new("test", "s");
     inbox.append(&Vec::from_iter((0..200).map(|n| prompt("s", &n.to_string())))).unwrap();
     let mut seen = std::collections::HashSet::new();
@@ -104,7 +104,7 @@ fn a_read_that_archiving_overtakes_misses_nothing() {
 
 #[test]
 fn a_newer_format_is_refused() {
-    let (_folder, inbox) = scratch();
+    let (_sandbox, inbox) = scratch();
     inbox.machine().unwrap();
     std::fs::write(inbox.root().join("format"), "2\n").unwrap();
     assert!(matches!(Inbox::open(inbox.root()), Err(Error::UnknownFormat { .. })));

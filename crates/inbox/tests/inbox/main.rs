@@ -1,0 +1,4 @@
+//! The inbox on a real file system.
+#![allow(clippy::unwrap_used)]
+
+mod log;

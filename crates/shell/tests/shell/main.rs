@@ -1,0 +1,3 @@
+//! Splitting command lines.
+
+mod parse;

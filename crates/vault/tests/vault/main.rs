@@ -1,0 +1,4 @@
+//! The vault on a real file system.
+#![allow(clippy::unwrap_used)]
+
+mod generated;
