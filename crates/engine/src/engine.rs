@@ -205,7 +205,7 @@ impl Engine {
     ///
     /// If the store cannot be brought up to date.
     pub fn projects(&self) -> Result<Vec<ProjectInfo>, Error> {
-        self.read(|snapshot| query::list_projects(snapshot))
+        self.read(query::list_projects)
     }
 
     /// What a new session would be told with recall on, or `None` if there is nothing to say. `project` is a name or a folder.
@@ -517,7 +517,7 @@ impl Engine {
     ///
     /// If the store cannot be read or brought up to date.
     pub fn export_memory_events(&self) -> Result<Exported, Error> {
-        self.read(|snapshot| sync::export_memory_events(snapshot))
+        self.read(sync::export_memory_events)
     }
 
     /// Flushes, then brings this scope's sinks up to date, side by side. It waits for a run that is under way.
@@ -607,7 +607,7 @@ pub trait PageApi {
     /// The store's token, which is made at first use. One that others could read, or guess, is refused.
     fn token(&self) -> Result<Token, Error>;
 
-    /// Stores the event in a request's body, as [`emit`](Self::emit) would an envelope.
+    /// Stores the event in a request's body, as [`emit`](Engine::emit) would an envelope.
     fn post_event(&self, body: &[u8]) -> Result<Posted, Error>;
 
     /// Every memory of every project.
@@ -642,7 +642,7 @@ impl PageApi for Engine {
     }
 
     fn library(&self) -> Result<Library, Error> {
-        self.read(|snapshot| query::library(snapshot))
+        self.read(query::library)
     }
 
     fn overview(&self, project: Option<&str>, length: u8) -> Result<Overview, Error> {
@@ -654,7 +654,7 @@ impl PageApi for Engine {
     }
 
     fn projects_with_sessions(&self) -> Result<Vec<String>, Error> {
-        self.read(|snapshot| query::projects_with_sessions(snapshot))
+        self.read(query::projects_with_sessions)
     }
 
     fn changed_files(&self, project: Option<&str>) -> Result<Vec<ChangedFile>, Error> {
@@ -662,7 +662,7 @@ impl PageApi for Engine {
     }
 
     fn removed(&self) -> Result<Vec<Removed>, Error> {
-        self.read(|snapshot| query::removed(snapshot))
+        self.read(query::removed)
     }
 
     fn timeline(&self, name: &str, source: Option<&str>, part: Part) -> Result<Timeline, Error> {

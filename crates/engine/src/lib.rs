@@ -15,7 +15,7 @@
 //! let engine = Engine::new(Capture::open(Home::at(folder))?);
 //! engine.capture().record(Draft::new("my-agent", "run-1", Event::PromptSubmitted(Prompt::new("Fix the build"))))?;
 //!
-//! let session = flush::read(engine, |snapshot| find_session(snapshot, "last")?;
+//! let session = engine.find_session("last")?;
 //! assert_eq!(session.title, "Fix the build");
 //! assert!(session.note.is_file());
 //! # Ok::<(), Box<dyn std::error::Error>>(())

@@ -7,6 +7,7 @@ mod companion;
 mod compile;
 mod concurrency;
 mod config;
+mod diagnostics;
 mod doctor;
 mod emit;
 mod export;

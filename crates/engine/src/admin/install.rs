@@ -9,7 +9,7 @@ use setup::{Harness, Host, Plan, Scope};
 use super::{installations, settings};
 use crate::flush;
 use crate::ingest::{catch_up, create_spool};
-use crate::store::{BadRequest, Error, Machine, Store};
+use crate::store::{BadRequest, Error, Machine, Store, real_path};
 
 const NEW_CONFIG: &str = "\
 # hooktrail captures nothing unless this is true.
@@ -36,9 +36,7 @@ impl Setup {
         if !given.is_dir() {
             return Err(Error::not_found("folder", given.as_str(), "give the project's folder"));
         }
-        // On Windows the canonical form is one that no harness uses.
-        let folder =
-            if cfg!(unix) { given.canonicalize_utf8() } else { camino::absolute_utf8(given) }.at("find", given)?;
+        let folder = real_path(given).at("find", given)?;
         Ok(Scope::Project(Checkout::around(&folder).map_or(folder, |checkout| checkout.root().to_owned())))
     }
 }

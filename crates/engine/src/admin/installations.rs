@@ -7,7 +7,7 @@ use capture::Home;
 use inbox::files::{self, Durability};
 use setup::{Harness, Host, Scope, Wiring};
 
-use crate::store::Error;
+use crate::store::{Error, Faults};
 
 /// The user's scope, then each project that is still there.
 pub(super) fn all(home: &Home) -> Vec<Scope> {
@@ -42,7 +42,17 @@ pub(super) fn note(home: &Home, host: &Host, root: &Utf8Path) -> Result<(), Erro
 }
 
 fn projects(home: &Home) -> BTreeSet<Utf8PathBuf> {
-    files::read(&file(home)).ok().flatten().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+    let cause = match files::read(&file(home)).map(|bytes| bytes.map(|bytes| serde_json::from_slice(&bytes))) {
+        Ok(None) => return BTreeSet::new(),
+        Ok(Some(Ok(projects))) => return projects,
+        Ok(Some(Err(_))) => {
+            format!("{} is damaged; delete it, and run `hooktrail install --project` in each", file(home))
+        }
+        Err(error) => error.to_string(),
+    };
+    // The user's own hooks can still be listed and removed.
+    Faults::of(home).record("the projects that have hooks are not known", &cause);
+    BTreeSet::new()
 }
 
 fn file(home: &Home) -> Utf8PathBuf {

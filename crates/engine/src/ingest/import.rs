@@ -58,7 +58,6 @@ impl Imported {
 }
 
 /// Reads `paths` into the logs, and the transcripts in `history` that must be read again.
-
 pub(crate) fn import(
     store: &Store,
     paths: &[impl AsRef<Utf8Path>],

@@ -8,7 +8,7 @@ use projector::Place;
 use recall::Group;
 
 use super::candidates::find_group;
-use crate::store::{Error, Snapshot, Store, project_named};
+use crate::store::{Error, Snapshot, Store, has_private_event, project_named, real_path};
 
 /// How many of a candidate's latest sessions are read for their visibility.
 const LOGS_READ: usize = 8;
@@ -49,7 +49,7 @@ pub(super) fn placement_of_project(snapshot: &Snapshot, given: Option<&str>) -> 
     let Some(given) = given else { return Ok(Placement::default()) };
     let name = project_named(snapshot, given)?;
     let is_folder = name.to_lowercase() != given.to_lowercase() && Utf8Path::new(given).is_dir();
-    let folder = is_folder.then(|| real_path(given.into())).flatten();
+    let folder = is_folder.then(|| real_path(given.into()).ok()).flatten();
     let (place, folder) = match (folder, snapshot.index.latest(Some(&name), 1)?.pop()) {
         (Some(folder), _) => (Some(place_of(&folder)), Some(folder)),
         (None, Some(last)) => (Some(last.place), first_folder(snapshot, &last.log)?),
@@ -62,7 +62,7 @@ pub(super) fn placement_of_project(snapshot: &Snapshot, given: Option<&str>) -> 
 pub(super) fn placement_of_group(store: &Store, group: &Group) -> Result<Placement, Error> {
     let mut is_private = false;
     for occurrence in group.occurrences[1..].iter().rev().take(LOGS_READ).chain(&group.occurrences[..1]) {
-        store.inbox().read(&occurrence.log, |event| is_private |= event.visibility() == Visibility::Private)?;
+        is_private |= has_private_event(store, &occurrence.log)?;
     }
     let first = &group.occurrences[0];
     let folder = first_folder(store, &first.log)?;
@@ -75,8 +75,4 @@ pub(crate) fn is_private_candidate(snapshot: &Snapshot, id: &str) -> Result<bool
 
 fn first_folder(store: &Store, log: &LogId) -> Result<Option<Utf8PathBuf>, Error> {
     Ok(store.inbox().opening(log)?.and_then(|opening| opening.cwd))
-}
-
-fn real_path(folder: &Utf8Path) -> Option<Utf8PathBuf> {
-    if cfg!(unix) { folder.canonicalize_utf8() } else { camino::absolute_utf8(folder) }.ok()
 }

@@ -10,7 +10,7 @@ use recall::{Entry, Index};
 use serde::Serialize;
 
 use super::facts::Facts;
-use crate::store::{Error, Snapshot, Store, project_family, project_filter, pruned_through, read_log, with_pruned};
+use crate::store::{Error, Snapshot, Store, project_filter, pruned_through, read_log, sessions_in};
 
 pub(crate) const MATCHES_NAMED: usize = 5;
 
@@ -54,9 +54,7 @@ pub(crate) fn facts(snapshot: &Snapshot, name: &str) -> Result<Facts, Error> {
 
 pub(super) fn load_session(snapshot: &Snapshot, name: &str) -> Result<(Entry, Session), Error> {
     let entry = find_entry(&snapshot.index, name)?;
-    let family = project_family(snapshot, &snapshot.index.family(&entry.log)?)?;
-    let session = family.into_iter().find(|(log, ..)| *log == entry.log).and_then(|(.., session)| session);
-    let session = with_pruned(snapshot, &entry.log, session)?;
+    let session = sessions_in(snapshot, [&entry.log].into_iter())?.remove(&entry.log);
     Ok((entry, session.ok_or_else(|| Error::not_found("log", name, "run `hooktrail flush --rebuild`"))?))
 }
 

@@ -56,3 +56,9 @@ pub(crate) fn past_damage<T: Default>(store: &Store, result: Result<T, inbox::Er
 pub(crate) fn has_rule(store: &Store, log: &LogId, rule: &Rule) -> Result<bool, Error> {
     Ok(store.inbox().controls(log)?.iter().any(|control| control.rule == *rule))
 }
+
+pub(crate) fn has_private_event(store: &Store, log: &LogId) -> Result<bool, Error> {
+    let mut found = false;
+    store.inbox().read(log, |event| found |= event.visibility() == envelope::Visibility::Private)?;
+    Ok(found)
+}

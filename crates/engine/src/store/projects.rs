@@ -15,8 +15,7 @@ pub(crate) fn project_named(snapshot: &Snapshot, given: &str) -> Result<String, 
     }
     let folder = Utf8Path::new(given);
     if folder.is_dir() || given.contains(['/', '\\']) {
-        let folder = if cfg!(unix) { folder.canonicalize_utf8() } else { camino::absolute_utf8(folder) }
-            .unwrap_or(folder.into());
+        let folder = real_path(folder).unwrap_or(folder.into());
         return Ok(project_names(snapshot, snapshot.index.places()?)?.name(&place_of(&folder), snapshot.now()));
     }
     // A project may have memories before it has sessions.
@@ -52,4 +51,9 @@ pub(crate) fn projects_of(snapshot: &Snapshot, settings: &SinkSettings) -> Resul
     };
     let all = |given: &Vec<String>| given.iter().filter_map(|given| named(given).transpose()).collect();
     settings.projects.as_ref().map(all).transpose()
+}
+
+/// A folder as harnesses name it. On Windows the canonical form is one that none uses.
+pub(crate) fn real_path(folder: &Utf8Path) -> std::io::Result<camino::Utf8PathBuf> {
+    if cfg!(unix) { folder.canonicalize_utf8() } else { camino::absolute_utf8(folder) }
 }

@@ -10,7 +10,7 @@ use projector::{Call, Ending, Session, Turn};
 use redact::{Level, Redactor};
 
 use crate::ingest::{Kind, Line, memory_events};
-use crate::store::{Error, Snapshot, Store, project_family, with_pruned};
+use crate::store::{Error, Snapshot, Store, has_private_event, project_family, with_pruned};
 
 /// The programs whose subcommand the format keeps.
 const WITH_SUBCOMMAND: [&str; 7] = ["git", "npm", "uv", "pnpm", "docker", "claude", "gh"];
@@ -62,9 +62,7 @@ pub(crate) fn export_memory_events(snapshot: &Snapshot) -> Result<Exported, Erro
     for family in &families {
         for (log, _, live) in project_family(snapshot, family)? {
             let Some(session) = with_pruned(snapshot, &log, live)? else { continue };
-            let mut is_private = is_in_private_folder(snapshot, &session);
-            snapshot.inbox().read(&log, |event| is_private |= event.visibility() == Visibility::Private)?;
-            if is_private {
+            if is_in_private_folder(snapshot, &session) || has_private_event(snapshot, &log)? {
                 exported.private += 1;
                 continue;
             }

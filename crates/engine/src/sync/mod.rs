@@ -121,8 +121,7 @@ fn run_sink(store: &Store, delivery: &Delivery<'_>, outbox: &Outbox<'_>, request
     };
     let list = || flush::exclusively(store, take).map_err(Failure::unavailable);
     // Few runs meet a proposal, and the answer takes every candidate in the store.
-    let rejected =
-        LazyCell::new(|| flush::read(store, |snapshot| rejected_keys(snapshot)).map_err(Failure::unavailable));
+    let rejected = LazyCell::new(|| flush::read(store, rejected_keys).map_err(Failure::unavailable));
     let is_rejected = |key| rejected.as_ref().map(|keys| keys.contains(&key)).map_err(Failure::clone);
     let tally = delivery.run(|| open_sink(store, outbox, &request.variables), list, is_rejected);
     // A server's own words may quote what it was sent.

@@ -97,7 +97,7 @@ pub(super) fn read_transcript(
         None => Intake::new(store.capture()),
     };
     let mut run = Run {
-        store: store,
+        store,
         intake,
         had_cursor,
         path,

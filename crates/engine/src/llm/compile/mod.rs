@@ -97,7 +97,7 @@ fn compile_locked(store: &Store, model: Option<&Model>, wanted: &Compilation) ->
     })?;
     store.report(Progress::Compiling(backlog.len() as u64));
 
-    let mut run = Run { store: store, model, privacy: Privacy::new(store, model), last_error: None, is_stopped: false };
+    let mut run = Run { store, model, privacy: Privacy::new(store, model), last_error: None, is_stopped: false };
     let mut logs = Vec::new();
     for ((date, project), entries) in backlog {
         let log = run.compile(Compiled { date, project, ..Compiled::default() }, &entries, wanted.dry_run)?;

@@ -10,7 +10,7 @@ use projector::Session;
 
 use super::Model;
 use crate::flush;
-use crate::store::{Article, Error, Store};
+use crate::store::{Article, Error, Store, has_private_event};
 
 pub(crate) struct Privacy<'a> {
     store: &'a Store,
@@ -34,7 +34,7 @@ impl<'a> Privacy<'a> {
     /// Today's policy in a session's folder, whose rules include its repository's, and whether it is private.
     pub(crate) fn session(&self, log: &LogId, session: &Session) -> Result<(CapturePolicy, bool), Error> {
         let policy = self.policy(session.cwd.as_deref());
-        let is_private = is_private_policy(&policy) || self.has_private_event(log)?;
+        let is_private = is_private_policy(&policy) || has_private_event(self.store, log)?;
         Ok((policy, is_private))
     }
 
@@ -52,7 +52,7 @@ impl<'a> Privacy<'a> {
             self.decisions = Some(logs);
         }
         let mut logs = self.decisions.iter().filter_map(|logs| logs.get(&memory.id)).flatten();
-        logs.try_fold(by_project, |is_private, log| Ok(is_private || self.has_private_event(log)?))
+        logs.try_fold(by_project, |is_private, log| Ok(is_private || has_private_event(self.store, log)?))
     }
 
     /// A note that was written by hand names no folder, so one private folder decides for the whole project.
@@ -66,7 +66,7 @@ impl<'a> Privacy<'a> {
         let is_private = match entries.last() {
             _ if folders.iter().any(|folder| is_private_policy(&self.policy(folder.as_deref()))) => true,
             // Its folder may be gone, or on another machine.
-            Some(latest) => self.has_private_event(&latest.log)?,
+            Some(latest) => has_private_event(self.store, &latest.log)?,
             // Nothing tells which of the config's folders it is.
             None => is_private_policy(&self.policy(None)) || CapturePolicy::depend_on_folder(self.store.capture()),
         };
@@ -77,12 +77,6 @@ impl<'a> Privacy<'a> {
     fn policy(&self, folder: Option<&Utf8Path>) -> CapturePolicy {
         let capture = self.store.capture();
         folder.map_or_else(|| CapturePolicy::general(capture), |folder| CapturePolicy::in_folder(capture, folder))
-    }
-
-    fn has_private_event(&self, log: &LogId) -> Result<bool, Error> {
-        let mut found = false;
-        self.store.inbox().read(log, |event| found |= event.visibility() == Visibility::Private)?;
-        Ok(found)
     }
 }
 

@@ -1,5 +1,4 @@
 //! What the program says about its own work: the debug log, stale answers, and whose fault an error is.
-#![allow(clippy::unwrap_used)]
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
