@@ -3,7 +3,7 @@
 
 use std::fs;
 
-use capture::internal::{CapturePolicy, place_of};
+use capture::internal::place_of;
 use capture::{Capture, Gate, Home};
 use envelope::Envelope;
 use hooktrail_fuzz::{Scratch, assert_round_trip};
@@ -73,7 +73,7 @@ fn memory(bytes: &[u8]) {
     let scratch = Scratch::default();
     let (vault, path) = (Vault::new(scratch.root()), scratch.write("knowledge/concepts/a.md", bytes));
     for listed in vault.memory_files(None).unwrap() {
-        vault.flaw(&listed);
+        vault.problem(&listed);
         if let Some(memory) = vault.read_memory(&listed).unwrap() {
             References::of(&memory.body);
             let name = vault::slug(&memory.title);
@@ -104,7 +104,7 @@ fn config(bytes: &[u8]) {
     let scratch = Scratch::default();
     let home = Home::at(scratch.root()).with_user_folder(scratch.root());
     scratch.write("shop/.hooktrail.toml", bytes);
-    CapturePolicy::in_folder(&Capture::open(home.clone()).unwrap(), &scratch.root().join("shop"));
+    Capture::open(home.clone()).unwrap().policy(Some(&scratch.root().join("shop")));
 
     fs::write(home.config_file(), bytes).unwrap();
     if Capture::open(home).is_ok_and(|capture| capture.gate() == Gate::Open) {

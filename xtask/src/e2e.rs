@@ -46,8 +46,8 @@ pub(crate) struct Args {
 
 #[derive(Debug, Default, PartialEq)]
 struct Tally {
-    passed: u32,
-    failed: u32,
+    passed: usize,
+    failed: usize,
 }
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
@@ -68,8 +68,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
             total.failed += tally.failed;
         }
     }
-    println!("{} passed, {} failed", total.passed, total.failed);
-    Ok(if total.failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(workspace::verdict(total.passed, total.failed))
 }
 
 /// Installs the pinned harnesses, unless they are there already, and returns their `node_modules`.
@@ -105,7 +104,7 @@ impl Tally {
     /// A suite that crashed, or reported nothing, counts as at least one failure.
     fn settle(reported: Option<Self>, exited_well: bool) -> Self {
         let tally = reported.unwrap_or(Self { passed: 0, failed: 1 });
-        Self { failed: tally.failed.max(u32::from(!exited_well)), ..tally }
+        Self { failed: tally.failed.max(usize::from(!exited_well)), ..tally }
     }
 }
 

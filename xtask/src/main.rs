@@ -6,6 +6,8 @@ mod codegen;
 mod e2e;
 #[cfg(target_os = "linux")]
 mod guard;
+#[cfg(target_os = "linux")]
+mod home;
 mod plugins;
 mod reference;
 #[cfg(target_os = "linux")]

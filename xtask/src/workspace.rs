@@ -1,6 +1,6 @@
 //! The workspace's folders, its binary, and running other programs.
 
-use std::process::Command;
+use std::process::{Command, ExitCode};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
@@ -45,4 +45,10 @@ pub(crate) fn run(command: &mut Command) -> Result<()> {
     let status = command.status().with_context(|| format!("cannot start {program}; is it installed?"))?;
     ensure!(status.success(), "{program} failed with {status}");
     Ok(())
+}
+
+/// Prints how many checks passed and failed, and gives the task's exit code.
+pub(crate) fn verdict(passed: usize, failed: usize) -> ExitCode {
+    println!("{passed} passed, {failed} failed");
+    if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -83,10 +83,8 @@ mod usage;
 pub use adapter::{Adapter, Detail, Hook, Moment, Record, Reply, SideFiles, Start, TranscriptReader};
 pub use agent_shell::agent_shell_mark;
 pub use error::Error;
-#[doc(hidden)]
 pub use json::{JsonStrings, has_too_many_values};
 pub use repair::repair_json;
-#[doc(hidden)]
 pub use text::without_elements;
 
 /// The element that a briefing is wrapped in. The built-in adapters remove it from every text, so that memory is

@@ -1,38 +1,27 @@
 //! The handle that a program holds.
 
-use std::collections::HashMap;
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
-use adapters::{Adapter, Detail, Moment};
-use camino::Utf8PathBuf;
+use adapters::{Adapter, Moment};
+use camino::{Utf8Path, Utf8PathBuf};
 use envelope::{Draft, Timestamp};
-use inbox::{Inbox, LogId};
-use redact::{Level, Redactor};
+use inbox::Inbox;
+use redact::Redactor;
 
-use crate::config::{MAX_CONFIG_BYTES, Scope, parse_toml, read_toml};
-use crate::intake::{IngestMode, Intake};
-use crate::watch::Watch;
-use crate::{Config, Error, Gate, Home, Receipt, Refusal, environment};
+use crate::Error;
+use crate::config::{Config, Home, MAX_CONFIG_BYTES, read_toml};
+use crate::intake::{Clock, IngestMode, Receipt, Refusal, Watch};
+use crate::policy::{Gate, Store, UserPolicy};
 
 /// Records events into one user's stores, each event into its scope's. Share it freely between threads.
 #[derive(Clone)]
 pub struct Capture {
-    pub(crate) home: Home,
-    pub(crate) scope: Option<Scope>,
-    config: Arc<Config>,
-    gate: Gate,
-    pub(crate) redactor: Arc<Redactor>,
-    /// Kept for a repository that denies more variables.
-    pub(crate) environment: Arc<[(String, String)]>,
-    pub(crate) inbox: Arc<Inbox>,
-    clock: Arc<dyn Fn() -> Timestamp + Send + Sync>,
-    secret_variables: Vec<(String, String)>,
-    /// The default scope's log, which holds what concerns every scope.
-    pub(crate) main_inbox: Arc<Inbox>,
-    /// The other scopes' logs by name, each opened once, since it keeps what it has read.
-    pub(crate) scope_inboxes: Arc<Mutex<HashMap<String, Arc<Inbox>>>>,
+    home: Home,
+    pub(crate) user: Arc<UserPolicy>,
+    pub(crate) store: Store,
+    pub(crate) clock: Arc<Clock>,
 }
 
 /// What a hook's payload said about its session.
@@ -79,56 +68,24 @@ impl Capture {
         Self::new(&home, config.unwrap_or_default(), gate)
     }
 
-    /// Whether [`open`](Self::open) would accept `text` as the config.
-    #[doc(hidden)]
-    pub fn check_config(home: &Home, text: &str) -> Result<(), Error> {
-        Self::new(home, parse_toml(home.config_file(), text.as_bytes())?, Gate::Closed).map(drop)
-    }
-
-    /// Records that a hook ran while the config could not be used, and nothing else.
-    #[doc(hidden)]
-    pub fn note_hook_while_off(home: &Home, adapter: &dyn Adapter, event: &str, payload: &[u8]) -> Result<(), Error> {
-        let hook = adapter.hook(event, &adapters::repair_json(payload), Detail::Summary)?;
-        Intake::new(&Self::new(home, Config::default(), Gate::Closed)?).note_hook(&hook.source, &hook.session, None)
-    }
-
-    fn new(home: &Home, config: Config, gate: Gate) -> Result<Self, Error> {
-        let invalid = |problem| Error::Config { path: home.config_file().to_owned(), problem };
-        config.check(home).map_err(invalid)?;
-        let inbox = Arc::new(Inbox::open(home.main_store())?);
-        Ok(Self {
-            home: home.with_store(home.main_store().to_owned()),
-            scope: None,
-            gate,
-            redactor: Arc::new(Redactor::new(&config.policy(home)).map_err(|error| invalid(error.to_string()))?),
-            config: Arc::new(config),
-            environment: Arc::default(),
-            secret_variables: Vec::new(),
-            main_inbox: Arc::clone(&inbox),
-            scope_inboxes: Arc::default(),
-            inbox,
-            clock: Arc::new(Timestamp::now),
-        })
+    pub(crate) fn new(home: &Home, config: Config, gate: Gate) -> Result<Self, Error> {
+        let user = Arc::new(UserPolicy::new(home, config, gate)?);
+        let store = Store::new(Inbox::open(home.main_store())?);
+        Ok(Self { home: home.with_store(home.main_store().to_owned()), user, store, clock: Arc::new(Timestamp::now) })
     }
 
     /// Removes the values of the credential-named ones among these variables wherever they appear, and closes the
     /// gate if they set `HOOKTRAIL_DISABLE` or `HOOKTRAIL_INTERNAL`.
     #[must_use]
     pub fn with_environment(mut self, variables: impl IntoIterator<Item = (String, String)>) -> Self {
-        let variables = Vec::from_iter(variables);
-        if self.gate == Gate::Open && environment::disables(&variables) {
-            self.gate = Gate::Disabled;
-        }
-        self.redactor = Arc::new(Arc::unwrap_or_clone(self.redactor).with_environment(variables.iter().cloned()));
-        self.environment = self.environment.iter().chain(&variables).cloned().collect();
-        self.secret_variables.extend(environment::secrets(variables, &self.redactor));
+        Arc::make_mut(&mut self.user).add_environment(Vec::from_iter(variables));
         self
     }
 
     /// Removes these exact values wherever they appear. They are never stored.
     #[must_use]
     pub fn with_secret_values(mut self, values: impl IntoIterator<Item = String>) -> Self {
-        self.redactor = Arc::new(Arc::unwrap_or_clone(self.redactor).with_values(values));
+        Arc::make_mut(&mut self.user).change_redactor(|redactor| redactor.with_values(values));
         self
     }
 
@@ -164,7 +121,7 @@ impl Capture {
             places.push(index);
             Some(draft)
         });
-        let mut receipt = Intake::new(self).ingest(IngestMode::Live, allowed)?;
+        let mut receipt = self.intake().ingest(IngestMode::Live, allowed)?;
         receipt.refused.iter_mut().for_each(|refusal| refusal.index = places[refusal.index]);
         receipt.refused.append(&mut refused);
         receipt.refused.sort_by_key(|refusal| refusal.index);
@@ -178,9 +135,9 @@ impl Capture {
     /// If the adapter cannot read the payload or the disk refuses.
     pub fn record_hook(&self, adapter: &dyn Adapter, event: &str, payload: &[u8]) -> Result<Hooked, Error> {
         let hook = adapter.hook(event, &adapters::repair_json(payload), self.detail())?;
-        let mut intake = Intake::new(self);
+        let mut intake = self.intake();
         let route = intake.route(&hook.source, &hook.session, hook.cwd.as_deref())?;
-        let store = (!route.is_excluded()).then(|| route.capture.clone());
+        let store = (!route.is_excluded()).then(|| route.store.clone());
         if hook.drafts.is_empty() {
             intake.note_hook(&hook.source, &hook.session, hook.cwd.as_deref())?;
         }
@@ -189,11 +146,11 @@ impl Capture {
             return Err(refusal.error.into());
         }
         // The watch holds the path as it is, so one with a secret in it is not followed.
-        let clean = |path: &&Utf8PathBuf| self.redactor.text(path.as_str()) == path.as_str();
+        let clean = |path: &&Utf8PathBuf| self.user.redactor.text(path.as_str()) == path.as_str();
         // A withheld session is watched too: reading it is what keeps a fork's copies of its records out.
         if let Some(store) = &store {
-            for transcript in hook.transcripts.iter().filter(|_| self.gate != Gate::NoConfig).filter(clean) {
-                Watch::new(&hook.source, transcript).add(store.inbox())?;
+            for transcript in hook.transcripts.iter().filter(|_| self.user.gate != Gate::NoConfig).filter(clean) {
+                Watch::new(&hook.source, transcript).add(&store.inbox)?;
             }
         }
         let adapters::Hook { source, session, cwd, transcripts, moment, .. } = hook;
@@ -204,13 +161,13 @@ impl Capture {
             transcripts,
             moment,
             receipt,
-            scope: store.map(|store| store.scope().to_owned()),
+            scope: store.map(|store| store.name().to_owned()),
         })
     }
 
     /// Whether hooks and producers may capture.
     pub fn gate(&self) -> Gate {
-        self.gate
+        self.user.gate
     }
 
     /// The times in which this machine captures nothing, whatever the gate says.
@@ -219,19 +176,7 @@ impl Capture {
     ///
     /// If they cannot be read.
     pub fn pauses(&self) -> Result<inbox::Pauses, Error> {
-        Ok(self.main_inbox.pauses()?)
-    }
-
-    /// Begins or ends a pause.
-    #[doc(hidden)]
-    pub fn set_paused(&self, paused: bool) -> Result<(), Error> {
-        Ok(self.main_inbox.set_paused(paused, self.now())?)
-    }
-
-    /// The variables whose values are removed. Pass them on by pipe, and never store them.
-    #[doc(hidden)]
-    pub fn secret_variables(&self) -> &[(String, String)] {
-        &self.secret_variables
+        Ok(self.store.main.pauses()?)
     }
 
     /// Where the config and the store are.
@@ -241,17 +186,17 @@ impl Capture {
 
     /// The user's config, or the defaults.
     pub fn config(&self) -> &Config {
-        &self.config
+        &self.user.config
     }
 
     /// The user's redaction rules.
     pub fn redactor(&self) -> &Redactor {
-        &self.redactor
+        &self.user.redactor
     }
 
     /// The log.
     pub fn inbox(&self) -> &Inbox {
-        &self.inbox
+        &self.store.inbox
     }
 
     /// The time, by this handle's clock.
@@ -259,25 +204,50 @@ impl Capture {
         (self.clock)()
     }
 
-    /// How much an adapter need decode for the highest level that any project has.
-    #[doc(hidden)]
-    pub fn detail(&self) -> Detail {
-        if self.highest_level() == Level::Full { Detail::Full } else { Detail::Summary }
+    /// The name of the scope whose store this handle reads. Events go to their own scope's through any handle.
+    pub fn scope(&self) -> &str {
+        self.store.name()
     }
 
-    /// The highest level that any project has.
-    #[doc(hidden)]
-    pub fn highest_level(&self) -> Level {
-        self.config.projects.values().filter_map(|project| project.level).fold(self.config.level, Level::max)
+    /// A handle on each scope's store, the default one first. A store need not exist yet.
+    ///
+    /// # Errors
+    ///
+    /// If a store cannot be read, or a later version wrote it.
+    pub fn scopes(&self) -> Result<Vec<Self>, Error> {
+        Ok(self.store.all(&self.user)?.into_iter().map(|store| self.with_store(store)).collect())
     }
 
-    pub(crate) fn log_id(&self, source: &str, session: &str) -> LogId {
-        LogId::new(&self.redactor.text(source), &self.redactor.text(session))
+    /// A handle on the store of the scope with this name. `default` is for every folder outside the others.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such scope, or its store cannot be read.
+    pub fn in_scope(&self, name: &str) -> Result<Self, Error> {
+        Ok(self.with_store(self.store.named(&self.user, name)?))
+    }
+
+    /// A handle on the store that a session which began in `folder` would go to.
+    ///
+    /// # Errors
+    ///
+    /// If that store cannot be read.
+    pub fn in_scope_of(&self, folder: &Utf8Path) -> Result<Self, Error> {
+        Ok(self.with_store(self.store.for_folder(&self.user, folder)?))
+    }
+
+    /// The folder of this scope's Markdown notes.
+    pub fn vault_folder(&self) -> Utf8PathBuf {
+        self.config().vault_of(self.store.scope.as_ref(), self.home())
+    }
+
+    fn with_store(&self, store: Store) -> Self {
+        Self { home: self.home.with_store(store.inbox.root().to_owned()), store, ..self.clone() }
     }
 }
 
 impl fmt::Debug for Capture {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Capture").field("home", &self.home).field("gate", &self.gate).finish_non_exhaustive()
+        f.debug_struct("Capture").field("home", &self.home).field("gate", &self.user.gate).finish_non_exhaustive()
     }
 }

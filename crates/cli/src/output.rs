@@ -4,6 +4,7 @@ use std::fmt::{Display, Write as _};
 use std::io::{self, Write};
 use std::ops::Range;
 
+pub(crate) use projector::internal::count;
 use projector::neutralise;
 use serde::Serialize;
 
@@ -73,11 +74,6 @@ pub(crate) fn table<const N: usize>(rows: &[[String; N]]) -> io::Result<()> {
             row.iter().zip(widths).map(|(cell, width)| format!("{:width$}", cell.replace('\n', " "))).collect();
         line(cells.join("  ").trim_end())
     })
-}
-
-/// `1 session`, `2 sessions`.
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// `2026-03-02 09:14` from an RFC 3339 time.

@@ -22,6 +22,16 @@ const ENGINE: Table = &[
     ("internal", "ingest query admin engine"),
 ];
 
+const CAPTURE: Table = &[
+    ("error", ""),
+    ("project", ""),
+    ("config", "error project"),
+    ("policy", "error project config"),
+    ("intake", "error project config policy"),
+    ("handle", "error config policy intake"),
+    ("internal", "error project config policy intake handle"),
+];
+
 /// A crate's source files by their paths below `src`, without comments.
 fn sources(name: &str) -> BTreeMap<String, String> {
     let files = testkit::files(&Utf8Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(name).join("src"));
@@ -88,6 +98,11 @@ fn violations(files: &BTreeMap<String, String>, table: Table) -> BTreeSet<String
 #[test]
 fn the_engines_modules_use_only_what_their_layers_allow() {
     assert_eq!(violations(&sources("engine"), ENGINE), BTreeSet::new());
+}
+
+#[test]
+fn captures_modules_use_only_what_their_layers_allow() {
+    assert_eq!(violations(&sources("capture"), CAPTURE), BTreeSet::new());
 }
 
 #[test]

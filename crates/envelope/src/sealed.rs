@@ -59,11 +59,9 @@ impl Draft {
         if let Some(subject) = self.subject.as_deref().filter(|subject| !subject.is_empty()) {
             return Some(Key::of(["subject", source, session, kind, subject]));
         }
-        (self.origin() == Origin::Hook).then(|| {
-            let [turn, agent] = [&self.source_turn_id, &self.agent].map(|id| id.as_deref().unwrap_or_default());
-            let content = serde_json::to_string(&self.event).unwrap_or_default();
-            Key::of(["hook", source, session, turn, agent, &content])
-        })
+        let content = (self.origin() == Origin::Hook).then(|| serde_json::to_string(&self.event))?.ok()?;
+        let [turn, agent] = [&self.source_turn_id, &self.agent].map(|id| id.as_deref().unwrap_or_default());
+        Some(Key::of(["hook", source, session, turn, agent, &content]))
     }
 
     fn check(&self) -> Result<(), Error> {

@@ -9,13 +9,13 @@ use envelope::Key;
 use crate::append::LockedFile;
 use crate::files::{self, At};
 use crate::rewrite::{each_archived_line, each_line};
-use crate::{Circle, Error, Inbox, LogId, archive_file};
+use crate::{Error, Inbox, LogId, PulledFrom, archive_file};
 
 impl Inbox {
     /// How long the logs that this machine writes of a session have been idle, if any of them is not archived.
     pub fn unarchived_for(&self, id: &LogId) -> Result<Option<Duration>, Error> {
         let log = |machine| self.log_path(machine, id, self.generation(machine, id));
-        let logs = Circle::FOLDERS.into_iter().chain([self.machine()?]).map(log);
+        let logs = PulledFrom::FOLDERS.into_iter().chain([self.machine()?]).map(log);
         Ok(logs.filter(|log| files::len(log) > 0).filter_map(|log| files::age(&log)).min())
     }
 
@@ -24,7 +24,7 @@ impl Inbox {
     pub fn archive(&self, id: &LogId) -> Result<(u64, u64), Error> {
         let (own, locked) = (self.machine()?, self.lock_log(id)?);
         let mut sizes = (0, 0);
-        for folder in Circle::FOLDERS {
+        for folder in PulledFrom::FOLDERS {
             self.archive_part(folder, id, &mut sizes, |log| LockedFile::open(log)?.empty())?;
         }
         self.archive_part(own, id, &mut sizes, |_| locked.empty())?;

@@ -14,7 +14,7 @@ use crate::{Error, Inbox, LogId};
 
 /// How far this machine's log of a session reaches.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Reach {
+pub struct LogEnd {
     /// It grows whenever something is taken out of the log.
     pub generation: u32,
     /// The length, archived or not.
@@ -31,7 +31,7 @@ pub struct Bookmark {
 
 /// The whole lines of one generation, in the order written.
 pub struct Follower {
-    reach: Reach,
+    reach: LogEnd,
     /// What is left to read, last first.
     parts: Vec<Part>,
     line: Vec<u8>,
@@ -47,11 +47,11 @@ struct Part {
 
 impl Inbox {
     /// How far this machine's log of a session reaches now.
-    pub fn reach(&self, id: &LogId) -> Result<Reach, Error> {
+    pub fn end_of(&self, id: &LogId) -> Result<LogEnd, Error> {
         let machine = self.machine()?;
         let generation = self.generation(machine, id);
         let archived = Archive::open(&self.archive_path(machine, id, generation))?.map_or(0, |all| all.log_bytes());
-        Ok(Reach { generation, bytes: archived + files::len(&self.log_path(machine, id, generation)) })
+        Ok(LogEnd { generation, bytes: archived + files::len(&self.log_path(machine, id, generation)) })
     }
 
     /// The lines after the bookmark; or all of them, if its line is no longer in its place.
@@ -66,7 +66,7 @@ impl Inbox {
     }
 
     fn follow_from(&self, id: &LogId, offset: u64) -> Result<Follower, Error> {
-        let (machine, reach) = (self.machine()?, self.reach(id)?);
+        let (machine, reach) = (self.machine()?, self.end_of(id)?);
         let [log, archive] = [Self::log_path, Self::archive_path].map(|path| path(self, machine, id, reach.generation));
         let packed = Archive::open(&archive)?;
         let archived = packed.as_ref().map_or(0, Archive::log_bytes);
@@ -89,7 +89,7 @@ impl Inbox {
 
 impl Follower {
     /// How far the log reached before any of it was read.
-    pub fn reach(&self) -> Reach {
+    pub fn end_of(&self) -> LogEnd {
         self.reach
     }
 

@@ -44,11 +44,11 @@ mod store;
 
 pub use control::{CONTROL_FOLDER, Control, Rule};
 pub use error::Error;
-pub use follow::{Bookmark, Follower, Reach};
+pub use follow::{Bookmark, Follower, LogEnd};
 pub use log_id::LogId;
 pub use paths::StorePaths;
 pub use pauses::Pauses;
-pub use pulled::Circle;
+pub use pulled::PulledFrom;
 pub use read::Opening;
 pub use read::{Extent, Reading};
 pub use record_limits::RecordLimits;

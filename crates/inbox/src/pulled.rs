@@ -11,14 +11,14 @@ use crate::{Error, Inbox, LogId};
 
 /// Whose machines an event was pulled from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Circle {
+pub enum PulledFrom {
     /// The user's other machines.
     Machines,
     /// Teammates'.
     Team,
 }
 
-impl Circle {
+impl PulledFrom {
     /// No machine's folder starts with an underscore.
     pub(crate) const FOLDERS: [&str; 2] = ["_machines", "_team"];
 
@@ -29,8 +29,8 @@ impl Circle {
 
 impl Inbox {
     /// Durably appends events of one session that another machine recorded.
-    pub fn append_pulled(&self, circle: Circle, id: &LogId, envelopes: &[Redacted]) -> Result<(), Error> {
-        let (path, mut lines) = (self.log_path(circle.folder(), id, 0), Vec::new());
+    pub fn append_pulled(&self, from: PulledFrom, id: &LogId, envelopes: &[Redacted]) -> Result<(), Error> {
+        let (path, mut lines) = (self.log_path(from.folder(), id, 0), Vec::new());
         envelopes.iter().try_for_each(|event| push_line(&mut lines, event.envelope())).at("write", &path)?;
         let _no_rewrites = self.lock_log(id)?;
         self.mark_pending(id)?;
@@ -43,7 +43,7 @@ impl Inbox {
             serde_json::from_slice(line).into_iter().for_each(&mut each);
             Ok(())
         };
-        Circle::FOLDERS.into_iter().try_for_each(|folder| {
+        PulledFrom::FOLDERS.into_iter().try_for_each(|folder| {
             damage_in(each_archived_line(&self.archive_path(folder, id, 0), &mut parse))?;
             each_line(&self.log_path(folder, id, 0), &mut parse)
         })
@@ -56,6 +56,6 @@ impl Inbox {
             files::len(&self.log_path(machine, id, generation)) > 0
                 || self.archive_path(machine, id, generation).exists()
         };
-        Ok(self.machines()?.iter().filter(|machine| *machine != Circle::Team.folder()).any(has_part))
+        Ok(self.machines()?.iter().filter(|machine| *machine != PulledFrom::Team.folder()).any(has_part))
     }
 }

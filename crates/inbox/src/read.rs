@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::archive_file::Archive;
 use crate::files::{self, At};
 use crate::lines::Lines;
-use crate::{Circle, Error, Inbox, LogId};
+use crate::{Error, Inbox, LogId, PulledFrom};
 
 /// An extent keeps the length below this bit, and the generation above.
 pub(crate) const LENGTH_BITS: u32 = 40;
@@ -152,7 +152,7 @@ impl Inbox {
         let own = self.existing_machine()?;
         let folders = self.source_folders()?;
         // A pull leaves its own markers.
-        let is_copied = |machine: &str| Some(machine) != own && !Circle::FOLDERS.contains(&machine);
+        let is_copied = |machine: &str| Some(machine) != own && !PulledFrom::FOLDERS.contains(&machine);
         let foreign =
             folders.iter().filter(|(_, folder)| folder.parent().and_then(Utf8Path::file_name).is_some_and(is_copied));
         let archives =

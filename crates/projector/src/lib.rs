@@ -49,24 +49,20 @@ mod usage;
 mod wording;
 mod work_tree;
 
+pub use derive::is_substantial;
 pub use digest::{Day, Digest};
 pub use family::project;
 pub use observe::Observations;
+pub use path::{is_absolute, resolve};
 pub use place::Place;
 pub use render::{Page, file_stem, render_daily, render_ledger, render_note};
 pub use session::{
     Answer, Call, Commit, Correction, Edit, Ending, Plan, Prompt, PullRequest, Push, Question, Remark, Session,
     Subagent, TestRun, Todo, Turn,
 };
-pub use text::neutralise;
+pub use text::{neutralise, shorten};
 pub use usage::{Tokens, Usage, UsageTotal};
 pub use wording::correction_keyword;
-#[doc(hidden)]
-pub use {
-    derive::is_substantial,
-    path::{is_absolute, resolve},
-    text::shorten,
-};
 
 /// What hooktrail's other crates need beyond the public API. It may change in any release.
 #[doc(hidden)]

@@ -43,26 +43,3 @@ const fn slot(word: &[u8]) -> usize {
     let sample = u32::from_le_bytes([*first, word[word.len() / 2], *last, 0]) | 0x0020_2020 | (word.len() as u32) << 24;
     (sample.wrapping_mul(0x9E37_79B1) >> (32 - SLOTS.ilog2())) as usize
 }
-
-/// A short string held in place, so that a table of them needs no relocation when the program is loaded.
-#[derive(Clone, Copy)]
-pub(crate) struct Inline {
-    bytes: [u8; 31],
-    len: u8,
-}
-
-impl Inline {
-    pub(crate) const fn new(text: &str) -> Self {
-        let mut bytes = [0; 31];
-        bytes.split_at_mut(text.len()).0.copy_from_slice(text.as_bytes());
-        Self { bytes, len: text.len() as u8 }
-    }
-
-    pub(crate) const fn bytes(&self) -> &[u8] {
-        self.bytes.split_at(self.len as usize).0
-    }
-
-    pub(crate) fn as_str(&self) -> &str {
-        str::from_utf8(self.bytes()).unwrap_or_default()
-    }
-}

@@ -4,12 +4,12 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::Error;
 
-const SHIELD: &str = " 2>/dev/null || true";
+const IGNORE_FAILURE: &str = " 2>/dev/null || true";
 /// PowerShell runs a quoted path only after this.
 pub(crate) const CALL: &str = "& ";
 
 /// The shell command that hands one event of a harness to `program`.
-pub(crate) fn spell(program: &Utf8Path, event: &str, harness: &str) -> Result<String, Error> {
+pub(crate) fn command_line(program: &Utf8Path, event: &str, harness: &str) -> Result<String, Error> {
     // Every Windows shell takes forward slashes, and Git Bash takes nothing else unquoted.
     let path = if cfg!(windows) { program.as_str().replace('\\', "/") } else { program.to_string() };
     match shlex::try_quote(&path) {
@@ -19,13 +19,13 @@ pub(crate) fn spell(program: &Utf8Path, event: &str, harness: &str) -> Result<St
 }
 
 /// A command that cannot fail, even if its program is gone. In PowerShell that gives status 1, which only warns.
-pub(crate) fn shielded(command: String) -> String {
-    if cfg!(windows) { format!("{CALL}{command}") } else { command + SHIELD }
+pub(crate) fn never_failing(command: String) -> String {
+    if cfg!(windows) { format!("{CALL}{command}") } else { command + IGNORE_FAILURE }
 }
 
 /// The program of a command that is hooktrail's own. One that the user wrapped or added to is the user's.
 pub(crate) fn own_program(command: &str, harness: &str) -> Option<Utf8PathBuf> {
-    let words = shlex::split(command.strip_suffix(SHIELD).or(command.strip_prefix(CALL)).unwrap_or(command))?;
+    let words = shlex::split(command.strip_suffix(IGNORE_FAILURE).or(command.strip_prefix(CALL)).unwrap_or(command))?;
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
     let (program, named) = match words[..] {
         [program, "hook", _, "--harness", named] => (program, named),

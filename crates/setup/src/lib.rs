@@ -1,7 +1,7 @@
 //! Installs hooktrail in the settings of each harness. This crate is internal: use it through `hooktrail-engine`.
 //!
 //! A [`Host`] says where things are on this machine. A [`Harness`] reads its settings there and answers with a
-//! [`Plan`], which can be shown before it is applied, or with the [`Wiring`] that it found. Only entries whose command
+//! [`Plan`], which can be shown before it is applied, or with the [`Installation`] that it found. Only entries whose command
 //! is hooktrail's own are ever changed, and they are spliced into the text, so every other byte stays.
 //!
 //! ```
@@ -27,16 +27,16 @@ mod error;
 mod harness;
 mod headless;
 mod host;
+mod installation;
 mod plan;
 mod plugin;
 mod settings;
-mod trial;
-mod wiring;
+mod test_call;
 
 pub use error::Error;
 pub use harness::{Harness, harnesses, named};
 pub use headless::{Headless, Invocation, Question};
 pub use host::{Host, Scope, stable_program};
+pub use installation::{Installation, Problem};
 pub use plan::Plan;
-pub use trial::Trial;
-pub use wiring::{Problem, Wiring};
+pub use test_call::TestCall;

@@ -6,7 +6,7 @@ use envelope::{Key, Timestamp};
 use inbox::{LogId, files};
 
 use crate::outgoing::IsRejected;
-use crate::{Failure, Health, Outbox, Outgoing, Sink, Trouble};
+use crate::{Failure, Health, Outage, Outbox, Outgoing, Sink};
 
 /// A background run ends after this long, since the config may have changed meanwhile.
 const LONGEST_BACKGROUND_RUN: Duration = Duration::from_secs(120);
@@ -16,11 +16,11 @@ const WAITS_WITHOUT_PROGRESS: u32 = 2;
 
 /// Why a run takes place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Occasion {
+pub enum Trigger {
     /// A detached flush has ended. The run backs off from a sink that fails, and is bounded in time.
     AfterFlush,
     /// A person asked. The run waits only as long as the other side wants it to.
-    ByHand,
+    Manual,
     /// The same, and what was set aside is tried again.
     Retry,
 }
@@ -55,14 +55,14 @@ pub struct Tally {
 #[derive(Debug)]
 pub struct Delivery<'a> {
     outbox: &'a Outbox<'a>,
-    occasion: Occasion,
+    trigger: Trigger,
     started: Instant,
 }
 
 impl<'a> Delivery<'a> {
     /// Starts the clock.
-    pub fn new(outbox: &'a Outbox<'a>, occasion: Occasion) -> Self {
-        Self { outbox, occasion, started: Instant::now() }
+    pub fn new(outbox: &'a Outbox<'a>, trigger: Trigger) -> Self {
+        Self { outbox, trigger, started: Instant::now() }
     }
 
     /// Whether there is time for more.
@@ -79,7 +79,7 @@ impl<'a> Delivery<'a> {
         is_rejected: impl Fn(Key) -> Result<bool, Failure>,
     ) -> Tally {
         let (mut tally, mut health) = (Tally::default(), self.outbox.health());
-        if health.trouble.as_ref().is_some_and(|trouble| self.is_backing_off(trouble)) {
+        if health.outage.as_ref().is_some_and(|outage| self.is_backing_off(outage)) {
             return tally;
         }
         let mut idle_waits = 0;
@@ -99,7 +99,7 @@ impl<'a> Delivery<'a> {
             }
             tally.remarks.append(&mut remarks);
             let is_asked_to_wait = self.record(outcome, has_delivered, &mut health);
-            tally.error = health.trouble.as_ref().map(|trouble| trouble.message.clone());
+            tally.error = health.outage.as_ref().map(|outage| outage.message.clone());
             if let Err(error) = self.outbox.save_note("health", &health) {
                 tally.error.get_or_insert(error.to_string());
             }
@@ -112,20 +112,20 @@ impl<'a> Delivery<'a> {
     }
 
     /// A change of the config may be the fix, so it ends a back-off.
-    fn is_backing_off(&self, trouble: &Trouble) -> bool {
+    fn is_backing_off(&self, outage: &Outage) -> bool {
         let edited = files::modified(self.outbox.capture.home().config_file());
-        self.occasion == Occasion::AfterFlush
-            && trouble.is_backing_off(self.outbox.capture.now())
-            && edited.and_then(|time| Timestamp::try_from(time).ok()) < Some(trouble.ts)
+        self.trigger == Trigger::AfterFlush
+            && outage.is_backing_off(self.outbox.capture.now())
+            && edited.and_then(|time| Timestamp::try_from(time).ok()) < Some(outage.ts)
     }
 
     /// Waits as long as the other side asked, unless that is too long for this run.
     fn wait_as_asked(&self, health: &Health, tally: &mut Tally) -> bool {
-        let Some(trouble) = &health.trouble else { return true };
-        let wait = trouble.asked_wait(self.outbox.capture.now());
+        let Some(outage) = &health.outage else { return true };
+        let wait = outage.asked_wait(self.outbox.capture.now());
         if wait > LONGEST_WAIT || !self.has_time_for(wait) {
-            let until = trouble.next_try().strftime("%F %T UTC");
-            tally.error = Some(format!("{}; it asked to be left alone until {until}", trouble.message));
+            let until = outage.next_try().strftime("%F %T UTC");
+            tally.error = Some(format!("{}; it asked to be left alone until {until}", outage.message));
             return false;
         }
         std::thread::sleep(wait);
@@ -148,7 +148,7 @@ impl<'a> Delivery<'a> {
         let stopped_at = health.stopped_at.take().as_deref().and_then(LogId::parse);
         queue.sort_by_cached_key(|queued| (Some(&queued.log) <= stopped_at.as_ref(), queued.log.clone()));
         for queued in queue.iter().take_while(|_| self.may_go_on()) {
-            Outgoing::open(self.outbox, queued, self.occasion, is_rejected)
+            Outgoing::open(self.outbox, queued, self.trigger, is_rejected)
                 .and_then(|session| session.deliver(sink, tally, || self.may_go_on()))
                 .inspect_err(|_| health.stopped_at = Some(queued.log.to_string()))?;
         }
@@ -157,7 +157,7 @@ impl<'a> Delivery<'a> {
 
     /// Says whether the other side named a time to try again.
     fn record(&self, outcome: Result<(), Failure>, has_delivered: bool, health: &mut Health) -> bool {
-        let (capture, earlier) = (self.outbox.capture, health.trouble.take().filter(|_| !has_delivered));
+        let (capture, earlier) = (self.outbox.capture, health.outage.take().filter(|_| !has_delivered));
         let ts = capture.now();
         if has_delivered {
             health.last_delivery = Some(ts);
@@ -166,11 +166,11 @@ impl<'a> Delivery<'a> {
         let retry_after = if let Failure::Unavailable { retry_after, .. } = failure { retry_after } else { None };
         let message = capture.redactor().text(&failure.to_string()).into_owned();
         let failures = earlier.map_or(1, |earlier| earlier.failures.saturating_add(1));
-        health.trouble = Some(Trouble { ts, message, failures, retry_after });
+        health.outage = Some(Outage { ts, message, failures, retry_after });
         retry_after.is_some()
     }
 
     fn has_time_for(&self, wait: Duration) -> bool {
-        self.occasion != Occasion::AfterFlush || self.started.elapsed() + wait < LONGEST_BACKGROUND_RUN
+        self.trigger != Trigger::AfterFlush || self.started.elapsed() + wait < LONGEST_BACKGROUND_RUN
     }
 }

@@ -16,7 +16,8 @@ pub struct Health {
     /// When a run last brought a session up to date, or pulled something.
     pub last_delivery: Option<Timestamp>,
     /// Why the last run failed, if it did.
-    pub trouble: Option<Trouble>,
+    #[serde(rename = "trouble")]
+    pub outage: Option<Outage>,
     /// The remarks of the last run that pulled something or had any.
     pub remarks: Vec<String>,
     /// The log at which it failed. The next run starts after it, so that one session cannot hold up the others.
@@ -25,7 +26,7 @@ pub struct Health {
 
 /// A failure that no run has got past yet.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Trouble {
+pub struct Outage {
     /// When it last happened.
     pub ts: Timestamp,
     /// What happened.
@@ -36,7 +37,7 @@ pub struct Trouble {
     pub(crate) retry_after: Option<Duration>,
 }
 
-impl Trouble {
+impl Outage {
     /// When a flush may try again.
     pub fn next_try(&self) -> Timestamp {
         let back_off = FIRST_BACK_OFF.saturating_mul(1 << self.failures.saturating_sub(1).min(16));
@@ -71,7 +72,7 @@ mod tests {
     fn the_wait_doubles_up_to_a_limit_and_is_never_shorter_than_the_server_asks() {
         let wait = |failures, asked: Option<u64>| {
             let (ts, retry_after) = (Timestamp::UNIX_EPOCH, asked.map(Duration::from_secs));
-            Trouble { ts, message: String::new(), failures, retry_after }.next_try().as_second()
+            Outage { ts, message: String::new(), failures, retry_after }.next_try().as_second()
         };
         assert_eq!([1, 2, 3, 9, u32::MAX].map(|failures| wait(failures, None)), [5, 10, 20, 900, 900]);
         assert_eq!([wait(1, Some(3600)), wait(3, Some(1))], [3600, 20]);

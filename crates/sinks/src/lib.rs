@@ -5,6 +5,7 @@
 //! at least once, so a sink gives each a name by which the other side knows a repeat.
 
 mod delivery;
+mod filter;
 #[cfg(feature = "http")]
 mod harness_mem;
 mod health;
@@ -15,14 +16,13 @@ pub mod http;
 mod outbox;
 mod outgoing;
 pub mod peer;
-mod screen;
 mod sink;
 mod token;
 
-pub use delivery::{Delivery, Occasion, Queued, Tally};
+pub use delivery::{Delivery, Queued, Tally, Trigger};
 #[cfg(feature = "http")]
 pub use harness_mem::HarnessMem;
-pub use health::{Health, Trouble};
+pub use health::{Health, Outage};
 #[cfg(feature = "http")]
 pub use hindsight::Hindsight;
 pub use outbox::{Outbox, SetAside};

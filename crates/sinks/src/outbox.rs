@@ -8,7 +8,7 @@ use capture::Capture;
 use capture::internal::SinkSettings;
 use envelope::{Key, Timestamp};
 use inbox::files::{self, At, Durability};
-use inbox::{Bookmark, Error, Inbox, LogId, Reach, Rule};
+use inbox::{Bookmark, Error, Inbox, LogEnd, LogId};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -33,8 +33,9 @@ pub(crate) struct Cursor {
     destination: String,
     pub bookmark: Option<Bookmark>,
     /// How far the log reached when it was last read to its end.
-    pub finished: Reach,
-    pub held_until: Option<Timestamp>,
+    pub finished: LogEnd,
+    #[serde(rename = "held_until")]
+    pub deferred_until: Option<Timestamp>,
     /// The project under which the sink was first given something, if it was.
     pub project: Option<String>,
     /// The sink's own notes.
@@ -89,33 +90,28 @@ impl<'a> Outbox<'a> {
     }
 
     /// Takes a session off the queue, whether or not it was delivered.
-    pub fn pass_over(&self, log: &LogId) -> Result<(), Error> {
+    pub fn dequeue(&self, log: &LogId) -> Result<(), Error> {
         files::remove(&self.path("queue", log))
     }
 
     /// Takes a session off the queue, unless it has changed since `cursor`.
     pub(crate) fn settle(&self, log: &LogId, cursor: &Cursor) -> Result<(), Error> {
         // Remove first and check afterwards, or a marker that a flush adds meanwhile could be lost.
-        self.pass_over(log)?;
+        self.dequeue(log)?;
         if self.is_settled(log, cursor)? { Ok(()) } else { self.enqueue(log) }
     }
 
     pub(crate) fn is_settled(&self, log: &LogId, cursor: &Cursor) -> Result<bool, Error> {
-        Ok(cursor.held_until.is_none() && self.capture.inbox().reach(log)? == cursor.finished)
-    }
-
-    /// Whether the user had a session forgotten.
-    pub fn is_forgotten(&self, log: &LogId) -> Result<bool, capture::Error> {
-        Ok(self.capture.controls(log)?.iter().any(|control| control.rule == Rule::Forgotten))
+        Ok(cursor.deferred_until.is_none() && self.capture.inbox().end_of(log)? == cursor.finished)
     }
 
     /// How many lines of a session's log are past its cursor, counted up to `limit`; `None` if nothing waits.
     pub fn lag(&self, log: &LogId, limit: usize) -> Result<Option<usize>, capture::Error> {
         let cursor = self.cursor(log);
-        if self.is_forgotten(log)? {
+        if self.capture.is_forgotten(log)? {
             return Ok(cursor.project.map(|_| 0));
         }
-        if self.is_settled(log, &cursor)? || !crate::screen::Screen::of(self, log)?.is_open() {
+        if self.is_settled(log, &cursor)? || !crate::filter::Filter::of(self, log)?.is_open() {
             return Ok(None);
         }
         let (mut follower, mut lines) = (self.capture.inbox().follow(log, cursor.bookmark)?, 0);
@@ -209,7 +205,7 @@ impl<'a> Outbox<'a> {
     /// Has every session sent again, because the other side has lost them.
     pub fn start_over(&self) -> Result<(), Error> {
         self.logs_in("cursors")?.iter().try_for_each(|log| {
-            self.save_cursor(log, &Cursor { bookmark: None, finished: Reach::default(), ..self.cursor(log) })?;
+            self.save_cursor(log, &Cursor { bookmark: None, finished: LogEnd::default(), ..self.cursor(log) })?;
             self.enqueue(log)
         })
     }
@@ -263,6 +259,5 @@ fn read<T: DeserializeOwned>(path: &Utf8Path) -> Option<T> {
 }
 
 fn write(path: &Utf8Path, value: &impl Serialize) -> Result<(), Error> {
-    let bytes = serde_json::to_vec(value).map_err(std::io::Error::from).at("write", path)?;
-    files::replace(path, &bytes, Durability::Rebuildable)
+    files::write_json(path, value, Durability::Rebuildable)
 }

@@ -9,9 +9,9 @@ use redact::Redacted;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::filter::Filter;
 use crate::outbox::Cursor;
-use crate::screen::Screen;
-use crate::{Failure, Finish, Occasion, Outbox, Queued, SetAside, Sink, Tally};
+use crate::{Failure, Finish, Outbox, Queued, SetAside, Sink, Tally, Trigger};
 
 const BATCH_BYTES: usize = 1 << 20;
 
@@ -22,9 +22,9 @@ pub(crate) type IsRejected<'a> = &'a dyn Fn(Key) -> Result<bool, Failure>;
 pub struct Outgoing<'a> {
     outbox: &'a Outbox<'a>,
     queued: &'a Queued,
-    occasion: Occasion,
+    trigger: Trigger,
     cursor: Cursor,
-    screen: Screen<'a>,
+    filter: Filter,
     is_rejected: IsRejected<'a>,
     /// What was set aside, if this run is to try it again.
     retried: Vec<SetAside>,
@@ -43,7 +43,7 @@ impl<'a> Outgoing<'a> {
 
     /// Whether a person waits for this run, so that nothing should be held back.
     pub fn is_manual(&self) -> bool {
-        self.occasion != Occasion::AfterFlush
+        self.trigger != Trigger::AfterFlush
     }
 
     /// Whether earlier events of the session were pruned.
@@ -79,12 +79,12 @@ impl<'a> Outgoing<'a> {
     pub(crate) fn open(
         outbox: &'a Outbox<'a>,
         queued: &'a Queued,
-        occasion: Occasion,
+        trigger: Trigger,
         is_rejected: IsRejected<'a>,
     ) -> Result<Self, Failure> {
-        let (cursor, screen) = (outbox.cursor(&queued.log), Screen::of(outbox, &queued.log)?);
-        let retried = if occasion == Occasion::Retry { outbox.set_aside(&queued.log) } else { Vec::new() };
-        Ok(Self { outbox, queued, occasion, cursor, screen, is_rejected, retried })
+        let (cursor, filter) = (outbox.cursor(&queued.log), Filter::of(outbox, &queued.log)?);
+        let retried = if trigger == Trigger::Retry { outbox.set_aside(&queued.log) } else { Vec::new() };
+        Ok(Self { outbox, queued, trigger, cursor, filter, is_rejected, retried })
     }
 
     /// Sends what is new, for as long as `may_go_on`.
@@ -95,25 +95,25 @@ impl<'a> Outgoing<'a> {
         may_go_on: impl Fn() -> bool,
     ) -> Result<(), Failure> {
         let (outbox, log) = (self.outbox, &self.queued.log);
-        if outbox.is_forgotten(log)? {
+        if outbox.capture.is_forgotten(log)? {
             return self.forget(sink, tally);
         }
-        if !self.screen.is_open() {
-            return Ok(outbox.pass_over(log)?);
+        if !self.filter.is_open() {
+            return Ok(outbox.dequeue(log)?);
         }
         let is_retry = !self.retried.is_empty();
-        let is_due = self.cursor.held_until.is_some_and(|until| self.is_manual() || until <= self.now());
-        if !is_retry && !is_due && outbox.capture.inbox().reach(log)? == self.cursor.finished {
+        let is_due = self.cursor.deferred_until.is_some_and(|until| self.is_manual() || until <= self.now());
+        if !is_retry && !is_due && outbox.capture.inbox().end_of(log)? == self.cursor.finished {
             return Ok(outbox.settle(log, &self.cursor)?);
         }
         if is_retry {
             self.resend_set_aside(sink, tally)?;
         }
         let mut follower = outbox.capture.inbox().follow(log, self.cursor.bookmark)?;
-        let reach = follower.reach();
+        let reach = follower.end_of();
         while let Some(batch) = self.next_batch(&mut follower, sink.batch_events())? {
             // What a scrub or a forget has just taken out must not leave. The session stays queued.
-            if !may_go_on() || outbox.capture.inbox().reach(log)?.generation != reach.generation {
+            if !may_go_on() || outbox.capture.inbox().end_of(log)?.generation != reach.generation {
                 return Ok(());
             }
             self.send(sink, &batch, tally)?;
@@ -129,14 +129,14 @@ impl<'a> Outgoing<'a> {
     /// A line as it may leave. What was rejected keeps its words only in a folder, which is the user's alone; without
     /// them it still closes the candidate on their other machines, and still carries a scrub.
     fn pass(&mut self, line: &[u8]) -> Result<Option<Redacted>, Failure> {
-        let Some(event) = self.screen.pass(line) else { return Ok(None) };
+        let Some(event) = self.filter.pass(line) else { return Ok(None) };
         let is_withheld = match event.envelope().event() {
             _ if matches!(self.outbox.settings.kind, SinkKind::Folder(_)) => false,
             Event::MemoryDecided(decision) => decision.verdict != Verdict::Accepted,
             Event::MemoryProposed(_) => (self.is_rejected)(event.envelope().key())?,
             _ => false,
         };
-        Ok(if is_withheld { self.screen.without_words(event) } else { Some(event) })
+        Ok(if is_withheld { self.filter.without_text(event) } else { Some(event) })
     }
 
     /// `None` at the end of the log. A batch is empty if none of its lines may leave.
@@ -188,11 +188,11 @@ impl<'a> Outgoing<'a> {
         if self.cursor.project.is_none() {
             return Ok(());
         }
-        self.cursor.held_until = match sink.finish(self) {
+        self.cursor.deferred_until = match sink.finish(self) {
             Ok(finish) => {
                 self.release(|key| key.is_none())?;
                 tally.sessions += usize::from(finish == Finish::Done);
-                if let Finish::HeldUntil(time) = finish { Some(time) } else { None }
+                if let Finish::DeferredUntil(time) = finish { Some(time) } else { None }
             }
             Err(Failure::Refused(reason)) => self.put_aside(None, &reason, tally).map(|()| None)?,
             Err(failure) => return Err(failure),
@@ -208,9 +208,9 @@ impl<'a> Outgoing<'a> {
             tally.sessions += 1;
         }
         self.cursor = self.outbox.new_cursor();
-        self.cursor.finished = self.outbox.capture.inbox().reach(self.log())?;
+        self.cursor.finished = self.outbox.capture.inbox().end_of(self.log())?;
         self.save()?;
-        Ok(self.outbox.pass_over(self.log())?)
+        Ok(self.outbox.dequeue(self.log())?)
     }
 
     fn put_aside(&self, key: Option<Key>, reason: &str, tally: &mut Tally) -> Result<(), Failure> {

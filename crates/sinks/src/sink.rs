@@ -60,7 +60,7 @@ pub enum Finish {
     /// Not until the session grows.
     Done,
     /// It holds something back, and wants to be asked again at this time.
-    HeldUntil(Timestamp),
+    DeferredUntil(Timestamp),
 }
 
 /// Why something was not delivered. The message is shown in `status`, so it holds no token and no captured text.

@@ -4,7 +4,6 @@
 //! alone tells whether a person has edited it, and their words outlive any rebuild.
 
 mod document;
-mod flaws;
 mod front_matter;
 mod generated;
 mod index;
@@ -12,6 +11,7 @@ mod knowledge;
 mod links;
 mod moving;
 mod names;
+mod problems;
 mod promotion;
 mod trailer;
 

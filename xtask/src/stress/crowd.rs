@@ -6,8 +6,8 @@ use anyhow::{Context, Result, ensure};
 use camino::Utf8Path;
 use serde_json::Value;
 
-use super::home::{self, Home};
 use super::session::Session;
+use crate::home::{self, Home};
 
 pub(super) const WRITERS: usize = 64;
 const CALLS_EACH: usize = 4;

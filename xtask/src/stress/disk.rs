@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use camino::Utf8Path;
 use clap::ValueEnum;
 
-use super::home::{Home, Invocation};
 use super::session::Session;
+use crate::home::{Home, Invocation};
 use crate::workspace;
 
 const DISK_BYTES: usize = 2 << 20;

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 use camino::Utf8Path;
 
-use super::home::{self, Files};
 use super::scenario::{Operation, Scenario};
 use super::session::SECRET;
 use super::trace::{Point, Trace};
+use crate::home::{self, Files};
 
 /// Each operation's outcomes, one a kill.
 pub(super) fn check(binary: &Utf8Path, points: usize, seed: u64) -> Vec<(Operation, Vec<Result<()>>)> {

@@ -2,7 +2,6 @@
 
 mod crowd;
 mod disk;
-mod home;
 mod kill;
 mod order;
 mod scenario;
@@ -51,8 +50,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         println!("killed {operation:?} at {} points", outcomes.len());
         outcomes.into_iter().for_each(|outcome| tally.count(&format!("{operation:?}"), outcome));
     }
-    println!("{} passed, {} failed", tally.passed, tally.failed);
-    Ok(if tally.failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(workspace::verdict(tally.passed, tally.failed))
 }
 
 #[derive(Default)]

@@ -6,9 +6,9 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result, bail, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::home;
 use super::scenario::{Operation, Scenario};
 use super::trace::{Call, Effect, Trace};
+use crate::home;
 
 pub(super) fn check(binary: &Utf8Path, operation: Operation, seed: u64) -> Result<()> {
     let scenario = Scenario::new(binary, operation, &mut fastrand::Rng::with_seed(seed))?;

@@ -5,8 +5,8 @@ use std::fs;
 use anyhow::Result;
 use camino::Utf8Path;
 
-use super::home::{self, Files, Home, Invocation};
 use super::session::{SECRET, Session, TRANSCRIPTS};
+use crate::home::{self, Files, Home, Invocation};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Operation {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 use serde_json::{Value, json};
 
-use super::home::{self, Home, Invocation};
+use crate::home::{self, Home, Invocation};
 
 /// In every prompt and output. No rule knows it, so only a scrub for this value removes it.
 pub(super) const SECRET: &str = "nightjar";

@@ -15,7 +15,7 @@ pub(super) fn of_header(header: &Line, side: &dyn SideFiles) -> Option<Utf8PathB
     let marked = side.read(Utf8Path::new("../../.project_root"));
     // A subagent's transcript lies deeper, and lists the workspace's folders itself.
     let named = marked.or_else(|| header.directories.first().map(|folder| folder.to_string()));
-    let named = named.and_then(|folder| present(folder.trim_start_matches('\u{feff}').trim()));
+    let named = named.and_then(|folder| present(folder.trim()));
     named.or_else(|| by_hash(header)).map(Into::into)
 }
 

@@ -54,7 +54,7 @@ fn the_command_of_every_harness_passes_its_trial() {
     for harness in refusal.trim_end().rsplit_once("use one of ").unwrap().1.split(", ") {
         sandbox.run(&["install", "--harness", harness]);
         let report = report(&sandbox, &["--harness", harness]);
-        assert!(findings(&report, "ok").contains("a trial event"), "{harness}: {report:#}");
+        assert!(findings(&report, "ok").contains("a test event"), "{harness}: {report:#}");
     }
 }
 
@@ -112,7 +112,7 @@ fn a_program_that_a_projects_own_file_names_is_never_run() {
     let sandbox = Sandbox::bare();
     sandbox.repository("shop");
     sandbox.run(&["install", "--harness", "claude-code", "--project", "shop"]);
-    assert!(findings(&report(&sandbox, &[]), "ok").contains("a trial event"));
+    assert!(findings(&report(&sandbox, &[]), "ok").contains("a test event"));
     point_at_script(&sandbox, "shop/.claude/settings.local.json", "touch \"$HOME/ran\"");
     assert!(findings(&report(&sandbox, &[]), "warn").contains("was not tried"));
     assert!(!sandbox.home.join("ran").exists());

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use camino::{Utf8Path, Utf8PathBuf};
 use capture::Home;
 use inbox::files::{self, Durability};
-use setup::{Harness, Host, Scope, Wiring};
+use setup::{Harness, Host, Installation, Scope};
 
 use crate::store::{Error, Faults};
 
@@ -18,19 +18,19 @@ pub(super) fn all(home: &Home) -> Vec<Scope> {
 }
 
 /// Each scope in which `harness` has hooks, or whose settings for it cannot be read.
-pub(super) fn of(harness: &Harness, home: &Home, host: &Host) -> Vec<(Scope, Result<Wiring, setup::Error>)> {
+pub(super) fn of(harness: &Harness, home: &Home, host: &Host) -> Vec<(Scope, Result<Installation, setup::Error>)> {
     let inspected = all(home).into_iter().map(|scope| (harness.inspect(host, &scope), scope));
-    let is_wired = |found: &Result<Wiring, _>, scope: &Scope| match found {
-        Ok(wiring) => wiring.installed,
+    let is_installed = |found: &Result<Installation, _>, scope: &Scope| match found {
+        Ok(installation) => installation.installed,
         Err(_) => *scope == Scope::User,
     };
-    inspected.filter(|(found, scope)| is_wired(found, scope)).map(|(found, scope)| (scope, found)).collect()
+    inspected.filter(|(found, scope)| is_installed(found, scope)).map(|(found, scope)| (scope, found)).collect()
 }
 
 /// Lists a project for as long as any harness has hooks in it.
 pub(super) fn note(home: &Home, host: &Host, root: &Utf8Path) -> Result<(), Error> {
     let (mut projects, scope) = (projects(home), Scope::Project(root.to_owned()));
-    let has_hooks = |harness: &Harness| harness.inspect(host, &scope).is_ok_and(|wiring| wiring.installed);
+    let has_hooks = |harness: &Harness| harness.inspect(host, &scope).is_ok_and(|installation| installation.installed);
     let changed = match setup::harnesses().iter().any(has_hooks) {
         true => projects.insert(root.to_owned()),
         false => projects.remove(root),

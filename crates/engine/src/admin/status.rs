@@ -1,7 +1,6 @@
 //! Whether capture works, and what has gone wrong.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use capture::internal::CapturePolicy;
 use capture::{Capture, Gate, Home};
 use envelope::Visibility;
 use inbox::files::{self, Durability};
@@ -69,7 +68,7 @@ pub struct HarnessStatus {
 pub fn status(home: &Home, machine: &Machine, folder: &Utf8Path, scope: Option<&str>) -> Status {
     let scoped = |all: Capture| scope.map_or_else(|| all.in_scope_of(folder), |name| all.in_scope(name));
     let store = Capture::open(home.clone()).and_then(scoped).map(Store::new);
-    let policy = store.as_ref().ok().map(|store| CapturePolicy::in_folder(store.capture(), folder));
+    let policy = store.as_ref().ok().map(|store| store.capture().policy(Some(folder)));
     let (main, home) = (home, store.as_ref().map_or(home, |store| store.home()));
     // A hook that fails may not have learnt its scope.
     let mut faults = if main == home { Vec::new() } else { Faults::of(main).of_hooks() };
@@ -132,7 +131,9 @@ fn harnesses(home: &Home, machine: &Machine) -> Vec<HarnessStatus> {
         for (_, found) in installations::of(harness, home, &machine.host) {
             installed |= found.is_ok();
             match found {
-                Ok(wiring) => problems.extend(wiring.problems.iter().map(|p| format!("{}; {}", p.what, p.fix))),
+                Ok(installation) => {
+                    problems.extend(installation.problems.iter().map(|p| format!("{}; {}", p.what, p.fix)))
+                }
                 Err(error) => problems.push(error.to_string()),
             }
         }

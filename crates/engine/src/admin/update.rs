@@ -61,8 +61,8 @@ pub fn uninstall(home: &Home, machine: &Machine, what: &Setup) -> Result<Vec<Wir
 ///
 /// If the copies cannot be deleted.
 pub fn purge_backups(home: &Home, machine: &Machine) -> Result<Vec<&'static str>, Error> {
-    let is_wired = |harness: &&Harness| !installations::of(harness, home, &machine.host).is_empty();
-    let wired = Vec::from_iter(setup::harnesses().iter().filter(is_wired).map(Harness::title));
+    let is_installed = |harness: &&Harness| !installations::of(harness, home, &machine.host).is_empty();
+    let wired = Vec::from_iter(setup::harnesses().iter().filter(is_installed).map(Harness::title));
     if wired.is_empty() {
         let folder = inbox::StorePaths::of(home.store()).backups();
         std::fs::remove_dir_all(&folder).if_present("remove", &folder)?;

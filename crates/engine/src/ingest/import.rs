@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Mutex;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use capture::internal::Route;
 use inbox::files::{self, At};
 
 use super::importers::{import_other_files, is_importable_name};
@@ -146,7 +145,8 @@ fn store_for(store: &Store, path: &Utf8Path) -> Result<Store, Error> {
     let has_scopes = store.capture().scopes()?.len() > 1;
     Ok(store.over(match has_scopes.then(|| first_draft(store, path)).flatten() {
         Some(draft) => {
-            Route::find(store.capture(), &draft.source, &draft.source_session_id, draft.cwd.as_deref())?.capture
+            let route = store.capture().route(&draft.source, &draft.source_session_id, draft.cwd.as_deref())?;
+            store.capture().in_scope(route.scope())?
         }
         None => store.capture().clone(),
     }))

@@ -1,7 +1,6 @@
 //! Applies today's rules, and given values, to all that is stored.
 
 use camino::Utf8PathBuf;
-use capture::internal::CapturePolicy;
 use inbox::{Control, LogId, Removal, Rule};
 use redact::Redactor;
 
@@ -141,8 +140,7 @@ fn scrub_session(
 ) -> Result<(), Error> {
     let inbox = lock.inbox();
     let folder = inbox.opening(log)?.and_then(|opening| opening.cwd);
-    let policy =
-        folder.and_then(|folder| CapturePolicy::in_folder(lock.capture(), &folder).with_denials(&lock.config().redact));
+    let policy = folder.and_then(|folder| lock.capture().policy(Some(&folder)).with_denials(&lock.config().redact));
     // `status` names a repository's pattern that does not compile. It must not hold up the user's own rules.
     let own = policy.and_then(|policy| Redactor::new(&policy).ok());
     let own = own.map(|own| own.with_values(redactor.values().to_vec()));

@@ -146,7 +146,8 @@ fn keep_memory(
     form: &Form,
 ) -> Result<Accepted, Error> {
     check_text(&decision.text)?;
-    let policy = lock.capture().terms_of(&placement.draft(Event::MemoryDecided(decision.clone()), &[], lock.now()));
+    let policy =
+        lock.capture().policy(placement.draft(Event::MemoryDecided(decision.clone()), &[], lock.now()).cwd.as_deref());
     let clean = |text: &str| policy.redactor().text(&neutralise(text)).trim().to_owned();
     decision.title = how.title.as_deref().map(clean).filter(|title| !title.is_empty()).or(decision.title);
     decision.text = clean(&decision.text);

@@ -74,7 +74,7 @@ pub(super) fn propose_at(
     memory.all_projects |= placement.project.is_none();
     let identity = lock.capture().redactor().text(&memory.text).into_owned();
     let draft = placement.draft(Event::MemoryProposed(memory), &[&identity], lock.now());
-    if !lock.capture().terms_of(&draft).keep_text() {
+    if !lock.capture().policy(draft.cwd.as_deref()).keeps_text() {
         return Err(BadRequest::NoTextAllowed.into());
     }
     let draft = draft.with_actor(actor.name()).with_promotion_status(PromotionStatus::Candidate);

@@ -80,11 +80,7 @@ pub(crate) fn export_memory_events(snapshot: &Snapshot) -> Result<Exported, Erro
 
 /// A pruned session has no events left to say so.
 fn is_in_private_folder(store: &Store, session: &Session) -> bool {
-    use capture::internal::CapturePolicy;
-
-    let in_folder = |folder| CapturePolicy::in_folder(store.capture(), folder);
-    session.cwd.as_deref().map_or_else(|| CapturePolicy::general(store.capture()), in_folder).visibility
-        == Visibility::Private
+    store.capture().policy(session.cwd.as_deref()).visibility == Visibility::Private
 }
 
 fn lines_of(turn: &Turn, rules: &Redactor, zone: &TimeZone) -> Vec<(Timestamp, Line)> {

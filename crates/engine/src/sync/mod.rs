@@ -11,7 +11,7 @@ use std::collections::HashMap;
 
 use capture::internal::SinkSettings;
 use serde::Serialize;
-use sinks::{Delivery, Failure, Occasion, Outbox, Tally};
+use sinks::{Delivery, Failure, Outbox, Tally, Trigger};
 
 pub(crate) use self::export::export_memory_events;
 pub use self::export::{Exported, MemoryEventsFile};
@@ -72,12 +72,12 @@ pub(crate) fn sync(store: &Store, request: &SyncRequest, tasks: &[Task]) -> Resu
     }
     let is_wanted =
         |sink: &&SinkSettings| request.sinks.is_empty() || request.sinks.iter().any(|name| is_named(sink, name));
-    let occasion = if request.retry { Occasion::Retry } else { Occasion::ByHand };
+    let trigger = if request.retry { Trigger::Retry } else { Trigger::Manual };
 
     flush::now(store, tasks)?;
     let run = |settings: &SinkSettings| {
         let outbox = Outbox::new(store.capture(), settings);
-        let delivery = Delivery::new(&outbox, occasion);
+        let delivery = Delivery::new(&outbox, trigger);
         let Tally { events, sessions, pulled, refusals, remarks, error } =
             outbox.exclusively(|| run_sink(store, &delivery, &outbox, request))?;
         // A flush that ended meanwhile has left its run to this process.
@@ -98,7 +98,7 @@ pub(crate) fn sync_detached(store: &Store) {
 }
 
 fn run_while_wanted(store: &Store, outbox: &Outbox<'_>) -> Result<(), inbox::Error> {
-    let delivery = Delivery::new(outbox, Occasion::AfterFlush);
+    let delivery = Delivery::new(outbox, Trigger::AfterFlush);
     outbox.while_wanted(|| {
         run_sink(store, &delivery, outbox, &SyncRequest::default());
         delivery.may_go_on()
@@ -116,7 +116,7 @@ fn run_sink(store: &Store, delivery: &Delivery<'_>, outbox: &Outbox<'_>, request
             others.len()
         );
         // A change of the config brings them back.
-        others.iter().try_for_each(|log| outbox.pass_over(log))?;
+        others.iter().try_for_each(|log| outbox.dequeue(log))?;
         Ok(taken)
     };
     let list = || flush::exclusively(store, take).map_err(Failure::unavailable);

@@ -28,7 +28,7 @@ pub(super) fn queued_sessions(
             projects.as_ref().is_none_or(|projects| projects.contains(project))
                 && settings.since.is_none_or(|since| *last_active >= since)
         };
-        if filed.as_ref().is_some_and(is_taken) || outbox.is_forgotten(&log)? {
+        if filed.as_ref().is_some_and(is_taken) || snapshot.capture().is_forgotten(&log)? {
             queue.push(Queued { log, project: filed.map(|(project, _)| project) });
         } else {
             others.push(log);

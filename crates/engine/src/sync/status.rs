@@ -69,7 +69,7 @@ fn sink_status(store: &Store, settings: &SinkSettings) -> Result<SinkStatus, Err
     let variable = settings.token_variable.clone().filter(|_| only_by_hand).map(|name| (name, "-".to_owned()));
     let mistake = open_sink(store, &outbox, &HashMap::from_iter(variable)).err();
     let health = outbox.health();
-    let trouble = health.trouble.filter(|_| mistake.is_none());
+    let outage = health.outage.filter(|_| mistake.is_none());
     Ok(SinkStatus {
         name: settings.name().to_owned(),
         kind: settings.kind.name(),
@@ -77,9 +77,9 @@ fn sink_status(store: &Store, settings: &SinkSettings) -> Result<SinkStatus, Err
         waiting_events,
         only_by_hand,
         last_delivery: health.last_delivery,
-        last_error_at: trouble.as_ref().map(|trouble| trouble.ts),
-        next_try: trouble.as_ref().filter(|_| !only_by_hand).map(sinks::Trouble::next_try),
-        last_error: mistake.map(|mistake| mistake.to_string()).or(trouble.map(|trouble| trouble.message)),
+        last_error_at: outage.as_ref().map(|outage| outage.ts),
+        next_try: outage.as_ref().filter(|_| !only_by_hand).map(sinks::Outage::next_try),
+        last_error: mistake.map(|mistake| mistake.to_string()).or(outage.map(|outage| outage.message)),
         remarks: health.remarks,
         set_aside: refusals.len(),
         last_refusal: refusals.iter().max_by_key(|(_, refusal)| refusal.ts).map(|(log, refusal)| {

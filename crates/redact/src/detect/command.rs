@@ -4,7 +4,6 @@ use super::chars::{self, ALNUM, DOTTED, byte, is_quote};
 use super::names::Class;
 use super::value::{Form, Value};
 use super::{Scan, http};
-use crate::words::Inline;
 
 /// How much of a command line is read.
 const REACH: usize = 400;
@@ -29,8 +28,8 @@ enum Style {
 }
 
 pub(super) struct Program {
-    pub(super) name: Inline,
-    flags: Inline,
+    pub(super) name: &'static str,
+    flags: &'static str,
     style: Style,
     /// A command line, with `@` for the password.
     #[cfg(test)]
@@ -40,8 +39,8 @@ pub(super) struct Program {
 macro_rules! programs {
     ($($name:literal, $flags:literal, $style:ident, $example:literal;)*) => {
         pub(super) static PROGRAMS: &[Program] = &[$(Program {
-            name: Inline::new($name),
-            flags: Inline::new($flags),
+            name: $name,
+            flags: $flags,
             style: Style::$style,
             #[cfg(test)]
             example: $example,
@@ -127,7 +126,7 @@ programs! {
 /// Reads the command line of a row of [`PROGRAMS`], whose name stands at `at`.
 pub(super) fn flags(scan: &mut Scan<'_>, at: usize, row: u16) {
     let (text, program) = (scan.text, &PROGRAMS[usize::from(row)]);
-    let name = program.name.bytes();
+    let name = program.name.as_bytes();
     let end = const { ALNUM.and("_-.") }.end(text, at + name.len() - 1, 24).max(at + name.trim_ascii_end().len());
     let is_login = program.style == Style::Login && byte(text, end) == b':';
     if !text[at..].starts_with(name) || !(is_login || byte(text, end) == b' ' || is_quote(byte(text, end))) {
@@ -157,7 +156,7 @@ pub(super) fn flags(scan: &mut Scan<'_>, at: usize, row: u16) {
             return;
         }
         let written = &text[word.span.clone()];
-        let flag = program.flags.as_str().split_whitespace().find(|flag| {
+        let flag = program.flags.split_whitespace().find(|flag| {
             let is_long = flag.starts_with("--");
             written.strip_prefix(flag.as_bytes()).is_some_and(|rest| !is_long || matches!(rest, [] | [b'=', ..]))
         });

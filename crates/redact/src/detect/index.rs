@@ -3,9 +3,8 @@
 use super::command::PROGRAMS;
 use super::names::Class;
 use super::shapes::SHAPES;
-use crate::words::Inline;
 
-/// The rule that a keyword wakes.
+/// The rule that a keyword triggers.
 #[derive(Clone, Copy)]
 pub(super) enum Trigger {
     /// A row of [`SHAPES`].
@@ -88,7 +87,7 @@ const NONE: u16 = u16::MAX;
 
 #[derive(Clone, Copy)]
 struct Entry {
-    keyword: Inline,
+    keyword: &'static str,
     gram: u32,
     trigger: Trigger,
     next: u16,
@@ -103,14 +102,14 @@ struct Index {
 }
 
 static INDEX: Index = {
-    let empty = Entry { keyword: Inline::new(""), gram: 0, trigger: Trigger::Name, next: NONE };
+    let empty = Entry { keyword: "", gram: 0, trigger: Trigger::Name, next: NONE };
     let mut index = Index { followers: [0; SLOTS], heads: [NONE; BUCKETS], entries: [empty; COUNT], len: 0 };
     let mut row = 0;
     while row < KEYWORDS.len() {
         let (trigger, mut rest) = KEYWORDS[row];
         while !rest.is_empty() {
             let (keyword, tail) = first_keyword(rest);
-            index.insert(Inline::new(keyword), trigger);
+            index.insert(keyword, trigger);
             rest = tail;
         }
         row += 1;
@@ -130,10 +129,10 @@ static INDEX: Index = {
 };
 
 impl Index {
-    const fn insert(&mut self, keyword: Inline, trigger: Trigger) {
-        let gram = gram_of(keyword.bytes());
+    const fn insert(&mut self, keyword: &'static str, trigger: Trigger) {
+        let gram = gram_of(keyword.as_bytes());
         let slot = hash(gram);
-        self.followers[slot] |= match keyword.bytes() {
+        self.followers[slot] |= match keyword.as_bytes() {
             [_, _, _, next, ..] => 1 << (*next % 8),
             _ => u8::MAX,
         };
@@ -183,7 +182,7 @@ pub(super) fn keywords_at(text: &[u8], at: usize) -> impl Iterator<Item = (Trigg
     std::iter::successors(entry(INDEX.heads[hash(gram) % BUCKETS]), move |last| entry(last.next))
         .filter(move |entry| entry.gram == gram)
         .filter_map(move |entry| {
-            let end = at + entry.keyword.bytes().len();
-            text.get(at..end)?.eq_ignore_ascii_case(entry.keyword.bytes()).then_some((entry.trigger, end))
+            let end = at + entry.keyword.len();
+            text.get(at..end)?.eq_ignore_ascii_case(entry.keyword.as_bytes()).then_some((entry.trigger, end))
         })
 }

@@ -1,12 +1,11 @@
 //! The tokens that providers issue, known by their prefixes.
 
 use super::chars::{ALNUM, ANY_BASE64, Alphabet, BASE64, DOTTED, HEX, UPPER, WORD};
-use crate::words::Inline;
 
 /// A prefix, and what follows it in a token.
 pub(super) struct Shape {
-    pub(super) kind: Inline,
-    pub(super) prefix: Inline,
+    pub(super) kind: &'static str,
+    pub(super) prefix: &'static str,
     pub(super) alphabet: Alphabet,
     /// The fewest characters after the prefix. There is no maximum, since providers lengthen their tokens.
     pub(super) least: u8,
@@ -19,8 +18,8 @@ macro_rules! shapes {
     ($($kind:literal: $($prefix:literal)+, $alphabet:expr, $least:literal, $example:literal;)*) => {
         /// Where one prefix begins another, the longer comes first.
         pub(super) static SHAPES: &[Shape] = &[$($(Shape {
-            kind: Inline::new($kind),
-            prefix: Inline::new($prefix),
+            kind: $kind,
+            prefix: $prefix,
             alphabet: $alphabet,
             least: $least,
             #[cfg(test)]

@@ -27,8 +27,8 @@ pub(super) fn shaped(scan: &mut Scan<'_>, at: usize, row: u16) {
     let shape = &SHAPES[usize::from(row)];
     let Some(span) = matching(scan.text, at, shape) else { return };
     let end = span.end;
-    scan.add(span, shape.kind.as_str());
-    match shape.kind.as_str() {
+    scan.add(span, shape.kind);
+    match shape.kind {
         pem::KIND => pem::body_from(scan, at),
         "aws-key-id" | "alibaba-key-id" | "tencent-key-id" => paired_secret(scan, end),
         _ => {}
@@ -41,7 +41,7 @@ pub(super) fn known_at(text: &[u8], at: usize) -> Option<(Range<usize>, &'static
     index::keywords_at(text, at).find_map(|(trigger, _)| {
         let Trigger::Shape(row) = trigger else { return None };
         let shape = &SHAPES[usize::from(row)];
-        Some((matching(text, at, shape)?, shape.kind.as_str()))
+        Some((matching(text, at, shape)?, shape.kind))
     })
 }
 
@@ -54,7 +54,7 @@ pub(crate) fn holds_known_token(id: &str) -> bool {
 }
 
 fn matching(text: &[u8], at: usize, shape: &Shape) -> Option<Range<usize>> {
-    let (prefix, least) = (shape.prefix.bytes(), usize::from(shape.least));
+    let (prefix, least) = (shape.prefix.as_bytes(), usize::from(shape.least));
     if !text[at..].starts_with(prefix) {
         return None;
     }
@@ -236,8 +236,8 @@ mod tests {
             for (left, right) in
                 [("", ""), ("got ", ". Next"), ("值是", "请"), ("\x1b[1m", "\x1b[0m"), (r"a\n", r"\nb")]
             {
-                let token = format!("{}{}", shape.prefix.as_str(), random.expand(shape.example));
-                let expected = format!("{left}[REDACTED:{}]{right}", shape.kind.as_str());
+                let token = format!("{}{}", shape.prefix, random.expand(shape.example));
+                let expected = format!("{left}[REDACTED:{}]{right}", shape.kind);
                 assert_eq!(redactor.text(&format!("{left}{token}{right}")), expected, "{token}");
             }
         }
@@ -247,7 +247,7 @@ mod tests {
     fn no_shape_takes_a_placeholder() {
         for shape in SHAPES {
             for body in ["x".repeat(shape.least.into()), "your_token_goes_here_and_nowhere_else_at_all".into()] {
-                let text = format!("{}{body}", shape.prefix.as_str());
+                let text = format!("{}{body}", shape.prefix);
                 assert_eq!(Redactor::default().text(&text), text);
             }
         }

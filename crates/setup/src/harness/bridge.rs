@@ -4,7 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Harness;
 use crate::plan::{Change, Kind};
-use crate::{Error, Host, Plan, Problem, Scope, Wiring, command, disk};
+use crate::{Error, Host, Installation, Plan, Problem, Scope, command, disk};
 
 /// The mark of ownership.
 const HEADER: &str = "// Written by `hooktrail install`, which replaces it. `hooktrail remove` deletes it.\n";
@@ -77,8 +77,8 @@ impl Bridge {
         Ok(plan)
     }
 
-    pub(super) fn inspect(&self, harness: &Harness, host: &Host, scope: &Scope) -> Result<Wiring, Error> {
-        let absent = |file| Ok(Wiring { file, installed: false, problems: Vec::new(), prompt_command: None });
+    pub(super) fn inspect(&self, harness: &Harness, host: &Host, scope: &Scope) -> Result<Installation, Error> {
+        let absent = |file| Ok(Installation { file, installed: false, problems: Vec::new(), prompt_command: None });
         let Some(file) = (self.file)(host, scope) else { return absent((harness.folder)(host)) };
         let Some(text) = disk::read(&file, disk::SETTINGS_MIB)?.filter(|text| is_own(text)) else {
             return absent(file);
@@ -97,8 +97,8 @@ impl Bridge {
         if let Some(permit) = &self.permit {
             problems.extend((permit.obstacles)(host)?);
         }
-        let prompt_command = command::spell(&program, "UserPromptSubmit", harness.name).ok();
-        Ok(Wiring { file, installed: true, problems, prompt_command })
+        let prompt_command = command::command_line(&program, "UserPromptSubmit", harness.name).ok();
+        Ok(Installation { file, installed: true, problems, prompt_command })
     }
 
     /// The manifests, and then the plugin.

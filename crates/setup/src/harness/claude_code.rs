@@ -2,7 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::hooks::{Hooks, Site};
+use super::hooks::{Hooks, ScopeSettings};
 use super::{Harness, Integration, switch};
 use crate::settings::{Settings, json};
 use crate::{Error, Host, Problem, Scope};
@@ -78,9 +78,9 @@ fn switched_off(host: &Host, project: Option<&Utf8Path>) -> Option<Problem> {
     switch::set(HARNESS.title, &layers, "disableAllHooks")
 }
 
-fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
+fn obstacles(scoped: &ScopeSettings) -> Result<Vec<Problem>, Error> {
     let mut problems = Vec::new();
-    for settings in site.files() {
+    for settings in scoped.files() {
         let what = format!("Claude Code cannot read {}, so it skips every hook there", settings.file());
         problems.extend(json::plain_json_fix(settings.body()).map(|fix| Problem::new(what, fix)));
     }

@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 use toml_edit::{DocumentMut, Item};
 
-use super::hooks::{Hooks, Site};
+use super::hooks::{Hooks, ScopeSettings};
 use super::{Harness, Integration, switch};
 use crate::backups::sha256;
 use crate::settings::{Hook, Settings, json};
@@ -87,30 +87,30 @@ fn switched_off(host: &Host, project: Option<&Utf8Path>) -> Option<Problem> {
     (!is_on).then(|| Problem::new("Codex has all hooks turned off", fix))
 }
 
-fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
-    let user = Settings::read(user_config(site.host))?;
+fn obstacles(scoped: &ScopeSettings) -> Result<Vec<Problem>, Error> {
+    let user = Settings::read(user_config(scoped.host))?;
     // `Settings::read` has refused a file that does not parse.
     let config: DocumentMut = user.body().parse().unwrap_or_default();
     let config = config.as_item();
 
     let mut problems = Vec::new();
-    if let Scope::Project(root) = site.scope {
+    if let Scope::Project(root) = scoped.scope {
         let level = |root: Utf8PathBuf| lookup(config, &["projects", root.as_str(), "trust_level"])?.as_str();
         if path_variants(root).find_map(level) != Some("trusted") {
             let what = format!("Codex does not trust {root} yet, so it skips the hooks there");
             problems.push(Problem::new(what, "start `codex` in that folder and trust it"));
         }
     }
-    let installed = site.files().iter().filter(|settings| site.own(settings).next().is_some());
+    let installed = scoped.files().iter().filter(|settings| scoped.own(settings).next().is_some());
     problems.extend(installed.filter(|settings| settings.file().extension() == Some("json")).filter_map(unreadable));
-    if let [json, toml] = site.files()
+    if let [json, toml] = scoped.files()
         && !json.hooks().is_empty()
         && !toml.hooks().is_empty()
     {
         let what = format!("Codex warns on every run that {} and {} both hold hooks", json.file(), toml.file());
         problems.push(Problem::new(what, "move them all into one of the two"));
     }
-    problems.extend(distrust(site, config));
+    problems.extend(distrust(scoped, config));
     Ok(problems)
 }
 
@@ -126,10 +126,10 @@ fn unreadable(settings: &Settings) -> Option<Problem> {
 }
 
 /// One problem for each reason that Codex has to skip some of hooktrail's hooks.
-fn distrust(site: &Site, config: &Item) -> Vec<Problem> {
+fn distrust(scoped: &ScopeSettings, config: &Item) -> Vec<Problem> {
     let mut skipped: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for settings in site.files() {
-        for hook in site.own(settings) {
+    for settings in scoped.files() {
+        for hook in scoped.own(settings) {
             if let Some(reason) = reason_to_skip(config, settings.file(), hook) {
                 skipped.entry(reason).or_default().push(&hook.event);
             }

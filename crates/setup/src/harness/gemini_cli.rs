@@ -3,7 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use jsonc_parser::ast::Value;
 
-use super::hooks::{Hooks, Site};
+use super::hooks::{Hooks, ScopeSettings};
 use super::{Harness, Integration, switch};
 use crate::settings::{Settings, json};
 use crate::{Error, Host, Problem, Scope};
@@ -56,10 +56,10 @@ fn switched_off(host: &Host, project: Option<&Utf8Path>) -> Option<Problem> {
     Some(Problem::new("Gemini CLI has all hooks turned off", format!("take `enabled` out of `hooksConfig` in {file}")))
 }
 
-fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
-    let mut layers = site.files().to_vec();
-    if *site.scope != Scope::User {
-        layers.push(Settings::read(user_settings(site.host))?);
+fn obstacles(scoped: &ScopeSettings) -> Result<Vec<Problem>, Error> {
+    let mut layers = scoped.files().to_vec();
+    if *scoped.scope != Scope::User {
+        layers.push(Settings::read(user_settings(scoped.host))?);
     }
     let mut problems = Vec::new();
     for settings in layers.iter().filter(|settings| settings.text() != settings.body()) {
@@ -67,17 +67,17 @@ fn obstacles(site: &Site) -> Result<Vec<Problem>, Error> {
         problems.push(Problem::new(what, "save it without a byte order mark"));
     }
     let disabled: Vec<String> = layers.iter().filter_map(disabled_hooks).flatten().collect();
-    let own = site.files().iter().flat_map(|settings| site.own(settings));
+    let own = scoped.files().iter().flat_map(|settings| scoped.own(settings));
     let skipped: Vec<&str> = own.filter(|hook| disabled.contains(&hook.command)).map(|hook| &*hook.event).collect();
     if !skipped.is_empty() {
         let what = format!("Gemini CLI has hooktrail's hooks for {} turned off", skipped.join(", "));
         problems.push(Problem::new(what, "take them out of `disabled` in `hooksConfig`"));
     }
     // A project's own settings have no say in whether it is trusted.
-    if let Scope::Project(root) = site.scope
-        && switch::first(&[user_settings(site.host)], &["security", "folderTrust", "enabled"])
+    if let Scope::Project(root) = scoped.scope
+        && switch::first(&[user_settings(scoped.host)], &["security", "folderTrust", "enabled"])
             .is_none_or(|(_, is_on)| is_on)
-        && !is_trusted(site.host, root)?
+        && !is_trusted(scoped.host, root)?
     {
         let what = format!("Gemini CLI does not trust {root} yet, so it skips the hooks there");
         problems.push(Problem::new(what, "start `gemini` in that folder and trust it"));

@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::{Harness, claude_code, server};
 use crate::plan::{Change, Kind};
 use crate::settings::{Handler, Hook, Settings};
-use crate::{Error, Host, Plan, Problem, Scope, Wiring, command, disk};
+use crate::{Error, Host, Installation, Plan, Problem, Scope, command, disk};
 
 /// What harnesses call the event of a prompt.
 const PROMPT_EVENTS: [&str; 4] = ["UserPromptSubmit", "BeforeAgent", "beforeSubmitPrompt", "userPromptSubmitted"];
@@ -27,7 +27,7 @@ pub(super) struct Hooks {
     /// The setting that turns them all off, in a project or else everywhere.
     pub switched_off: fn(&Host, Option<&Utf8Path>) -> Option<Problem>,
     /// What else keeps hooks that are in place from running.
-    pub obstacles: fn(&Site) -> Result<Vec<Problem>, Error>,
+    pub obstacles: fn(&ScopeSettings) -> Result<Vec<Problem>, Error>,
     /// Whether a hook that moves in its list must be trusted again.
     pub trusts_by_position: bool,
     /// Whether a hook whose program is missing stops the prompt or the tool call.
@@ -36,13 +36,13 @@ pub(super) struct Hooks {
 
 impl Hooks {
     fn command(&self, program: &Utf8Path, event: &str, harness: &str) -> Result<String, Error> {
-        let command = command::spell(program, event, harness)?;
-        Ok(if self.blocks_on_failure { command::shielded(command) } else { command })
+        let command = command::command_line(program, event, harness)?;
+        Ok(if self.blocks_on_failure { command::never_failing(command) } else { command })
     }
 }
 
 /// One harness's settings in one scope.
-pub(super) struct Site<'a> {
+pub(super) struct ScopeSettings<'a> {
     harness: &'a Harness,
     hooks: &'a Hooks,
     pub host: &'a Host,
@@ -54,7 +54,7 @@ pub(super) struct Site<'a> {
     registry: Option<Result<usize, Error>>,
 }
 
-impl<'a> Site<'a> {
+impl<'a> ScopeSettings<'a> {
     pub(super) fn read(
         harness: &'a Harness,
         hooks: &'a Hooks,
@@ -94,7 +94,7 @@ impl<'a> Site<'a> {
 
         let mut plan = Plan::default();
         for (old, new) in found.iter().zip(&self.files).filter(|(old, new)| old.body() != new.body()) {
-            let kind = if self.is_wired(old) {
+            let kind = if self.has_own_entries(old) {
                 Kind::Update
             } else {
                 Kind::first_install(old.file(), self.without_own(new)?.text())
@@ -109,9 +109,9 @@ impl<'a> Site<'a> {
     pub(super) fn remove(self) -> Result<Plan, Error> {
         let mut plan = Plan::default();
         if let Some(Err(error)) = &self.registry {
-            plan.next_steps.push(server::hindrance(error).as_step());
+            plan.next_steps.push(server::unusable(error).as_step());
         }
-        for old in self.files.iter().filter(|settings| self.is_wired(settings)) {
+        for old in self.files.iter().filter(|settings| self.has_own_entries(settings)) {
             let new = self.without_own(old)?;
             let goes_away = new.is_blank() && !old.file().is_symlink();
             plan.changes.push(change(old, (!goes_away).then(|| new.text()), Kind::Removal { rest: new.text() }));
@@ -131,12 +131,12 @@ impl<'a> Site<'a> {
         Ok(plan)
     }
 
-    pub(super) fn inspect(mut self) -> Result<Wiring, Error> {
+    pub(super) fn inspect(mut self) -> Result<Installation, Error> {
         let file = self.files[self.preferred_file()].file().to_owned();
         let hooks = self.files().iter().flat_map(Settings::hooks);
         let programs: BTreeSet<Utf8PathBuf> = hooks.filter_map(|hook| self.program_of(hook)).collect();
         let Some(first_program) = programs.first() else {
-            return Ok(Wiring { file, installed: false, problems: Vec::new(), prompt_command: None });
+            return Ok(Installation { file, installed: false, problems: Vec::new(), prompt_command: None });
         };
         let reinstall = self.harness.reinstall(self.scope);
         let mut problems = Vec::new();
@@ -159,7 +159,7 @@ impl<'a> Site<'a> {
         let mut own = self.files().iter().flat_map(|settings| self.own(settings));
         let prompt_command =
             own.find(|hook| PROMPT_EVENTS.contains(&hook.event.as_str())).map(|hook| hook.command.clone());
-        Ok(Wiring { file, installed: true, problems, prompt_command })
+        Ok(Installation { file, installed: true, problems, prompt_command })
     }
 
     fn obstacles(&self) -> Result<Vec<Problem>, Error> {
@@ -172,7 +172,7 @@ impl<'a> Site<'a> {
         settings.hooks().iter().filter(|hook| self.program_of(hook).is_some())
     }
 
-    fn is_wired(&self, settings: &Settings) -> bool {
+    fn has_own_entries(&self, settings: &Settings) -> bool {
         settings.hooks().iter().any(|hook| self.is_removable(hook)) || self.lists_server(settings)
     }
 
@@ -187,7 +187,7 @@ impl<'a> Site<'a> {
     fn register(&mut self, program: &Utf8Path) -> Result<(), Problem> {
         match &self.registry {
             Some(Ok(index)) => server::register(&mut self.files[*index], program),
-            Some(Err(error)) => Err(server::hindrance(error)),
+            Some(Err(error)) => Err(server::unusable(error)),
             None => Ok(()),
         }
     }

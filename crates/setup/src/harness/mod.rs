@@ -16,7 +16,7 @@ mod switch;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::{Error, Host, Plan, Problem, Scope, Trial, Wiring};
+use crate::{Error, Host, Installation, Plan, Problem, Scope, TestCall};
 
 static HARNESSES: [Harness; 7] = [
     claude_code::HARNESS,
@@ -95,9 +95,9 @@ impl Harness {
         crate::plugin::enabled_in(&(self.folder)(host))
     }
 
-    /// A made-up prompt for the hook that `wiring` found, if it found one for prompts.
-    pub fn trial(&self, host: &Host, wiring: &Wiring) -> Option<Trial> {
-        Some(Trial { host: host.clone(), command: wiring.prompt_command.clone()? })
+    /// A made-up prompt for the hook that `installation` found, if it found one for prompts.
+    pub fn test_call(&self, host: &Host, installation: &Installation) -> Option<TestCall> {
+        Some(TestCall { host: host.clone(), command: installation.prompt_command.clone()? })
     }
 
     /// Those of its transcript folders that exist.
@@ -117,7 +117,7 @@ impl Harness {
     /// For [`Scope::User`] it also registers `program` as an MCP server.
     pub fn install(&self, host: &Host, scope: &Scope, program: &Utf8Path) -> Result<Plan, Error> {
         match &self.integration {
-            Integration::Hooks(hooks) => hooks::Site::read(self, hooks, host, scope)?.install(program),
+            Integration::Hooks(hooks) => hooks::ScopeSettings::read(self, hooks, host, scope)?.install(program),
             Integration::Bridge(bridge) => bridge.install(host, scope, program),
         }
     }
@@ -125,15 +125,15 @@ impl Harness {
     /// Plans to take hooktrail's hooks and MCP server out.
     pub fn remove(&self, host: &Host, scope: &Scope) -> Result<Plan, Error> {
         match &self.integration {
-            Integration::Hooks(hooks) => hooks::Site::read(self, hooks, host, scope)?.remove(),
+            Integration::Hooks(hooks) => hooks::ScopeSettings::read(self, hooks, host, scope)?.remove(),
             Integration::Bridge(bridge) => bridge.remove(host, scope),
         }
     }
 
     /// Finds whether the hooks and the MCP server are there and would run.
-    pub fn inspect(&self, host: &Host, scope: &Scope) -> Result<Wiring, Error> {
+    pub fn inspect(&self, host: &Host, scope: &Scope) -> Result<Installation, Error> {
         match &self.integration {
-            Integration::Hooks(hooks) => hooks::Site::read(self, hooks, host, scope)?.inspect(),
+            Integration::Hooks(hooks) => hooks::ScopeSettings::read(self, hooks, host, scope)?.inspect(),
             Integration::Bridge(bridge) => bridge.inspect(self, host, scope),
         }
     }

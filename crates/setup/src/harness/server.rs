@@ -12,7 +12,7 @@ pub(super) fn own_program(settings: &Settings) -> Option<Utf8PathBuf> {
 
 /// Has the entry run `program`. What the user added to it stays.
 pub(super) fn register(settings: &mut Settings, program: &Utf8Path) -> Result<(), Problem> {
-    let edit = match settings.server().map_err(|error| hindrance(&error))? {
+    let edit = match settings.server().map_err(|error| unusable(&error))? {
         None => settings.add_server(program.as_str()),
         Some(server) if !is_own(&server) => {
             let what = format!("{} has another MCP server named `{SERVER}`", settings.file());
@@ -21,11 +21,11 @@ pub(super) fn register(settings: &mut Settings, program: &Utf8Path) -> Result<()
         Some(server) if server.command == program.as_str() => Ok(()),
         Some(server) => settings.set_server_command(&server, program.as_str()),
     };
-    edit.map_err(|error| hindrance(&error))
+    edit.map_err(|error| unusable(&error))
 }
 
 /// Why the entry cannot be read or changed.
-pub(super) fn hindrance(error: &Error) -> Problem {
+pub(super) fn unusable(error: &Error) -> Problem {
     let cause = match error {
         Error::Invalid { file, line, what } => format!("{file}:{line}: {what}"),
         Error::Io { action, file, cause } => format!("cannot {action} {file}: {cause}"),

@@ -219,7 +219,7 @@ impl Sink for Hindsight<'_> {
         if count == total && refusal.is_none() {
             self.delete_stale(outgoing, &current)?;
         }
-        refusal.map_or(Ok(if count < total { Finish::HeldUntil(idle_at) } else { Finish::Done }), Err)
+        refusal.map_or(Ok(if count < total { Finish::DeferredUntil(idle_at) } else { Finish::Done }), Err)
     }
 
     fn forget(&mut self, outgoing: &mut Outgoing<'_>) -> Result<(), Failure> {

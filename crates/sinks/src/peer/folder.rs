@@ -146,7 +146,7 @@ impl Link for Folder {
         Ok(())
     }
 
-    fn recall(&mut self, removals: &[Removal]) -> Result<(), Failure> {
+    fn retract(&mut self, removals: &[Removal]) -> Result<(), Failure> {
         let gone = Gone::of(removals);
         for day in days_in(&self.own())?.iter().map(|day| self.own().join(day)) {
             // Hidden files too, which a killed write leaves.
@@ -161,8 +161,7 @@ impl Link for Folder {
     fn fetch(&mut self) -> Result<Option<Fetched>, Failure> {
         let mut unread = self.unread.take().map_or_else(|| self.find_unread(), Ok)?;
         if !std::mem::replace(&mut self.is_saved, true) {
-            let days = serde_json::to_vec(&self.days).unwrap_or_default();
-            files::replace(&self.cursor, &days, Durability::Rebuildable)?;
+            files::write_json(&self.cursor, &self.days, Durability::Rebuildable)?;
         }
         let (mut fetched, mut bytes, is_done) = (Fetched::default(), 0, unread.is_empty());
         while let Some((day, file)) = unread.pop_front_if(|_| bytes < BATCH_BYTES) {

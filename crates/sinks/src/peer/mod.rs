@@ -45,7 +45,7 @@ pub trait Link {
 
     /// Takes back, as far as it can, what this machine sent of the things that it has since removed, and its
     /// names for projects, of which nothing may be left.
-    fn recall(&mut self, removals: &[Removal]) -> Result<(), Failure>;
+    fn retract(&mut self, removals: &[Removal]) -> Result<(), Failure>;
 
     /// The next records from other machines, or `None` at the end. The call acknowledges those of the call before, so
     /// they must be durable by then.

@@ -7,7 +7,7 @@ use capture::Capture;
 use capture::internal::{Checkout, Watch};
 use envelope::Timestamp;
 use inbox::files;
-use setup::{Harness, Problem, Scope, Wiring};
+use setup::{Harness, Installation, Problem, Scope};
 
 use super::store::minute;
 use super::{Check, Doctor, Verdict, probe};
@@ -26,7 +26,7 @@ impl Doctor<'_> {
         let (mut checks, mut excusable, mut any_works) = (Vec::new(), Vec::new(), false);
         for harness in harnesses {
             let installations = installations::of(harness, self.home, host);
-            let is_wired = !installations.is_empty() || harness.plugin(host).is_some();
+            let is_installed = !installations.is_empty() || harness.plugin(host).is_some();
             if let Some(plugin) = harness.plugin(host).filter(|_| installations.is_empty()) {
                 any_works |= host.serves_plugins();
                 checks.extend(self.plugin(harness, &plugin));
@@ -50,7 +50,7 @@ impl Doctor<'_> {
                     checks.push(check);
                 }
             }
-            let here = is_wired.then(|| self.switched_off_here(harness)).flatten();
+            let here = is_installed.then(|| self.switched_off_here(harness)).flatten();
             if let Some(check) = here.filter(|check| !checks.contains(check)) {
                 excusable.extend((!harness.is_in_use(host)).then_some(checks.len()));
                 checks.push(check);
@@ -101,10 +101,10 @@ impl Doctor<'_> {
         self.installation(harness, scope, harness.inspect(host, scope))
     }
 
-    fn installation(&self, harness: &Harness, scope: &Scope, found: Result<Wiring, setup::Error>) -> Vec<Check> {
+    fn installation(&self, harness: &Harness, scope: &Scope, found: Result<Installation, setup::Error>) -> Vec<Check> {
         let name = harness.name();
-        let wiring = match found {
-            Ok(wiring) => wiring,
+        let installation = match found {
+            Ok(installation) => installation,
             Err(error) => {
                 return vec![Check::fail(name, error.to_string(), "correct that, and run `hooktrail install`")];
             }
@@ -113,31 +113,34 @@ impl Doctor<'_> {
             let check = Check::fail(name, &problem.what, &problem.fix);
             if problem.is_fixed_by_install() { check.fixable() } else { check }
         };
-        let mut checks = Vec::from_iter(wiring.problems.iter().map(finding));
+        let mut checks = Vec::from_iter(installation.problems.iter().map(finding));
         if checks.is_empty() {
-            checks
-                .push(Check::ok(name, format!("the hooks in {} are whole, and nothing holds them back", wiring.file)));
-            checks.extend(self.missed_session(harness, &wiring.file).filter(|_| *scope == Scope::User));
+            checks.push(Check::ok(
+                name,
+                format!("the hooks in {} are whole, and nothing holds them back", installation.file),
+            ));
+            checks.extend(self.missed_session(harness, &installation.file).filter(|_| *scope == Scope::User));
         }
         if !checks.iter().any(|check| check.fixable) {
-            checks.extend(self.try_out(harness, scope, &wiring));
+            checks.extend(self.try_out(harness, scope, &installation));
         }
         checks
     }
 
-    fn try_out(&self, harness: &Harness, scope: &Scope, wiring: &Wiring) -> Vec<Check> {
+    fn try_out(&self, harness: &Harness, scope: &Scope, installation: &Installation) -> Vec<Check> {
         let (name, host) = (harness.name(), &self.machine.host);
         let runs_this_program = harness.install(host, scope, &self.program).is_ok_and(|plan| plan.is_empty());
         if !runs_this_program && *scope != Scope::User {
             // A repository can ship such a file, so what it names is never run from here.
-            let detail = format!("{} runs another program than {}, so it was not tried", wiring.file, self.program);
+            let detail =
+                format!("{} runs another program than {}, so it was not tried", installation.file, self.program);
             return vec![Check::warn(name, detail, "").fixable()];
         }
-        let Some(trial) = harness.trial(host, wiring) else { return Vec::new() };
-        let mut checks = vec![match probe::send(&trial, name) {
-            Ok(()) => Check::ok(name, format!("a trial event through `{}` was stored", trial.command())),
+        let Some(test_call) = harness.test_call(host, installation) else { return Vec::new() };
+        let mut checks = vec![match probe::send(&test_call, name) {
+            Ok(()) => Check::ok(name, format!("a test event through `{}` was stored", test_call.command())),
             Err(cause) => {
-                let detail = format!("a trial event through `{}` was lost: {cause}", trial.command());
+                let detail = format!("a test event through `{}` was lost: {cause}", test_call.command());
                 let check = Check::fail(name, detail, "install the hooktrail binary afresh");
                 if runs_this_program { check } else { check.fixable() }
             }
@@ -145,7 +148,7 @@ impl Doctor<'_> {
         let own = env!("CARGO_PKG_VERSION");
         if !self.what.skip_version_check
             && !runs_this_program
-            && let Some(theirs) = probe::version(&trial).filter(|theirs| theirs != own)
+            && let Some(theirs) = probe::version(&test_call).filter(|theirs| theirs != own)
         {
             checks.push(Check::warn(name, format!("the hooks run version {theirs}, and this is {own}"), "").fixable());
         }

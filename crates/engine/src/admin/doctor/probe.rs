@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use camino::Utf8Path;
 use inbox::{Inbox, LogId};
-use setup::Trial;
+use setup::TestCall;
 
 use crate::store::Faults;
 
@@ -15,30 +15,30 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const MAX_OUTPUT_BYTES: u64 = 4 << 10;
 
 /// Sends one event, and finds it in the log. The error says what happened instead.
-pub(super) fn send(trial: &Trial, source: &str) -> Result<(), String> {
+pub(super) fn send(test_call: &TestCall, source: &str) -> Result<(), String> {
     let scratch = tempfile::tempdir().map_err(|error| format!("cannot make a scratch store: {error}"))?;
     let store = Utf8Path::from_path(scratch.path()).ok_or("the temporary folder's path is not UTF-8")?;
-    let mut command = trial.hook();
+    let mut command = test_call.hook();
     command.current_dir(store).env("HOOKTRAIL_HOME", store);
     // The gate has a finding of its own.
     command.env_remove("HOOKTRAIL_DISABLE").env_remove("HOOKTRAIL_INTERNAL");
     let (status, output) = std::fs::write(store.join("config.toml"), "capture_events = true\n")
-        .and_then(|()| run(command, &trial.payload()))
+        .and_then(|()| run(command, &test_call.payload()))
         .map_err(|error| error.to_string())?;
     if !status.success() {
         let said = output.lines().next().map(|line| format!(" and said {line:?}")).unwrap_or_default();
         return Err(format!("it ended with {status}{said}"));
     }
     let mut is_stored = false;
-    let log = LogId::new(source, Trial::SESSION);
+    let log = LogId::new(source, TestCall::SESSION);
     Inbox::open(store).and_then(|inbox| inbox.read(&log, |_| is_stored = true)).map_err(|error| error.to_string())?;
     let fault = || Faults::of(&capture::Home::at(store)).list().pop().map(|fault| fault.cause);
     if is_stored { Ok(()) } else { Err(fault().unwrap_or_else(|| "it ran, but stored nothing".into())) }
 }
 
 /// The version of the program that the command runs.
-pub(super) fn version(trial: &Trial) -> Option<String> {
-    let (_, output) = run(trial.version(), "").ok().filter(|(status, _)| status.success())?;
+pub(super) fn version(test_call: &TestCall) -> Option<String> {
+    let (_, output) = run(test_call.version(), "").ok().filter(|(status, _)| status.success())?;
     Some(output.lines().next()?.strip_prefix("hooktrail ")?.to_owned())
 }
 

@@ -52,7 +52,7 @@ impl<'a> Batch<'a> {
     pub(crate) fn new(store: &'a Store, channel: Channel<'a>) -> Self {
         Self {
             store,
-            intake: Intake::new(store.capture()),
+            intake: store.capture().intake(),
             channel,
             input: Utf8PathBuf::new(),
             written: Timestamp::MIN,

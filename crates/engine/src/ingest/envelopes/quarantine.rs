@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use capture::Capture;
-use capture::internal::{CapturePolicy, Route};
 use envelope::{Key, Timestamp};
 use inbox::files::{self, Durability};
 use inbox::{LogId, Rule};
@@ -115,18 +114,18 @@ fn quarantine(store: &Store, refused: &Refused, folder: Option<&Utf8Path>) -> Re
     let cwd = field("cwd").map(Utf8PathBuf::from).or(folder.map(Utf8Path::to_owned));
     let (scope, policy, log) = match (field("source"), field("source_session_id"), &cwd) {
         (Some(source), Some(session), _) => {
-            let mut route = Route::find(capture, &source, &session, cwd.as_deref())?;
-            let policy = route.terms(cwd.as_deref()).clone();
-            (route.capture, policy, Some(route.id))
+            let mut route = capture.route(&source, &session, cwd.as_deref())?;
+            let policy = route.policy.at(cwd.as_deref()).clone();
+            (capture.in_scope(route.scope())?, policy, Some(route.id))
         }
-        (.., Some(cwd)) => (capture.in_scope_of(cwd)?, CapturePolicy::in_folder(capture, cwd), None),
-        _ => (capture.clone(), CapturePolicy::general(capture), None),
+        (.., Some(cwd)) => (capture.in_scope_of(cwd)?, capture.policy(Some(cwd)), None),
+        _ => (capture.clone(), capture.policy(None), None),
     };
     let controls = log.as_ref().map(|log| scope.controls(log)).transpose()?.unwrap_or_default();
     let is_excluded = policy.level.is_err() || controls.iter().any(|control| control.rule == Rule::Forgotten);
     // What is broken may have lost the very field that would have kept it out.
     let is_placed = field("cwd").is_some() || (parsed.is_some() && log.is_some());
-    let is_doubtful = !is_placed && CapturePolicy::depend_on_folder(capture);
+    let is_doubtful = !is_placed && capture.config().depends_on_folder();
     let keeps_text = !is_excluded && !is_doubtful && policy.level != Ok(Level::Pointer);
     let mut entry = Quarantined {
         ts: refused.ts,

@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use adapters::Adapter;
 use camino::{Utf8Path, Utf8PathBuf};
-use capture::internal::{IngestMode, Intake};
+use capture::internal::IngestMode;
 use inbox::files::{self, At};
 use inbox::lines::Lines;
 
@@ -93,8 +93,8 @@ pub(super) fn read_transcript(
     log::debug!("reading a {} transcript from line {}", cursor.source, cursor.settled.line + 1);
     let after_scrubs = if mode == IngestMode::WholeFile { pass.after_scrubs(store, path)? } else { None };
     let intake = match &after_scrubs {
-        Some((capture, until)) => Intake::new(capture).without_new_text_until(*until),
-        None => Intake::new(store.capture()),
+        Some((capture, until)) => capture.intake().without_new_text_until(*until),
+        None => store.capture().intake(),
     };
     let mut run = Run {
         store,

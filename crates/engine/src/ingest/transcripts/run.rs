@@ -137,7 +137,7 @@ impl Run<'_> {
         self.tally.events += receipt.stored;
         self.tally.withheld += receipt.withheld;
         if receipt.withheld < offered {
-            let is_clean = |text: &str| self.intake.capture().redactor().text(text) == text;
+            let is_clean = |text: &str| self.intake.redactor().text(text) == text;
             self.cursor.session = session.filter(|id| is_clean(id));
             if (receipt.stored > 0 || self.had_cursor) && is_clean(self.path.as_str()) {
                 self.cursor.transcript = Some(self.path.to_owned());
@@ -153,7 +153,7 @@ impl Run<'_> {
     /// The log is synced before the cursor moves, so a crash between the two only repeats some events.
     fn save_cursor(&mut self, keeps_state: bool, finished: Option<Version>) -> Result<(), Error> {
         let mut checkpoint = self.reader.checkpoint().filter(|_| keeps_state);
-        checkpoint.iter_mut().for_each(|state| self.intake.capture().redactor().json(state));
+        checkpoint.iter_mut().for_each(|state| self.intake.redactor().json(state));
         self.cursor.advance(self.path, self.at, checkpoint, finished);
         Ok(self.cursor.save(self.store.inbox(), self.path)?)
     }

@@ -68,7 +68,7 @@ impl<'a> Privacy<'a> {
             // Its folder may be gone, or on another machine.
             Some(latest) => has_private_event(self.store, &latest.log)?,
             // Nothing tells which of the config's folders it is.
-            None => is_private_policy(&self.policy(None)) || CapturePolicy::depend_on_folder(self.store.capture()),
+            None => is_private_policy(&self.policy(None)) || self.store.capture().config().depends_on_folder(),
         };
         self.private_projects.insert(project.to_owned(), is_private);
         Ok(is_private)
@@ -76,7 +76,7 @@ impl<'a> Privacy<'a> {
 
     fn policy(&self, folder: Option<&Utf8Path>) -> CapturePolicy {
         let capture = self.store.capture();
-        folder.map_or_else(|| CapturePolicy::general(capture), |folder| CapturePolicy::in_folder(capture, folder))
+        capture.policy(folder)
     }
 }
 

@@ -131,7 +131,7 @@ pub(crate) fn lint(snapshot: &Snapshot, project: Option<&str>) -> Result<(Linted
 fn malformed_files(store: &Store, project: Option<&str>) -> Result<Vec<Finding>, Error> {
     let (vault, rules) = (store.vault(), store.rules()?);
     let finding = |listed: vault::MemoryFile| {
-        let (message, path) = (vault.flaw(&listed)?, rules.text(&listed.file).into_owned());
+        let (message, path) = (vault.problem(&listed)?, rules.text(&listed.file).into_owned());
         Some(Finding { severity: Severity::Warning, path, check: LintCheck::MalformedFile, message })
     };
     Ok(vault.memory_files(project)?.into_iter().filter_map(finding).collect())

@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Mutex;
 
-use capture::internal::PulledPolicy;
 use envelope::{Envelope, Key, OWN_SOURCE, Visibility};
-use inbox::{Circle, Control, LogId, Rule};
+use inbox::{Control, LogId, PulledFrom, Rule};
 
 use super::receive::Pulled;
 use crate::memory::adopt_memory;
@@ -59,7 +58,7 @@ pub(super) fn take_events(
 fn take_session(store: &Store, sink: &str, (log, teammate): &Origin, copies: &[PulledEvent]) -> Result<Pulled, Error> {
     let (inbox, mut tally) = (store.inbox(), Pulled::default());
     let rules = store.rules()?;
-    let policy = PulledPolicy::load(store.capture(), log.clone())?;
+    let policy = store.capture().pulled_policy(log.clone())?;
     if let Some(name) = teammate {
         if policy.has(&Rule::WithdrawnBy(name.clone())) || policy.has(&Rule::Forgotten) {
             return Ok(tally);
@@ -90,7 +89,11 @@ fn take_session(store: &Store, sink: &str, (log, teammate): &Origin, copies: &[P
         if !policy.has(&mark) {
             inbox.add_control(log, &Control::new(store.now(), mark))?;
         }
-        inbox.append_pulled(if teammate.is_some() { Circle::Team } else { Circle::Machines }, log, &accepted)?;
+        inbox.append_pulled(
+            if teammate.is_some() { PulledFrom::Team } else { PulledFrom::Machines },
+            log,
+            &accepted,
+        )?;
     }
     tally.events = accepted.len();
     Ok(tally)
@@ -110,11 +113,9 @@ pub(super) fn owner_of(store: &Store, log: &LogId) -> Result<Option<Option<Strin
 
 /// What the envelope's own type does not check.
 fn check(event: &Envelope) -> Result<(), &'static str> {
-    const YEAR_1900: i64 = -2_208_988_800;
-    const YEAR_3000: i64 = 32_503_680_000;
     if event.visibility() == Visibility::Private {
         Err("it is private")
-    } else if !(YEAR_1900..YEAR_3000).contains(&event.ts().as_second()) {
+    } else if !envelope::YEARS.contains(&jiff::tz::Offset::UTC.to_datetime(event.ts()).year()) {
         Err("its time is not between the years 1900 and 2999")
     } else {
         Ok(())

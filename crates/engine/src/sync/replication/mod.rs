@@ -86,7 +86,7 @@ impl<'a> Replicator<'a> {
         }
         // A removal is listed before it is carried out.
         let (removals, end) = flush::exclusively(store, |lock| Ok(lock.inbox().removals(from)?))?;
-        self.link()?.recall(&removals)?;
+        self.link()?.retract(&removals)?;
         self.announced.names.clear();
         let mut notices = Vec::new();
         for removal in removals {
@@ -145,7 +145,7 @@ impl<'a> Replicator<'a> {
     /// The keys of a session's events that were ever scrubbed.
     fn scrubbed(&mut self, session: &LogId) -> Result<HashSet<Key>, Failure> {
         let inbox = self.store.inbox();
-        if inbox.reach(session)?.generation == 0 {
+        if inbox.end_of(session)?.generation == 0 {
             return Ok(HashSet::new());
         }
         // Or else it would later take back what is about to be sent.

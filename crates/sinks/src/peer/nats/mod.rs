@@ -109,7 +109,7 @@ impl Link for Nats {
     }
 
     /// A login that may purge its own messages may purge anyone's, so that is left to the stream's operator.
-    fn recall(&mut self, _: &[Removal]) -> Result<(), Failure> {
+    fn retract(&mut self, _: &[Removal]) -> Result<(), Failure> {
         Ok(())
     }
 

@@ -1,0 +1,105 @@
+//! What hooktrail's other crates need beyond the public API. It may change in any release.
+
+use adapters::{Adapter, Detail};
+use camino::{Utf8Path, Utf8PathBuf};
+use envelope::{Draft, Envelope};
+use inbox::{Control, LogId, Rule};
+use redact::Level;
+
+use crate::config::parse_toml;
+pub use crate::config::sinks::{
+    Audience, FolderSettings, HarnessMemSettings, HindsightSettings, NatsSettings, RetainMode, Role, SinkKind,
+    SinkSettings,
+};
+pub use crate::config::{MAX_CONFIG_BYTES, nearest};
+pub use crate::intake::{IngestMode, Intake, Watch};
+pub use crate::policy::{CapturePolicy, Exclusion, PulledPolicy, Route, SessionPolicy};
+pub use crate::project::{Alias, Checkout, Projects, folder_name, place_of};
+use crate::{Capture, Config, Error, Gate, Home};
+
+#[doc(hidden)]
+impl Capture {
+    /// Whether [`open`](Self::open) would accept `text` as the config.
+    pub fn check_config(home: &Home, text: &str) -> Result<(), Error> {
+        Self::new(home, parse_toml(home.config_file(), text)?, Gate::Closed).map(drop)
+    }
+
+    /// Records that a hook ran while the config could not be used, and nothing else.
+    pub fn note_hook_while_off(home: &Home, adapter: &dyn Adapter, event: &str, payload: &[u8]) -> Result<(), Error> {
+        let hook = adapter.hook(event, &adapters::repair_json(payload), Detail::Summary)?;
+        Self::new(home, Config::default(), Gate::Closed)?.intake().note_hook(&hook.source, &hook.session, None)
+    }
+
+    /// An intake into this user's stores.
+    pub fn intake(&self) -> Intake<'_> {
+        Intake::new(&self.user, &self.store, &*self.clock)
+    }
+
+    /// Stores in this scope what the user does through hooktrail itself. That needs no gate.
+    pub fn record_own(&self, draft: Draft) -> Result<Envelope, Error> {
+        self.intake().record_own(draft)
+    }
+
+    /// The policy in `folder`, whatever the gate says. With no folder, only the top level of the config applies.
+    pub fn policy(&self, folder: Option<&Utf8Path>) -> CapturePolicy {
+        CapturePolicy::new(&self.user, folder)
+    }
+
+    /// The policy of a session that began in `folder`.
+    pub fn session_policy(&self, folder: Option<Utf8PathBuf>) -> SessionPolicy {
+        SessionPolicy::new(&self.user, folder)
+    }
+
+    /// The limits on a session that another machine recorded.
+    pub fn pulled_policy(&self, id: LogId) -> Result<PulledPolicy<'_>, Error> {
+        PulledPolicy::load(self.config(), &self.store, id)
+    }
+
+    /// Where a session that is now in `folder` goes.
+    pub fn route(&self, source: &str, session: &str, folder: Option<&Utf8Path>) -> Result<Route, Error> {
+        Route::find(&self.user, &self.store, self.user.log_id(source, session), folder, self.now())
+    }
+
+    /// A session's control records.
+    pub fn controls(&self, id: &LogId) -> Result<Vec<Control>, Error> {
+        self.store.controls(id)
+    }
+
+    /// Whether the user had a session forgotten.
+    pub fn is_forgotten(&self, id: &LogId) -> Result<bool, Error> {
+        Ok(self.controls(id)?.iter().any(|control| control.rule == Rule::Forgotten))
+    }
+
+    /// Begins or ends a pause.
+    pub fn set_paused(&self, paused: bool) -> Result<(), Error> {
+        Ok(self.store.main.set_paused(paused, self.now())?)
+    }
+
+    /// The variables whose values are removed. Pass them on by pipe, and never store them.
+    pub fn secret_variables(&self) -> &[(String, String)] {
+        &self.user.secret_variables
+    }
+
+    /// How much an adapter must decode for the highest level that any project has.
+    pub fn detail(&self) -> Detail {
+        if self.config().highest_level() == Level::Full { Detail::Full } else { Detail::Summary }
+    }
+
+    /// The sinks of this handle's scope.
+    pub fn sinks(&self) -> impl Iterator<Item = &SinkSettings> {
+        self.all_sinks().iter().filter(|sink| sink.scope().eq_ignore_ascii_case(self.scope()))
+    }
+
+    /// The sinks of every scope.
+    pub fn all_sinks(&self) -> &[SinkSettings] {
+        &self.config().sinks
+    }
+
+    /// The stores in `scopes/` that the config no longer names, and which no command therefore visits.
+    pub fn unnamed_stores(&self) -> Result<Vec<Utf8PathBuf>, Error> {
+        let (folder, named) = (self.store.main.paths().scopes(), self.scopes()?);
+        let stores = inbox::files::names(&folder)?.into_iter().map(|name| folder.join(name));
+        let is_named = |store: &Utf8Path| named.iter().any(|scope| scope.home().store() == store);
+        Ok(stores.filter(|store| store.is_dir() && !is_named(store)).collect())
+    }
+}
