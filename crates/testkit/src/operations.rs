@@ -52,8 +52,8 @@ impl Sandbox {
         Engine::new(self.capture().with_clock(move || now))
     }
 
-    fn engines(&self) -> Vec<Engine> {
-        self.engine().scopes().unwrap()
+    fn scopes(&self) -> engine::Scopes {
+        self.engine().across_scopes(false)
     }
 }
 
@@ -231,11 +231,10 @@ impl Sandbox {
         complete(self.engine().each_scope(Engine::rebuild).unwrap())
     }
 
-    /// What follows a hook, run to its end.
+    /// What follows a hook, run to its end, once each store has its zone.
     pub fn detached_flush(&self) {
-        let engines = self.engines();
-        engines.iter().for_each(|engine| engine.flush_detached(&FlushRequest::default()));
-        engines.iter().for_each(Engine::sync_detached);
+        self.capture();
+        engine::run_detached(&self.locations(), Some(&self.machine()), &FlushRequest::default());
     }
 
     /// Removes a value from what was captured.
@@ -243,9 +242,9 @@ impl Sandbox {
         self.scrub_with(&scrubbing(value))
     }
 
-    /// Scrubs as asked, and returns what was done in the default scope.
+    /// Scrubs as asked.
     pub fn scrub_with(&self, request: &Scrub) -> Scrubbed {
-        Vec::from_iter(self.engines().iter().map(|engine| engine.scrub(request).unwrap())).remove(0)
+        self.scopes().scrub(request).unwrap()
     }
 
     /// Forgets a session.
@@ -256,23 +255,20 @@ impl Sandbox {
 
     /// Forgets what is selected, and returns the number of sessions.
     pub fn forget_all(&self, selection: &Selection) -> usize {
-        let forget = |engine: Engine| match engine.plan_forgetting(selection) {
-            Ok(plan) if plan.count() > 0 => engine.forget(&plan).map(|()| plan.count()).unwrap(),
-            Ok(_) | Err(engine::Error::NotFound { .. }) => 0,
-            Err(error) => panic!("{error}"),
-        };
-        self.engines().into_iter().map(forget).sum()
+        let scopes = self.scopes();
+        scopes.forget(&scopes.plan_forgetting(selection).unwrap()).unwrap()
     }
 
     /// Prunes what has been idle for so many days, and returns the number of sessions.
     pub fn prune(&self, days: u32) -> usize {
-        self.engines().iter().map(|engine| engine.prune(days).unwrap().sessions).sum()
+        self.scopes().prune(days).unwrap().iter().map(|pruned| pruned.sessions).sum()
     }
 
     /// Archives what has been idle for so many days, and returns the number of sessions.
     pub fn archive(&self, days: u32) -> usize {
-        let archived = self.engines().into_iter().map(|engine| engine.archive(days).unwrap());
-        archived.inspect(|archived| assert_eq!(archived.failures, [""; 0])).map(|archived| archived.sessions).sum()
+        let archived = self.scopes().archive(days).unwrap();
+        assert_eq!(archived.failures, [""; 0]);
+        archived.sessions
     }
 
     /// Runs every sink, and returns the first one's report, which may be of a failure.
@@ -295,7 +291,7 @@ impl Sandbox {
     fn sync_all(&self, retry: bool) -> Vec<Synced> {
         let mut request = SyncRequest::default();
         (request.retry, request.variables) = (retry, self.variables.iter().cloned().collect());
-        self.engines().iter().flat_map(|engine| engine.sync(&request).unwrap()).collect()
+        self.scopes().sync(&request).unwrap()
     }
 }
 

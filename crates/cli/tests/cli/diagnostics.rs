@@ -1,54 +1,36 @@
 //! What the program says about its own work: the debug log, stale answers, and whose fault an error is.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
-use testkit::{Claude, Sandbox, Server, WebClient, feed, succeed};
+use testkit::Server;
+
+use crate::mcp::with_client;
+use crate::sandbox::{Claude, Sandbox, feed, wait_until};
+use crate::served::Served;
 
 const STALE: &str = "may be out of date: an import or a rebuild is under way";
 
-fn hooktrail(sandbox: &Sandbox, arguments: &[&str]) -> Command {
-    let mut command = sandbox.program(env!("CARGO_BIN_EXE_hooktrail"));
-    command.args(arguments);
-    command
-}
-
 /// The answer to one MCP call of `read_session`.
 fn read_session(sandbox: &Sandbox, name: &str) -> Value {
-    let client =
-        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
-    let messages = [
-        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client}),
-        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
-        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "read_session", "arguments": {"session": name}}}),
-    ];
-    let mut server = hooktrail(sandbox, &["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    messages.iter().for_each(|message| writeln!(server.stdin.as_ref().unwrap(), "{message}").unwrap());
-    let answer = BufReader::new(server.stdout.take().unwrap()).lines().nth(1).unwrap().unwrap();
-    server.wait().unwrap();
-    serde_json::from_str(&answer).unwrap()
+    with_client(sandbox, ".", |client| {
+        client.ask("tools/call", json!({"name": "read_session", "arguments": {"session": name}}))
+    })
 }
 
 /// The status and the body with which the page answers each path.
 fn page<const N: usize>(sandbox: &Sandbox, paths: [&str; N]) -> [(u16, String); N] {
-    let mut server =
-        hooktrail(sandbox, &["serve", "--port", "0"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-    let address = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    let client = WebClient::new(sandbox, &address);
-    let answers = paths.map(|path| client.with_token(&format!("GET {path}"), "")).map(|it| (it.status, it.body));
-    server.kill().and_then(|()| server.wait()).unwrap();
-    answers
+    let served = Served::of(sandbox);
+    paths.map(|path| served.with_token(&format!("GET {path}"), "")).map(|it| (it.status, it.body))
 }
 
 #[test]
 fn the_debug_log_explains_each_step_and_holds_no_captured_text() {
     let (server, session) = (Server::start(), Claude::new("s"));
-    let sandbox = server.sandbox("harness-mem", "");
+    let sandbox = Sandbox::with_sink(&server, "harness-mem", "");
     sandbox.write("s.jsonl", session.turn(1, "Ship nightjar", "The nightjar has shipped.") + "{\"nightjar\n");
     let run = |arguments: &[&str], input: Value, level: &str| {
-        let output = feed(hooktrail(&sandbox, arguments).env("HOOKTRAIL_LOG", level), input.to_string().as_bytes());
+        let output = feed(sandbox.command(arguments).env("HOOKTRAIL_LOG", level), input.to_string().as_bytes());
         [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap())
     };
     let hook = ["hook", "UserPromptSubmit", "--harness", "claude-code"];
@@ -67,9 +49,7 @@ fn the_debug_log_explains_each_step_and_holds_no_captured_text() {
 
     run(&["hook", "Stop", "--harness", "claude-code"], session.stop(2, "The nightjar is fed."), "debug");
     let detached = || fs::read_to_string(sandbox.store.join("state/debug.log")).unwrap();
-    while !detached().contains("sink harness-mem: sent") {
-        std::thread::sleep(std::time::Duration::from_millis(20));
-    }
+    wait_until("the detached flush has sent", || detached().contains("sink harness-mem: sent"));
     assert!(detached().contains("flush: projecting") && !detached().contains("nightjar"), "{}", detached());
 }
 
@@ -77,13 +57,10 @@ fn the_debug_log_explains_each_step_and_holds_no_captured_text() {
 fn the_command_line_mcp_and_the_page_say_when_an_answer_is_stale() {
     let sandbox = Sandbox::new();
     sandbox.write("s.jsonl", Claude::new("s").turn(1, "Ship nightjar", "Shipped."));
-    succeed(&mut hooktrail(&sandbox, &["import", "s.jsonl"]), b"");
-    succeed(
-        &mut hooktrail(&sandbox, &["hook", "UserPromptSubmit", "--harness", "claude-code"]),
-        Claude::new("t").prompt(1, "Later").to_string().as_bytes(),
-    );
+    sandbox.run(&["import", "s.jsonl"]);
+    sandbox.hook(&Claude::new("t").prompt(1, "Later"));
     let says_so = || {
-        let warning = String::from_utf8(feed(&mut hooktrail(&sandbox, &["show", "s"]), b"").stderr).unwrap();
+        let warning = String::from_utf8(feed(&mut sandbox.command(&["show", "s"]), b"").stderr).unwrap();
         let [(_, html)] = page(&sandbox, ["/sessions"]);
         let answer = read_session(&sandbox, "s").to_string();
         assert!(html.contains("nightjar") && answer.contains("nightjar"));

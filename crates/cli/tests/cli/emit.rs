@@ -2,11 +2,10 @@
 
 use std::fs;
 use std::io::Write;
-use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{Sandbox, feed, files};
+use crate::sandbox::{Sandbox, feed, files, wait_until};
 
 fn prompt(text: &str) -> Value {
     json!({"source": "my-agent", "source_session_id": "run-1", "event": "prompt_submitted", "payload": {"text": text}})
@@ -42,7 +41,7 @@ fn a_producer_that_stays_open_has_its_events_stored_and_the_note_follows_by_itse
     let wait_for = |folder: &str| {
         let holds = |bytes: &Vec<u8>| String::from_utf8_lossy(bytes).contains("still running");
         let is_there = || files(&sandbox.store.join(folder)).values().any(holds);
-        assert!((0..1200).any(|_| is_there() || (std::thread::sleep(Duration::from_millis(50)), false).1), "{folder}");
+        wait_until(&format!("it is in {folder}"), is_there);
     };
     let mut child = sandbox.command(&["emit"]).spawn().unwrap();
     writeln!(child.stdin.as_mut().unwrap(), "{}\n", prompt("still running")).unwrap();

@@ -6,10 +6,11 @@ use testkit::{MONEY, McpClient};
 use crate::sandbox::Sandbox;
 
 /// Talks to a server that runs in a folder below the home, which must end well when the client hangs up.
-pub(crate) fn with_client(sandbox: &Sandbox, folder: &str, talk: impl FnOnce(&mut McpClient)) {
+pub(crate) fn with_client<T>(sandbox: &Sandbox, folder: &str, talk: impl FnOnce(&mut McpClient) -> T) -> T {
     let mut server = sandbox.command(&["mcp"]).current_dir(sandbox.home.join(folder)).spawn().unwrap();
-    talk(&mut McpClient::new(server.stdin.take().unwrap(), server.stdout.take().unwrap()));
+    let result = talk(&mut McpClient::new(server.stdin.take().unwrap(), server.stdout.take().unwrap()));
     assert!(server.wait().unwrap().success());
+    result
 }
 
 #[test]

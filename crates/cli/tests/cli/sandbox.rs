@@ -80,3 +80,15 @@ impl Sandbox {
         succeed(&mut self.command(&["detached-flush"]), &request);
     }
 }
+
+/// Waits for what another process does. The limit is only there so that a failure does not hang.
+#[track_caller]
+pub(crate) fn wait_until(what: &str, is_done: impl Fn() -> bool) {
+    for _ in 0..6000 {
+        if is_done() {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    panic!("gave up waiting until {what}");
+}

@@ -68,3 +68,17 @@ fn a_scrub_applies_a_repositorys_new_pattern_to_its_sessions() {
     sandbox.scrub("Refund");
     refund.assert_gone();
 }
+
+#[test]
+fn scrub_and_forget_reach_every_scope() {
+    let sandbox = Sandbox::new();
+    sandbox.configure(WORK);
+    sandbox.hook(&Claude::in_folder("job", "/work/shop").prompt(1, "Ship nightjar and the quokka"));
+    let nightjar = sandbox.find_stored("nightjar");
+    let quokka = sandbox.find_stored("quokka");
+    sandbox.scrub("nightjar");
+    nightjar.assert_gone();
+    assert!(sandbox.files_holding("quokka").iter().any(|file| file.contains("work/")));
+    sandbox.forget("job");
+    quokka.assert_gone();
+}

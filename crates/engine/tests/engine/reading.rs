@@ -1,5 +1,4 @@
 //! What a read locks, writes, waits for and shows while others write.
-#![allow(clippy::unwrap_used)]
 
 use std::fs::{self, File};
 use std::sync::{Arc, Mutex, mpsc};
