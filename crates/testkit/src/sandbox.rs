@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, SystemTime};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -83,6 +84,14 @@ impl Sandbox {
     pub fn note_input<T: AsRef<[u8]>>(&self, input: T) -> T {
         self.inputs.lock().unwrap().push(input.as_ref().to_vec());
         input
+    }
+
+    /// Returns once a file that is written gets a later time than the present, as file times move in ticks.
+    pub fn let_file_times_move(&self) {
+        let now = SystemTime::now();
+        while tempfile::tempfile_in(&self.home).unwrap().metadata().unwrap().modified().unwrap() <= now {
+            std::thread::sleep(Duration::from_millis(1));
+        }
     }
 
     /// Every note, ledger, daily log and memory, by its path in the vault.

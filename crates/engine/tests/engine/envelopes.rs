@@ -118,19 +118,13 @@ fn what_is_spooled_while_capture_is_off_never_comes_in() {
     let sandbox = Sandbox::new();
     let spool = || sandbox.write("store/inbox/spool/a.json", prompt("zebrafish").to_string());
     sandbox.engine().pause().unwrap();
+    sandbox.let_file_times_move();
     spool();
     sandbox.engine().unpause().unwrap();
     sandbox.configure("capture_events = false");
     sandbox.flush();
     spool();
-    // File times move in ticks of some milliseconds.
-    let earlier = SystemTime::now() - Duration::from_secs(1);
-    fs::File::options()
-        .write(true)
-        .open(sandbox.store.join("inbox/spool/a.json"))
-        .unwrap()
-        .set_modified(earlier)
-        .unwrap();
+    sandbox.let_file_times_move();
     sandbox.configure("capture_events = true");
     sandbox.flush();
     sandbox.assert_kept_out("zebrafish");

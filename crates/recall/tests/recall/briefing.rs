@@ -89,6 +89,7 @@ fn a_memory_is_told_whole_or_by_its_title_and_an_edit_counts_at_once() {
         briefing.contains("The saga") && !briefing.contains("chapter") && briefing.contains("Mondays"),
         "{briefing}"
     );
+    sandbox.let_file_times_move();
     std::fs::write(&short, "Deploy on Fridays.").unwrap();
     assert!(next_is_told(&sandbox, "/home/dev/shop").contains("Fridays"));
     std::fs::remove_file(short).unwrap();
