@@ -14,8 +14,8 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 
 pub(crate) fn start() {
     let Some(level) = std::env::var(VARIABLE).ok().and_then(|level| level.parse::<LevelFilter>().ok()) else { return };
-    // Only the engine's lines: those of a network library could quote what is sent.
-    env_logger::Builder::new().filter_module("engine", level).init();
+    // Only our own lines: those of a network library could quote what is sent.
+    env_logger::Builder::new().filter_module("engine", level).filter_module("capture", level).init();
 }
 
 /// A log that cannot be written must not stop the flush.

@@ -79,11 +79,6 @@ impl Engine {
         self.store.vault_folder()
     }
 
-    /// The folder into which a producer can rename `*.json` files of envelopes, for the next flush to take in.
-    pub fn spool_folder(&self) -> Utf8PathBuf {
-        self.store.paths().spool()
-    }
-
     /// The time zone of every note and listing: the system's when the store first needed one.
     ///
     /// # Errors

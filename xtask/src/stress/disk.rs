@@ -66,7 +66,14 @@ pub(super) fn check_in_namespace(binary: &Utf8Path, fault: DiskFault) -> Result<
 
     match fault {
         DiskFault::Full => fs::remove_file(filler)?,
-        DiskFault::ReadOnly => mount("remount,rw")?,
+        DiskFault::ReadOnly => {
+            mount("remount,rw")?;
+            fs::remove_file(home.store.join("state/index.sqlite"))?;
+            mount("remount,ro")?;
+            let complaint = String::from_utf8(home.run_under(&[], &Invocation::of("sessions"))?.stderr)?;
+            ensure!(complaint.contains("index must be rebuilt"), "with no index, `sessions` said: {complaint}");
+            mount("remount,rw")?;
+        }
     }
     home.succeed(&session.stop(TURNS - 1))?;
     home.ensure_notes_are_current()?;

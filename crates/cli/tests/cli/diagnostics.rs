@@ -41,7 +41,7 @@ fn the_debug_log_explains_each_step_and_holds_no_captured_text() {
         log += &run(arguments, Value::Null, "trace")[1];
     }
     for step in
-        ["stored 1 events", "flush: projecting 1 sessions", "import: 1 files", "sink harness-mem: sent", "read: "]
+        ["stored 1 of 1 events", "flush: projecting 1 sessions", "import: 1 files", "sink harness-mem: sent", "read: "]
     {
         assert!(log.contains(step), "{step:?} is not in {log}");
     }
@@ -51,6 +51,9 @@ fn the_debug_log_explains_each_step_and_holds_no_captured_text() {
     let detached = || fs::read_to_string(sandbox.store.join("state/debug.log")).unwrap();
     wait_until("the detached flush has sent", || detached().contains("sink harness-mem: sent"));
     assert!(detached().contains("flush: projecting") && !detached().contains("nightjar"), "{}", detached());
+
+    sandbox.run(&["pause"]);
+    assert!(run(&hook, session.prompt(3, "Hush"), "debug")[1].contains("because capture is paused"));
 }
 
 #[test]

@@ -114,7 +114,9 @@ fn flush_first<'a>(store: &'a Store, tasks: &[Task], wait: Wait) -> Result<Snaps
         match store.try_lock().and_then(|lock| lock.map(|lock| with_lock(store, lock, flush)).transpose()) {
             Ok(Some(index)) => return Ok(Snapshot { store, index }),
             // What a full or read-only disk already holds can still be read.
-            Err(error) if error.is_unwritable() => return behind(error.to_string()).ok_or(error),
+            Err(error) if error.is_unwritable() => {
+                return behind(error.to_string()).ok_or_else(|| Error::IndexNotRebuilt(error.into()));
+            }
             Err(error) => return Err(error),
             Ok(None) => std::thread::sleep(POLL),
         }

@@ -78,13 +78,6 @@ fn handle(
         return Ok(None);
     }
     let hooked = store.capture().record_hook(adapter, event, payload)?;
-    let place = hooked.scope.as_ref().map_or("is excluded", |_| "is in a scope");
-    log::debug!(
-        "hook: {}; the folder {place}; stored {} events and kept out {}",
-        store.capture().gate(),
-        hooked.receipt.stored,
-        hooked.receipt.withheld
-    );
     if store.capture().gate() != Gate::Open || hooked.moment == Moment::Work {
         return Ok(None);
     }

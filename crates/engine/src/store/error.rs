@@ -55,6 +55,9 @@ pub enum Error {
     /// The index is being replaced, or may hold text that must not be shown.
     #[error("the index is not ready; run `hooktrail flush`")]
     IndexUnavailable,
+    /// The index is missing or outdated, and the store is not writable.
+    #[error("{0}. The index must be rebuilt before the store can be read; a writable copy of the store will do")]
+    IndexNotRebuilt(Cause),
     /// A value has no JSON form.
     #[error("cannot write JSON: {0}; please report this")]
     Json(#[from] serde_json::Error),

@@ -77,8 +77,8 @@ impl<'a> WriteLock<'a> {
         Index::discard(&self.paths().index())?;
         let briefings = self.paths().briefings();
         std::fs::remove_dir_all(&briefings).if_present("remove", &briefings)?;
-        // It names transcripts.
-        Ok(files::remove(&self.paths().debug_log())?)
+        // It names the transcripts of every scope.
+        Ok(files::remove(&self.capture().in_scope("default")?.inbox().paths().debug_log())?)
     }
 }
 

@@ -82,3 +82,13 @@ fn scrub_and_forget_reach_every_scope() {
     sandbox.forget("job");
     quokka.assert_gone();
 }
+
+#[test]
+fn forgetting_in_one_scope_deletes_the_debug_log_that_they_all_share() {
+    let (sandbox, _) = job(WORK);
+    let log = sandbox.store.join("state/debug.log");
+    std::fs::create_dir_all(log.parent().unwrap()).unwrap();
+    std::fs::write(&log, "transcript /work/job.jsonl").unwrap();
+    sandbox.forget("job");
+    assert!(!log.exists());
+}

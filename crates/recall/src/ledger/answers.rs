@@ -8,7 +8,7 @@ use super::{Subject, folded};
 
 const TEXT_CHARS: usize = 300;
 const STEPS_TOLD: usize = 6;
-/// How far past a failure its mending is looked for, which keeps a huge session linear.
+/// How far past a failure its fix is looked for, which keeps a huge session linear.
 const STEPS_READ: usize = 200;
 
 /// One thing that happened.

@@ -180,7 +180,7 @@ impl Index {
             Subject::Requests => ("?2 = ''".into(), String::new()),
             Subject::Files(names) => (
                 marked(FILE, "mark IN (SELECT value FROM json_each(?2))"),
-                serde_json::to_string(&Vec::from_iter(names.keys())).unwrap_or_default(),
+                serde_json::to_string(&Vec::from_iter(names.keys()))?,
             ),
             Subject::Commit(sha) => (marked(COMMIT, &hash), sha.clone()),
             Subject::Head(sha) => (marked(HEAD, &hash), sha.clone()),

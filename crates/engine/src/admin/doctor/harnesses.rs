@@ -115,10 +115,7 @@ impl Doctor<'_> {
         };
         let mut checks = Vec::from_iter(installation.problems.iter().map(finding));
         if checks.is_empty() {
-            checks.push(Check::ok(
-                name,
-                format!("the hooks in {} are whole, and nothing holds them back", installation.file),
-            ));
+            checks.push(Check::ok(name, format!("the hooks in {} are installed and enabled", installation.file)));
             checks.extend(self.missed_session(harness, &installation.file).filter(|_| *scope == Scope::User));
         }
         if !checks.iter().any(|check| check.fixable) {
