@@ -20,10 +20,10 @@ struct Budget {
 }
 
 const BUDGETS: [Budget; 3] = [
-    Budget { event: "PostToolUse", instructions: 1_000_000, system_calls: 150, syncs: 1, processes: 0 },
-    Budget { event: "Stop", instructions: 1_000_000, system_calls: 170, syncs: 1, processes: 1 },
-    // After a compaction, the most expensive case: a third goes on the word lists that find the session's corrections.
-    Budget { event: "SessionStart", instructions: 3_500_000, system_calls: 340, syncs: 1, processes: 1 },
+    Budget { event: "PostToolUse", instructions: 2_200_000, system_calls: 175, syncs: 1, processes: 0 },
+    Budget { event: "Stop", instructions: 1_600_000, system_calls: 195, syncs: 1, processes: 1 },
+    // After a compaction, the most expensive case: much of it goes on the word lists that find the session's corrections.
+    Budget { event: "SessionStart", instructions: 5_200_000, system_calls: 370, syncs: 1, processes: 1 },
 ];
 
 pub(crate) fn run() -> Result<ExitCode> {

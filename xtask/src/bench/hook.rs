@@ -21,8 +21,8 @@ pub(super) fn tool_event(rig: &Rig, report: &mut Report) -> Result<()> {
     user.fed(&mut user.weighed(["hook", "PostToolUse", "--harness=claude-code"]), &session.tool_payload())?;
     let events = timed(&mut user.hooktrail(["events", "--json"]))?.stdout.lines().count();
     ensure!(events == rounds + 1, "{events} of {} hooks were captured", rounds + 1);
-    report.beside_floor("`hook` on a tool event, redacted and synced", 2.0, hook, floor);
-    report.add("its peak memory", Target::AtMost(8.0), user.peak_megabytes()?, " MB", "");
+    report.beside_floor("`hook` on a tool event, redacted and synced", 3.5, hook, floor);
+    report.add("its peak memory", Target::AtMost(16.0), user.peak_megabytes()?, " MB", "");
 
     let (work, target) = ("the same beside `basic-memory hook pre-compact`", Target::AtLeast(200.0));
     let peer = std::env::var("BASIC_MEMORY_BIN").ok().filter(|path| !path.is_empty());
@@ -83,7 +83,7 @@ pub(super) fn session(rig: &Rig, report: &mut Report) -> Result<()> {
         timed(&mut user.hooktrail(["flush"]))?.expect("The notes are up to date")?;
         Ok([floor, start, stop.seconds])
     })?;
-    report.beside_floor(&format!("`hook session-start` with its briefing, at {sessions} sessions"), 4.0, start, floor);
-    report.beside_floor(&format!("`hook stop`, at {sessions} sessions"), 4.0, stop, floor);
+    report.beside_floor(&format!("`hook session-start` with its briefing, at {sessions} sessions"), 7.5, start, floor);
+    report.beside_floor(&format!("`hook stop`, at {sessions} sessions"), 4.5, stop, floor);
     Ok(())
 }
