@@ -22,7 +22,6 @@ mod ledger;
 mod lint;
 mod manual;
 mod mcp;
-mod model_server;
 mod outputs;
 mod pause;
 #[cfg(unix)]

@@ -5,9 +5,9 @@ use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use regex::Regex;
+use testkit::ModelServer;
 
 use crate::interface::helps;
-use crate::model_server::{ModelServer, work};
 use crate::sandbox::{Sandbox, feed, files, fixture};
 use crate::served::Served;
 
@@ -52,7 +52,7 @@ fn reader(model: &ModelServer) -> Sandbox {
     }
     sandbox.run(&["import"]);
     for project in ["old-site", "site"] {
-        work(&sandbox, project, 2, &[("Fix the footer", "It is fixed.")]);
+        sandbox.work(project, 2, &[("Fix the footer", "It is fixed.")]);
     }
     sandbox
 }

@@ -107,7 +107,8 @@ pub(crate) fn import(
     let mut total = std::mem::take(&mut *locked(&total));
     let unknown = import_other_files(store, std::mem::take(&mut *locked(&rest)), &mut total)?;
     for path in unknown.into_iter().filter(|path| named.contains(path)) {
-        let reason = "it is empty, or not a transcript or other file that hooktrail knows".into();
+        let reason =
+            "it is empty, a transcript that is not saved as UTF-8, or in no format that hooktrail knows".into();
         total.failures.push(Error::Unreadable { path, reason });
     }
     total.skipped.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));

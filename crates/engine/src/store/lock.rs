@@ -13,13 +13,11 @@ use super::error::Error;
 /// Held while the index or the vault is changed, or a log rewritten. It unlocks on drop.
 pub(crate) struct WriteLock<'a> {
     store: &'a Store,
-    _file: File,
+    _file: FileLock,
 }
 
-/// While it lives, readers answer from the last consistent state rather than wait for the lock.
-pub(crate) struct LongWrite {
-    _file: File,
-}
+/// A locked file. Closing it would not be enough, since a child that another thread is starting holds a copy.
+pub(crate) struct FileLock(File);
 
 impl Store {
     pub(crate) fn lock(&self) -> Result<WriteLock<'_>, Error> {
@@ -27,7 +25,7 @@ impl Store {
         let path = self.paths().flush_lock();
         let file = files::touch(&path)?;
         file.lock().at("lock", &path)?;
-        WriteLock::new(self, file)
+        WriteLock::new(self, FileLock(file))
     }
 
     /// `None` if another has the lock.
@@ -36,12 +34,14 @@ impl Store {
         try_lock_file(&self.paths().flush_lock())?.map(|file| WriteLock::new(self, file)).transpose()
     }
 
+    /// While the result lives, readers answer from the last consistent state rather than wait.
+    ///
     /// `None` if a long write is under way already. The mark is a file lock, so a killed writer leaves none.
-    pub(crate) fn begin_long_write(&self) -> Result<Option<LongWrite>, Error> {
+    pub(crate) fn begin_long_write(&self) -> Result<Option<FileLock>, Error> {
         // A reader holds the file for an instant when it looks.
         while !self.has_long_write() {
             if let Some(file) = try_lock_file(&self.paths().long_write_lock())? {
-                return Ok(Some(LongWrite { _file: file }));
+                return Ok(Some(file));
             }
         }
         Ok(None)
@@ -54,7 +54,7 @@ impl Store {
 }
 
 impl<'a> WriteLock<'a> {
-    fn new(store: &'a Store, file: File) -> Result<Self, Error> {
+    fn new(store: &'a Store, file: FileLock) -> Result<Self, Error> {
         // What a killed holder left.
         files::remove(&store.paths().removal_running())?;
         Index::discard(&files::temporary(&store.paths().index()))?;
@@ -97,11 +97,17 @@ impl Drop for WriteLock<'_> {
     }
 }
 
+impl Drop for FileLock {
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}
+
 /// `None` if another has it locked.
-pub(crate) fn try_lock_file(path: &Utf8Path) -> Result<Option<File>, Error> {
+pub(crate) fn try_lock_file(path: &Utf8Path) -> Result<Option<FileLock>, Error> {
     let file = files::touch(path)?;
     match file.try_lock() {
-        Ok(()) => Ok(Some(file)),
+        Ok(()) => Ok(Some(FileLock(file))),
         Err(TryLockError::WouldBlock) => Ok(None),
         Err(TryLockError::Error(error)) => Ok(Err(error).at("lock", path)?),
     }

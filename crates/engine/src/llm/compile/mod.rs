@@ -5,8 +5,6 @@ mod known;
 mod piece;
 mod schedule;
 
-use std::fs::File;
-
 use capture::ModelSettings;
 use jiff::civil::Date;
 use recall::Entry;
@@ -20,7 +18,7 @@ use super::model::{Model, ModelError, Privacy, cause_of};
 use crate::flush;
 use crate::memory::{Actor, Proposal, propose};
 use crate::query::period;
-use crate::store::{BadRequest, CompiledDay, Error, Progress, Store, compile_backlog, try_lock_file};
+use crate::store::{BadRequest, CompiledDay, Error, FileLock, Progress, Store, compile_backlog, try_lock_file};
 
 const ROUTINE: &str = "hooktrail/compile";
 /// Known articles may add this part of a piece to it.
@@ -80,7 +78,7 @@ pub(crate) fn compile(store: &Store, model: Option<&Model>, wanted: &Compilation
     compile_locked(store, model, wanted)
 }
 
-fn lock_compile(store: &Store) -> Result<Option<File>, Error> {
+fn lock_compile(store: &Store) -> Result<Option<FileLock>, Error> {
     store.inbox().machine()?;
     try_lock_file(&store.paths().compile_lock())
 }
