@@ -18,8 +18,14 @@ export type KnownEvent =
   | FileChangedEvent
   | TestRanEvent
   | CommitMadeEvent
+  | PushMadeEvent
+  | PullRequestLinkedEvent
+  | PlanUpdatedEvent
+  | TodosUpdatedEvent
+  | UsageReportedEvent
   | CorrectionGivenEvent
   | CompactionImminentEvent
+  | CompactionFinishedEvent
   | TurnEndedEvent
   | SubagentStartedEvent
   | SubagentFinishedEvent
@@ -38,6 +44,10 @@ export type SessionStartedEvent = Common & {
  */
 export type Visibility = "private" | "project" | "public";
 /**
+ * Who started a session.
+ */
+export type StartedBy = "person" | "program" | "harness";
+/**
  * A session was named.
  */
 export type SessionTitledEvent = Common & {
@@ -54,13 +64,17 @@ export type SessionEndedEvent = Common & {
   [k: string]: unknown;
 };
 /**
- * The user sent a prompt.
+ * The agent was given a prompt.
  */
 export type PromptSubmittedEvent = Common & {
   event: "prompt_submitted";
   payload: Prompt;
   [k: string]: unknown;
 };
+/**
+ * A dialog in which the user can type.
+ */
+export type Dialog = "refusal" | "question";
 /**
  * The agent said something.
  */
@@ -114,6 +128,50 @@ export type CommitMadeEvent = Common & {
   [k: string]: unknown;
 };
 /**
+ * Commits were pushed. For a harness this is derived from its calls.
+ */
+export type PushMadeEvent = Common & {
+  event: "push_made";
+  payload?: Push | null;
+  [k: string]: unknown;
+};
+/**
+ * The session was tied to a pull request. For a harness this is also derived from its calls.
+ */
+export type PullRequestLinkedEvent = Common & {
+  event: "pull_request_linked";
+  payload: PullRequest;
+  [k: string]: unknown;
+};
+/**
+ * The agent proposed a plan, or the user decided on one.
+ */
+export type PlanUpdatedEvent = Common & {
+  event: "plan_updated";
+  payload: Plan;
+  [k: string]: unknown;
+};
+/**
+ * The agent's to-do list changed.
+ */
+export type TodosUpdatedEvent = Common & {
+  event: "todos_updated";
+  payload: TodoList;
+  [k: string]: unknown;
+};
+/**
+ * How far a to-do has come.
+ */
+export type TodoStatus = "pending" | "in_progress" | "completed" | "cancelled";
+/**
+ * The model used tokens.
+ */
+export type UsageReportedEvent = Common & {
+  event: "usage_reported";
+  payload?: Usage | null;
+  [k: string]: unknown;
+};
+/**
  * The user corrected the agent. For a harness this is derived from its prompts.
  */
 export type CorrectionGivenEvent = Common & {
@@ -127,6 +185,14 @@ export type CorrectionGivenEvent = Common & {
 export type CompactionImminentEvent = Common & {
   event: "compaction_imminent";
   payload?: Compaction | null;
+  [k: string]: unknown;
+};
+/**
+ * The conversation was compacted.
+ */
+export type CompactionFinishedEvent = Common & {
+  event: "compaction_finished";
+  payload: CompactionSummary;
   [k: string]: unknown;
 };
 /**
@@ -341,7 +407,11 @@ export interface SessionStart {
    */
   model?: string | null;
   /**
-   * Why: `startup`, `resume`, `fork`, `clear` or `compact`.
+   * Who started it, or the subagent that the envelope names. If absent, a person.
+   */
+  started_by?: StartedBy | null;
+  /**
+   * Why: `startup`, `resume`, `fork`, `clear`, `compact`, or `import` if its history is another harness's.
    */
   trigger?: string | null;
   [k: string]: unknown;
@@ -367,19 +437,27 @@ export interface SessionEnd {
   [k: string]: unknown;
 }
 /**
- * Something that the user asked or said.
+ * Something that the agent was asked or told.
  */
 export interface Prompt {
+  /**
+   * Whose words they are.
+   */
+  author?: "user" | "agent" | "harness";
   /**
    * The word that marks the prompt as a correction, kept where its text is not.
    */
   correction_keyword?: string | null;
   /**
-   * Whether it was typed while the agent was working.
+   * The dialog that it was typed into.
+   */
+  dialog?: Dialog | null;
+  /**
+   * Whether it came while the agent was working.
    */
   mid_turn?: boolean;
   /**
-   * What they typed. Empty at the `pointer` level.
+   * What was said. Empty at the `pointer` level.
    */
   text: string;
   [k: string]: unknown;
@@ -507,6 +585,100 @@ export interface Commit {
   [k: string]: unknown;
 }
 /**
+ * Commits were sent to a remote.
+ */
+export interface Push {
+  /**
+   * The branch that received them.
+   */
+  branch?: string | null;
+  [k: string]: unknown;
+}
+/**
+ * A pull request that the session opened or worked on.
+ */
+export interface PullRequest {
+  /**
+   * Its address.
+   */
+  url: string;
+  [k: string]: unknown;
+}
+/**
+ * A plan that the agent put to the user. A proposal and the verdict on it share a `subject`.
+ */
+export interface Plan {
+  /**
+   * What the user made of it.
+   */
+  status?: "proposed" | "accepted" | "rejected";
+  /**
+   * The plan, in Markdown. Empty at the `pointer` level, and in a verdict that does not repeat it.
+   */
+  text: string;
+  [k: string]: unknown;
+}
+/**
+ * The agent's to-do list.
+ */
+export interface TodoList {
+  /**
+   * Whether these are only the items that are new or changed, each known by its `id`.
+   */
+  partial?: boolean;
+  /**
+   * Its items, in order.
+   */
+  todos: Todo[];
+  [k: string]: unknown;
+}
+/**
+ * One item of a to-do list. In a partial list, what is absent stays as it was.
+ */
+export interface Todo {
+  /**
+   * The source's own id for it.
+   */
+  id?: string | null;
+  /**
+   * How far it has come. A new item is `pending`.
+   */
+  status?: TodoStatus | null;
+  /**
+   * What is to be done.
+   */
+  text?: string | null;
+  [k: string]: unknown;
+}
+/**
+ * The tokens of one reply, or a cost.
+ *
+ * Events with the same `subject` are readings of one count, and the highest holds. All others are added up.
+ */
+export interface Usage {
+  /**
+   * The part of the input that was read from a cache.
+   */
+  cached_input_tokens?: number;
+  /**
+   * The cost in millionths of a US dollar, if the source states one.
+   */
+  cost_micro_usd?: number | null;
+  /**
+   * All that the model read, cached or not.
+   */
+  input_tokens?: number;
+  /**
+   * The model that replied.
+   */
+  model?: string | null;
+  /**
+   * All that the model wrote, reasoning included.
+   */
+  output_tokens?: number;
+  [k: string]: unknown;
+}
+/**
  * The user told the agent that it had done something wrong.
  */
 export interface Correction {
@@ -528,6 +700,16 @@ export interface Compaction {
    * Why: `manual` or `auto`.
    */
   trigger?: string | null;
+  [k: string]: unknown;
+}
+/**
+ * What a compaction left of the conversation.
+ */
+export interface CompactionSummary {
+  /**
+   * The summary. Empty at the `pointer` level.
+   */
+  text: string;
   [k: string]: unknown;
 }
 /**
@@ -567,7 +749,7 @@ export interface Subagent {
   [k: string]: unknown;
 }
 /**
- * A tool or server asked the user something. The question and its answer share a `subject`.
+ * A tool or server asked the user one question. The question and its answer share a `subject`.
  */
 export interface Elicitation {
   /**

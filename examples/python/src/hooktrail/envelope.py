@@ -8,6 +8,12 @@ What a tool call does, in the same words for every harness.
 """
 
 
+Author: TypeAlias = Literal["user", "agent", "harness"]
+"""
+Whose words a prompt holds.
+"""
+
+
 Change: TypeAlias = Literal["modified", "created", "deleted"]
 """
 What happened to a file.
@@ -44,6 +50,17 @@ class Compaction(TypedDict):
     """
 
 
+class CompactionSummary(TypedDict):
+    """
+    What a compaction left of the conversation.
+    """
+
+    text: str
+    """
+    The summary. Empty at the `pointer` level.
+    """
+
+
 class Correction(TypedDict):
     """
     The user told the agent that it had done something wrong.
@@ -59,9 +76,15 @@ class Correction(TypedDict):
     """
 
 
+Dialog: TypeAlias = Literal["refusal", "question"]
+"""
+A dialog in which the user can type.
+"""
+
+
 class Elicitation(TypedDict):
     """
-    A tool or server asked the user something. The question and its answer share a `subject`.
+    A tool or server asked the user one question. The question and its answer share a `subject`.
     """
 
     answer: NotRequired[str | None]
@@ -154,22 +177,36 @@ Where a response stands in its turn.
 """
 
 
+PlanStatus: TypeAlias = Literal["proposed", "accepted", "rejected"]
+"""
+What the user made of a plan.
+"""
+
+
 class Prompt(TypedDict):
     """
-    Something that the user asked or said.
+    Something that the agent was asked or told.
     """
 
+    author: NotRequired[Author]
+    """
+    Whose words they are.
+    """
     correction_keyword: NotRequired[str | None]
     """
     The word that marks the prompt as a correction, kept where its text is not.
     """
+    dialog: NotRequired[Dialog | None]
+    """
+    The dialog that it was typed into.
+    """
     mid_turn: NotRequired[bool]
     """
-    Whether it was typed while the agent was working.
+    Whether it came while the agent was working.
     """
     text: str
     """
-    What they typed. Empty at the `pointer` level.
+    What was said. Empty at the `pointer` level.
     """
 
 
@@ -197,6 +234,28 @@ class Provenance(TypedDict):
     stream: NotRequired[str | None]
     """
     Tells apart the files of a session that has several. Not a path.
+    """
+
+
+class PullRequest(TypedDict):
+    """
+    A pull request that the session opened or worked on.
+    """
+
+    url: str
+    """
+    Its address.
+    """
+
+
+class Push(TypedDict):
+    """
+    Commits were sent to a remote.
+    """
+
+    branch: NotRequired[str | None]
+    """
+    The branch that received them.
     """
 
 
@@ -272,25 +331,6 @@ class SessionEnd(TypedDict):
     """
 
 
-class SessionStart(TypedDict):
-    """
-    A session began, or was taken up again.
-    """
-
-    forked_from: NotRequired[str | None]
-    """
-    The session, of the same source, whose history this one goes on from.
-    """
-    model: NotRequired[str | None]
-    """
-    The model that the session uses.
-    """
-    trigger: NotRequired[str | None]
-    """
-    Why: `startup`, `resume`, `fork`, `clear` or `compact`.
-    """
-
-
 class SessionTitle(TypedDict):
     """
     A session was given a name, by its user or its harness. The last one holds.
@@ -305,6 +345,12 @@ class SessionTitle(TypedDict):
 Shelf: TypeAlias = Literal["concept", "connection", "qa"]
 """
 A folder of the knowledge vault.
+"""
+
+
+StartedBy: TypeAlias = Literal["person", "program", "harness"]
+"""
+Who started a session.
 """
 
 
@@ -344,6 +390,12 @@ class TestRun(TypedDict):
     """
     The runner's own summary, or its first error.
     """
+
+
+TodoStatus: TypeAlias = Literal["pending", "in_progress", "completed", "cancelled"]
+"""
+How far a to-do has come.
+"""
 
 
 class ToolUse(TypedDict):
@@ -395,6 +447,35 @@ TurnEndReason: TypeAlias = Literal["answered", "interrupted", "failed", "rewound
 """
 Why a turn ended.
 """
+
+
+class Usage(TypedDict):
+    """
+    The tokens of one reply, or a cost.
+
+    Events with the same `subject` are readings of one count, and the highest holds. All others are added up.
+    """
+
+    cached_input_tokens: NotRequired[int]
+    """
+    The part of the input that was read from a cache.
+    """
+    cost_micro_usd: NotRequired[int | None]
+    """
+    The cost in millionths of a US dollar, if the source states one.
+    """
+    input_tokens: NotRequired[int]
+    """
+    All that the model read, cached or not.
+    """
+    model: NotRequired[str | None]
+    """
+    The model that replied.
+    """
+    output_tokens: NotRequired[int]
+    """
+    All that the model wrote, reasoning included.
+    """
 
 
 Visibility: TypeAlias = Literal["private", "project", "public"]
@@ -494,6 +575,15 @@ class Common(TypedDict):
     """
 
 
+class CompactionFinishedEvent(Common):
+    """
+    The conversation was compacted.
+    """
+
+    event: Literal["compaction_finished"]
+    payload: CompactionSummary
+
+
 class CompactionImminentEvent(Common):
     """
     The conversation is being compacted.
@@ -578,13 +668,55 @@ class MemoryProposedEvent(Common):
     payload: MemoryProposal
 
 
+class Plan(TypedDict):
+    """
+    A plan that the agent put to the user. A proposal and the verdict on it share a `subject`.
+    """
+
+    status: NotRequired[PlanStatus]
+    """
+    What the user made of it.
+    """
+    text: str
+    """
+    The plan, in Markdown. Empty at the `pointer` level, and in a verdict that does not repeat it.
+    """
+
+
+class PlanUpdatedEvent(Common):
+    """
+    The agent proposed a plan, or the user decided on one.
+    """
+
+    event: Literal["plan_updated"]
+    payload: Plan
+
+
 class PromptSubmittedEvent(Common):
     """
-    The user sent a prompt.
+    The agent was given a prompt.
     """
 
     event: Literal["prompt_submitted"]
     payload: Prompt
+
+
+class PullRequestLinkedEvent(Common):
+    """
+    The session was tied to a pull request. For a harness this is also derived from its calls.
+    """
+
+    event: Literal["pull_request_linked"]
+    payload: PullRequest
+
+
+class PushMadeEvent(Common):
+    """
+    Commits were pushed. For a harness this is derived from its calls.
+    """
+
+    event: Literal["push_made"]
+    payload: NotRequired[Push | None]
 
 
 class ResponseCompletedEvent(Common):
@@ -603,6 +735,29 @@ class SessionEndedEvent(Common):
 
     event: Literal["session_ended"]
     payload: NotRequired[SessionEnd | None]
+
+
+class SessionStart(TypedDict):
+    """
+    A session began, or was taken up again.
+    """
+
+    forked_from: NotRequired[str | None]
+    """
+    The session, of the same source, whose history this one goes on from.
+    """
+    model: NotRequired[str | None]
+    """
+    The model that the session uses.
+    """
+    started_by: NotRequired[StartedBy | None]
+    """
+    Who started it, or the subagent that the envelope names. If absent, a person.
+    """
+    trigger: NotRequired[str | None]
+    """
+    Why: `startup`, `resume`, `fork`, `clear`, `compact`, or `import` if its history is another harness's.
+    """
 
 
 class SessionStartedEvent(Common):
@@ -648,6 +803,49 @@ class TestRanEvent(Common):
 
     event: Literal["test_ran"]
     payload: TestRun
+
+
+class Todo(TypedDict):
+    """
+    One item of a to-do list. In a partial list, what is absent stays as it was.
+    """
+
+    id: NotRequired[str | None]
+    """
+    The source's own id for it.
+    """
+    status: NotRequired[TodoStatus | None]
+    """
+    How far it has come. A new item is `pending`.
+    """
+    text: NotRequired[str | None]
+    """
+    What is to be done.
+    """
+
+
+class TodoList(TypedDict):
+    """
+    The agent's to-do list.
+    """
+
+    partial: NotRequired[bool]
+    """
+    Whether these are only the items that are new or changed, each known by its `id`.
+    """
+    todos: list[Todo]
+    """
+    Its items, in order.
+    """
+
+
+class TodosUpdatedEvent(Common):
+    """
+    The agent's to-do list changed.
+    """
+
+    event: Literal["todos_updated"]
+    payload: TodoList
 
 
 class ToolCalledEvent(Common):
@@ -705,6 +903,15 @@ class UnknownEvent(Common):
     payload: NotRequired[dict[str, Any] | None]
 
 
+class UsageReportedEvent(Common):
+    """
+    The model used tokens.
+    """
+
+    event: Literal["usage_reported"]
+    payload: NotRequired[Usage | None]
+
+
 class CommitMadeEvent(Common):
     """
     A commit was made. For a harness this is derived from its calls.
@@ -725,8 +932,14 @@ KnownEvent: TypeAlias = (
     | FileChangedEvent
     | TestRanEvent
     | CommitMadeEvent
+    | PushMadeEvent
+    | PullRequestLinkedEvent
+    | PlanUpdatedEvent
+    | TodosUpdatedEvent
+    | UsageReportedEvent
     | CorrectionGivenEvent
     | CompactionImminentEvent
+    | CompactionFinishedEvent
     | TurnEndedEvent
     | SubagentStartedEvent
     | SubagentFinishedEvent
