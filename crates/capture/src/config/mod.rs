@@ -26,7 +26,7 @@ pub use self::model::{CompileSettings, ModelSettings};
 pub(crate) use self::scope::{DEFAULT_SCOPE, Scope};
 use self::sinks::SinkSettings;
 pub use self::suggestion::nearest;
-use crate::project::folder::{components, is_windows, path_variants};
+use crate::project::folder::{components, glob, is_windows, path_variants};
 
 /// The size past which a config is refused.
 pub const MAX_CONFIG_BYTES: u64 = 1 << 20;
@@ -140,12 +140,12 @@ impl Config {
     /// The user's redaction rules, with the files in excluded folders denied.
     pub(crate) fn redaction(&self, home: &Home) -> Policy {
         let mut policy = self.redact.clone();
-        for folder in self.exclude.iter().flat_map(|folder| path_variants(&home.resolve(folder))) {
+        for folder in self.exclude.iter().flat_map(|folder| spellings(home, folder)).flat_map(|it| path_variants(&it)) {
             // A command line may leave the home folder for the shell to fill in.
             let in_home = home.user_folder().and_then(|user| folder.strip_prefix(user).ok());
             let unexpanded =
                 in_home.into_iter().flat_map(|rest| ["~", "$HOME"].map(|home| Utf8Path::new(home).join(rest)));
-            policy.deny_paths.extend(unexpanded.chain([folder.clone()]).map(|folder| glob_of(&folder)));
+            policy.deny_paths.extend(unexpanded.chain([folder.clone()]).flat_map(|folder| globs_of(&folder)));
         }
         policy
     }
@@ -154,7 +154,7 @@ impl Config {
     pub(crate) fn check(&self, home: &Home) -> Result<(), String> {
         let keys = self.projects.keys().filter(|key| is_path(key)).map(Utf8Path::new);
         let listed = self.exclude.iter().chain(self.scopes.iter().flat_map(|scope| &scope.paths));
-        for folder in listed.map(Utf8PathBuf::as_path).chain(keys) {
+        for folder in listed.map(Utf8PathBuf::as_path).chain(keys).map(|folder| Utf8Path::new(folder.as_str().trim())) {
             let in_home = folder.as_str().split(['/', '\\']).next() == Some("~") && home.user_folder().is_some();
             if !in_home && !folder.has_root() && !is_windows(folder.as_str()) {
                 return Err(format!("cannot tell which folder `{folder}` is; write its whole path"));
@@ -188,12 +188,18 @@ impl Config {
 
 /// Whether a key of `projects` is a folder's path rather than a repository's name.
 pub(crate) fn is_path(key: &str) -> bool {
-    key == "~" || key.contains(['/', '\\'])
+    key.trim() == "~" || key.contains(['/', '\\'])
 }
 
-/// A glob that matches only this folder.
-fn glob_of(folder: &Utf8Path) -> String {
-    let literal = |c: char| if "*?[]{}".contains(c) { format!("[{c}]") } else { c.to_string() };
-    let root = if folder.has_root() { "/" } else { "**/" };
-    root.chars().map(String::from).chain(components(folder).join("/").chars().map(literal)).collect()
+/// Globs for a folder as it is written and, if that is a glob, for the folders that it matches.
+fn globs_of(folder: &Utf8Path) -> impl Iterator<Item = String> + use<> {
+    let (root, path) = (if folder.has_root() { "/" } else { "**/" }, components(folder).join("/"));
+    [Some(globset::escape(&path)), glob(&path).map(|_| path)].into_iter().flatten().map(move |it| format!("{root}{it}"))
+}
+
+/// A folder from the config, made absolute. A space around it is most likely a slip, but may be part of its name.
+pub(crate) fn spellings(home: &Home, folder: &Utf8Path) -> impl Iterator<Item = Utf8PathBuf> + use<> {
+    let written = folder.as_str().trim_start();
+    let trimmed = Some(written.trim_end()).filter(|trimmed| *trimmed != written);
+    [Some(written), trimmed].map(|path| path.map(|path| home.resolve(path.into()))).into_iter().flatten()
 }

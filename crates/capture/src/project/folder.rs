@@ -1,6 +1,7 @@
 //! Compares and names folders, whatever links, case and separators their paths have.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use globset::{GlobBuilder, GlobMatcher};
 use inbox::files::is_device_name;
 
 use super::git;
@@ -18,7 +19,7 @@ pub(crate) struct Folder {
 }
 
 impl Folder {
-    /// A folder that the config names.
+    /// A folder that the config names, or several if the path is a glob.
     pub(crate) fn named(path: &Utf8Path) -> Self {
         Self { variants: path_variants(path).map(|path| components(&path)).collect(), project: components(path) }
     }
@@ -43,14 +44,31 @@ impl Folder {
 
     /// If this is `outer` or is inside it, how many components deep `outer` is.
     pub(crate) fn within(&self, outer: &Self) -> Option<usize> {
-        let holds = |outer: &&Vec<String>| self.variants.iter().any(|inner| inner.starts_with(outer));
-        outer.variants.iter().filter(holds).map(Vec::len).max()
+        let depth = |outer: &Vec<String>| {
+            // What is inside a folder counts anyway, and `work/**` should cover `work` too.
+            let outer = outer.split_last().filter(|(last, _)| *last == "**").map_or(&outer[..], |(_, rest)| rest);
+            if self.variants.iter().any(|inner| inner.starts_with(outer)) {
+                return Some(outer.len());
+            }
+            let glob = glob(&outer.join("/"))?;
+            let depth = |inner: &Vec<String>| (1..=inner.len()).find(|&end| glob.is_match(inner[..end].join("/")));
+            self.variants.iter().filter_map(depth).max()
+        };
+        outer.variants.iter().filter_map(depth).max()
     }
 
     /// If its project's folder has this name, how many components deep that is.
     pub(crate) fn in_project(&self, name: &str) -> Option<usize> {
-        (self.project.last()?.to_lowercase() == name.to_lowercase()).then_some(self.project.len())
+        let (own, name) = (self.project.last()?.to_lowercase(), name.trim().to_lowercase());
+        (own.trim() == name || glob(&name).is_some_and(|glob| glob.is_match(&own))).then_some(self.project.len())
     }
+}
+
+/// `None` for plain text, which most hooks then need not compile, and for a name that only looks like a glob.
+pub(crate) fn glob(pattern: &str) -> Option<GlobMatcher> {
+    let glob =
+        pattern.contains(['*', '?', '[', '{']).then(|| GlobBuilder::new(pattern).literal_separator(true).build());
+    Some(glob?.ok()?.compile_matcher())
 }
 
 /// The path as given, then with its links followed as far as it exists.
@@ -109,6 +127,13 @@ mod tests {
             (r"\\?\C:\Work\shop", r"c:\work", Some(2)),
             (r"\\?\UNC\nas\Share\shop", r"\\NAS\share", Some(2)),
             (r"D:\work", r"C:\work", None),
+            ("/no/clients/acme/src", "/no/clients/*", Some(3)),
+            ("/no/clients", "/no/clients/**", Some(2)),
+            ("/no/a/b/private/c", "/no/**/private", Some(4)),
+            ("/no/a/b/private", "/no/*/private", None),
+            ("/no/work", "/no/{work,play}", Some(2)),
+            ("/no/[id]/a", "/no/[id]", Some(2)),
+            ("/no/[a", "/no/[a", Some(2)),
         ] {
             assert_eq!(Folder::working(inner.into()).within(&Folder::named(outer.into())), depth, "{inner}");
         }

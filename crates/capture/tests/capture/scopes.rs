@@ -163,3 +163,28 @@ fn importing_an_excluded_session_again_adds_nothing() {
     });
     assert_eq!(first, second);
 }
+
+#[test]
+fn a_glob_or_a_stray_space_still_names_its_folders() {
+    for folder in ["~/clients/**", "~/clients/*", "~/*/acme-?", "~/clients ", " ~/clients"] {
+        let ran_in = |settings: &str, cwd: &str, command: &str| {
+            let sandbox = configured(settings);
+            sandbox.hook(&Claude::in_folder("s1", sandbox.home.join(cwd)).ran(1, command, "marzipan"));
+            sandbox
+        };
+        let exclude = format!("exclude = ['{folder}']");
+        ran_in(&exclude, "shop", "make").assert_stored("marzipan");
+        ran_in(&exclude, "clients/acme-1", "make").assert_kept_out("marzipan");
+        ran_in(&exclude, "shop", "cat ../clients/acme-1/a.txt").assert_kept_out("marzipan");
+        ran_in(&format!("projects.'{folder}'.level = 'pointer'"), "clients/acme-1", "make").assert_kept_out("marzipan");
+        let scoped = ran_in(&format!("[[scopes]]\nname = 'work'\npaths = ['{folder}']"), "clients/acme-1", "make");
+        assert_eq!([scoped.events().len(), scoped.events_in("work").len()], [0, 1], "{folder:?}");
+    }
+}
+
+#[test]
+fn a_glob_names_repositories() {
+    let sandbox = configured("projects.'acme-*'.level = 'pointer'");
+    sandbox.hook(&Claude::in_folder("s1", sandbox.repository("acme-shop")).prompt(1, "marzipan"));
+    sandbox.assert_kept_out("marzipan");
+}
