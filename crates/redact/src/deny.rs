@@ -178,6 +178,31 @@ impl Deny {
         }
         found
     }
+
+    /// Replaces the hunks of denied files in a unified diff. Returns whether there were any.
+    pub(crate) fn hunks_in(&self, output: &mut String, cwd: Option<&Utf8Path>, marker: &str) -> bool {
+        if !output.contains("\n+++ ") {
+            return false;
+        }
+        // A name may be quoted, be followed by a time, and have git's `a/` or `b/` in front.
+        let is_denied = |header: &str| {
+            let path = header[4..].split('\t').next().unwrap_or_default().trim_end().trim_matches('"');
+            self.path(path, cwd)
+                || path.split_once('/').is_some_and(|(side, path)| side.len() == 1 && self.path(path, cwd))
+        };
+        let (mut lines, mut kept, mut in_denied) = (output.split('\n').peekable(), Vec::new(), false);
+        while let Some(line) = lines.next() {
+            if let Some(new) = lines.next_if(|next| line.starts_with("--- ") && next.starts_with("+++ ")) {
+                in_denied = is_denied(line) || is_denied(new);
+                kept.extend([line, new].into_iter().chain(in_denied.then_some(marker)));
+            } else {
+                in_denied &= !line.starts_with("diff -") && !line.starts_with("commit ");
+                kept.extend((!in_denied).then_some(line));
+            }
+        }
+        let kept = kept.join("\n");
+        std::mem::replace(output, kept) != *output
+    }
 }
 
 /// Whether part of an inline script is a field, such as `process.env` or `item.key`, and not a file.

@@ -144,8 +144,10 @@ impl Pass<'_> {
         let is_search = call.action == Action::Search
             || (call.action == Action::Command
                 && ["grep", "rg ", "ag ", "findstr"].iter().any(|name| target.contains(name)));
-        if let Some(output) = call.output.as_mut().filter(|_| is_search) {
-            self.rules.extend(deny.matches_in(output, cwd, &marker::of(DENIED_PATH)).then_some(DENIED_PATH));
+        if let Some(output) = &mut call.output {
+            let marker = marker::of(DENIED_PATH);
+            let found = (is_search && deny.matches_in(output, cwd, &marker)) | deny.hunks_in(output, cwd, &marker);
+            self.rules.extend(found.then_some(DENIED_PATH));
         }
     }
 

@@ -3,11 +3,12 @@
 use std::mem::take;
 
 use crate::Redactor;
+use crate::detect::private_tag;
 
 /// How much text is gathered before it is released at the next safe place.
 const BATCH_BYTES: usize = 256 << 10;
 /// What opens and closes a secret that spans lines, in lower case.
-const BLOCKS: [(&str, &str); 2] = [("-----begin", "-----end"), ("<private>", "</private>")];
+const BLOCKS: [(&str, &str); 2] = [("-----begin", "-----end"), ("<private", "</private")];
 
 /// Holds lines back for as long as a secret that spans them may go on.
 ///
@@ -40,7 +41,11 @@ impl<'a> Stream<'a> {
         let ready = if self.held.len() >= BATCH_BYTES && !indented { self.release() } else { String::new() };
         let lower = line.to_ascii_lowercase();
         for (depth, (opening, closing)) in self.open.iter_mut().zip(BLOCKS) {
-            *depth = (*depth + lower.matches(opening).count()).saturating_sub(lower.matches(closing).count());
+            let count = |mark: &str| {
+                let is_whole = |at| !mark.starts_with('<') || private_tag(lower.as_bytes(), at, mark).is_some();
+                lower.match_indices(mark).filter(|(at, _)| is_whole(*at)).count()
+            };
+            *depth = (*depth + count(opening)).saturating_sub(count(closing));
         }
         if !line.trim().is_empty() {
             self.continues = line.trim_end().ends_with([':', '=', '|', '>', '-', '\\', ',', '(', '[', '{']);

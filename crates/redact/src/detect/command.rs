@@ -25,6 +25,8 @@ enum Style {
     Last,
     /// The first argument that looks like one.
     First,
+    /// Whatever follows the flag, however ordinary it looks.
+    Any,
 }
 
 pub(super) struct Program {
@@ -49,6 +51,7 @@ macro_rules! programs {
 }
 
 programs! {
+    "scrub", "--value", Any, "hooktrail scrub --my-notes --value @";
     "mysql", "-p", Attached, "mysqldump -u root -p@ shop";
     "mariadb", "-p", Attached, "mariadb -h db -p@";
     "mongo", "-p", Either, "mongosh -u app -p @ shop";
@@ -184,6 +187,9 @@ pub(super) fn flags(scan: &mut Scan<'_>, at: usize, row: u16) {
         match program.style {
             Style::Pair => drop(after_user(scan, &value, b":%,")),
             Style::Cookies => http::cookies(scan, start),
+            Style::Any if written.len() < 4 || written.starts_with(b"[REDACTED") => {}
+            Style::Any if written[0] == b'$' && super::value::is_placeholder(written) => {}
+            Style::Any => value.add(scan, Class::Password.kind()),
             _ if is_other || written.starts_with(b"-") && written.len() < 4 => {}
             _ => drop(value.offer(scan, Class::Password, Form::Setting)),
         }

@@ -66,7 +66,7 @@ const KEYWORDS: &[(Trigger, &str)] = &[
     (Trigger::Pgpass, ":543|:6432:|:5439:|:*:"),
     (Trigger::PrivateKey, "private key|secret key block|static key v1"),
     (Trigger::KeyLines, "private-lines:"),
-    (Trigger::Private, "<private>"),
+    (Trigger::Private, "<private"),
     (Trigger::Marker, "[redacted:"),
 ];
 

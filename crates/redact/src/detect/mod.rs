@@ -33,6 +33,7 @@ use crate::marker;
 
 /// The kind of what stood between `<private>` tags.
 pub(crate) const PRIVATE: &str = "private";
+const MAX_TAG_BYTES: usize = 512;
 
 /// How many layers of percent-encoding are opened.
 const MAX_LAYERS: usize = 3;
@@ -165,16 +166,25 @@ impl<'a> Scan<'a> {
 
     /// From `<private>` to the tag that closes it, or else to the end.
     fn private(&mut self, start: usize) {
-        if start < self.private_to {
+        if start < self.private_to || private_tag(self.text, start, "<private").is_none() {
             return;
         }
         let mut depth = 0_usize;
-        let close = memchr::memchr_iter(b'<', &self.text[start..]).map(|at| start + at).find(|&at| {
-            depth += usize::from(chars::starts_with(self.text, at, "<private>"));
-            depth -= usize::from(chars::starts_with(self.text, at, "</private>"));
-            depth == 0
+        let close = memchr::memchr_iter(b'<', &self.text[start..]).map(|at| start + at).find_map(|at| {
+            depth += usize::from(private_tag(self.text, at, "<private").is_some());
+            let end = private_tag(self.text, at, "</private")?;
+            depth -= 1;
+            (depth == 0).then_some(end)
         });
-        self.private_to = close.map_or(self.text.len(), |at| at + "</private>".len());
+        self.private_to = close.unwrap_or(self.text.len());
         self.add(start..self.private_to, PRIVATE);
     }
+}
+
+/// The end of the tag that `opening` starts at `at`. It may have spaces and attributes, but `<private key>` is prose.
+pub(crate) fn private_tag(text: &[u8], at: usize, opening: &str) -> Option<usize> {
+    let rest = text.get(at + opening.len()..).filter(|_| chars::starts_with(text, at, opening))?;
+    let inside = &rest[..rest.iter().take(MAX_TAG_BYTES).position(|&byte| byte == b'>')?];
+    let has_attributes = inside.first().is_some_and(u8::is_ascii_whitespace) && inside.contains(&b'=');
+    (inside.trim_ascii().is_empty() || has_attributes).then_some(at + opening.len() + inside.len() + 1)
 }

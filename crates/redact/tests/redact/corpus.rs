@@ -157,6 +157,9 @@ fn encodings_hide_nothing() {
 fn private_text_goes_nested_or_unclosed() {
     assert_eq!(redacted("a <private>b <PRIVATE>c</private> d</Private> e"), "a [REDACTED:private] e");
     assert_eq!(redacted("a </private> <private>b\nc"), "a </private> [REDACTED:private]");
+    assert_eq!(redacted("a <private >b</private > c"), "a [REDACTED:private] c");
+    assert_eq!(redacted("a <private reason=\"mine\">b</private> c"), "a [REDACTED:private] c");
+    assert_eq!(redacted("ssh -i <private key> <privateer> host"), "ssh -i <private key> <privateer> host");
 }
 
 /// Quadratic work on these would not end.
@@ -182,4 +185,11 @@ fn a_text_may_end_anywhere() {
             }
         }
     }
+}
+
+#[test]
+fn the_value_given_to_scrub_goes_whatever_it_looks_like() {
+    assert_eq!(redacted("hooktrail scrub --value hidden"), "hooktrail scrub --value [REDACTED:password]");
+    assert_eq!(redacted("hooktrail scrub --value='Jane Example'"), "hooktrail scrub --value='[REDACTED:password]'");
+    assert_eq!(redacted("hooktrail scrub --value --my-notes"), "hooktrail scrub --value --my-notes");
 }

@@ -191,3 +191,22 @@ fn a_denied_file_that_shows_only_once_a_secret_or_a_cut_is_gone_counts() {
         assert_eq!(Redactor::default().rescan(stored.clone()).unwrap().into_envelope(), stored);
     }
 }
+
+#[test]
+fn a_diff_loses_only_the_hunks_of_denied_files() {
+    let diff =
+        |old: &str, new: &str| format!("diff --git a/x b/x\n--- {old}\n+++ {new}\n@@ -1 +1 @@ A=b\n-C=d\n+C=e\n");
+    let kept = diff("a/sum.py", "b/sum.py");
+    for (old, new) in [
+        ("a/.env", "b/.env"),
+        ("/dev/null", "b/api/.env.local"),
+        ("a/.env", "/dev/null"),
+        ("\"a/caf\\303\\251/.env\"", "\"b/caf\\303\\251/.env\""),
+        (".env\t2026-01-01 10:00:00", ".env\t2026-01-02 10:00:00"),
+    ] {
+        let call = command("git log -p").with_output(format!("{}\ncommit 1a2b3c4\n{kept}", diff(old, new)));
+        let expected =
+            format!("diff --git a/x b/x\n--- {old}\n+++ {new}\n[REDACTED:denied-path]\ncommit 1a2b3c4\n{kept}");
+        assert_eq!(stored(call, Level::Summary).output.unwrap(), expected);
+    }
+}
