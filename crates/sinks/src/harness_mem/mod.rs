@@ -41,6 +41,8 @@ struct Memo {
 struct Reply {
     ok: bool,
     error: Option<String>,
+    #[serde(default)]
+    meta: serde_json::Value,
 }
 
 impl HarnessMem {
@@ -66,6 +68,9 @@ impl HarnessMem {
     fn record(&mut self, outgoing: &mut Outgoing<'_>, record: &Record<'_>) -> Result<(), Failure> {
         self.check_health()?;
         let cause = match self.client.post("/v1/events/record", &json!({"event": record})) {
+            Ok(Reply { meta, .. }) if meta["capture_enabled"] == false => {
+                return Err(Failure::unavailable("the daemon's capture is turned off, so it stores nothing"));
+            }
             Ok(Reply { ok: true, .. }) => return Ok(()),
             Ok(Reply { error, .. }) => {
                 let cause = projector::shorten(error.as_deref().unwrap_or("it gave no cause"), MAX_REASON_CHARS);

@@ -61,8 +61,8 @@ impl Operation {
         for operation in watched.iter().take(MOST_ASKED_IN_A_RUN) {
             match operation.state(client)? {
                 Some(state) if state.is_running() => break,
-                Some(State { status, error_message }) if status == "failed" => {
-                    let cause = error_message.unwrap_or_default();
+                Some(State { status, error_message }) if matches!(status.as_str(), "failed" | "cancelled") => {
+                    let cause = error_message.or((status == "cancelled").then_some(status)).unwrap_or_default();
                     let cause =
                         projector::shorten(cause.lines().next().unwrap_or("it gave no cause"), MAX_REASON_CHARS);
                     let reason = format!("the server took a document, and then failed to process it: {cause}");

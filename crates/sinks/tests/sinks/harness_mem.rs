@@ -59,3 +59,13 @@ fn an_event_that_a_healthy_daemon_keeps_failing_is_set_aside() {
         assert_eq!(sandbox.sink().set_aside, 1);
     }
 }
+
+#[test]
+fn an_event_waits_while_the_daemons_capture_is_off() {
+    let server = Server::start();
+    let sandbox = server.sandbox("harness-mem", "");
+    sandbox.say("a", "one", Value::Null);
+    server.answer(|_| Some(Reply::json(200, json!({"ok": true, "meta": {"capture_enabled": false}}))));
+    assert!(sandbox.try_sync().error.unwrap().contains("capture is turned off"));
+    assert_eq!(sandbox.sink().waiting_events, 1);
+}

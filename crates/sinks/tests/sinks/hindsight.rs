@@ -189,3 +189,14 @@ fn a_template_that_names_nothing_is_refused_before_any_request() {
     let status = status.last_error.filter(|_| status.last_error_at.is_none()).unwrap();
     assert!(status.contains("`{sesion_id}` cannot use {sesion_id}; it can use {session_id},"), "{status}");
 }
+
+#[test]
+fn a_cancelled_operation_is_not_a_delivery() {
+    let server = Server::start();
+    let sandbox = server.sandbox("hindsight", "");
+    play(&sandbox, 1..=1);
+    sandbox.sync();
+    let mut once = Some(Reply::json(200, json!({"status": "cancelled"})));
+    server.answer(move |_| once.take());
+    assert!(sandbox.try_sync().set_aside[0].ends_with("cancelled"));
+}
