@@ -20,7 +20,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod backups;
 mod command;
 mod disk;
 mod error;
@@ -30,6 +29,7 @@ mod host;
 mod installation;
 mod plan;
 mod plugin;
+mod receipts;
 mod settings;
 mod test_call;
 
@@ -39,4 +39,5 @@ pub use headless::{Headless, Invocation, Question};
 pub use host::{Host, Scope, stable_program};
 pub use installation::{Installation, Problem};
 pub use plan::Plan;
+pub use receipts::delete_copies;
 pub use test_call::TestCall;

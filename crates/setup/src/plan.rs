@@ -5,7 +5,7 @@ use std::fs;
 use camino::{Utf8Path, Utf8PathBuf};
 use similar::TextDiff;
 
-use crate::backups::Backups;
+use crate::receipts::{Receipts, delete_copies};
 use crate::{Error, disk};
 
 /// What an install or a removal would change, and what it leaves to the user.
@@ -59,13 +59,14 @@ impl Plan {
         &self.next_steps
     }
 
-    /// Makes the changes, each file in one step, after keeping a private copy of it in `backups`.
+    /// Makes the changes, each file in one step.
     ///
-    /// If nothing else changed since the install, a removal restores the original from `backups`. That differs from the
+    /// If nothing else changed since the install, a removal restores the original from its receipt. That differs from the
     /// [`diff`](Self::diff) only where the original had an empty list of hooks or servers, or was empty itself.
-    pub fn apply(&self, backups: &Utf8Path) -> Result<(), Error> {
+    pub fn apply(&self, receipts: &Utf8Path) -> Result<(), Error> {
         self.changes.iter().try_for_each(Change::check_unchanged)?;
-        self.changes.iter().try_for_each(|change| change.apply(&Backups(backups)))
+        delete_copies(receipts)?;
+        self.changes.iter().try_for_each(|change| change.apply(&Receipts(receipts)))
     }
 }
 
@@ -85,16 +86,13 @@ impl Change {
         if is_same { Ok(()) } else { Err(Error::Changed(self.file.clone())) }
     }
 
-    fn apply(&self, backups: &Backups) -> Result<(), Error> {
+    fn apply(&self, receipts: &Receipts) -> Result<(), Error> {
         let file = &self.file;
-        if let Some(before) = &self.before {
-            backups.keep(file, before)?;
-        }
         if let Kind::FirstInstall { rest, new_folders } = &self.kind {
-            backups.mark_original(file, self.before.as_deref(), *new_folders, rest)?;
+            receipts.mark_original(file, self.before.as_deref(), *new_folders, rest)?;
         }
         let original = match &self.kind {
-            Kind::Removal { rest } => backups.original(file, rest),
+            Kind::Removal { rest } => receipts.original(file, rest),
             Kind::FirstInstall { .. } | Kind::Update => None,
         };
         // Check again just before writing, since a running harness writes its files often.

@@ -22,6 +22,7 @@ pub fn update(home: &Home, machine: &Machine, program: &Utf8Path, what: &Setup) 
     if !what.dry_run && home.store().exists() {
         // The log has had one format so far. A flush remakes the notes and the index if another version wrote them.
         flush::each_scope(&store, |scope| flush::now(scope, &[]))?;
+        setup::delete_copies(&store.paths().backups())?;
     }
     let program = setup::stable_program(host, program);
     let refresh = |harness: &'static Harness| {
@@ -54,12 +55,12 @@ pub fn uninstall(home: &Home, machine: &Machine, what: &Setup) -> Result<Vec<Wir
     Ok(wired)
 }
 
-/// Deletes the copies of harness settings, unless a harness still has hooks and so may need its original back. Returns
+/// Deletes the receipts of installs, unless a harness still has hooks and so may need its original back. Returns
 /// the titles of those that do.
 ///
 /// # Errors
 ///
-/// If the copies cannot be deleted.
+/// If the receipts cannot be deleted.
 pub fn purge_backups(home: &Home, machine: &Machine) -> Result<Vec<&'static str>, Error> {
     let is_installed = |harness: &&Harness| !installations::of(harness, home, &machine.host).is_empty();
     let wired = Vec::from_iter(setup::harnesses().iter().filter(is_installed).map(Harness::title));

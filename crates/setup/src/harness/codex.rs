@@ -8,7 +8,7 @@ use toml_edit::{DocumentMut, Item};
 
 use super::hooks::{Hooks, ScopeSettings};
 use super::{Harness, Integration, switch};
-use crate::backups::sha256;
+use crate::receipts::sha256;
 use crate::settings::{Hook, Settings, json};
 use crate::{Error, Host, Problem, Scope};
 

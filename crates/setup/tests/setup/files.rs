@@ -55,12 +55,18 @@ fn a_file_and_folder_that_the_install_made_go_away() {
 }
 
 #[test]
-fn the_backup_is_private() {
-    let home = Home::with("claude", CLAUDE, "{ }");
+fn no_copy_of_the_settings_is_kept_and_old_ones_go() {
+    let home = Home::with("claude", CLAUDE, r#"{"hooks": {}, "env": {"KEY": "nightjar"}}"#);
+    home.write("backups/0123456789ab.settings.json", "nightjar");
     home.install(PROGRAM);
-    let mut kept = home.backups().read_dir_utf8().unwrap().map(|entry| entry.unwrap().into_path());
-    let copy = kept.find(|path| path.as_str().ends_with("settings.json")).unwrap();
-    assert_eq!((home.read(copy.as_str()).as_str(), mode(&copy), mode(&home.backups())), ("{ }", 0o600, 0o700));
+    assert_ne!(home.backups().read_dir().unwrap().count(), 0);
+    for path in home.backups().read_dir_utf8().unwrap().map(|entry| entry.unwrap().into_path()) {
+        let receipt: serde_json::Value = serde_json::from_str(&home.read(path.as_str())).unwrap();
+        let edits: Option<Vec<(serde_json::Value, Vec<u8>)>> =
+            serde_json::from_value(receipt["edits"].clone()).unwrap();
+        let bytes: usize = edits.iter().flatten().map(|(_, bytes)| bytes.len()).sum();
+        assert!(bytes <= r#""hooks": {}, "#.len() && mode(&path) == 0o600, "{receipt}");
+    }
 }
 
 #[test]

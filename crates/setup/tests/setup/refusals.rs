@@ -51,7 +51,7 @@ fn a_file_that_changed_after_planning_is_not_overwritten() {
 }
 
 #[test]
-fn nothing_is_written_without_a_backup() {
+fn nothing_is_written_without_a_receipt() {
     let home = Home::with("claude", CLAUDE, "{}");
     let plan = home.harness.install(&home.host, &Scope::User, PROGRAM.into()).unwrap();
     assert!(matches!(plan.apply(&home.write("backups", "a file")), Err(Error::Io { .. })));
