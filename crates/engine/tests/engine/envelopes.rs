@@ -131,3 +131,22 @@ fn what_is_spooled_while_capture_is_off_never_comes_in() {
     spool();
     assert_eq!(sandbox.facts("run-1").prompts, ["zebrafish"]);
 }
+
+#[test]
+fn a_killed_producers_temporary_file_is_deleted() {
+    let sandbox = Sandbox::new();
+    let path = sandbox.write("store/inbox/spool/.half.tmp", prompt("zebrafish").to_string());
+    let unredacted = sandbox.find_stored("zebrafish");
+    std::fs::File::options().write(true).open(path).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    sandbox.flush();
+    unredacted.assert_gone();
+}
+
+#[test]
+fn changing_a_setting_drops_no_spooled_event() {
+    let sandbox = Sandbox::new();
+    sandbox.write("store/inbox/spool/a.json", prompt("zebrafish").to_string());
+    sandbox.let_file_times_move();
+    engine::ConfigFile::of(&sandbox.locations()).set("recall.budget", "900").unwrap();
+    assert_eq!(sandbox.events().len(), 1);
+}

@@ -7,7 +7,8 @@ use toml_edit::{DocumentMut, Item, TableLike, Value};
 
 use self::keys::Setting;
 use super::settings;
-use crate::store::{BadRequest, Error};
+use crate::ingest::drain_spools;
+use crate::store::{BadRequest, Error, Store};
 
 /// The user's `config.toml`. Keys are dotted, as in `recall.budget` or `projects."~/clients".level`.
 ///
@@ -64,7 +65,7 @@ impl ConfigFile {
         let schema = Config::schema();
         let setting = Setting::named(&schema, key)?;
         let value = setting.parse(value)?;
-        settings::try_edit(self.home.config_file(), |config| {
+        self.edit(|config| {
             let mut path = setting.path_in(config);
             let key = path.pop().unwrap_or_default();
             let table = table_at(config, &path)
@@ -81,7 +82,7 @@ impl ConfigFile {
     /// If it is neither a setting nor in the file, or a valid config would no longer be.
     pub fn unset(&self, key: &str) -> Result<(), Error> {
         let schema = Config::schema();
-        settings::try_edit(self.home.config_file(), |config| {
+        self.edit(|config| {
             let was_valid = self.check(config).is_ok();
             let mut path = keys::split(key)?;
             if lookup(config, &path).is_none() {
@@ -92,6 +93,18 @@ impl ConfigFile {
             }
             if was_valid { self.check(config) } else { Ok(()) }
         })
+    }
+
+    /// The spool is taken in before and after, since only the file's time tells whether its events came with capture on.
+    fn edit(&self, change: impl FnOnce(&mut DocumentMut) -> Result<(), Error>) -> Result<(), Error> {
+        // A broken config or store must not keep the config from being fixed. Its files wait for the next flush.
+        let drain = || {
+            let drained =
+                Capture::open(self.home.clone()).map_err(Error::from).and_then(|it| drain_spools(&Store::new(it)));
+            drained.unwrap_or_else(|error| log::debug!("spool: not taken in, because {error}"));
+        };
+        drain();
+        settings::try_edit(self.home.config_file(), change).inspect(|()| drain())
     }
 
     fn check(&self, config: &DocumentMut) -> Result<(), Error> {

@@ -1,7 +1,7 @@
 //! The folder into which any program can drop envelopes.
 
 use std::fs::{self, Metadata};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use capture::Gate;
@@ -14,6 +14,7 @@ use super::split::Splitter;
 use crate::store::{Error, Store};
 
 const FILES_A_SYNC: usize = 1000;
+const ABANDONED_AFTER: Duration = Duration::from_secs(60 * 60);
 
 pub(crate) fn create_spool(store: &Store) -> Result<(), Error> {
     Ok(files::create_folder(&store.paths().spool(), Durability::Synced)?)
@@ -44,6 +45,7 @@ fn drain_spool(store: &Store) -> Result<(), Error> {
     if store.capture().gate() == Gate::Disabled {
         return Ok(());
     }
+    remove_abandoned(store)?;
     if !spooled_files(store)?.is_empty() {
         let path = store.paths().spool_lock();
         let one_reader = files::touch(&path)?;
@@ -55,6 +57,18 @@ fn drain_spool(store: &Store) -> Result<(), Error> {
         (true, false) => drop(files::touch(&marker)?),
         (false, true) => files::remove(&marker)?,
         _ => {}
+    }
+    Ok(())
+}
+
+/// Deletes the unredacted temporary files of producers that were killed before renaming them.
+fn remove_abandoned(store: &Store) -> Result<(), Error> {
+    let folder = store.paths().spool();
+    for entry in folder.read_dir_utf8().if_present("list", &folder)?.into_iter().flatten().flatten() {
+        let age = || files::modified(entry.path()).and_then(|written| written.elapsed().ok());
+        if entry.file_name().starts_with('.') && entry.path().is_file() && age() > Some(ABANDONED_AFTER) {
+            files::remove(entry.path())?;
+        }
     }
     Ok(())
 }
