@@ -12,6 +12,13 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     logging::start();
+    // Past `ulimit -f`, a write then fails as on a full disk, rather than killing the process.
+    #[cfg(unix)]
+    #[allow(unsafe_code)]
+    // SAFETY: ignoring a signal installs no handler.
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+    }
     // Before clap, whose exit status 2 on a usage error would block the agent.
     let args: Vec<_> = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
     match args.as_slice() {

@@ -143,3 +143,15 @@ fn a_log_that_stays_locked_is_given_up_on() {
     drop(held);
     assert!(causes(&sandbox)[0].contains("the store did not answer in time"));
 }
+
+#[test]
+#[cfg(unix)]
+fn a_limit_on_file_size_does_not_kill_the_hook() {
+    let (sandbox, session) = (Sandbox::new(), Claude::new("s"));
+    sandbox.hook(&session.prompt(1, &"Feed the quokka. ".repeat(600)));
+    let mut limited = sandbox.program("sh");
+    limited.args(["-c", "ulimit -f 4; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_hooktrail")]).args(HOOK);
+    limited.env("HOOKTRAIL_HOME", &sandbox.store);
+    assert_eq!(feed(&mut limited, session.prompt(2, "Again").to_string().as_bytes()).status.code(), Some(0));
+    assert_eq!(causes(&sandbox).len(), 1);
+}
