@@ -33,7 +33,7 @@ pub(crate) fn capture() -> Result<Capture, capture::Error> {
 }
 
 pub(crate) fn engine() -> Result<Engine, Failure> {
-    Ok(Engine::new(capture()?).with_progress(crate::progress::warn_if_behind))
+    Ok(Engine::new(capture()?).in_folder(folder()).with_progress(crate::progress::warn_if_behind))
 }
 
 /// The scope that `--scope` names, or else every scope.

@@ -55,6 +55,13 @@ impl Engine {
         self
     }
 
+    /// Has `last` mean the last session or candidate of this folder's project, if the folder is in one.
+    #[must_use]
+    pub fn in_folder(mut self, folder: impl Into<Utf8PathBuf>) -> Self {
+        self.store.folder = Some(folder.into());
+        self
+    }
+
     /// An engine like this one for each scope that has a store, and for this one's own.
     ///
     /// # Errors
@@ -175,7 +182,7 @@ impl Engine {
     ///
     /// As for [`find_session`](Self::find_session).
     pub fn note(&self, name: &str) -> Result<String, Error> {
-        let entry = self.read(|snapshot| query::find_entry(&snapshot.index, name))?;
+        let entry = self.read(|snapshot| query::find_entry(snapshot, name))?;
         let path = self.vault_folder().join(entry.note());
         if files::is_lost(&path) {
             self.store.inbox().mark_pending(&entry.log)?;

@@ -122,7 +122,7 @@ fn select_logs(snapshot: &Snapshot, selection: &Selection) -> Result<Vec<(LogId,
     if let Some(name) = &selection.session {
         logs.retain(|log| log.is_session(name));
         if logs.is_empty() {
-            logs.push(find_entry(&snapshot.index, name)?.log);
+            logs.push(find_entry(snapshot, name)?.log);
         }
     }
     let project = project_filter(snapshot, selection.project.as_deref())?;

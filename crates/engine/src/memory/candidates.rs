@@ -8,7 +8,7 @@ use recall::Group;
 use serde::Serialize;
 
 use crate::query::MATCHES_NAMED;
-use crate::store::{Article, Error, Snapshot, Store, project_filter, project_names};
+use crate::store::{Article, Error, Snapshot, Store, current_project, project_filter, project_names};
 
 /// Of how many of its latest repeats a candidate quotes the main evidence.
 const REPEATS_QUOTED: usize = 4;
@@ -94,7 +94,8 @@ fn namer(snapshot: &Snapshot) -> Result<impl FnMut(&Place) -> String + use<>, Er
 
 /// The candidate that `name` stands for: its id or the start of it, or `last` for the open one seen last.
 pub(super) fn find_group(snapshot: &Snapshot, name: &str) -> Result<Group, Error> {
-    let mut groups = candidate_groups(snapshot, None)?;
+    let project = if name == "last" { current_project(snapshot)? } else { None };
+    let mut groups = candidate_groups(snapshot, project.as_deref())?;
     if name == "last" {
         groups.retain(|group| group.decision.is_none());
         groups = Vec::from_iter(groups.into_iter().rev().max_by_key(last_seen));

@@ -6,11 +6,11 @@ use camino::Utf8PathBuf;
 use envelope::{Envelope, StartedBy, Timestamp};
 use inbox::LogId;
 use projector::Session;
-use recall::{Entry, Index};
+use recall::Entry;
 use serde::Serialize;
 
 use super::facts::Facts;
-use crate::store::{Error, Snapshot, Store, project_filter, pruned_through, read_log, sessions_in};
+use crate::store::{Error, Snapshot, Store, current_project, project_filter, pruned_through, read_log, sessions_in};
 
 pub(crate) const MATCHES_NAMED: usize = 5;
 
@@ -44,7 +44,7 @@ pub(crate) fn sessions(snapshot: &Snapshot, project: Option<&str>) -> Result<Vec
 }
 
 pub(crate) fn find_session(snapshot: &Snapshot, name: &str) -> Result<SessionInfo, Error> {
-    Ok(session_describer(snapshot)?(&find_entry(&snapshot.index, name)?))
+    Ok(session_describer(snapshot)?(&find_entry(snapshot, name)?))
 }
 
 pub(crate) fn facts(snapshot: &Snapshot, name: &str) -> Result<Facts, Error> {
@@ -53,7 +53,7 @@ pub(crate) fn facts(snapshot: &Snapshot, name: &str) -> Result<Facts, Error> {
 }
 
 pub(super) fn load_session(snapshot: &Snapshot, name: &str) -> Result<(Entry, Session), Error> {
-    let entry = find_entry(&snapshot.index, name)?;
+    let entry = find_entry(snapshot, name)?;
     let session = sessions_in(snapshot, [&entry.log].into_iter())?.remove(&entry.log);
     Ok((entry, session.ok_or_else(|| Error::not_found("log", name, "run `hooktrail flush --rebuild`"))?))
 }
@@ -74,8 +74,10 @@ pub(crate) fn session_describer(store: &Store) -> Result<impl Fn(&Entry) -> Sess
     })
 }
 
-pub(crate) fn find_entry(index: &Index, name: &str) -> Result<Entry, Error> {
-    let mut matches = if name == "last" { index.latest(None, 1)? } else { index.matching(name)? };
+pub(crate) fn find_entry(snapshot: &Snapshot, name: &str) -> Result<Entry, Error> {
+    let project = if name == "last" { current_project(snapshot)? } else { None };
+    let index = &snapshot.index;
+    let mut matches = if name == "last" { index.latest(project.as_deref(), 1)? } else { index.matching(name)? };
     matches.retain(|_| !name.is_empty());
     if matches.iter().any(|entry| entry.digest.id == name) {
         matches.retain(|entry| entry.digest.id == name);
@@ -88,6 +90,7 @@ pub(crate) fn find_entry(index: &Index, name: &str) -> Result<Entry, Error> {
         });
     }
     let hint = match name {
+        "last" if project.is_some() => "this project has none, and `hooktrail sessions` lists the others'",
         "last" => "none is stored yet: `hooktrail install` captures new ones, and `hooktrail import` reads old ones",
         _ => "`hooktrail sessions` lists them",
     };
@@ -100,7 +103,7 @@ pub(crate) fn logs_named(snapshot: &Snapshot, session: Option<&str>) -> Result<V
     let Some(name) = session else { return Ok(all.collect()) };
     // A session in which nothing happened has events, but is not listed.
     let exact: Vec<_> = all.filter(|log| log.is_session(name)).collect();
-    if exact.is_empty() { Ok(vec![find_entry(&snapshot.index, name)?.log]) } else { Ok(exact) }
+    if exact.is_empty() { Ok(vec![find_entry(snapshot, name)?.log]) } else { Ok(exact) }
 }
 
 /// Calls `each` with the latest revision of every event in a log.

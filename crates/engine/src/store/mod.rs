@@ -48,7 +48,7 @@ pub(crate) use self::logs::{has_private_event, has_rule, past_damage, project_fa
 pub use self::machine::Machine;
 pub(crate) use self::parallel::locked;
 pub use self::progress::{Flushed, Progress};
-pub(crate) use self::projects::{project_filter, project_named, projects_of, real_path};
+pub(crate) use self::projects::{current_project, project_filter, project_named, projects_of, real_path};
 pub(crate) use self::pruned::{PrunedLog, drop_pruned_events, pruned_through, read_pruned, save_pruned, with_pruned};
 pub(crate) use self::rules::{read_log, read_log_and_cache, redacted};
 pub(crate) use self::snapshot::Snapshot;
@@ -57,6 +57,8 @@ pub(crate) use self::snapshot::Snapshot;
 pub(crate) struct Store {
     capture: Capture,
     pub custom_adapters: Vec<Arc<dyn Adapter>>,
+    /// Where the caller works, which decides what `last` means.
+    pub folder: Option<Utf8PathBuf>,
     pub on_progress: Arc<dyn Fn(Progress) + Send + Sync>,
     /// Compiled at first use, which most hooks never reach. Every scope has the same.
     rules: Arc<OnceLock<Result<Redactor, String>>>,
@@ -64,7 +66,13 @@ pub(crate) struct Store {
 
 impl Store {
     pub(crate) fn new(capture: Capture) -> Self {
-        Self { capture, rules: Arc::default(), custom_adapters: Vec::new(), on_progress: Arc::new(|_| {}) }
+        Self {
+            capture,
+            folder: None,
+            rules: Arc::default(),
+            custom_adapters: Vec::new(),
+            on_progress: Arc::new(|_| {}),
+        }
     }
 
     /// This store, and that of every other scope that has one.

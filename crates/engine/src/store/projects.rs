@@ -1,7 +1,7 @@
 //! Finds a project by its name or folder.
 
 use camino::Utf8Path;
-use capture::internal::{SinkSettings, place_of};
+use capture::internal::{Checkout, SinkSettings, place_of};
 
 use super::aliases::{project_names, renamed};
 use super::error::Error;
@@ -34,6 +34,13 @@ pub(crate) fn project_named(snapshot: &Snapshot, given: &str) -> Result<String, 
 /// The same for a filter that may be absent.
 pub(crate) fn project_filter(snapshot: &Snapshot, given: Option<&str>) -> Result<Option<String>, Error> {
     given.map(|given| project_named(snapshot, given)).transpose()
+}
+
+/// The caller's project, unless their folder is in no repository and has had no session.
+pub(crate) fn current_project(snapshot: &Snapshot) -> Result<Option<String>, Error> {
+    let Some(folder) = snapshot.folder.as_deref().filter(|folder| folder.is_absolute()) else { return Ok(None) };
+    let name = project_named(snapshot, folder.as_str())?;
+    Ok((Checkout::around(folder).is_some() || snapshot.index.projects()?.contains_key(&name)).then_some(name))
 }
 
 /// A project that has no session yet matches nothing.

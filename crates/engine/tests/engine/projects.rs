@@ -71,3 +71,22 @@ fn plain_folders_with_one_name_stay_apart_and_survive_git_init() {
     let names = projects(&sandbox, &folders, &[2]);
     assert!(names[0] == "blog" && names[1] != "blog" && names[1] == names[2], "{names:?}");
 }
+
+#[test]
+fn last_stays_in_the_callers_project() {
+    let sandbox = Sandbox::new();
+    let [shop, blog, empty] = ["shop", "blog", "empty"].map(|name| sandbox.repository(name));
+    for (id, folder, rule) in [("a", &shop, "indent with tabs"), ("b", &blog, "deploy on Mondays")] {
+        sandbox.hook(&Claude::in_folder(id, folder).prompt(1, &format!("From now on always {rule}")));
+    }
+    let engine = |folder| sandbox.engine().in_folder(folder);
+    assert_eq!(engine(&shop).find_session("last").unwrap().id, "a");
+    assert_eq!(engine(&sandbox.home).find_session("last").unwrap().id, "b");
+    assert!(engine(&shop).reject("last", &engine::Rejection::default()).unwrap().text.contains("tabs"));
+
+    let last = testkit::session_named("last");
+    assert!(engine(&empty).across_scopes(false).plan_forgetting(&last).is_err());
+    let scopes = engine(&shop).across_scopes(false);
+    scopes.forget(&scopes.plan_forgetting(&last).unwrap()).unwrap();
+    assert_eq!(Vec::from_iter(sandbox.sessions().into_iter().map(|session| session.id)), ["b"]);
+}
