@@ -45,6 +45,8 @@ struct Announced {
     epoch: String,
     /// The offset in the list of removals.
     removals: u64,
+    /// Set when no note was found, so that what was sent before is unknown, until the removals have been announced.
+    is_unsure: bool,
     zone: Option<Claim>,
     /// Digests of the projects' names.
     names: BTreeSet<Key>,
@@ -72,7 +74,8 @@ impl<'a> Replicator<'a> {
         let epoch = self.link()?.epoch()?;
         if epoch != self.announced.epoch {
             self.outbox.start_over()?;
-            self.announced = Announced { epoch, ..Announced::default() };
+            let is_unsure = self.announced.epoch.is_empty();
+            self.announced = Announced { epoch, is_unsure, ..Announced::default() };
             self.outbox.save_note(NOTE, &self.announced)?;
         }
         Ok(())
@@ -81,18 +84,20 @@ impl<'a> Replicator<'a> {
     /// Takes back what has been removed here, and passes on the removals that the delivery loop knows nothing of.
     fn announce_removals(&mut self) -> Result<(), Failure> {
         let (store, from) = (self.store, self.announced.removals);
-        if store.inbox().removals(from)?.1 == from {
+        if store.inbox().removals(from)?.1 == from && !self.announced.is_unsure {
             return Ok(());
         }
         // A removal is listed before it is carried out.
         let (removals, end) = flush::exclusively(store, |lock| Ok(lock.inbox().removals(from)?))?;
         self.link()?.retract(&removals)?;
         self.announced.names.clear();
-        let mut notices = Vec::new();
+        let (mut notices, is_unsure) = (Vec::new(), self.announced.is_unsure);
         for removal in removals {
             match removal {
-                Removal::Forgotten { log } if self.has_pulled(&log)? => notices.push(Notice::Forgotten(log)),
-                Removal::Dropped { log, keys } if self.has_pulled(&log)? || self.outbox.has_sent(&log) => {
+                Removal::Forgotten { log } if is_unsure || self.has_pulled(&log)? => {
+                    notices.push(Notice::Forgotten(log))
+                }
+                Removal::Dropped { log, keys } if is_unsure || self.has_pulled(&log)? || self.outbox.has_sent(&log) => {
                     let notice = |keys: &[Key]| Notice::Dropped { log: log.clone(), keys: keys.to_vec() };
                     notices.extend(keys.chunks(KEYS_A_NOTICE).map(notice));
                 }
@@ -101,7 +106,7 @@ impl<'a> Replicator<'a> {
             }
         }
         self.link()?.send(None, &Vec::from_iter(notices.into_iter().map(Record::Notice)))?;
-        self.announced.removals = end;
+        (self.announced.removals, self.announced.is_unsure) = (end, false);
         Ok(self.outbox.save_note(NOTE, &self.announced)?)
     }
 
