@@ -196,6 +196,19 @@ pub fn modified(path: &Utf8Path) -> Option<SystemTime> {
     path.metadata().and_then(|metadata| metadata.modified()).ok()
 }
 
+/// When a file was last written, moved or copied in. Unlike [`modified`], `cp -a` cannot backdate it.
+pub fn changed(metadata: &fs::Metadata) -> Option<SystemTime> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+
+        let since = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+        SystemTime::UNIX_EPOCH.checked_add(since)
+    }
+    #[cfg(not(unix))]
+    metadata.modified().ok().max(metadata.created().ok())
+}
+
 /// How long ago a file was last written. A time in the future, after the clock jumped back, counts by its distance.
 pub fn age(path: &Utf8Path) -> Option<Duration> {
     modified(path).map(|time| time.elapsed().unwrap_or_else(|ahead| ahead.duration()))

@@ -158,7 +158,7 @@ impl Inbox {
         let archives =
             |folder: &Utf8Path| Some(self.paths().archives().join(folder.strip_prefix(self.paths().logs()).ok()?));
         let both = foreign.flat_map(|(_, folder)| archives(folder).into_iter().chain([folder.clone()]));
-        Ok(both.filter_map(|folder| files::modified(&folder)).max())
+        Ok(both.filter_map(|folder| files::changed(&folder.metadata().ok()?)).max())
     }
 
     /// Calls `each` with every envelope of a session, in the order written, repeats included.

@@ -300,3 +300,27 @@ fn one_repository_at_two_paths_is_one_project_under_one_name() {
     sync(&[&desk, &laptop]);
     assert_eq!(files(&folder), settled);
 }
+
+#[test]
+fn a_forget_travels_though_the_state_folder_was_deleted() {
+    let ([desk, laptop], _) = machines();
+    say(&desk, "first", &["Ship nightjar"]);
+    sync(&[&desk, &laptop]);
+    let nightjar = laptop.find_stored("nightjar");
+    fs::remove_dir_all(desk.store.join("state")).unwrap();
+    desk.forget("first");
+    sync(&[&desk, &laptop]);
+    nightjar.assert_gone();
+}
+
+#[test]
+#[cfg(unix)]
+fn a_log_folder_that_is_copied_in_with_its_old_times_gets_notes() {
+    let (desk, laptop) = (Sandbox::new(), Sandbox::new());
+    say(&laptop, "on-the-train", &["Round the totals"]);
+    laptop.let_file_times_move();
+    say(&desk, "first", &["Fix the totals"]);
+    let mut copy = desk.program("cp");
+    testkit::succeed(copy.arg("-a").arg(laptop.store.join("inbox/log/.")).arg(desk.store.join("inbox/log")), b"");
+    assert_eq!(desk.sessions().len(), 2);
+}

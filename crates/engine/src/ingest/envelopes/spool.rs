@@ -1,6 +1,6 @@
 //! The folder into which any program can drop envelopes.
 
-use std::fs::{self, Metadata};
+use std::fs;
 use std::time::{Duration, SystemTime};
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -133,7 +133,8 @@ impl Spooled {
         let metadata = path.symlink_metadata().if_present("read", path)?.filter(|metadata| !metadata.is_dir());
         let Some(metadata) = metadata else { return Ok(None) };
         let written = timestamp(metadata.modified().at("read", path)?);
-        let arrived = renamed(&metadata).unwrap_or(written);
+        // It may have been written long before it was moved into the spool.
+        let arrived = files::changed(&metadata).map_or(written, timestamp);
         Ok(Some(Self { path: path.to_owned(), is_plain: metadata.is_file(), len: metadata.len(), written, arrived }))
     }
 
@@ -166,17 +167,4 @@ impl Spooled {
 
 pub(crate) fn timestamp(time: SystemTime) -> Timestamp {
     Timestamp::try_from(time).unwrap_or_default()
-}
-
-/// A file may have been written long before it was moved into the spool.
-#[cfg(unix)]
-fn renamed(metadata: &Metadata) -> Option<Timestamp> {
-    use std::os::unix::fs::MetadataExt;
-
-    Timestamp::new(metadata.ctime(), metadata.ctime_nsec().try_into().ok()?).ok()
-}
-
-#[cfg(not(unix))]
-fn renamed(_: &Metadata) -> Option<Timestamp> {
-    None
 }
