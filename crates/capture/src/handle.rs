@@ -11,7 +11,7 @@ use inbox::Inbox;
 use redact::Redactor;
 
 use crate::Error;
-use crate::config::{Config, Home, MAX_CONFIG_BYTES, read_toml};
+use crate::config::{Config, Home, read_config};
 use crate::intake::{Clock, IngestMode, Receipt, Refusal, Watch};
 use crate::policy::{Gate, Store, UserPolicy};
 
@@ -63,7 +63,7 @@ impl Capture {
     ///
     /// If the config cannot be used, or a later version wrote the store.
     pub fn open(home: Home) -> Result<Self, Error> {
-        let config = read_toml::<Config>(home.config_file(), MAX_CONFIG_BYTES)?;
+        let config = read_config(home.config_file())?;
         let gate = config.as_ref().map_or(Gate::NoConfig, |c| if c.capture_events { Gate::Open } else { Gate::Closed });
         Self::new(&home, config.unwrap_or_default(), gate)
     }
@@ -134,24 +134,20 @@ impl Capture {
     ///
     /// If the adapter cannot read the payload or the disk refuses.
     pub fn record_hook(&self, adapter: &dyn Adapter, event: &str, payload: &[u8]) -> Result<Hooked, Error> {
-        let hook = adapter.hook(event, &adapters::repair_json(payload), self.detail())?;
+        let mut hook = adapter.hook(event, &adapters::repair_json(payload), self.detail())?;
         let mut intake = self.intake();
         let route = intake.route(&hook.source, &hook.session, hook.cwd.as_deref())?;
         let store = (!route.is_excluded()).then(|| route.store.clone());
         if hook.drafts.is_empty() {
             intake.note_hook(&hook.source, &hook.session, hook.cwd.as_deref())?;
         }
-        let mut receipt = intake.ingest(IngestMode::Live, hook.drafts)?;
+        let mut receipt = intake.ingest(IngestMode::Live, std::mem::take(&mut hook.drafts))?;
         if let Some(refusal) = receipt.refused.pop() {
             return Err(refusal.error.into());
         }
-        // The watch holds the path as it is, so one with a secret in it is not followed.
-        let clean = |path: &&Utf8PathBuf| self.user.redactor.text(path.as_str()) == path.as_str();
         // A withheld session is watched too: reading it is what keeps a fork's copies of its records out.
-        if let Some(store) = &store {
-            for transcript in hook.transcripts.iter().filter(|_| self.user.gate != Gate::NoConfig).filter(clean) {
-                Watch::new(&hook.source, transcript).add(&store.inbox)?;
-            }
+        if let Some(store) = store.as_ref().filter(|_| self.user.gate != Gate::NoConfig) {
+            self.watch(&hook, &store.inbox)?;
         }
         let adapters::Hook { source, session, cwd, transcripts, moment, .. } = hook;
         Ok(Hooked {
@@ -163,6 +159,12 @@ impl Capture {
             receipt,
             scope: store.map(|store| store.name().to_owned()),
         })
+    }
+
+    pub(crate) fn watch(&self, hook: &adapters::Hook, inbox: &Inbox) -> Result<(), Error> {
+        // The watch holds the path as it is, so one with a secret in it is not followed.
+        let mut clean = hook.transcripts.iter().filter(|path| self.user.redactor.text(path.as_str()) == path.as_str());
+        Ok(clean.try_for_each(|transcript| Watch::new(&hook.source, transcript).add(inbox))?)
     }
 
     /// Whether hooks and producers may capture.

@@ -6,14 +6,15 @@ use envelope::{Draft, Envelope};
 use inbox::{Control, LogId, Rule};
 use redact::Level;
 
-use crate::config::parse_toml;
 pub use crate::config::sinks::{
     Audience, FolderSettings, HarnessMemSettings, HindsightSettings, NatsSettings, RetainMode, Role, SinkKind,
     SinkSettings,
 };
 pub use crate::config::{MAX_CONFIG_BYTES, nearest};
+use crate::config::{parse_toml, says_capture_on};
 pub use crate::intake::{IngestMode, Intake, Watch};
 pub use crate::policy::{CapturePolicy, Exclusion, PulledPolicy, Route, SessionPolicy};
+use crate::policy::{Controls, environment};
 pub use crate::project::{Alias, Checkout, Projects, folder_name, place_of};
 use crate::{Capture, Config, Error, Gate, Home};
 
@@ -24,10 +25,29 @@ impl Capture {
         Self::new(home, parse_toml(home.config_file(), text)?, Gate::Closed).map(drop)
     }
 
-    /// Records that a hook ran while the config could not be used, and nothing else.
-    pub fn note_hook_while_off(home: &Home, adapter: &dyn Adapter, event: &str, payload: &[u8]) -> Result<(), Error> {
+    /// Stores no event of a hook that ran while the config could not be used. If capture was meant to be on, the
+    /// transcript is read once the config is fixed, and otherwise never.
+    pub fn hold_back_hook(
+        home: &Home,
+        environment: Vec<(String, String)>,
+        adapter: &dyn Adapter,
+        event: &str,
+        payload: &[u8],
+    ) -> Result<(), Error> {
         let hook = adapter.hook(event, &adapters::repair_json(payload), Detail::Summary)?;
-        Self::new(home, Config::default(), Gate::Closed)?.intake().note_hook(&hook.source, &hook.session, None)
+        let gate = if says_capture_on(home.config_file()) { Gate::Open } else { Gate::Closed };
+        let capture = Self::new(home, Config::default(), gate)?.with_environment(environment);
+        if capture.gate() != Gate::Open {
+            return capture.intake().note_hook(&hook.source, &hook.session, None);
+        }
+        let controls = Controls::load(&capture.store, capture.user.log_id(&hook.source, &hook.session))?;
+        controls.note_variables(environment::undetectable(&capture.user.secret_variables), capture.now())?;
+        capture.watch(&hook, capture.inbox())
+    }
+
+    /// Whether a session's hooks knew a secret that this process does not.
+    pub fn lacks_secrets_of(&self, id: LogId) -> Result<bool, Error> {
+        Ok(Controls::load(&self.store, id)?.knew_more_than(&self.user.secret_variables))
     }
 
     /// An intake into this user's stores.

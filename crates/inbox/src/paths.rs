@@ -34,7 +34,7 @@ impl<'a> StorePaths<'a> {
         aliases = "projects.json";
         /// Hashes of what a model has compiled, a file for each day.
         compiled = "compiled";
-        /// Copies of harness settings.
+        /// The receipts of installs.
         backups = "backups";
         /// The projects in which hooks are installed.
         installed_projects = "backups" / "projects.json";
@@ -42,6 +42,8 @@ impl<'a> StorePaths<'a> {
         scopes = "scopes";
         /// The notes, unless the config puts them elsewhere.
         vault = "vault";
+        /// Where the notes were last written, unless that is `vault`.
+        vault_location = "vault-location";
         /// Everything that was captured and cannot be rebuilt.
         inbox = "inbox";
         /// The logs, a folder for each machine.

@@ -10,7 +10,7 @@ use crate::knowledge::is_markdown;
 use crate::{Vault, trailer};
 
 /// The extension of the file that keeps the `## My notes` of an erased one.
-const MY_NOTES: &str = "my-notes.md";
+pub(crate) const MY_NOTES: &str = "my-notes.md";
 
 /// A Markdown file, generated or not.
 #[derive(Debug)]

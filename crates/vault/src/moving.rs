@@ -1,13 +1,14 @@
-//! Moves a project's folder to another name, or into another project's, without overwriting a file.
+//! Moves a project's folder, or the whole vault, without overwriting a file.
 
 use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use inbox::Error;
-use inbox::files::{self, At};
+use inbox::files::{self, At, Durability};
 
-use crate::generated::examine;
-use crate::knowledge::{INDEX, knowledge_folder};
+use crate::document::MY_NOTES;
+use crate::generated::{EDITED, examine};
+use crate::knowledge::{INDEX, KNOWLEDGE, knowledge_folder};
 use crate::{Document, Vault};
 
 /// The plan for moving one folder into another.
@@ -53,6 +54,32 @@ impl Vault {
         Ok(displaced.into_iter().map(|(_, new)| new).collect())
     }
 
+    /// Takes over the notes and memories of a vault in another folder, which may be on another disk. Other files stay,
+    /// since that folder may be the user's own. After a kill, calling it again goes on.
+    pub fn take_over(&self, old: &Self) -> Result<(), Error> {
+        let (Ok(from), to) = (old.root().canonicalize_utf8(), self.root().canonicalize_utf8().ok()) else {
+            return Ok(());
+        };
+        if to.as_ref() == Some(&from) {
+            return Ok(());
+        }
+        let is_nested = |path: &Utf8Path| to.as_ref().is_some_and(|to| to.starts_with(&from) && path.starts_with(to));
+        Self::new(from.clone()).documents(|Document { path, owner, .. }| {
+            let Ok(inside) = path.strip_prefix(&from) else { return Ok(()) };
+            let parts = Vec::from_iter(inside.iter());
+            let is_ours = match parts[..] {
+                [KNOWLEDGE, _, ..] | [_, KNOWLEDGE, _, ..] => true,
+                [_, "sessions" | "ledgers", name] if name.contains(EDITED) || name.ends_with(MY_NOTES) => true,
+                _ => owner.is_some(),
+            };
+            if is_ours && !is_nested(&path) {
+                move_file(&path, &self.root().join(inside), parts.len() - 1)
+            } else {
+                Ok(())
+            }
+        })
+    }
+
     /// Under another name, a generated index would pass for a memory. One that holds a person's words moves.
     fn drop_index(&self, project: &str) -> Result<(), Error> {
         let path = self.root().join(knowledge_folder(Some(project))).join(INDEX);
@@ -88,6 +115,22 @@ impl Steps {
         }
         Ok(())
     }
+}
+
+/// Also removes up to `folders` folders above the file, if they are left empty.
+fn move_file(old: &Utf8Path, new: &Utf8Path, folders: usize) -> Result<(), Error> {
+    let bytes = fs::read(old).at("read", old)?;
+    let there = files::read(new)?;
+    if there.as_ref() != Some(&bytes) {
+        let new = if there.is_some() { free_name(new, "old-vault") } else { new.to_owned() };
+        files::replace(&new, &bytes, Durability::Synced)?;
+        // A memory with no date of its own goes by its file's.
+        let modified = old.metadata().and_then(|it| it.modified());
+        let _ = modified.and_then(|time| fs::File::options().write(true).open(&new)?.set_modified(time));
+    }
+    files::remove(old)?;
+    let _ = old.ancestors().skip(1).take(folders).try_for_each(fs::remove_dir);
+    Ok(())
 }
 
 /// Whether both are folders, or links to folders, and neither holds the other.

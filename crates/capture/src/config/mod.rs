@@ -20,7 +20,7 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde::Deserialize;
 
-pub(crate) use self::file::{parse_toml, read_toml};
+pub(crate) use self::file::{parse_toml, read_config, says_capture_on};
 pub use self::home::Home;
 pub use self::model::{CompileSettings, ModelSettings};
 pub(crate) use self::scope::{DEFAULT_SCOPE, Scope};
@@ -67,6 +67,9 @@ pub struct Config {
     pub(crate) scopes: Vec<Scope>,
     /// Other systems and machines that events are sent to.
     pub(crate) sinks: Vec<SinkSettings>,
+    /// The first fault among the settings that were left out.
+    #[serde(skip)]
+    pub ignored: Option<String>,
 }
 
 /// The `[recall]` table.

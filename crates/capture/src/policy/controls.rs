@@ -1,6 +1,8 @@
 //! One session's control records: those that a live call leaves, and what they mean for a later read.
 
-use envelope::Timestamp;
+use std::collections::HashMap;
+
+use envelope::{Key, Timestamp};
 use inbox::{Control, Error, Inbox, LogId, Rule};
 use redact::Level;
 
@@ -38,24 +40,38 @@ impl<'a> Controls<'a> {
     }
 
     /// Records that a hook knew the values of these variables, unless that is on record already.
-    pub(crate) fn note_variables<'n>(
+    pub(crate) fn note_variables<'v>(
         &self,
-        names: impl Iterator<Item = &'n String>,
+        secrets: impl Iterator<Item = &'v (String, String)>,
         now: Timestamp,
     ) -> Result<(), Error> {
-        let new: Vec<_> = names.filter(|name| !self.variables().any(|noted| noted == *name)).cloned().collect();
-        if new.is_empty() { Ok(()) } else { self.ensure(Rule::SecretVariables(new), now) }
+        let noted = self.variables();
+        let new = secrets.map(|secret| self.label(secret)).filter(|label| !noted.values().any(|it| it == label));
+        let new = Vec::from_iter(new);
+        if new.is_empty() {
+            return Ok(());
+        }
+        self.inbox.add_control(&self.id, &Control::new(now, Rule::SecretVariables(new)))
     }
 
     /// Whether the session's hooks knew a secret that a reader with these variables does not.
     pub(crate) fn knew_more_than(&self, secrets: &[(String, String)]) -> bool {
-        self.variables().any(|noted| !secrets.iter().any(|(name, _)| name == noted))
+        // Format 1 noted the name alone.
+        let is_known = |noted: &str| secrets.iter().any(|secret| secret.0 == noted || self.label(secret) == noted);
+        !self.variables().into_values().all(is_known)
     }
 
-    fn variables(&self) -> impl Iterator<Item = &String> {
-        self.records.iter().flat_map(|control| match &control.rule {
-            Rule::SecretVariables(names) => names.as_slice(),
+    /// The name, and twelve bits of a digest: enough to tell another agent's value, and too few to find this one.
+    fn label(&self, (name, value): &(String, String)) -> String {
+        format!("{name}={:.3}", Key::of([self.id.to_string().as_str(), value.trim()]).citation())
+    }
+
+    /// The latest label of each variable.
+    fn variables(&self) -> HashMap<&str, &str> {
+        let labels = self.records.iter().flat_map(|control| match &control.rule {
+            Rule::SecretVariables(labels) => labels.as_slice(),
             _ => &[],
-        })
+        });
+        labels.map(|label| (label.split('=').next().unwrap_or(label), label.as_str())).collect()
     }
 }

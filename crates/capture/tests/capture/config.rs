@@ -1,4 +1,4 @@
-//! Only a config that is understood whole opens the gate.
+//! Only a config whose privacy settings are all understood opens the gate.
 
 use capture::Capture;
 use testkit::{Claude, Sandbox};
@@ -70,13 +70,44 @@ fn only_a_boolean_opens_the_gate() {
 }
 
 #[test]
-fn what_happened_under_a_broken_config_is_not_imported_later() {
-    let sandbox = configured(&format!("redact.patterns = ['ACME-(']\n{WORK}"));
-    sandbox.hook(&session(&sandbox, "s1", "work/shop", "marzipan").prompt(1, "marzipan"));
-    assert!(sandbox.status().gate.contains("`ACME-(` in redact.patterns"));
-    sandbox.configure(&format!("capture_events = true\n{WORK}"));
+fn a_broken_config_holds_turns_back_until_it_is_fixed() {
+    for broken in
+        ["redact.patterns = ['ACME-(']", "[recall]\nexclude = ['~/work']", "[recall]\nenabeld = false", "level ="]
+    {
+        let sandbox = configured(broken);
+        sandbox.hook(&session(&sandbox, "s1", "work/shop", "marzipan").prompt(1, "marzipan"));
+        sandbox.hook(&session(&sandbox, "s2", "diary", "heartache").prompt(1, "heartache"));
+        let unrecorded = session(&sandbox, "s3", "shop", "quokka").prompt(1, "quokka");
+        sandbox.hook_with("claude-code", &unrecorded, &[("HOOKTRAIL_DISABLE", "1")]);
+        assert_says(&sandbox.status().gate, "capture is off because of");
+        sandbox.assert_kept_out("marzipan");
+        sandbox.configure(&format!("capture_events = true\nexclude = ['~/diary']\n{WORK}"));
+        sandbox.flush();
+        assert!(!sandbox.events_in("work").is_empty(), "{broken}");
+        sandbox.import(&["history"]);
+        sandbox.assert_kept_out("heartache");
+        sandbox.assert_kept_out("quokka");
+    }
+}
+
+#[test]
+fn a_broken_config_that_turns_capture_off_keeps_turns_out_for_good() {
+    let sandbox = Sandbox::bare();
+    sandbox.configure("capture_events = false\nlevel =");
+    sandbox.hook(&session(&sandbox, "s1", "shop", "marzipan").prompt(1, "marzipan"));
+    sandbox.configure("capture_events = true");
     sandbox.import(&["history"]);
     sandbox.assert_kept_out("marzipan");
+}
+
+#[test]
+fn a_fault_that_cannot_bear_on_privacy_does_not_stop_capture() {
+    for fault in ["[recall]\nbudjet = 900", "[recall]\nbudget = 'lots'", "[review]\nrules = 3"] {
+        let sandbox = configured(fault);
+        sandbox.hook(&Claude::new("s").prompt(1, "marzipan"));
+        sandbox.assert_stored("marzipan");
+        assert_says(&sandbox.status().gate, "a setting is ignored");
+    }
 }
 
 #[test]

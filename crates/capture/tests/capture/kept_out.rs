@@ -195,3 +195,22 @@ fn what_a_closed_gate_kept_out_stays_out() {
     sandbox.import(&[sandbox.write("s.jsonl", session.turn(1, "quokka", "Done."))]);
     sandbox.assert_kept_out("quokka");
 }
+
+#[test]
+fn a_read_from_another_environment_leaves_a_running_turn_to_its_own_hooks() {
+    for other in [&[][..], &[("DB_PASSWORD", "another-agents-value7")]] {
+        let (sandbox, value) = (Sandbox::new(), value());
+        killed_with(&sandbox, ("DB_PASSWORD", &value));
+        sandbox.with_variables(other).flush();
+        sandbox.with_variables(&[("DB_PASSWORD", &value)]).flush();
+        sandbox.assert_kept_out(&value);
+        sandbox.assert_stored("Trying [REDACTED:known-value] now.");
+    }
+}
+
+#[test]
+fn another_value_of_the_same_variable_does_not_stand_in() {
+    let (sandbox, value) = (Sandbox::new(), value());
+    let family = killed_with(&sandbox, ("DB_PASSWORD", &value));
+    assert_stays_out(&sandbox.with_variables(&[("DB_PASSWORD", "another-agents-value7")]), &value, &family);
+}

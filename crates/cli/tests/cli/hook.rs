@@ -125,6 +125,7 @@ fn a_transcript_does_not_bring_back_a_value_from_the_hooks_environment() {
             lines.map(|(at, (role, content))| session.record(&format!("2026-03-02T09:00:0{at}Z"), 1, role, content)),
         ),
     );
+    sandbox.run(&["import", "s.jsonl"]);
     assert_eq!(sandbox.show("s")["prompts"], json!(["sign in with [REDACTED:known-value] please"]));
     assert_eq!(sandbox.rows(&["events"]).len(), 5);
     sandbox.assert_kept_out(&value);

@@ -8,7 +8,7 @@ use setup::{Harness, Host, Plan, Scope};
 
 use super::{installations, settings};
 use crate::flush;
-use crate::ingest::{catch_up, create_spool};
+use crate::ingest::{Reading, catch_up, create_spool};
 use crate::store::{BadRequest, Error, Machine, Store, real_path};
 
 const NEW_CONFIG: &str = "\
@@ -116,7 +116,7 @@ pub(super) fn stop_watching(home: &Home, harnesses: &[&Harness]) -> Result<(), E
     let Ok(capture) = Capture::open(home.clone()) else { return Ok(()) };
     let removed = |watch: &&Watch| harnesses.iter().any(|harness| harness.name() == watch.source);
     for store in Store::new(capture).scopes()? {
-        catch_up(&store, |_| true)?;
+        catch_up(&store, Reading::All)?;
         let watches = Watch::all(store.inbox())?;
         watches.iter().filter(removed).try_for_each(|watch| files::remove(&watch.path(store.inbox())))?;
     }

@@ -90,7 +90,10 @@ pub fn status(home: &Home, machine: &Machine, folder: &Utf8Path, scope: Option<&
                 (Gate::Open, Some(since)) => {
                     format!("capture is paused since {}; run `hooktrail unpause`", since.strftime("%F %R UTC"))
                 }
-                (gate, _) => gate.to_string(),
+                (gate, _) => match &store.config().ignored {
+                    Some(fault) => format!("{gate}, but a setting is ignored: {fault}"),
+                    None => gate.to_string(),
+                },
             },
         ),
         scope: store.as_ref().ok().map(|store| store.capture().scope().to_owned()),

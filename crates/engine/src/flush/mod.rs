@@ -6,6 +6,7 @@ mod pass;
 mod read;
 mod removals;
 mod sweep;
+mod vault;
 
 use inbox::{LogId, files};
 use projector::internal::Wording;
@@ -19,7 +20,8 @@ pub(crate) use self::read::{Wait, read, read_locked, read_with};
 pub(crate) use self::removals::discard_state;
 use self::removals::enforce_removals;
 use self::sweep::stale_logs;
-use crate::ingest::{catch_up, drain_spools, retry_later};
+pub(crate) use self::vault::follow_vault;
+use crate::ingest::{Reading, catch_up, drain_spools, retry_later};
 use crate::store::{CleanLines, Error, FlushRequest, Flushed, Snapshot, Store, WriteLock, finish_moving};
 
 /// A flush of this many sessions takes longer than a reader should wait.
@@ -61,7 +63,7 @@ pub(crate) fn each_scope(store: &Store, flush: impl Fn(&Store) -> Result<Flushed
 pub(crate) fn detached(store: &Store, request: &FlushRequest, tasks: &[Task]) {
     let flush = || {
         // Its own transcripts first, since no other flush knows the values to remove from them.
-        catch_up(store, |transcript| request.transcripts.iter().any(|own| own == transcript))?;
+        catch_up(store, Reading::Own(&request.transcripts))?;
         files::touch(&store.paths().flush_wanted())?;
         while_wanted(store, tasks)
     };
@@ -128,13 +130,14 @@ pub(crate) fn rebuild(lock: &WriteLock) -> Result<Flushed, Error> {
 fn take_in(lock: &WriteLock) -> Result<(), Error> {
     files::remove(&lock.paths().flush_wanted())?;
     lock.faults().reserve();
+    follow_vault(lock)?;
     finish_forgetting(lock)?;
     if let Err(error) = finish_moving(lock) {
         lock.faults().record("a project's files were not moved", &error.to_string());
     }
     drain_spools(lock)?;
     retry_later(lock)?;
-    catch_up(lock, |_| true)
+    catch_up(lock, Reading::Due)
 }
 
 fn project(lock: &WriteLock, rebuild: bool) -> Result<Flushed, Error> {

@@ -30,13 +30,13 @@ pub fn run_hook(
 ) -> HookOutcome {
     let mut reply = Reply::default();
     let mut flush = None;
+    let environment = Vec::from_iter(environment);
+    let by_plugin = environment.iter().any(|(name, _)| name == PLUGIN_VARIABLE);
     let opened = Capture::open(home.clone()).inspect_err(|_| {
-        // Or the transcript would bring the session back once the config is fixed. The fault is noted below.
-        let _ = Capture::note_hook_while_off(home, adapter, event, payload);
+        // The fault is noted below.
+        let _ = Capture::hold_back_hook(home, environment.clone(), adapter, event, payload);
     });
     let handled = opened.map_err(Error::from).and_then(|capture| {
-        let mut by_plugin = false;
-        let environment = environment.into_iter().inspect(|(name, _)| by_plugin |= name == PLUGIN_VARIABLE);
         let store = Store::new(capture.with_environment(environment));
         handle(&store, adapter, event, payload, by_plugin, &mut reply, &mut flush)
     });

@@ -8,7 +8,7 @@ use inbox::files::{self, At};
 
 use super::importers::{import_other_files, is_importable_name};
 use super::transcripts::{
-    Pass, Skipped, catch_up, first_draft, has_outdated, is_document, is_transcript_name, known_transcripts,
+    Pass, Reading, Skipped, catch_up, first_draft, has_outdated, is_document, is_transcript_name, known_transcripts,
     read_transcript, restricted_since,
 };
 use crate::store::{Error, Flushed, Progress, Store, locked, parallel};
@@ -63,7 +63,7 @@ pub(crate) fn import(
     history: &[Utf8PathBuf],
 ) -> Result<Imported, Error> {
     let stores = store.scopes()?;
-    stores.iter().try_for_each(|scope| catch_up(scope, |_| true))?;
+    stores.iter().try_for_each(|scope| catch_up(scope, Reading::All))?;
     let mut total = Imported::default();
     let mut inputs = Vec::new();
     for path in paths {

@@ -24,6 +24,7 @@ pub(crate) fn purge(store: &Store) -> Result<Purged, Error> {
 fn purge_locked(lock: &WriteLock) -> Result<Purged, Error> {
     let (paths, vault) = (lock.paths(), lock.vault_folder());
 
+    crate::flush::follow_vault(lock)?;
     lock.discard_index()?;
     finish_forgetting(lock)?;
     // Whoever waits for a lock must go on waiting for the same file.

@@ -5,7 +5,7 @@ use inbox::{Control, LogId, Removal, Rule};
 use redact::Redactor;
 
 use crate::flush::{self, discard_state, write_indexes};
-use crate::ingest::{catch_up, drain_spools, scrub_quarantine};
+use crate::ingest::{Reading, catch_up, drain_spools, scrub_quarantine};
 use crate::store::{BadRequest, Error, WriteLock, read_pruned, redacted, save_pruned, scrub_aliases};
 
 /// Removing less than this everywhere would shred the store.
@@ -61,8 +61,9 @@ pub(crate) fn scrub(lock: &WriteLock, request: &Scrub) -> Result<Scrubbed, Error
     if !request.dry_run {
         lock.exclude_readers()?;
     }
+    flush::follow_vault(lock)?;
     // A transcript that is read afterwards would bring the value in again.
-    catch_up(lock, |_| true)?;
+    catch_up(lock, Reading::All)?;
     drain_spools(lock)?;
     let mut scrubbed =
         Scrubbed { set_aside: scrub_quarantine(lock, &redactor, request.dry_run)?, ..Scrubbed::default() };

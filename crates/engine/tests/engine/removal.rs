@@ -208,3 +208,19 @@ fn a_retention_prunes_only_what_is_old() {
     sandbox.import(&["old.jsonl"]);
     assert_eq!((sandbox.events().len(), sandbox.sessions().len()), (1, 2));
 }
+
+#[test]
+fn the_vault_follows_the_config_and_leaves_the_users_other_files() {
+    let sandbox = Sandbox::new();
+    sandbox.hook(&Claude::new("s").prompt(1, "Ship nightjar"));
+    sandbox.remember(Some("shop"), "Indent with tabs");
+    let own = sandbox.write("first/daily/2020-01-01.md", "My own diary");
+    for vault in ["~/first", "~/first/agents", "~/second"] {
+        sandbox.configure(&format!("capture_events = true\nvault = '{vault}'"));
+        assert!(sandbox.brief("shop").contains("Indent with tabs"), "{vault}");
+    }
+    let nightjar = testkit::Planted::in_folder(&sandbox.home.join("second"), "nightjar");
+    sandbox.forget("s");
+    nightjar.assert_not_in(&sandbox.home);
+    assert!(own.exists());
+}

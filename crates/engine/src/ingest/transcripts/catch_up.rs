@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::time::Duration;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use capture::Gate;
 use capture::internal::Watch;
 use inbox::files::{self, At};
@@ -11,7 +11,7 @@ use inbox::files::{self, At};
 use super::cursor::Version;
 use super::earlier::current_cursor;
 use super::pass::Pass;
-use super::restricted::{is_withheld, restricted_since};
+use super::restricted::{is_withheld, needs_other_secrets, restricted_since};
 use super::{is_read, is_transcript_name};
 use crate::ingest::import::{Imported, import_file};
 use crate::store::{Error, Store};
@@ -19,9 +19,22 @@ use crate::store::{Error, Store};
 /// How long a transcript is watched after its last change. The session's next hook starts a new watch.
 const WATCH_FOR: Duration = Duration::from_secs(24 * 60 * 60);
 
-pub(crate) fn catch_up(store: &Store, wanted: impl Fn(&Utf8Path) -> bool) -> Result<(), Error> {
+/// How long after its last change a transcript is left to its own session's hooks, if only they know its secrets.
+const LEFT_FOR: Duration = Duration::from_secs(60 * 60);
+
+/// Which watched transcripts to read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reading<'a> {
+    /// Those of the session whose hook started this flush.
+    Own(&'a [Utf8PathBuf]),
+    /// All but those that are left to their own hooks.
+    Due,
+    All,
+}
+
+pub(crate) fn catch_up(store: &Store, reading: Reading<'_>) -> Result<(), Error> {
     let pass = Pass::default();
-    for watch in Watch::all(store.inbox())?.iter().filter(|watch| is_wanted(store, &watch.transcript, &wanted, &pass)) {
+    for watch in &watches_to_read(store, reading, &pass)? {
         // A lock of its own, because on Windows a locked file cannot be read by others.
         let lock_path = store.paths().transcripts_lock();
         let one_reader: File = files::touch(&lock_path)?;
@@ -41,17 +54,29 @@ pub(crate) fn has_unread_transcripts(store: &Store) -> Result<bool, Error> {
         let seen = current_cursor(store, path, &pass).zip(Version::of(path).ok());
         !seen.is_some_and(|(cursor, version)| is_read(store, path, &cursor, version, &pass))
     };
-    let watches = Watch::all(store.inbox())?;
-    let mut wanted = watches.iter().filter(|watch| is_wanted(store, &watch.transcript, |_| true, &pass));
-    Ok(wanted.any(|watch| has_expired(store, watch) || watched_files(store, watch).iter().any(is_unread)))
+    let watches = watches_to_read(store, Reading::Due, &pass)?;
+    Ok(watches.iter().any(|watch| has_expired(store, watch) || watched_files(store, watch).iter().any(is_unread)))
 }
 
-/// What is `wanted` may be a fork of a restricted session, which has to be read first.
-fn is_wanted(store: &Store, path: &Utf8Path, wanted: impl Fn(&Utf8Path) -> bool, pass: &Pass) -> bool {
-    match store.capture().gate() {
-        Gate::Open => wanted(path) || restricted_since(store, path, pass).is_some(),
-        _ => is_withheld(store, path, pass),
+/// One that was never read may be a fork of a restricted session, which then has to be read first.
+fn watches_to_read(store: &Store, reading: Reading<'_>, pass: &Pass) -> Result<Vec<Watch>, Error> {
+    let mut watches = Watch::all(store.inbox())?;
+    if store.capture().gate() != Gate::Open {
+        watches.retain(|watch| is_withheld(store, &watch.transcript, pass));
+        return Ok(watches);
     }
+    let is_own = |path: &Utf8PathBuf| matches!(reading, Reading::Own(own) if own.contains(path));
+    watches.retain(|Watch { transcript, .. }| {
+        !matches!(reading, Reading::Own(_)) || is_own(transcript) || restricted_since(store, transcript, pass).is_some()
+    });
+    // Read here, what the agent said would lose its text for good.
+    let is_left = |path: &Utf8PathBuf| {
+        let is_live = || files::age(path).is_some_and(|age| age < LEFT_FOR);
+        reading != Reading::All && !is_own(path) && is_live() && needs_other_secrets(store, path, pass)
+    };
+    let ready = Vec::from_iter(watches.iter().filter(|watch| !is_left(&watch.transcript)).cloned());
+    let is_new = |watch: &Watch| watch.transcript.is_file() && current_cursor(store, &watch.transcript, pass).is_none();
+    Ok(if ready.iter().any(is_new) { watches } else { ready })
 }
 
 fn has_expired(store: &Store, watch: &Watch) -> bool {

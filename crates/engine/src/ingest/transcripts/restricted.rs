@@ -25,14 +25,22 @@ pub(super) fn is_withheld(store: &Store, path: &Utf8Path, pass: &Pass) -> bool {
     last_ceiling.is_some_and(|control| control.rule == Rule::Ceiling(None))
 }
 
+/// Whether a transcript has unread records that may hold a secret which only its session's hooks know.
+pub(super) fn needs_other_secrets(store: &Store, path: &Utf8Path, pass: &Pass) -> bool {
+    session_of_unread(store, path, pass).is_some_and(|log| store.capture().lacks_secrets_of(log).unwrap_or(false))
+}
+
 /// Whatever is wrong with the file or the control records is reported when it is read.
 fn controls_of_unread(store: &Store, path: &Utf8Path, pass: &Pass) -> Option<Vec<Control>> {
+    store.capture().controls(&session_of_unread(store, path, pass)?).ok()
+}
+
+fn session_of_unread(store: &Store, path: &Utf8Path, pass: &Pass) -> Option<LogId> {
     let version = Version::of(path).ok()?;
     if current_cursor(store, path, pass).is_some_and(|cursor| cursor.is_finished(version)) {
         return None;
     }
-    let first = first_draft(store, path)?;
-    store.capture().controls(&LogId::new(&first.source, &first.source_session_id)).ok()
+    first_draft(store, path).map(|first| LogId::new(&first.source, &first.source_session_id))
 }
 
 /// The first event that says where it happened, or else the very first.
