@@ -290,3 +290,11 @@ fn a_new_word_list_applies_to_old_sessions() {
     sandbox.configure("[review]\nrules = [\"Ab jetzt\"]");
     assert_eq!(sandbox.candidates()[0].kind, "rule");
 }
+
+#[test]
+fn a_memory_that_is_not_unicode_is_named_with_the_cause() {
+    let sandbox = Sandbox::new();
+    sandbox.write("store/vault/knowledge/menu.md", b"Order from the caf\xe9");
+    assert_eq!(sandbox.search("order").len(), 1);
+    assert!(sandbox.status().faults[0].cause.contains("knowledge/menu.md is not UTF-8"));
+}
