@@ -96,7 +96,7 @@ def main() -> None:
         with tally.case("Claude Code finds a Codex session, and the answer is not captured"):
             harness_finds(machine, claude_code.play, zanzibar, ZANZIBAR)
         with tally.case("Codex finds a Claude Code session, and the answer is not captured"):
-            harness_finds(machine, codex.play, floats, FLOATS)
+            harness_finds(machine, codex.play, floats, "floats round some half cents")
         with tally.case("both list the server until it is removed"):
             removal_is_seen(machine)
         if tally.failed:
