@@ -16,12 +16,13 @@ ROOT = Path(__file__).resolve().parents[2]
 TOOLS = Path(os.environ["E2E_TOOLS"])
 PYTHON = TOOLS / "venv/bin/python"
 
-# Each records a prompt that holds half a surrogate pair, then two things that are not JSON, and flushes with no binary.
+# Each records a prompt that holds half a surrogate pair and something private. It then tries what is not JSON, what is
+# no event, and a flush with no binary.
 TYPESCRIPT_PROBE = r"""
 import { flush, record, recordCustom } from "hooktrail";
 const session = { source: "probe", source_session_id: "probe-1" };
 const receipts = [
-  record({ ...session, event: "prompt_submitted", payload: { text: "caf\u00e9 \\ud83e \ud83e" } }),
+  record({ ...session, event: "prompt_submitted", payload: { text: "caf\u00e9 \\ud83e \ud83e <private>Sam Gamgee" } }),
   recordCustom({ ...session, event: "odd", payload: { number: 1n } }),
   record(null),
   await flush({ binary: "no-such-hooktrail" }),
@@ -32,14 +33,14 @@ PYTHON_PROBE = r"""
 from hooktrail import flush, record, record_custom
 session = {"source": "probe", "source_session_id": "probe-1"}
 receipts = [
-    record({**session, "event": "prompt_submitted", "payload": {"text": "caf\u00e9 \\ud83e \ud83e"}}),
+    record({**session, "event": "prompt_submitted", "payload": {"text": "caf\u00e9 \\ud83e \ud83e <private>Sam Gamgee"}}),
     record_custom({**session, "event": "odd", "payload": {"number": float("nan")}}),
     record(None),
     flush(binary="no-such-hooktrail"),
 ]
 print(*(receipt.status for receipt in receipts))
 """
-SPOOLED, OFF, BROKEN = "done failed failed failed", "off off off off", "failed failed failed failed"
+STORED, OFF, BROKEN = "done failed failed failed", "off failed failed failed", "failed failed failed failed"
 
 
 @dataclass(frozen=True)
@@ -102,21 +103,19 @@ def example_leaves_a_note(package: Installed) -> None:
         session, status = machine.run(*package.agent).strip().split(": ")
         require(status == "done", f"the flush was {status}")
         machine.await_note(Session(session, ""), *package.noted)
-        require(not any((machine.store / "inbox/spool").iterdir()), "the spool was not emptied")
         events = machine.run("hooktrail", "events", "--json").splitlines()
         require(len(events) == 8, f"{len(events)} of 8 events were stored")
 
 
-def spool_is_found_and_private(package: Installed) -> None:
+def nothing_is_written_unredacted(package: Installed) -> None:
     with scratch_machine() as machine:
-        del machine.env["HOOKTRAIL_HOME"]
-        machine.env |= {"XDG_CONFIG_HOME": "relative/so/ignored", "XDG_DATA_HOME": str(machine.root / "data")}
-        turn_on(machine.home / ".config/hooktrail")
-        probe(machine, package, SPOOLED)
-        modes = [path.stat().st_mode & 0o777 for path in sorted((machine.root / "data").rglob("*"))]
-        require(modes == [0o700, 0o700, 0o700, 0o600], f"the modes are {[oct(mode) for mode in modes]}")
-        machine.run("hooktrail", "flush")
-        require("café \\\\ud83e " in machine.run("hooktrail", "events", "--json"), "the prompt was not taken in")
+        turn_on(machine.store)
+        probe(machine, package, STORED)
+        logs = b"".join(path.read_bytes() for path in (machine.store / "inbox").rglob("*.json*"))
+        require(b"[REDACTED:private]" in logs and b"Gamgee" not in logs, "the prompt was not redacted at once")
+        require("café \\\\ud83e " in machine.run("hooktrail", "events", "--json"), "the prompt was not stored")
+        machine.run("hooktrail", "pause")
+        probe(machine, package, OFF)
 
 
 def host_is_never_harmed(package: Installed) -> None:
@@ -129,8 +128,10 @@ def host_is_never_harmed(package: Installed) -> None:
         turn_on(machine.store)
         machine.env["HOOKTRAIL_DISABLE"] = "1"
         probe(machine, package, OFF)
-        require(not (machine.store / "inbox").exists(), "something was written while capture was off")
+        written = b"".join(path.read_bytes() for path in machine.store.rglob("*") if path.is_file())
+        require("café".encode() not in written, "the prompt was written while capture was off")
         machine.env["HOOKTRAIL_DISABLE"] = "0"
+        shutil.rmtree(machine.store / "inbox", ignore_errors=True)
         (machine.store / "inbox").write_text("a file in the way")
         probe(machine, package, BROKEN)
 
@@ -157,8 +158,8 @@ def main() -> None:
             package = install(Path(folder))
             with tally.case(f"{language}: the example's session ends as a note"):
                 example_leaves_a_note(package)
-            with tally.case(f"{language}: events wait privately in the platform's data folder"):
-                spool_is_found_and_private(package)
+            with tally.case(f"{language}: an event is redacted before it is written, and a pause holds"):
+                nothing_is_written_unredacted(package)
             with tally.case(f"{language}: nothing is written while capture is off, and nothing is thrown"):
                 host_is_never_harmed(package)
     tally.finish()

@@ -14,6 +14,9 @@ use crate::{context, hook};
 pub(super) struct Emit {
     /// JSON Lines, an array or one object; by default, standard input
     file: Option<Utf8PathBuf>,
+    /// Print the counts as one JSON object
+    #[arg(long)]
+    json: bool,
 }
 
 impl Emit {
@@ -45,7 +48,16 @@ impl Emit {
         if let Some(why) = &emitted.not_capturing {
             output::aside(format_args!("warning: {why}"));
         }
-        let printed = output::line(summary + ".");
+        let printed = match self.json {
+            true => output::json(&serde_json::json!({
+                "capturing": emitted.not_capturing.is_none(),
+                "stored": emitted.stored,
+                "withheld": emitted.withheld,
+                "later": emitted.later.len(),
+                "refused": emitted.refused.len(),
+            })),
+            false => output::line(summary + "."),
+        };
         match emitted.refused.len() {
             0 => Ok(printed?),
             refused => {

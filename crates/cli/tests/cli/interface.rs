@@ -62,10 +62,11 @@ fn every_json_shape() {
     sandbox.hook(&Claude::new("live").prompt(1, "Round the totals"));
     feed(&mut sandbox.command(&["hook", "stop", "--harness", "claude-code"]), b"not JSON");
 
-    let calls: [(&str, &[&str]); 16] = [
+    let calls: [(&str, &[&str]); 17] = [
         ("ask", &["--all --save round once"]),
         ("compile", &["--dry-run", ""]),
         ("doctor", &["--harness claude-code,codex"]),
+        ("emit", &[""]),
         ("events", &[""]),
         ("health", &[""]),
         ("lint", &[""]),
