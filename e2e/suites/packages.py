@@ -21,11 +21,12 @@ fn main() -> Result<(), capture::Error> {
 """
 
 
-def cargo(folder: Path, target: Path, *args: str | Path) -> None:
+def cargo(folder: Path, target: Path, *args: str | Path) -> str:
     """Builds are unoptimised and use the project's target folder, where the tests have compiled the dependencies."""
     environment = {**os.environ, "CARGO_TARGET_DIR": str(target), "CARGO_PROFILE_DEV_DEBUG": "false"}
     done = subprocess.run(["cargo", *args], cwd=folder, env=environment, capture_output=True, text=True, check=False)
     require(done.returncode == 0, f"cargo {args[0]} failed: {done.stderr[-1500:]}")
+    return done.stdout
 
 
 def require_demo(root: Path) -> None:
@@ -67,7 +68,10 @@ def embeds_by_git_url(outside: Path, target: Path) -> None:
     dependencies = "".join(f'hooktrail-{name} = {{ git = "{ROOT.as_uri()}" }}\n' for name in ("capture", "envelope"))
     (crate / "Cargo.toml").write_text(f'[package]\nname = "outsider"\nedition = "2024"\n[dependencies]\n{dependencies}')
     cargo(crate, target, "build")
-    heavy = [name for name in ("rusqlite", "tokio", "ureq") if f'name = "{name}"' in (crate / "Cargo.lock").read_text()]
+    # Not the lock file, which also lists what only other platforms would build.
+    built = cargo(crate, target, "tree", "--prefix", "none").split()
+    require("hooktrail-capture" in built, "the dependencies were not listed")
+    heavy = [name for name in ("rusqlite", "tokio", "ureq") if name in built]
     require(not heavy, f"embedding capture pulls in {heavy}")
     require_note(target / "debug/outsider", "Hello from outside")
 

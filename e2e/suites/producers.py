@@ -22,7 +22,7 @@ TYPESCRIPT_PROBE = r"""
 import { flush, record, recordCustom } from "hooktrail";
 const session = { source: "probe", source_session_id: "probe-1" };
 const receipts = [
-  record({ ...session, event: "prompt_submitted", payload: { text: "caf\u00e9 \\ud83e \ud83e <private>Sam Gamgee" } }),
+  record({ ...session, event: "prompt_submitted", payload: { text: "caf\u00e9 \\ud83e \ud83e <private>Gamgee" } }),
   recordCustom({ ...session, event: "odd", payload: { number: 1n } }),
   record(null),
   await flush({ binary: "no-such-hooktrail" }),
@@ -33,7 +33,7 @@ PYTHON_PROBE = r"""
 from hooktrail import flush, record, record_custom
 session = {"source": "probe", "source_session_id": "probe-1"}
 receipts = [
-    record({**session, "event": "prompt_submitted", "payload": {"text": "caf\u00e9 \\ud83e \ud83e <private>Sam Gamgee"}}),
+    record({**session, "event": "prompt_submitted", "payload": {"text": "caf\u00e9 \\ud83e \ud83e <private>Gamgee"}}),
     record_custom({**session, "event": "odd", "payload": {"number": float("nan")}}),
     record(None),
     flush(binary="no-such-hooktrail"),
