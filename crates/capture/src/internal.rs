@@ -11,7 +11,7 @@ pub use crate::config::sinks::{
     SinkSettings,
 };
 pub use crate::config::{MAX_CONFIG_BYTES, nearest};
-use crate::config::{parse_toml, says_capture_on};
+use crate::config::{allows_later_reading, parse_toml};
 pub use crate::intake::{IngestMode, Intake, Watch};
 pub use crate::policy::{CapturePolicy, Exclusion, PulledPolicy, Route, SessionPolicy};
 use crate::policy::{Controls, environment};
@@ -34,11 +34,15 @@ impl Capture {
         event: &str,
         payload: &[u8],
     ) -> Result<(), Error> {
-        let hook = adapter.hook(event, &adapters::repair_json(payload), Detail::Summary)?;
-        let gate = if says_capture_on(home.config_file()) { Gate::Open } else { Gate::Closed };
-        let capture = Self::new(home, Config::default(), gate)?.with_environment(environment);
-        if capture.gate() != Gate::Open {
-            return capture.intake().note_hook(&hook.source, &hook.session, None);
+        let payload = adapters::repair_json(payload);
+        let hook = adapter.hook(event, &payload, Detail::Summary)?;
+        let open =
+            |gate| Ok::<_, Error>(Self::new(home, Config::default(), gate)?.with_environment(environment.clone()));
+        let capture = open(Gate::Open)?;
+        // A later reader takes prompts as they are, and would not know this value.
+        let holds_secret = capture.redactor().text(&payload).contains(redact::KNOWN_VALUE_RULE);
+        if capture.gate() != Gate::Open || holds_secret || !allows_later_reading(home.config_file()) {
+            return open(Gate::Closed)?.intake().note_hook(&hook.source, &hook.session, None);
         }
         let controls = Controls::load(&capture.store, capture.user.log_id(&hook.source, &hook.session))?;
         controls.note_variables(environment::undetectable(&capture.user.secret_variables), capture.now())?;

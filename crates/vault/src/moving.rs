@@ -1,5 +1,6 @@
 //! Moves a project's folder, or the whole vault, without overwriting a file.
 
+use std::collections::HashSet;
 use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -63,21 +64,32 @@ impl Vault {
         if to.as_ref() == Some(&from) {
             return Ok(());
         }
+        let top = |path: &Utf8Path| path.strip_prefix(&from).ok()?.iter().next().map(str::to_owned);
+        let (mut generated, mut projects) = (HashSet::new(), HashSet::new());
+        Self::new(from.clone()).documents(|Document { path, owner, personal, .. }| {
+            // Any folder named `knowledge` gets an index, so that proves nothing.
+            if (owner.is_some() && path.file_name() != Some(INDEX)) || personal.contains("\npromotion_status: ") {
+                projects.extend(top(&path));
+            }
+            generated.extend(owner.map(|_| path));
+            Ok(())
+        })?;
         let is_nested = |path: &Utf8Path| to.as_ref().is_some_and(|to| to.starts_with(&from) && path.starts_with(to));
-        Self::new(from.clone()).documents(|Document { path, owner, .. }| {
-            let Ok(inside) = path.strip_prefix(&from) else { return Ok(()) };
+        for path in files::walk(&from)?.iter().filter(|path| !is_nested(path)) {
+            let Ok(inside) = path.strip_prefix(&from) else { continue };
             let parts = Vec::from_iter(inside.iter());
             let is_ours = match parts[..] {
-                [KNOWLEDGE, _, ..] | [_, KNOWLEDGE, _, ..] => true,
+                [KNOWLEDGE, _, ..] => true,
+                [project, KNOWLEDGE, _, ..] => projects.contains(project),
                 [_, "sessions" | "ledgers", name] if name.contains(EDITED) || name.ends_with(MY_NOTES) => true,
-                _ => owner.is_some(),
+                _ => generated.contains(path),
             };
-            if is_ours && !is_nested(&path) {
-                move_file(&path, &self.root().join(inside), parts.len() - 1)
-            } else {
-                Ok(())
+            if is_ours {
+                move_file(path, &self.root().join(inside))?;
+                let _ = path.ancestors().skip(1).take(parts.len() - 1).try_for_each(fs::remove_dir);
             }
-        })
+        }
+        Ok(())
     }
 
     /// Under another name, a generated index would pass for a memory. One that holds a person's words moves.
@@ -117,20 +129,19 @@ impl Steps {
     }
 }
 
-/// Also removes up to `folders` folders above the file, if they are left empty.
-fn move_file(old: &Utf8Path, new: &Utf8Path, folders: usize) -> Result<(), Error> {
-    let bytes = fs::read(old).at("read", old)?;
-    let there = files::read(new)?;
-    if there.as_ref() != Some(&bytes) {
-        let new = if there.is_some() { free_name(new, "old-vault") } else { new.to_owned() };
-        files::replace(&new, &bytes, Durability::Synced)?;
-        // A memory with no date of its own goes by its file's.
-        let modified = old.metadata().and_then(|it| it.modified());
-        let _ = modified.and_then(|time| fs::File::options().write(true).open(&new)?.set_modified(time));
+fn move_file(old: &Utf8Path, new: &Utf8Path) -> Result<(), Error> {
+    let is_taken = new.symlink_metadata().is_ok();
+    if is_taken && files::read(old)? == files::read(new)? {
+        return files::remove(old);
     }
-    files::remove(old)?;
-    let _ = old.ancestors().skip(1).take(folders).try_for_each(fs::remove_dir);
-    Ok(())
+    let new = if is_taken { free_name(new, "old-vault") } else { new.to_owned() };
+    new.parent().map_or(Ok(()), |folder| files::create_folder(folder, Durability::Synced))?;
+    if fs::rename(old, &new).is_ok() {
+        return files::sync_parent(&new);
+    }
+    // It is on another disk.
+    files::replace(&new, &fs::read(old).at("read", old)?, Durability::Synced)?;
+    files::remove(old)
 }
 
 /// Whether both are folders, or links to folders, and neither holds the other.

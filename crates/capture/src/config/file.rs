@@ -39,10 +39,13 @@ fn without_harmless_faults(text: &str) -> Option<Config> {
     config.try_into().ok()
 }
 
-/// Whether a config that cannot be parsed has a line that turns capture on.
-pub(crate) fn says_capture_on(path: &Utf8Path) -> bool {
+/// Whether what happens under a config that cannot be parsed may be read later. A line must try to turn capture on,
+/// and none may deny variables, whose values no later reader would know to remove.
+pub(crate) fn allows_later_reading(path: &Utf8Path) -> bool {
     let text = read_text(path, MAX_CONFIG_BYTES).ok().flatten().unwrap_or_default();
-    text.lines().any(|line| toml::from_str::<Config>(line).is_ok_and(|config| config.capture_events))
+    let mut settings = text.lines().filter_map(|line| line.parse::<toml::Table>().ok()).flatten();
+    !text.contains("deny_var")
+        && settings.any(|(key, value)| value.as_bool() == Some(true) && nearest(&key, ["capture_events"]).is_some())
 }
 
 fn read_text(path: &Utf8Path, limit: u64) -> Result<Option<String>, Error> {

@@ -20,7 +20,7 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde::Deserialize;
 
-pub(crate) use self::file::{parse_toml, read_config, says_capture_on};
+pub(crate) use self::file::{allows_later_reading, parse_toml, read_config};
 pub use self::home::Home;
 pub use self::model::{CompileSettings, ModelSettings};
 pub(crate) use self::scope::{DEFAULT_SCOPE, Scope};

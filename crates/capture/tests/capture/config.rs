@@ -91,6 +91,19 @@ fn a_broken_config_holds_turns_back_until_it_is_fixed() {
 }
 
 #[test]
+fn a_held_back_prompt_leaks_no_value_from_the_hooks_environment() {
+    let value = ["walrus", "paper", "mango77"].join("-");
+    for (settings, name) in [("redact.deny_variables = ['FOO']", "FOO"), (WORK, "MY_TOKEN")] {
+        let sandbox = configured(&format!("bogus = 1\n{settings}"));
+        let prompt = session(&sandbox, "s1", "work/shop", &value).prompt(1, &value);
+        sandbox.hook_with("claude-code", &prompt, &[(name, &value)]);
+        sandbox.configure(&format!("capture_events = true\n{settings}"));
+        sandbox.import(&["history"]);
+        sandbox.assert_kept_out(&value);
+    }
+}
+
+#[test]
 fn a_broken_config_that_turns_capture_off_keeps_turns_out_for_good() {
     let sandbox = Sandbox::bare();
     sandbox.configure("capture_events = false\nlevel =");

@@ -60,10 +60,10 @@ pub(crate) fn scrub(lock: &WriteLock, request: &Scrub) -> Result<Scrubbed, Error
     let redactor = lock.rules()?.clone().with_values(value.map(str::to_owned));
     if !request.dry_run {
         lock.exclude_readers()?;
+        flush::follow_vault(lock)?;
     }
-    flush::follow_vault(lock)?;
     // A transcript that is read afterwards would bring the value in again.
-    catch_up(lock, Reading::All)?;
+    catch_up(lock, if request.dry_run { Reading::Due } else { Reading::All })?;
     drain_spools(lock)?;
     let mut scrubbed =
         Scrubbed { set_aside: scrub_quarantine(lock, &redactor, request.dry_run)?, ..Scrubbed::default() };

@@ -214,7 +214,8 @@ fn the_vault_follows_the_config_and_leaves_the_users_other_files() {
     let sandbox = Sandbox::new();
     sandbox.hook(&Claude::new("s").prompt(1, "Ship nightjar"));
     sandbox.remember(Some("shop"), "Indent with tabs");
-    let own = sandbox.write("first/daily/2020-01-01.md", "My own diary");
+    let own = ["first/daily/2020-01-01.md", "first/work/knowledge/mine.md"].map(|path| sandbox.write(path, "My own"));
+    sandbox.write("store/vault/shop/knowledge/tabs.png", "A picture");
     for vault in ["~/first", "~/first/agents", "~/second"] {
         sandbox.configure(&format!("capture_events = true\nvault = '{vault}'"));
         assert!(sandbox.brief("shop").contains("Indent with tabs"), "{vault}");
@@ -222,5 +223,9 @@ fn the_vault_follows_the_config_and_leaves_the_users_other_files() {
     let nightjar = testkit::Planted::in_folder(&sandbox.home.join("second"), "nightjar");
     sandbox.forget("s");
     nightjar.assert_not_in(&sandbox.home);
-    assert!(own.exists());
+    assert!(own.iter().all(|path| path.exists()));
+
+    std::fs::remove_file(sandbox.store.join("config.toml")).unwrap();
+    sandbox.flush();
+    assert!(sandbox.home.join("second/shop/knowledge/tabs.png").exists());
 }

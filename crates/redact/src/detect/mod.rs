@@ -186,5 +186,6 @@ pub(crate) fn private_tag(text: &[u8], at: usize, opening: &str) -> Option<usize
     let rest = text.get(at + opening.len()..).filter(|_| chars::starts_with(text, at, opening))?;
     let inside = &rest[..rest.iter().take(MAX_TAG_BYTES).position(|&byte| byte == b'>')?];
     let has_attributes = inside.first().is_some_and(u8::is_ascii_whitespace) && inside.contains(&b'=');
-    (inside.trim_ascii().is_empty() || has_attributes).then_some(at + opening.len() + inside.len() + 1)
+    (inside.trim_ascii().is_empty() || has_attributes && !inside.ends_with(b"/"))
+        .then_some(at + opening.len() + inside.len() + 1)
 }

@@ -159,6 +159,7 @@ fn private_text_goes_nested_or_unclosed() {
     assert_eq!(redacted("a </private> <private>b\nc"), "a </private> [REDACTED:private]");
     assert_eq!(redacted("a <private >b</private > c"), "a [REDACTED:private] c");
     assert_eq!(redacted("a <private reason=\"mine\">b</private> c"), "a [REDACTED:private] c");
+    assert_eq!(redacted("a <private b='c'/> d"), "a <private b='c'/> d");
     assert_eq!(redacted("ssh -i <private key> <privateer> host"), "ssh -i <private key> <privateer> host");
 }
 

@@ -7,6 +7,7 @@ use toml_edit::{DocumentMut, Item, TableLike, Value};
 
 use self::keys::Setting;
 use super::settings;
+use crate::flush::follow_vault;
 use crate::ingest::drain_spools;
 use crate::store::{BadRequest, Error, Store};
 
@@ -95,16 +96,21 @@ impl ConfigFile {
         })
     }
 
-    /// The spool is taken in before and after, since only the file's time tells whether its events came with capture on.
     fn edit(&self, change: impl FnOnce(&mut DocumentMut) -> Result<(), Error>) -> Result<(), Error> {
-        // A broken config or store must not keep the config from being fixed. Its files wait for the next flush.
-        let drain = || {
-            let drained =
-                Capture::open(self.home.clone()).map_err(Error::from).and_then(|it| drain_spools(&Store::new(it)));
-            drained.unwrap_or_else(|error| log::debug!("spool: not taken in, because {error}"));
-        };
-        drain();
-        settings::try_edit(self.home.config_file(), change).inspect(|()| drain())
+        // A broken config or store must not keep the config from being fixed. The next flush does this too.
+        let settle = || self.settle().unwrap_or_else(|error| log::debug!("config: the store lags, because {error}"));
+        settle();
+        settings::try_edit(self.home.config_file(), change).inspect(|()| settle())
+    }
+
+    /// Does what depends on the config of the moment: whether spooled events count, and where the vault is.
+    fn settle(&self) -> Result<(), Error> {
+        let store = Store::new(Capture::open(self.home.clone())?);
+        drain_spools(&store)?;
+        for scope in store.scopes()?.iter().filter(|scope| scope.paths().inbox().exists()) {
+            scope.try_lock()?.map_or(Ok(()), |lock| follow_vault(&lock))?;
+        }
+        Ok(())
     }
 
     fn check(&self, config: &DocumentMut) -> Result<(), Error> {
