@@ -26,12 +26,12 @@ pub use self::model::{CompileSettings, ModelSettings};
 pub(crate) use self::scope::{DEFAULT_SCOPE, Scope};
 use self::sinks::SinkSettings;
 pub use self::suggestion::nearest;
-use crate::project::folder::{components, glob, is_windows, path_variants};
+use crate::project::folder::{Folder, components, glob, is_windows, path_variants};
 
 /// The size past which a config is refused.
 pub const MAX_CONFIG_BYTES: u64 = 1 << 20;
 
-/// The user's `config.toml`. An unknown key is an error, since a misspelt privacy setting must not be skipped.
+/// The user's `config.toml`. An unknown key that could be a misspelt privacy setting is an error.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -201,8 +201,13 @@ fn globs_of(folder: &Utf8Path) -> impl Iterator<Item = String> + use<> {
 }
 
 /// A folder from the config, made absolute. A space around it is most likely a slip, but may be part of its name.
-pub(crate) fn spellings(home: &Home, folder: &Utf8Path) -> impl Iterator<Item = Utf8PathBuf> + use<> {
+fn spellings(home: &Home, folder: &Utf8Path) -> impl Iterator<Item = Utf8PathBuf> + use<> {
     let written = folder.as_str().trim_start();
     let trimmed = Some(written.trim_end()).filter(|trimmed| *trimmed != written);
     [Some(written), trimmed].map(|path| path.map(|path| home.resolve(path.into()))).into_iter().flatten()
+}
+
+/// If `folder` is in one that the config names, how many components deep that one is.
+pub(crate) fn depth_within(home: &Home, folder: &Folder, named: &Utf8Path) -> Option<usize> {
+    spellings(home, named).find_map(|named| folder.within(&Folder::named(&named)))
 }

@@ -9,7 +9,7 @@ use redact::{Level, Policy, Redactor};
 use super::user::UserPolicy;
 use crate::Error;
 use crate::config::repository_file::{self, Denials, RepositoryFile};
-use crate::config::{is_path, spellings};
+use crate::config::{depth_within, is_path};
 use crate::project::folder::Folder;
 
 /// Why nothing is captured in a folder.
@@ -69,8 +69,7 @@ impl CapturePolicy {
             return;
         }
         let folder = Folder::working(folder);
-        let within =
-            |outer: &Utf8Path| spellings(&user.home, outer).find_map(|outer| folder.within(&Folder::named(&outer)));
+        let within = |outer: &Utf8Path| depth_within(&user.home, &folder, outer);
         let depth = |key: &str| if is_path(key) { within(key.into()) } else { folder.in_project(key) };
         let mut projects: Vec<_> = config.projects.iter().filter_map(|(key, set)| Some((depth(key)?, set))).collect();
         projects.sort_by_key(|(depth, project)| (*depth, std::cmp::Reverse(project.level)));

@@ -9,7 +9,7 @@ use inbox::{Control, Inbox, LogId};
 
 use super::user::UserPolicy;
 use crate::Error;
-use crate::config::{DEFAULT_SCOPE, Scope, spellings};
+use crate::config::{DEFAULT_SCOPE, Scope, depth_within};
 use crate::project::folder::Folder;
 
 /// One scope's store, which need not exist yet.
@@ -57,8 +57,7 @@ impl Store {
             return self.open(user, None);
         }
         let folder = Folder::working(folder);
-        let within =
-            |path: &Utf8PathBuf| spellings(&user.home, path).find_map(|path| folder.within(&Folder::named(&path)));
+        let within = |path: &Utf8PathBuf| depth_within(&user.home, &folder, path);
         let matching = scopes.iter().filter_map(|scope| Some((scope.paths.iter().filter_map(within).max()?, scope)));
         self.open(user, matching.max_by_key(|(depth, _)| *depth).map(|(_, scope)| scope))
     }

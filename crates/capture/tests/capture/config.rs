@@ -3,23 +3,10 @@
 use capture::Capture;
 use testkit::{Claude, Sandbox};
 
-const WORK: &str = "[[scopes]]\nname = 'work'\npaths = ['~/work']";
+use crate::{WORK, configured, session};
 
 fn assert_says(message: &str, words: &str) {
     assert!(message.contains(words), "{message}");
-}
-
-fn configured(settings: &str) -> Sandbox {
-    let sandbox = Sandbox::bare();
-    sandbox.configure(&format!("capture_events = true\n{settings}"));
-    sandbox
-}
-
-/// A session whose transcript holds one turn about `topic`.
-fn session(sandbox: &Sandbox, id: &str, folder: &str, topic: &str) -> Claude {
-    let mut claude = Claude::in_folder(id, sandbox.home.join(folder));
-    claude.transcript = Some(sandbox.write(&format!("history/{id}.jsonl"), claude.turn(1, topic, topic)));
-    claude
 }
 
 #[test]
