@@ -198,7 +198,7 @@ impl Capture {
     ///
     /// If they cannot be read.
     pub fn pauses(&self) -> Result<inbox::Pauses, Error> {
-        Ok(self.store.main.pauses()?)
+        Ok(self.store.main.pauses(&*self.clock)?)
     }
 
     /// Where the config and the store are.

@@ -46,6 +46,7 @@ mod removals;
 mod reserve;
 mod rewrite;
 mod store;
+mod uptime;
 
 pub use control::{CONTROL_FOLDER, Control, Rule};
 pub use error::Error;

@@ -98,6 +98,16 @@ impl Inbox {
         self.add_limit(keys, &Limit { ceiling, except: Some(owner.clone()) })
     }
 
+    /// Durably keeps these records, which were met in a pause, out of every session that does not hold them yet.
+    ///
+    /// # Errors
+    ///
+    /// If the disk refuses.
+    pub fn keep_out_paused(&self, keys: &[Key]) -> Result<(), Error> {
+        // No session has this name, so each one's records count as copies.
+        self.limit_copies(&LogId::new("hooktrail", "pause"), keys, None)
+    }
+
     /// The limits on single records. Only what was added since the last call is read.
     ///
     /// # Errors

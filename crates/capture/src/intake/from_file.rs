@@ -96,14 +96,21 @@ impl Intake<'_> {
             true => HookTexts::load(&store.inbox, id)?,
             false => HookTexts::default(),
         };
+        let (now, pauses) = ((self.clock)(), store.main.pauses(self.clock)?);
+        if pauses.since().is_some() {
+            // By key, since the clock may yet be set so that no time tells these records from later ones.
+            let is_paused = |ts| pauses.cover(ts) || controls.ceilings.at(ts).is_none();
+            let paused = drafts.iter().filter(|(_, it)| it.ts.is_some_and(is_paused) && !stored.holds(it));
+            store.inbox.keep_out_paused(&Vec::from_iter(paused.filter_map(|(_, draft)| draft.key())))?;
+        }
         let mut admission = Admission {
-            now: (self.clock)(),
+            now,
             intake: self,
             route,
             controls,
             stored,
             receipt,
-            pauses: store.main.pauses()?,
+            pauses,
             hook_texts,
             unknown,
             lacks_secrets,

@@ -43,7 +43,7 @@ impl Intake<'_> {
                 log::debug!("{id}: withheld, because {gate}");
                 None
             }
-            Some(_) if self.store.main.pauses()?.since().is_some() => {
+            Some(_) if self.store.main.pauses(|| now)?.since().is_some() => {
                 log::debug!("{id}: withheld, because capture is paused");
                 None
             }

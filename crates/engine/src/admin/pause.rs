@@ -1,6 +1,7 @@
 //! A break from capture.
 
 use crate::flush;
+use crate::ingest::forget_work_trees;
 use crate::store::{Error, Store};
 
 pub(crate) fn pause(store: &Store) -> Result<bool, Error> {
@@ -15,7 +16,8 @@ pub(crate) fn pause(store: &Store) -> Result<bool, Error> {
 pub(crate) fn unpause(store: &Store) -> Result<bool, Error> {
     let paused = store.capture().pauses()?.since().is_some();
     if paused {
-        // If the clock was set back in the pause, the times of its records will no longer show them to be in it.
+        store.scopes()?.iter().try_for_each(forget_work_trees)?;
+        // What is read while the pause lasts stays out by its key, whatever becomes of the clock.
         flush_and_set_paused(store, false)?;
     }
     Ok(paused)

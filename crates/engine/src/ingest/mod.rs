@@ -21,4 +21,4 @@ pub(crate) use self::transcripts::{
     Reading, catch_up, forget_cursors, has_unread_history, has_unread_transcripts, is_transcript_name, read_followed,
     watched_transcripts,
 };
-pub(crate) use self::work_tree::observe_for;
+pub(crate) use self::work_tree::{forget_work_trees, observe_for};

@@ -27,6 +27,7 @@ mod lint;
 mod my_notes;
 mod notes;
 mod opencode_history;
+mod pauses;
 mod projects;
 mod reading;
 mod recall;

@@ -328,3 +328,18 @@ fn what_changed_during_a_pause_stays_out() {
     shop.ask("s", "Go on").stop();
     ["quokka", "Wombat"].into_iter().for_each(|word| shop.sandbox.assert_kept_out(word));
 }
+
+#[test]
+fn what_changed_during_a_pause_stays_out_though_the_clock_was_set_back() {
+    let shop = Shop::new(&[]);
+    shop.ask("s", "Begin").stop();
+    shop.engine().pause().unwrap();
+    shop.sh(shop.sandbox.note_input("echo x > quokka.txt; git add -A; git commit -qm Wombat"));
+    shop.sandbox.engine_at("2001-01-01T00:00:00Z").unpause().unwrap();
+    // As if the clock had then run up to just before the pause again.
+    let pauses = shop.sandbox.file("pauses.jsonl");
+    let text = std::fs::read_to_string(&pauses).unwrap();
+    std::fs::write(pauses, text.replacen(r#""ts":"20"#, r#""ts":"21"#, 1)).unwrap();
+    shop.ask("s", "Go on").stop();
+    ["quokka", "Wombat"].into_iter().for_each(|word| shop.sandbox.assert_kept_out(word));
+}

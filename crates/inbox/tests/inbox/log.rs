@@ -154,7 +154,7 @@ fn a_copy_takes_an_id_of_its_own_once_and_keeps_the_log_as_its_own() {
         assert!(ids.insert(id.to_owned()) && inbox::original_id(id) == original, "{id}");
         assert_eq!(files::names(&opened.paths().logs()).unwrap(), [id]);
         assert_eq!(opened.end_of(&log).unwrap(), inbox.end_of(&log).unwrap());
-        assert!(opened.pauses().unwrap().since().is_some());
+        assert!(opened.pauses(envelope::Timestamp::now).unwrap().since().is_some());
     }
     assert_eq!(inbox::original_id(&id_of(&copy_of(&copies[0]).store)), original);
 }

@@ -31,6 +31,13 @@ pub(crate) fn observe_for(store: &Store, request: &FlushRequest) {
     }
 }
 
+/// Has each session's next observation start afresh, and so tell nothing of what changed before it.
+pub(crate) fn forget_work_trees(store: &Store) -> Result<(), Error> {
+    let mut states = files::walk(&store.paths().work_trees())?;
+    states.retain(|path| path.extension() != Some("lock"));
+    Ok(states.iter().try_for_each(|path| files::remove(path))?)
+}
+
 /// Records the tree's state, and what has changed in it since the session's last observation.
 fn observe(store: &Store, request: &ObserveRequest) -> Result<(), Error> {
     // To a repository of dot files, all that a person owns is untracked.
