@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::process::{Command, Output, Stdio};
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -34,8 +34,9 @@ impl Invocation {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Home {
-    _folder: tempfile::TempDir,
+    _folder: Arc<tempfile::TempDir>,
     binary: Utf8PathBuf,
     pub path: Utf8PathBuf,
     pub store: Utf8PathBuf,
@@ -43,11 +44,20 @@ pub(crate) struct Home {
 
 impl Home {
     pub(crate) fn new(binary: &Utf8Path) -> Result<Self> {
-        let folder = tempfile::tempdir()?;
+        Self::within(&Utf8PathBuf::try_from(std::env::temp_dir())?, binary)
+    }
+
+    pub(crate) fn within(parent: &Utf8Path, binary: &Utf8Path) -> Result<Self> {
+        let folder = Arc::new(tempfile::tempdir_in(parent)?);
         let path = Utf8PathBuf::try_from(folder.path().canonicalize()?)?;
         let home = Self { _folder: folder, binary: binary.into(), store: path.join("store"), path };
         home.turn_capture_on()?;
         Ok(home)
+    }
+
+    /// The same home, with another store.
+    pub(crate) fn with_store(&self, name: &str) -> Self {
+        Self { store: self.path.join(name), ..self.clone() }
     }
 
     pub(crate) fn turn_capture_on(&self) -> Result<()> {

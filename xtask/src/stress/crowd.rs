@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::session::Session;
 use crate::home::{self, Home};
 
-pub(super) const WRITERS: usize = 64;
+pub(super) const WRITERS: usize = 256;
 const CALLS_EACH: usize = 4;
 
 pub(super) fn check(binary: &Utf8Path, sessions: usize) -> Result<()> {

@@ -8,14 +8,16 @@ use serde_json::{Value, json};
 
 use crate::home::{self, Home, Invocation};
 
-/// In every prompt and output. No rule knows it, so only a scrub for this value removes it.
+/// In the first prompts and outputs. No rule knows it, so only a scrub for this value removes it.
 pub(super) const SECRET: &str = "nightjar";
+pub(super) const TURNS_WITH_SECRET: usize = 2;
 pub(super) const TRANSCRIPTS: &str = "transcripts";
 
 pub(super) struct Session {
     id: String,
     cwd: String,
-    day: usize,
+    number: usize,
+    calls_a_turn: usize,
     transcript: Utf8PathBuf,
 }
 
@@ -23,7 +25,12 @@ impl Session {
     pub(super) fn new(home: &Home, number: usize) -> Self {
         let id = format!("session-{number}");
         let transcript = home.path.join(TRANSCRIPTS).join(format!("{id}.jsonl"));
-        Self { id, cwd: format!("/home/dev/project-{}", number % 2), day: 1 + number % 3, transcript }
+        Self { id, cwd: format!("/home/dev/project-{}", number % 2), number, calls_a_turn: 1, transcript }
+    }
+
+    /// Only the first call of a turn has a hook.
+    pub(super) fn with_calls_a_turn(self, calls_a_turn: usize) -> Self {
+        Self { calls_a_turn, ..self }
     }
 
     pub(super) fn prompt(&self, turn: usize) -> Invocation {
@@ -31,7 +38,7 @@ impl Session {
     }
 
     pub(super) fn call(&self, turn: usize) -> Invocation {
-        let response = json!({"stdout": SECRET, "stderr": "", "interrupted": false});
+        let response = json!({"stdout": bird(turn), "stderr": "", "interrupted": false});
         let fields = json!({"tool_name": "Bash", "tool_use_id": self.call_id(turn), "tool_input": input(turn),
                             "tool_response": response});
         self.hook("PostToolUse", turn, fields)
@@ -39,38 +46,67 @@ impl Session {
 
     /// The hook that also starts a flush.
     pub(super) fn stop(&self, turn: usize) -> Invocation {
-        self.hook("Stop", turn, json!({"last_assistant_message": answer(turn)}))
+        self.hook("Stop", turn, json!({"last_assistant_message": self.answer(turn)}))
     }
 
     pub(super) fn call_id(&self, turn: usize) -> String {
         format!("toolu_{}_{turn}", self.id)
     }
 
+    /// In its answers, and in no other session's.
+    pub(super) fn own_word(&self) -> String {
+        format!("wombat{}x", self.number)
+    }
+
+    pub(super) fn forget(&self) -> Invocation {
+        Invocation::of(&format!("forget --session {} --yes", self.id))
+    }
+
     pub(super) fn write_transcript(&self, turns: Range<usize>) -> Result<()> {
+        home::write(&self.transcript, self.records(&self.id, turns).as_bytes())
+    }
+
+    /// Writes a transcript that copies the turns of `parent`, and adds one.
+    pub(super) fn write_fork(&self, parent: &Self, turns: usize) -> Result<()> {
+        let text = parent.records(&self.id, 0..turns) + &self.records(&self.id, turns..turns + 1);
+        home::write(&self.transcript, text.as_bytes())
+    }
+
+    fn records(&self, session: &str, turns: Range<usize>) -> String {
         let mut text = String::new();
         for turn in turns {
-            let id = self.call_id(turn);
-            let messages = [
-                ("user", json!(request(turn))),
-                ("assistant", json!([{"type": "tool_use", "id": id, "name": "Bash", "input": input(turn)}])),
-                ("user", json!([{"type": "tool_result", "tool_use_id": id, "content": SECRET}])),
-                ("assistant", json!([{"type": "text", "text": answer(turn)}])),
-            ];
+            let mut messages = vec![("user", json!(request(turn)))];
+            for call in 0..self.calls_a_turn {
+                let id = self.call_id(turn) + &"x".repeat(call);
+                messages.extend([
+                    ("assistant", json!([{"type": "tool_use", "id": id, "name": "Bash", "input": input(turn)}])),
+                    ("user", json!([{"type": "tool_result", "tool_use_id": id, "content": bird(turn)}])),
+                ]);
+            }
+            messages.push(("assistant", json!([{"type": "text", "text": self.answer(turn)}])));
             for (step, (role, content)) in messages.into_iter().enumerate() {
-                let ts = format!("2020-03-{:02}T09:{turn:02}:{step:02}Z", self.day);
-                let record = json!({"type": role, "uuid": format!("{id}-{step}"), "sessionId": self.id,
-                                    "cwd": self.cwd, "timestamp": ts, "promptId": format!("turn-{turn}"),
-                                    "message": {"role": role, "content": content}});
+                let ts = format!("2020-03-{:02}T09:{turn:02}:{step:02}Z", 1 + self.number % 3);
+                let record = json!({"type": role, "uuid": format!("{}-{step}", self.call_id(turn)),
+                                    "sessionId": session, "cwd": self.cwd, "timestamp": ts,
+                                    "promptId": self.turn_id(turn), "message": {"role": role, "content": content}});
                 text += &format!("{record}\n");
             }
         }
-        home::write(&self.transcript, text.as_bytes())
+        text
+    }
+
+    fn turn_id(&self, turn: usize) -> String {
+        format!("turn-{}-{turn}", self.number)
+    }
+
+    fn answer(&self, turn: usize) -> String {
+        format!("Part {turn} is done by {}.", self.own_word())
     }
 
     fn hook(&self, event: &str, turn: usize, mut payload: Value) -> Invocation {
         payload["hook_event_name"] = json!(event);
         payload["session_id"] = json!(self.id);
-        payload["prompt_id"] = json!(format!("turn-{turn}"));
+        payload["prompt_id"] = json!(self.turn_id(turn));
         payload["cwd"] = json!(self.cwd);
         payload["transcript_path"] = json!(self.transcript);
         Invocation::with_input(&format!("hook {event} --harness claude-code"), &payload.to_string())
@@ -78,13 +114,13 @@ impl Session {
 }
 
 fn request(turn: usize) -> String {
-    format!("Find the {SECRET} in part {turn}")
+    format!("Find the {} in part {turn}", bird(turn))
 }
 
 fn input(turn: usize) -> Value {
     json!({"command": format!("make part-{turn}")})
 }
 
-fn answer(turn: usize) -> String {
-    format!("Part {turn} is done.")
+fn bird(turn: usize) -> &'static str {
+    if turn < TURNS_WITH_SECRET { SECRET } else { "swift" }
 }
