@@ -119,6 +119,22 @@ pub fn sync_parent(path: &Utf8Path) -> Result<(), Error> {
     }
 }
 
+/// Makes durable all that was renamed or removed in a folder and below it, outside hidden folders.
+pub fn sync_folders(folder: &Utf8Path) -> Result<(), Error> {
+    // Nothing was changed in a folder that cannot be listed.
+    let Some(entries) = folder.read_dir_utf8().ok().filter(|_| cfg!(unix)) else { return Ok(()) };
+    for entry in entries.flatten().filter(|entry| !entry.file_name().starts_with('.')) {
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            sync_folders(entry.path())?;
+        }
+    }
+    match File::open(folder).and_then(|folder| folder.sync_all()) {
+        // Some network and cloud drives cannot sync a folder.
+        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
+        synced => synced.if_present("sync", folder).map(drop),
+    }
+}
+
 /// A file's bytes, or `None` if it is missing.
 pub fn read(path: &Utf8Path) -> Result<Option<Vec<u8>>, Error> {
     read_at_most(path, u64::MAX)
@@ -234,6 +250,11 @@ pub fn changed(metadata: &fs::Metadata) -> Option<SystemTime> {
 /// How long ago a file was last written. A time in the future, after the clock jumped back, counts by its distance.
 pub fn age(path: &Utf8Path) -> Option<Duration> {
     modified(path).map(|time| time.elapsed().unwrap_or_else(|ahead| ahead.duration()))
+}
+
+/// Whether a file was last written before the machine started. What was not synced by then may be lost.
+pub fn predates_restart(path: &Utf8Path) -> bool {
+    age(path).is_some_and(|age| age.as_millis() as i64 > crate::uptime::millis())
 }
 
 /// Whether Windows keeps this name, in any case and with any extension, for a device.

@@ -71,11 +71,12 @@ impl<'a> Outbox<'a> {
         files::touch(&self.path("queue", log)).map(drop)
     }
 
-    /// The sessions that may have something to send. After a change of the config, and once an hour, every log is
+    /// The sessions that may have something to send. After a change of the config or a restart, and once an hour, every log is
     /// looked at.
     pub fn queue(&self) -> Result<Vec<LogId>, Error> {
         let swept = self.folder.join("swept");
         let is_current = files::age(&swept).is_some_and(|age| age < SWEEP_INTERVAL)
+            && !files::predates_restart(&swept)
             && files::modified(self.capture.home().config_file()) < files::modified(&swept);
         if !is_current {
             for log in self.capture.inbox().sessions()? {

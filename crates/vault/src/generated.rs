@@ -38,7 +38,12 @@ impl Vault {
         if new.as_bytes() == old {
             return Ok(None);
         }
-        let saved = found.edited.then(|| save_beside(&path, &old)).transpose()?;
+        // A power cut can leave only the start of a file, and zeros after it.
+        let is_cut_short = old
+            .split(|byte| *byte == 0)
+            .next()
+            .is_some_and(|start| new.as_bytes().starts_with(start) && old[start.len()..].iter().all(|byte| *byte == 0));
+        let saved = (found.edited && !is_cut_short).then(|| save_beside(&path, &old)).transpose()?;
         let durability = if found.theirs.is_empty() { Durability::Rebuildable } else { Durability::Synced };
         files::replace(&path, new.as_bytes(), durability)?;
         Ok(saved)

@@ -98,6 +98,7 @@ pub(crate) fn finish_forgetting(lock: &WriteLock) -> Result<(), Error> {
     notes.map_err(|error| Error::ForgetUnfinished(error.to_string(), "the notes and daily logs"))?;
     state.map_err(|error| Error::ForgetUnfinished(error.to_string(), "the index, the briefing and the daily logs"))?;
     write_indexes(lock);
+    lock.sync_removals()?;
     Ok(files::remove(&path)?)
 }
 

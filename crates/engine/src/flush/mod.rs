@@ -27,7 +27,7 @@ pub(crate) use self::removals::discard_state;
 use self::removals::enforce_removals;
 pub(crate) use self::seen_memories::withdraw_file;
 use self::seen_memories::{follow_memories, have_memories_changed};
-use self::sweep::{is_sweep_due, stale_logs};
+use self::sweep::{is_sweep_due, stale_logs, was_interrupted};
 pub(crate) use self::vault::follow_vault;
 use crate::ingest::{Reading, catch_up, drain_spools, read_followed, retry_later};
 use crate::store::{CleanLines, Error, FlushRequest, Flushed, Snapshot, Store, WriteLock, finish_moving};
@@ -187,12 +187,12 @@ fn project(lock: &WriteLock, rebuild: bool) -> Result<Flushed, Error> {
     let (paths, stamp) = (lock.paths(), lock.stamp()?);
     let current =
         (!rebuild).then(|| lock.open_index()).transpose()?.filter(|index| index.stamp().as_ref() == Some(&stamp));
-    let (from_scratch, interrupted) = (current.is_none(), paths.flush_unfinished().exists());
+    let (from_scratch, interrupted) = (current.is_none(), was_interrupted(lock));
     let stale = stale_logs(lock, current.as_ref(), interrupted)?;
     let why = match (rebuild, from_scratch, interrupted) {
         (true, ..) => "the index is being rebuilt",
         (_, true, _) => "the index is missing, or was made under other settings",
-        (.., true) => "the last flush was interrupted",
+        (.., true) => "the last flush was interrupted, or the machine has restarted",
         _ => "only logs that have grown need it",
     };
     log::debug!("flush: projecting {} sessions, as {why}", stale.len());

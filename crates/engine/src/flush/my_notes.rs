@@ -3,8 +3,10 @@
 //! Only its size and time show that a file was edited, and a large store has too many files to look at for every
 //! search. So a search looks at the latest, and the hourly sweep at all.
 
+use std::collections::BTreeSet;
+
 use camino::Utf8Path;
-use recall::Indexer;
+use recall::{Index, Indexer};
 
 use super::{Task, Wait, read_with};
 use crate::store::{Error, Snapshot, Store, WriteLock, my_notes, project_filter};
@@ -44,6 +46,18 @@ fn version(path: &Utf8Path) -> String {
         Some(format!("{} {}", found.len(), modified.as_nanos()))
     };
     path.metadata().ok().and_then(of).unwrap_or_default()
+}
+
+/// The generated files that are no newer than the version that was written, and yet differ from it: a power cut has
+/// undone the write, or part of it.
+pub(super) fn outdated_pages(store: &Store, index: &Index) -> Result<BTreeSet<String>, Error> {
+    let (vault, written) = (store.vault_folder(), index.page_versions(None, u32::MAX)?);
+    let time = |version: &str| version.split_once(' ')?.1.parse::<u128>().ok();
+    let is_outdated = |(file, written): &(String, String)| {
+        let found = version(&vault.join(file));
+        found != *written && time(&found) <= time(written)
+    };
+    Ok(written.into_iter().filter(is_outdated).map(|(file, _)| file).collect())
 }
 
 fn changed(snapshot: &Snapshot, project: Option<&str>, latest: u32) -> Result<Vec<String>, Error> {

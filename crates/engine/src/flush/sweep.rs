@@ -8,6 +8,7 @@ use inbox::LogId;
 use inbox::files::{self, Durability};
 use recall::Index;
 
+use super::my_notes::outdated_pages;
 use crate::store::{Error, Store, WriteLock};
 
 /// Markers are not synced, and people delete notes, so every log is looked at this often.
@@ -18,8 +19,14 @@ const TOLD_KEPT: Duration = Duration::from_hours(30 * 24);
 pub(super) fn is_sweep_due(store: &Store) -> Result<bool, Error> {
     let last_sweep = store.paths().last_sweep();
     Ok(files::age(&last_sweep).is_none_or(|age| age > SWEEP_INTERVAL)
+        || files::predates_restart(&last_sweep)
         || store.inbox().last_arrival()? >= files::modified(&last_sweep)
         || !store.vault_folder().exists())
+}
+
+/// Whether the vault and the briefings may be out of step with the index, after a kill or a power cut.
+pub(super) fn was_interrupted(store: &Store) -> bool {
+    store.paths().flush_unfinished().exists() || files::predates_restart(&store.paths().last_sweep())
 }
 
 /// Without an index, every log is stale.
@@ -42,11 +49,13 @@ pub(super) fn stale_logs(lock: &WriteLock, current: Option<&Index>, interrupted:
             inbox.mark_pending(&log)?;
         }
     }
+    let outdated = current.filter(|_| interrupted).map(|index| outdated_pages(lock, index)).transpose()?;
+    let is_behind = |page: String| outdated.iter().any(|all| all.contains(&page)) || files::is_lost(&vault.join(page));
     for entry in current.map(|it| it.entries(None)).transpose()?.unwrap_or_default() {
         let days = entry.digest.days.iter();
         let ledger = days.clone().any(|day| day.calls > 0).then(|| entry.ledger());
         let mut pages = days.map(|day| format!("daily/{}.md", day.date)).chain(ledger).chain([entry.note()]);
-        if pages.any(|page| files::is_lost(&vault.join(page))) {
+        if pages.any(is_behind) {
             inbox.mark_pending(&entry.log)?;
         }
     }

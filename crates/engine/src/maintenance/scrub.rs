@@ -105,6 +105,7 @@ fn scrub_as_planned(lock: &WriteLock, request: &Scrub, mut plan: ScrubPlan) -> R
         scrub_stored(lock, request)
     });
     if has_read_all && scrubbed.as_ref().err().is_none_or(needs_a_person) {
+        lock.sync_removals()?;
         plan.remove()?;
     }
     scrubbed

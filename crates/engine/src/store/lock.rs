@@ -47,14 +47,33 @@ impl Store {
 impl<'a> WriteLock<'a> {
     fn new(store: &'a Store, file: FileLock) -> Result<Self, Error> {
         // What a killed holder left.
-        files::remove(&store.paths().removal_running())?;
         Index::discard(&files::temporary(&store.paths().index()))?;
-        Ok(Self { store, _file: file })
+        let lock = Self { store, _file: file };
+        if store.paths().removal_running().exists() {
+            // Only a rebuild is sure to leave none of the removed text.
+            lock.discard_index()?;
+        }
+        Ok(lock)
     }
 
-    /// Has every read wait until this lock is dropped, so that none shows what is being removed.
+    /// Has every read wait until this lock is dropped, so that none shows what is being removed. By then the
+    /// removal is durable.
     pub(crate) fn exclude_readers(&self) -> Result<(), Error> {
-        Ok(files::touch(&self.paths().removal_running()).map(drop)?)
+        let marker = self.paths().removal_running();
+        if !marker.exists() {
+            files::touch(&marker)?;
+            files::sync_parent(&marker)?;
+        }
+        Ok(())
+    }
+
+    /// Keeps a power cut from bringing back the files that were removed or replaced.
+    pub(crate) fn sync_removals(&self) -> Result<(), Error> {
+        let (store, vault) = (self.inbox().root(), self.vault_folder());
+        if !vault.starts_with(store) {
+            files::sync_folders(&vault)?;
+        }
+        Ok(files::sync_folders(store)?)
     }
 
     /// The index to write to. Use [`Store::snapshot`] to read without the lock.
@@ -85,6 +104,9 @@ impl Deref for WriteLock<'_> {
 impl Drop for WriteLock<'_> {
     /// If this fails, the next reader takes the lock, and that tries again.
     fn drop(&mut self) {
-        let _ = files::remove(&self.paths().removal_running());
+        let marker = self.paths().removal_running();
+        if marker.exists() && self.sync_removals().is_ok() {
+            let _ = files::remove(&marker).and_then(|()| files::sync_parent(&marker));
+        }
     }
 }

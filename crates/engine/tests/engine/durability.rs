@@ -61,6 +61,45 @@ fn blank_notes_are_written_again_by_a_sweep_or_when_shown() {
 }
 
 #[test]
+fn notes_and_briefings_that_a_power_cut_set_back_are_renewed_after_the_restart() {
+    let (sandbox, session) = watched();
+    let folders = ["vault", "state/briefings"];
+    let earlier = folders.iter().flat_map(|folder| paths(&sandbox, folder));
+    let earlier = Vec::from_iter(earlier.map(|path| (fs::read(&path).unwrap(), path)));
+    sandbox.append("s.jsonl", session.turn(2, "Feed the wombat", "Done."));
+    sandbox.flush();
+    let notes = sandbox.notes();
+    earlier.iter().for_each(|(bytes, path)| fs::write(path, bytes).unwrap());
+    ["vault", "state"].iter().for_each(|folder| set_times(&sandbox, folder, SystemTime::UNIX_EPOCH + HOUR));
+    sandbox.flush();
+    assert_eq!(sandbox.notes(), notes);
+    assert!(sandbox.hook(&Claude::new("next").start("startup")).contains("wombat"));
+}
+
+#[test]
+fn a_note_that_a_power_cut_left_half_written_is_not_kept_as_an_edit() {
+    let (sandbox, _) = watched();
+    let (notes, note) = (sandbox.notes(), paths(&sandbox, "vault/shop/sessions").remove(0));
+    for zeros in [0, 100] {
+        fs::write(&note, [&fs::read(&note).unwrap()[..200], &vec![0; zeros]].concat()).unwrap();
+        sandbox.engine().rebuild().unwrap();
+        assert_eq!(sandbox.notes(), notes);
+    }
+}
+
+#[test]
+fn the_index_that_an_interrupted_removal_left_is_not_trusted() {
+    let (sandbox, _) = watched();
+    let (index, found) = (sandbox.store.join("state/index.sqlite"), sandbox.find_stored("quokka"));
+    let earlier = fs::read(&index).unwrap();
+    sandbox.forget("s");
+    fs::write(index, earlier).unwrap();
+    fs::write(sandbox.store.join("state/removal.running"), "").unwrap();
+    sandbox.flush();
+    found.assert_gone();
+}
+
+#[test]
 fn blank_state_neither_loses_nor_repeats_an_event() {
     for (folder, harm) in ["state/cursors", "state"].into_iter().flat_map(|folder| HARMS.map(|harm| (folder, harm))) {
         let (sandbox, session) = watched();
