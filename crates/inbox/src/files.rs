@@ -113,10 +113,13 @@ pub fn temporary(path: &Utf8Path) -> Utf8PathBuf {
 /// Makes a file's name durable.
 pub fn sync_parent(path: &Utf8Path) -> Result<(), Error> {
     // Windows cannot open a folder this way, and NTFS journals names by itself.
-    match path.parent().filter(|folder| cfg!(unix) && !folder.as_str().is_empty()) {
-        Some(folder) => File::open(folder).and_then(|folder| folder.sync_all()).at("sync", folder),
-        None => Ok(()),
+    let Some(folder) = path.parent().filter(|folder| cfg!(unix) && !folder.as_str().is_empty()) else { return Ok(()) };
+    File::open(folder).and_then(|folder| folder.sync_all()).at("sync", folder)?;
+    // A folder that holds nothing else may be new, and its maker killed before syncing it. The one above may not be ours.
+    if fs::read_dir(folder).is_ok_and(|mut entries| entries.nth(1).is_none()) {
+        let _ = sync_parent(folder);
     }
+    Ok(())
 }
 
 /// Makes durable all that was renamed or removed in a folder and below it, outside hidden folders.

@@ -37,6 +37,13 @@ impl Inbox {
         LockedFile { lock, path }.append(&lines)
     }
 
+    /// Makes durable what a sync left of a session when it was killed.
+    pub fn sync_pulled(&self, id: &LogId) -> Result<(), Error> {
+        let paths = PulledFrom::FOLDERS.map(|folder| self.log_path(folder, id, 0));
+        let mut written = paths.into_iter().filter(|path| files::len(path) > 0);
+        written.try_for_each(|path| LockedFile { lock: self.lock_log(id)?.lock, path }.append(&[]))
+    }
+
     /// Calls `each` with every event of a session that was pulled.
     pub fn read_pulled(&self, id: &LogId, each: impl FnMut(Envelope)) -> Result<(), Error> {
         self.read_folders(&PulledFrom::FOLDERS, id, each)

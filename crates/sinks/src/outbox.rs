@@ -192,6 +192,13 @@ impl<'a> Outbox<'a> {
         write(&self.folder.join(format!("{name}.json")), &(&self.destination, note))
     }
 
+    /// The same, for a note that must not disagree with the cursors after a power cut. It is durable, and never ahead
+    /// of them.
+    pub fn save_note_durably(&self, name: &str, note: &impl Serialize) -> Result<(), Error> {
+        files::sync_folders(&self.folder)?;
+        files::write_json(&self.folder.join(format!("{name}.json")), &(&self.destination, note), Durability::Synced)
+    }
+
     /// A file that is the sink's own. It must hold no captured text.
     pub fn file(&self, name: &str) -> Utf8PathBuf {
         self.folder.join(name)

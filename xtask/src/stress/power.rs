@@ -26,6 +26,9 @@ impl Loss {
     pub(super) const ALL: [Self; 3] = [Self::All, Self::Bytes, Self::Some];
 }
 
+/// A disk writes a sector whole or not at all.
+const SECTOR_BYTES: usize = 512;
+
 type Inode = u64;
 
 /// A file or a folder, at one moment.
@@ -95,7 +98,7 @@ impl Disk {
         }
         let (safe, len) = (synced.bytes.len(), latest.bytes.len());
         if safe < len && latest.bytes.starts_with(&synced.bytes) && random.bool() {
-            latest.bytes.truncate(random.usize(safe..len));
+            latest.bytes.truncate((random.usize(safe..len) / SECTOR_BYTES * SECTOR_BYTES).max(safe));
             if random.bool() {
                 latest.bytes.extend_from_slice(&vec![0; len - latest.bytes.len()]);
             }

@@ -107,6 +107,8 @@ fn take_session(
             log,
             &accepted,
         )?;
+    } else {
+        inbox.sync_pulled(log)?;
     }
     tally.events = accepted.len();
     Ok(tally)

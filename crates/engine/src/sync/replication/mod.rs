@@ -85,7 +85,7 @@ impl<'a> Replicator<'a> {
         if self.announced.machine != machine {
             self.announced.machine = machine.to_owned();
             self.announced.is_unsure |= is_copy;
-            self.outbox.save_note(NOTE, &self.announced)?;
+            self.outbox.save_note_durably(NOTE, &self.announced)?;
         }
         Ok(())
     }
@@ -120,7 +120,8 @@ impl<'a> Replicator<'a> {
         }
         self.link()?.send(None, &Vec::from_iter(notices.into_iter().map(Record::Notice)))?;
         (self.announced.removals, self.announced.is_unsure) = (end, false);
-        Ok(self.outbox.save_note(NOTE, &self.announced)?)
+        // If this were lost, the next run would also take back the scrubbed events that are sent after it.
+        Ok(self.outbox.save_note_durably(NOTE, &self.announced)?)
     }
 
     fn announce_names(&mut self) -> Result<(), Failure> {
@@ -139,7 +140,7 @@ impl<'a> Replicator<'a> {
             self.link()?.send(None, &Vec::from_iter(notices.into_iter().map(Record::Notice)))?;
             self.announced.names.extend(digests);
             self.announced.zone = Some(zone);
-            self.outbox.save_note(NOTE, &self.announced)?;
+            self.outbox.save_note_durably(NOTE, &self.announced)?;
         }
         Ok(())
     }
