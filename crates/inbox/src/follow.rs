@@ -65,7 +65,8 @@ impl Inbox {
         self.follow_from(id, 0)
     }
 
-    fn follow_from(&self, id: &LogId, offset: u64) -> Result<Follower, Error> {
+    /// The lines from the one at `offset` on.
+    pub fn follow_from(&self, id: &LogId, offset: u64) -> Result<Follower, Error> {
         let (machine, reach) = (self.machine()?, self.end_of(id)?);
         let [log, archive] = [Self::log_path, Self::archive_path].map(|path| path(self, machine, id, reach.generation));
         let packed = Archive::open(&archive)?;
@@ -108,6 +109,11 @@ impl Follower {
             }
         }
         Ok(None)
+    }
+
+    /// The next line, and its offset.
+    pub fn next_placed(&mut self) -> Result<Option<(u64, &[u8])>, Error> {
+        Ok(self.next_line()?.is_some().then_some((self.line_offset, &self.line)))
     }
 
     /// Where to go on from, once any line has been read.

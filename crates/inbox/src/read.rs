@@ -70,18 +70,18 @@ impl Part {
     fn scan(
         &self,
         bytes: u64,
-        each: &mut impl FnMut(&[u8]) -> ControlFlow<()>,
+        each: &mut impl FnMut(&[u8], u64) -> ControlFlow<()>,
     ) -> Result<ControlFlow<(), bool>, Error> {
         loop {
             let archive = Archive::open(&self.archive)?;
             let (archived, mut is_damaged) = (archive.as_ref().map_or(0, Archive::log_bytes), false);
             if let Some(mut archive) = archive.filter(|_| archived + files::len(&self.path) <= bytes) {
-                if scan_lines(Lines::new(&mut archive), each).at("read", &self.archive)?.is_break() {
+                if scan_lines(Lines::new(&mut archive), 0, each).at("read", &self.archive)?.is_break() {
                     return Ok(ControlFlow::Break(()));
                 }
                 is_damaged = archive.is_damaged();
             }
-            if self.scan_unarchived(bytes, each)?.is_break() {
+            if self.scan_unarchived(bytes, &mut |line, offset| each(line, archived + offset))?.is_break() {
                 return Ok(ControlFlow::Break(()));
             }
             // Otherwise lines have moved to the archive meanwhile, and some may have been missed.
@@ -94,7 +94,7 @@ impl Part {
     fn scan_unarchived(
         &self,
         bytes: u64,
-        each: &mut impl FnMut(&[u8]) -> ControlFlow<()>,
+        each: &mut impl FnMut(&[u8], u64) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>, Error> {
         let path = &self.path;
         let Some(mut file) = File::open(path).if_present("open", path)? else { return Ok(ControlFlow::Continue(())) };
@@ -102,22 +102,27 @@ impl Part {
         let start = files::len(path).checked_sub(bytes.saturating_add(1));
         file.seek(SeekFrom::Start(start.unwrap_or(0))).at("read", path)?;
         let mut lines = Lines::new(BufReader::with_capacity(16 << 10, file));
-        if start.is_some() {
-            lines.next_line().at("read", path)?;
-        }
-        scan_lines(lines, each).at("read", path)
+        let dropped =
+            if start.is_some() { lines.next_line().at("read", path)?.map_or(0, |piece| piece.len) } else { 0 };
+        scan_lines(lines, start.unwrap_or(0) + dropped, each).at("read", path)
     }
 }
 
 fn scan_lines(
     mut lines: Lines<impl BufRead>,
-    each: &mut impl FnMut(&[u8]) -> ControlFlow<()>,
+    mut offset: u64,
+    each: &mut impl FnMut(&[u8], u64) -> ControlFlow<()>,
 ) -> std::io::Result<ControlFlow<()>> {
     while let Some(line) = lines.next_line()? {
         // An unterminated line is still being written.
-        if line.text.filter(|text| line.terminated && !text.is_empty()).is_some_and(|text| each(text).is_break()) {
+        if line
+            .text
+            .filter(|text| line.terminated && !text.is_empty())
+            .is_some_and(|text| each(text, offset).is_break())
+        {
             return Ok(ControlFlow::Break(()));
         }
+        offset += line.len;
     }
     Ok(ControlFlow::Continue(()))
 }
@@ -177,20 +182,21 @@ impl Inbox {
     ///
     /// If a file cannot be read.
     pub fn read_tail(&self, id: &LogId, bytes: u64, mut each: impl FnMut(Envelope)) -> Result<Reading, Error> {
-        self.read_with_lines(id, bytes, |envelope, _| each(envelope))
+        self.read_with_lines(id, bytes, |envelope, _, _| each(envelope))
     }
 
-    /// Like [`read_tail`](Self::read_tail), with the line that each envelope was parsed from.
+    /// Like [`read_tail`](Self::read_tail), with the line that each envelope was parsed from and its offset in its
+    /// machine's log.
     pub fn read_with_lines(
         &self,
         id: &LogId,
         bytes: u64,
-        mut each: impl FnMut(Envelope, &[u8]),
+        mut each: impl FnMut(Envelope, &[u8], u64),
     ) -> Result<Reading, Error> {
         let mut reading = Reading { extent: self.extent(id)?, ..Reading::default() };
-        reading.damaged_archive = self.scan(id, bytes, |line| {
+        reading.damaged_archive = self.scan_placed(id, bytes, |line, offset| {
             match std::str::from_utf8(line).ok().and_then(|line| serde_json::from_str(line).ok()) {
-                Some(envelope) => each(envelope, line),
+                Some(envelope) => each(envelope, line, offset),
                 None => reading.unreadable_lines += 1,
             }
             ControlFlow::Continue(())
@@ -201,6 +207,15 @@ impl Inbox {
     /// Calls `each` with the unparsed lines in the last `bytes` of each machine's log, until it breaks. Says whether
     /// it met a damaged archive.
     pub fn scan(&self, id: &LogId, bytes: u64, mut each: impl FnMut(&[u8]) -> ControlFlow<()>) -> Result<bool, Error> {
+        self.scan_placed(id, bytes, |line, _| each(line))
+    }
+
+    fn scan_placed(
+        &self,
+        id: &LogId,
+        bytes: u64,
+        mut each: impl FnMut(&[u8], u64) -> ControlFlow<()>,
+    ) -> Result<bool, Error> {
         let mut any_damaged = false;
         for part in self.parts(id)? {
             let ControlFlow::Continue(is_damaged) = part.scan(bytes, &mut each)? else { break };
@@ -226,7 +241,7 @@ impl Inbox {
         for part in self.parts(id)? {
             // The log first: a line that is gone from it is in the archive by then.
             let mut unarchived = None;
-            let _ = part.scan_unarchived(u64::MAX, &mut |line| {
+            let _ = part.scan_unarchived(u64::MAX, &mut |line, _| {
                 unarchived = Opening::of(line);
                 if unarchived.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             })?;
@@ -248,6 +263,12 @@ impl Inbox {
             Ok((i64::from(part.generation) << LENGTH_BITS) + bytes as i64)
         };
         self.parts(id)?.iter().map(reach).sum::<Result<_, _>>().map(Extent)
+    }
+
+    /// Whether no other machine has a log of the session.
+    pub fn is_only_here(&self, id: &LogId) -> Result<bool, Error> {
+        let own = self.machine()?;
+        Ok(self.machines()?.iter().all(|machine| machine == own || !self.log_path(machine, id, 0).exists()))
     }
 
     /// When a session's log was last written, if it has one.

@@ -8,6 +8,7 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
+use crate::checkpoint::{answer_marks, call_marks};
 use crate::derive::{gist, is_selective, is_substantial, plan_heading, same_hash, unresolved_failure};
 use crate::handover::without;
 use crate::text::{is_one_line, shorten};
@@ -125,11 +126,10 @@ impl Session {
     /// Its digest, with days as they fall in `zone`.
     pub fn digest(&self, zone: &TimeZone) -> Digest {
         let line = |text: &str| shorten(text, LINE_CHARS);
-        let mut requests = Vec::from_iter(self.requests().filter(|text| !text.trim().is_empty()));
-        if requests.iter().any(|text| is_substantial(text)) {
-            requests.retain(|text| is_substantial(text));
-        }
-        keep_first_and_last(&mut requests, REQUESTS);
+        let any_substantial = self.requests().any(|text| is_substantial(&text));
+        let mut told =
+            self.requests().filter(|text| !text.trim().is_empty() && (!any_substantial || is_substantial(text)));
+        let requests = Vec::from_iter(told.next().into_iter().chain(last(told, REQUESTS - 1)));
         let last_turn = self.telling_turns().next_back();
         let open = last_turn.filter(|turn| turn.is_unanswered());
         let short_run = |run: &TestRun| TestRun {
@@ -221,10 +221,10 @@ impl Session {
                 let day = days.on(edit.ts);
                 day.files += edit.paths().filter(|&file| files.insert((day.date, file))).count();
             }
-            turn.calls.iter().for_each(|call| days.on(call.ts).calls += 1);
             turn.commits.iter().for_each(|commit| days.on(commit.ts).commits += 1);
-            turn.answers.iter().for_each(|answer| _ = days.on(answer.ts));
         }
+        call_marks(self).for_each(|call| days.on(call.ts).calls += 1);
+        answer_marks(self).for_each(|answer| _ = days.on(answer.ts));
         days.days.into_values().collect()
     }
 }

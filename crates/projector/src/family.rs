@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use envelope::{Author, Key, StartedBy};
 
-use crate::assemble::assemble;
-use crate::header::Header;
+use crate::assemble::Assembly;
+use crate::checkpoint::{Settled, Ties};
+use crate::header::{Header, HeaderBuilder, in_time};
 use crate::observe::{Body, Observation};
 use crate::reconcile::{reconcile, sort};
 use crate::{Observations, Session};
@@ -21,7 +22,7 @@ pub fn project(family: Vec<Observations>) -> Vec<Session> {
     let mut members: Vec<Member> = family.into_iter().filter(|seen| !seen.is_empty()).map(Member::new).collect();
     let owners = if members.len() > 1 { owners(&members) } else { HashMap::new() };
     for member in &mut members {
-        reconcile(&mut member.all);
+        reconcile(&mut member.all, &mut Ties::default());
     }
     let copies: Vec<Copies> = (0..members.len()).map(|index| copies(index, &members, &owners)).collect();
     let finish = |(Member { mut header, mut all }, copies): (Member, Copies)| {
@@ -30,7 +31,9 @@ pub fn project(family: Vec<Observations>) -> Vec<Session> {
             header.opened = None;
         }
         header.forked_from = header.forked_from.or(copies.owner);
-        assemble(header, all)
+        let mut assembly = Assembly::default();
+        assembly.add(&header, all);
+        assembly.finish(header, Settled::default())
     };
     members.into_iter().zip(copies).map(finish).collect()
 }
@@ -46,7 +49,9 @@ impl Member {
         let Observations { source, id, mut all, .. } = seen;
         drop_harness_threads(&mut all);
         sort(&mut all);
-        Self { header: Header::new(source, id, forked_from, &all), all }
+        let mut builder = HeaderBuilder::new(source, id, forked_from, &all);
+        in_time(&all).into_iter().for_each(|seen| builder.add(seen));
+        Self { header: builder.header(), all }
     }
 
     fn recorded(&self) -> impl Iterator<Item = &Observation> {
@@ -65,7 +70,7 @@ impl Member {
 }
 
 /// Drops all but the start of each thread that the harness ran for itself.
-fn drop_harness_threads(all: &mut Vec<Observation>) {
+pub(crate) fn drop_harness_threads(all: &mut Vec<Observation>) {
     let is_start = |seen: &Observation| matches!(seen.body, Body::Start { started_by: Some(StartedBy::Harness), .. });
     let threads =
         HashSet::<_>::from_iter(all.iter().filter(|seen| is_start(seen)).map(|seen| seen.context.agent.clone()));

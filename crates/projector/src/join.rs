@@ -2,45 +2,58 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::Hash;
-use std::mem::{Discriminant, discriminant, replace};
+use std::mem::{Discriminant, discriminant};
 
 use envelope::{Action, Author, Origin, Outcome, Phase, PlanStatus};
 
+use crate::checkpoint::Ties;
+use crate::merge::merge;
 use crate::observe::{Body, Observation, Tool};
 use crate::text::head;
+use crate::usage::running_cost;
 
 /// How many messages are tried for one whose text differs, and how many calls for one that ended alike.
 const NEAR_MISSES: usize = 16;
 /// Texts that start with this many equal characters differ only by clipping or redaction.
 const SAME_START: usize = 24;
+/// The side that offers a tie.
+const HOOKED: bool = true;
+const RECORDED: bool = false;
 
 /// Merges each thing's observations into the one that leads, and gives every observation's leader.
 ///
-/// `all` holds the recorded observations in order, then those of hooks.
-pub(crate) fn join(all: &mut [Observation]) -> Vec<usize> {
+/// `all` holds the recorded observations in order, then those of hooks. Every way of joining notes in `ties` what it
+/// goes by, or a checkpoint would keep apart what belongs together.
+pub(crate) fn join(all: &mut [Observation], ties: &mut Ties) -> Vec<usize> {
     let mut leaders: Vec<usize> = (0..all.len()).collect();
-    join_by_id(all, &mut leaders);
-    join_unnamed_calls(all, &mut leaders);
+    join_by_id(all, &mut leaders, ties);
+    join_unnamed_calls(all, &mut leaders, ties);
     let has_both = all.first().is_some_and(|first| !first.is_hook()) && all.last().is_some_and(Observation::is_hook);
+    // The other side may be in another part of the session.
+    let may_pair = has_both || ties.are_wanted();
     if has_both {
         join_renamed_calls(all, &mut leaders);
-        join_messages(all, &mut leaders);
+    }
+    if may_pair {
+        join_messages(all, &mut leaders, ties);
     }
     for (index, &leader) in leaders.iter().enumerate() {
         if let Ok([leader, follower]) = all.get_disjoint_mut([leader, index]) {
             merge(leader, follower);
         }
     }
-    if has_both {
-        merge_hooked_calls(all, &mut leaders);
+    if may_pair {
+        merge_hooked_calls(all, &mut leaders, ties);
     }
+    let pairs = all.iter().zip(&leaders).map(|(seen, &leader)| (seen, &all[leader]));
+    pairs.filter(|(_, leader)| running_cost(leader).is_none()).for_each(|(seen, leader)| ties.merged(seen, leader));
     leaders
 }
 
 /// Merges the recorded observations among themselves, which leaves each of their calls whole.
 pub(crate) fn join_recorded(all: &mut [Observation]) {
     let count = all.partition_point(|seen| !seen.is_hook());
-    join(&mut all[..count]);
+    join(&mut all[..count], &mut Ties::default());
 }
 
 type Kind = Discriminant<Body>;
@@ -75,7 +88,7 @@ struct Thing<'a> {
 }
 
 /// Some providers give several calls one id, so a second beginning in one transcript is another thing.
-fn join_by_id(all: &[Observation], leaders: &mut [usize]) {
+fn join_by_id(all: &[Observation], leaders: &mut [usize], ties: &mut Ties) {
     let precedence = |index: usize| {
         let seen = &all[index];
         (seen.is_hook(), !seen.is_main(), seen.tool().is_some_and(|tool| tool.finished), index)
@@ -83,6 +96,13 @@ fn join_by_id(all: &[Observation], leaders: &mut [usize]) {
     let (mut by_id, mut things, mut members) = (HashMap::<_, Vec<usize>>::new(), Vec::<Thing>::new(), Vec::new());
     for (index, seen) in all.iter().enumerate() {
         let Some(Sighting { id, opens, description }) = sighting(seen) else { continue };
+        // A running cost is stated again in every turn, and is followed from one part of a session to the next.
+        let is_running = running_cost(seen).is_some();
+        ties.offer(seen, (id, is_running));
+        ties.seek(seen, (id, false));
+        if matches!(seen.body, Body::Usage(..)) && !is_running {
+            ties.seek(seen, (id, true));
+        }
         let opened_in = (opens && seen.context.origin == Origin::Transcript).then_some(&seen.context.stream);
         let namesakes = by_id.entry(id).or_default();
         let alike = namesakes.iter().rev().take(NEAR_MISSES).find(|&&thing| things[thing].description == description);
@@ -107,18 +127,23 @@ fn join_by_id(all: &[Observation], leaders: &mut [usize]) {
 
 /// A result with no id ends the oldest open call that it describes. A hook's ends the newest, since no hook tells of
 /// the end of a call that was refused or killed.
-fn join_unnamed_calls(all: &[Observation], leaders: &mut [usize]) {
+fn join_unnamed_calls(all: &[Observation], leaders: &mut [usize], ties: &mut Ties) {
     let mut open: HashMap<_, VecDeque<usize>> = HashMap::new();
     for (index, seen) in all.iter().enumerate() {
         let is_part = |tool: &&Tool| tool.began.is_none() || tool.ended.is_none();
         let Some(tool) = seen.tool().filter(|tool| tool.id.is_none()).filter(is_part) else { continue };
-        let calls = open.entry((seen.is_hook(), &seen.context.agent, &tool.name, &tool.target)).or_default();
+        let description = (seen.is_hook(), &seen.context.agent, &tool.name, &tool.target);
+        let calls = open.entry(description).or_default();
         if tool.finished {
+            if calls.is_empty() || !seen.is_hook() {
+                ties.seek(seen, description);
+            }
             leaders[index] = if seen.is_hook() { calls.pop_back() } else { calls.pop_front() }.unwrap_or(index);
         } else {
             calls.push_back(index);
         }
     }
+    open.iter().for_each(|(description, calls)| calls.iter().for_each(|&index| ties.offer(&all[index], description)));
 }
 
 /// A call may have one id in a hook and another in the transcript, as a command inside a script does. Its turn and
@@ -142,11 +167,11 @@ fn join_renamed_calls(all: &[Observation], leaders: &mut [usize]) {
 }
 
 /// Merges each call that hooks saw into the transcript's where either has no id, by tool, target and occurrence.
-fn merge_hooked_calls(all: &mut [Observation], leaders: &mut [usize]) {
+fn merge_hooked_calls(all: &mut [Observation], leaders: &mut [usize], ties: &mut Ties) {
     let calls = || all.iter().enumerate().filter_map(|(index, seen)| Some((index, seen.is_hook(), seen.tool()?)));
-    let has_unnamed = calls().any(|(_, is_hook, tool)| !is_hook && tool.id.is_none());
+    let has_unnamed = ties.are_wanted() || calls().any(|(_, is_hook, tool)| !is_hook && tool.id.is_none());
     let mut hooked: Vec<_> = calls().filter(|(_, is_hook, it)| *is_hook && (has_unnamed || it.id.is_none())).collect();
-    if hooked.is_empty() {
+    if hooked.is_empty() && !ties.are_wanted() {
         return;
     }
     // For each observation, the latest recorded prompt that hooks had seen by then.
@@ -161,30 +186,41 @@ fn merge_hooked_calls(all: &mut [Observation], leaders: &mut [usize]) {
     let mut taken = vec![false; all.len()];
     // A hook may have another name for the tool. The last round finds those whose arguments another hook changed, or
     // redaction changed on one side only.
-    for (by_name, by_target) in [(true, true), (false, true), (true, false)] {
+    for round in [(true, true), (false, true), (true, false)] {
         let mut groups: HashMap<_, VecDeque<_>> = HashMap::new();
-        let key = |tool: &Tool, is_named: bool| {
-            let name = (by_name || tool.target.is_none()).then(|| tool.name.clone());
-            (is_named, name, (!by_name).then(|| discriminant(&tool.action)), by_target.then(|| tool.target.clone()))
-        };
+        let mut offered = Vec::new();
         for (index, _, tool) in calls().filter(|(index, is_hook, _)| !is_hook && !taken[*index]) {
             // It is offered to hooks without an id, and if it has none, also to those with one.
             for is_named in [false, true].into_iter().filter(|is_named| !is_named || tool.id.is_none()) {
-                groups.entry(key(tool, is_named)).or_default().push_back((index, tool.outcome));
+                let group = likeness(tool, is_named, round);
+                ties.seek(&all[index], (HOOKED, &group));
+                offered.push((index, group));
             }
         }
+        for (index, group) in offered.iter().filter(|_| !hooked.is_empty()) {
+            groups.entry(group).or_default().extend(all[*index].tool().map(|tool| (*index, tool.outcome)));
+        }
         hooked.retain(|&(index, _, tool)| {
-            let Some(free) = groups.get_mut(&key(tool, tool.id.is_some())) else { return true };
+            let group = likeness(tool, tool.id.is_some(), round);
+            ties.seek(&all[index], (RECORDED, &group));
+            let mut none = VecDeque::new();
+            let free = groups.get_mut(&group).unwrap_or(&mut none);
             // Hooks may have been installed after the first turns.
             let is_past = |twin: usize| tool.id.is_some() && twin < prompts[index] && all[twin].is_main();
             while free.pop_front_if(|(twin, _)| taken[*twin] || is_past(*twin)).is_some() {}
             // Hooks may have missed the first of several.
             let agrees = free.iter().take(NEAR_MISSES).position(|&(it, outcome)| outcome == tool.outcome && !taken[it]);
             let is_known = tool.outcome != Outcome::Unknown;
+            if free.is_empty() || (is_known && agrees.is_none()) {
+                ties.offer(&all[index], (HOOKED, &group));
+            }
             let Some((twin, _)) = free.remove(agrees.filter(|_| is_known).unwrap_or(0)) else { return true };
             (twins[index], taken[twin]) = (twin, true);
             false
         });
+        for (index, group) in offered.iter().filter(|(index, _)| !taken[*index]) {
+            ties.offer(&all[*index], (RECORDED, group));
+        }
     }
     for (index, &twin) in twins.iter().enumerate() {
         if let Ok([leader, follower]) = all.get_disjoint_mut([twin, index]) {
@@ -193,6 +229,14 @@ fn merge_hooked_calls(all: &mut [Observation], leaders: &mut [usize]) {
     }
     leaders.iter_mut().for_each(|leader| *leader = twins[*leader]);
 }
+
+/// What two sightings of one call have in common, in a round that goes by name or action, and perhaps by target.
+fn likeness(tool: &Tool, is_named: bool, (by_name, by_target): (bool, bool)) -> Likeness<'_> {
+    let name = (by_name || tool.target.is_none()).then_some(tool.name.as_deref());
+    (is_named, name, (!by_name).then_some(tool.action), by_target.then_some(tool.target.as_deref()))
+}
+
+type Likeness<'a> = (bool, Option<Option<&'a str>>, Option<Action>, Option<Option<&'a str>>);
 
 /// A prompt, an answer or a compaction, none of which has an id.
 #[derive(Clone, Copy)]
@@ -218,7 +262,7 @@ fn message(index: usize, seen: &Observation) -> Option<Message<'_>> {
     seen.is_main().then_some(Message { index, kind, turn, text, is_response, is_automatic })
 }
 
-fn join_messages(all: &[Observation], leaders: &mut [usize]) {
+fn join_messages<'a>(all: &'a [Observation], leaders: &mut [usize], ties: &mut Ties) {
     let messages = all.iter().enumerate().filter_map(|(index, seen)| message(index, seen));
     let (mut hooked, recorded): (Vec<_>, Vec<_>) = messages.partition(|message| all[message.index].is_hook());
     let mut pairs = Pairs { recorded, taken: vec![false; all.len()], leaders };
@@ -235,8 +279,13 @@ fn join_messages(all: &[Observation], leaders: &mut [usize]) {
             next
         },
     );
+    // Only a match by text alone can reach beyond a turn.
+    let tie = |message: Message<'a>, by_hook: bool| (by_hook, message.kind, message.text);
+    pairs.unmatched(&hooked).for_each(|it| ties.seek(&all[it.index], tie(it, !all[it.index].is_hook())));
+    let mut offer = |message: Message<'a>| ties.offer(&all[message.index], tie(message, all[message.index].is_hook()));
     let by_text = |_: Message, free: &mut VecDeque<_>| free.pop_front();
     pairs.join(&mut hooked, |message| (!message.text.is_empty()).then_some((message.kind, message.text)), by_text);
+    pairs.unmatched(&hooked).filter(|message| !message.text.is_empty()).for_each(&mut offer);
     pairs.join(
         &mut hooked,
         |message| Some((message.kind, message.turn?)),
@@ -252,6 +301,7 @@ fn join_messages(all: &[Observation], leaders: &mut [usize]) {
         |_, free| free.remove(free.iter().take(NEAR_MISSES).position(|other| other.is_automatic)?),
     );
     pairs.join(&mut hooked, |message| message.text.is_empty().then_some(message.kind), by_text);
+    pairs.unmatched(&hooked).filter(|message| message.text.is_empty()).for_each(offer);
 }
 
 struct Pairs<'a, 'b> {
@@ -261,6 +311,11 @@ struct Pairs<'a, 'b> {
 }
 
 impl<'a> Pairs<'a, '_> {
+    fn unmatched<'s>(&'s self, hooked: &'s [Message<'a>]) -> impl Iterator<Item = Message<'a>> + use<'a, 's> {
+        let taken = &self.taken;
+        hooked.iter().chain(self.recorded.iter().filter(|message| !taken[message.index])).copied()
+    }
+
     /// Lets each hook's message `choose` among the free recorded ones of its `group`, and keeps those that found none.
     fn join<K: Eq + Hash>(
         &mut self,
@@ -286,87 +341,4 @@ impl<'a> Pairs<'a, '_> {
 
 fn alike(one: &str, other: &str) -> bool {
     one.contains(other) || other.contains(one) || head(one, SAME_START) == head(other, SAME_START)
-}
-
-fn merge(leader: &mut Observation, follower: &mut Observation) {
-    let same_side = leader.is_hook() == follower.is_hook();
-    let is_copy = same_side && leader.is_main() && !follower.is_main();
-    if leader.turn.is_none() {
-        leader.turn.clone_from(&follower.turn);
-    }
-    match (&mut leader.body, replace(&mut follower.body, Body::Nothing)) {
-        (Body::Tool(_), _) if is_copy && !follower.is_hook() => {}
-        (Body::Tool(tool), Body::Tool(other)) => merge_call(tool, *other, same_side),
-        (Body::Prompt { text, keyword, .. }, Body::Prompt { text: hooked, keyword: other, .. }) => {
-            prefer_hooked(text, hooked);
-            fill(keyword, other, false);
-        }
-        (Body::Response { text, phase }, Body::Response { text: hooked, phase: other }) => {
-            prefer_hooked(text, hooked);
-            fill(phase, other, false);
-        }
-        (Body::Subagent(agent), Body::Subagent(other)) => {
-            fill(&mut agent.role, other.role, false);
-            fill(&mut agent.task, other.task, false);
-            fill(&mut agent.report, other.report, same_side);
-        }
-        (Body::Question(_, asked), Body::Question(_, other)) => {
-            fill(&mut asked.server, other.server, false);
-            fill(&mut asked.question, other.question, false);
-            fill(&mut asked.status, other.status, same_side);
-            fill(&mut asked.answer, other.answer, same_side);
-        }
-        (Body::Plan(_, plan), Body::Plan(_, other)) => {
-            if other.status != PlanStatus::Proposed && (same_side || plan.status == PlanStatus::Proposed) {
-                plan.status = other.status;
-            }
-            if !other.text.is_empty() && (same_side || plan.text.is_empty()) {
-                plan.text = other.text;
-            }
-        }
-        (Body::Usage(_, used), Body::Usage(_, other)) => {
-            used.input_tokens = used.input_tokens.max(other.input_tokens);
-            used.cached_input_tokens = used.cached_input_tokens.max(other.cached_input_tokens);
-            used.output_tokens = used.output_tokens.max(other.output_tokens);
-            used.cost_micro_usd = used.cost_micro_usd.max(other.cost_micro_usd);
-            fill(&mut used.model, other.model, false);
-        }
-        _ => {}
-    }
-}
-
-/// A hook knows the secrets of the agent's environment, so its text is the safer, unless it holds all of the other.
-fn prefer_hooked(text: &mut String, hooked: String) {
-    if !hooked.is_empty() && (text.is_empty() || !hooked.contains(text.trim())) {
-        *text = hooked;
-    }
-}
-
-fn merge_call(call: &mut Tool, other: Tool, same_side: bool) {
-    let (known, other_known) = (call.outcome != Outcome::Unknown, other.outcome != Outcome::Unknown);
-    let decides = if same_side { other_known || !known } else { other_known && !known };
-    if decides {
-        call.outcome = other.outcome;
-        call.exit_code = other.exit_code;
-    }
-    if call.action == Action::Other && call.target.is_none() {
-        call.action = other.action;
-    }
-    let has_lines = |tool: &Tool| tool.changes.iter().any(|change| change.fingerprints.is_some());
-    let says_more = (decides && same_side) || (has_lines(&other) && !has_lines(call));
-    if !other.changes.is_empty() && (call.changes.is_empty() || says_more) {
-        call.changes = other.changes;
-    }
-    call.began = call.began.into_iter().chain(other.began).min();
-    call.ended = call.ended.max(other.ended);
-    fill(&mut call.output, other.output, decides);
-    fill(&mut call.name, other.name, false);
-    fill(&mut call.target, other.target, false);
-    fill(&mut call.reason, other.reason, false);
-}
-
-fn fill<T>(slot: &mut Option<T>, value: Option<T>, overwrite: bool) {
-    if value.is_some() && (overwrite || slot.is_none()) {
-        *slot = value;
-    }
 }

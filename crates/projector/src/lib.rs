@@ -27,6 +27,7 @@
 
 mod assemble;
 mod candidate;
+mod checkpoint;
 mod derive;
 mod digest;
 mod family;
@@ -34,6 +35,7 @@ mod handover;
 mod header;
 mod join;
 mod markdown;
+mod merge;
 mod observe;
 mod outline;
 mod path;
@@ -71,7 +73,11 @@ pub use wording::correction_keyword;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::candidate::{CandidateOccurrence, Class, Gist, Recorded};
-    pub use crate::derive::{CommandRun, command_runs, first_error, lasting_words};
+    pub use crate::checkpoint::{
+        Advance, Checkpoint, Earlier, Mark, StoredTurn, call_marks, project_from, read_stored_turn, settled_turns,
+        stored_turns, test_marks,
+    };
+    pub use crate::derive::{CommandRun, command_runs, first_error, fixes_in, lasting_words};
     pub use crate::markdown::{inline, yaml};
     pub use crate::place::{BranchKind, Clues, is_default as is_default_branch, normalise_remote};
     pub use crate::pruned::PrunedSession;
@@ -85,5 +91,5 @@ pub mod internal {
     }
 }
 
-/// Changes whenever the same events would give different notes or digests.
-pub const RENDERER_VERSION: u32 = 5;
+/// Changes whenever the same events would give different notes, digests or checkpoints.
+pub const RENDERER_VERSION: u32 = 6;

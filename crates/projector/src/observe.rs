@@ -10,6 +10,7 @@ use envelope::{
     Action, Author, Dialog, Draft, Elicitation, Envelope, Event, FileChange, Git, Key, MemoryDecision, MemoryProposal,
     OWN_SOURCE, Origin, Outcome, Phase, StartedBy, Timestamp, TodoList, ToolUse, TurnEnd, WorkTree,
 };
+use serde::{Deserialize, Serialize};
 
 use crate::text::{neutralised, shorten};
 
@@ -44,7 +45,7 @@ pub(crate) struct Observation {
 }
 
 /// What long runs of events have in common.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Context {
     pub origin: Origin,
     pub stream: Option<String>,
@@ -333,16 +334,24 @@ impl Observation {
         )
     }
 
+    /// Whether it matters where among the others it comes.
+    pub(crate) fn has_place_in_order(&self) -> bool {
+        !matches!(self.body, Body::Tree(..) | Body::Nothing)
+    }
+
     pub(crate) fn tool(&self) -> Option<&Tool> {
         if let Body::Tool(tool) = &self.body { Some(tool) } else { None }
     }
 
+    /// Of two versions of one key with the same, the earlier is kept.
+    pub(crate) fn merit(&self) -> (u64, bool, bool, bool) {
+        let known = self.tool().is_some_and(|tool| tool.outcome != Outcome::Unknown);
+        (self.revision, self.is_main(), known, !self.is_hook())
+    }
+
     /// A total order on the versions of one key, so that the one kept does not depend on which came first.
     fn supersedes(&self, other: &Self) -> bool {
-        let merit = |seen: &Self| {
-            let known = seen.tool().is_some_and(|tool| tool.outcome != Outcome::Unknown);
-            (seen.revision, seen.is_main(), known, !seen.is_hook(), Reverse(seen.ts))
-        };
+        let merit = |seen: &Self| (seen.merit(), Reverse(seen.ts));
         let contents = |seen: &Self| format!("{seen:?}");
         self != other && merit(self).cmp(&merit(other)).then_with(|| contents(other).cmp(&contents(self))).is_gt()
     }

@@ -111,6 +111,7 @@ stored! {
     }
     dropped {
         decisions,
+        settled,
     }
 }
 

@@ -124,8 +124,7 @@ impl Session {
     /// The kept turns, without those in which another agent or a schedule woke a user's session and nothing changed.
     pub(crate) fn telling_turns(&self) -> impl DoubleEndedIterator<Item = &Turn> {
         let is_users = self.is_users();
-        let is_idle = |turn: &Turn| turn.prompts.is_empty() && turn.edits.is_empty() && turn.commits.is_empty();
-        self.kept_turns().filter(move |turn| !(is_users && turn.is_from_agent() && is_idle(turn)))
+        self.kept_turns().filter(move |turn| !(is_users && turn.is_idle()))
     }
 
     /// Whether the user asked for anything in it, if only by accepting a plan.
@@ -143,7 +142,7 @@ impl Session {
 
     /// What was asked, in order, without what was undone or typed into a dialog. An agent's requests count only where
     /// the user made none.
-    pub(crate) fn requests(&self) -> impl Iterator<Item = Cow<'_, str>> {
+    pub(crate) fn requests(&self) -> impl DoubleEndedIterator<Item = Cow<'_, str>> {
         let is_users = self.is_users();
         self.kept_turns().flat_map(move |turn| {
             let typed = turn.prompts.iter().filter(|said| !said.reverted && said.dialog.is_none());
@@ -182,6 +181,11 @@ impl Turn {
     pub(crate) fn is_unanswered(&self) -> bool {
         let is_last = |answer: &Answer| self.prompts.last().is_none_or(|said| said.ts <= answer.ts);
         self.ending != Ending::Answered && !self.answer().is_some_and(is_last)
+    }
+
+    /// Whether another agent or a schedule began it, and nothing changed.
+    pub(crate) fn is_idle(&self) -> bool {
+        self.is_from_agent() && self.prompts.is_empty() && self.edits.is_empty() && self.commits.is_empty()
     }
 
     pub(crate) fn is_from_agent(&self) -> bool {

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use envelope::{Author, Origin, Timestamp, TurnEndReason};
 
+use crate::checkpoint::Ties;
 use crate::join::{join, join_recorded};
 use crate::observe::{Body, Observation};
 use crate::outline;
@@ -48,12 +49,12 @@ fn stage(body: &Body) -> u8 {
 }
 
 /// Merges [sorted](sort) observations, and places what only a hook saw among the rest.
-pub(crate) fn reconcile(all: &mut Vec<Observation>) {
+pub(crate) fn reconcile(all: &mut Vec<Observation>, ties: &mut Ties) {
     if all.iter().any(|seen| seen.context.is_outline()) {
         join_recorded(all);
         outline::absorb(all);
     }
-    let leaders = join(all);
+    let leaders = join(all, ties);
     let recorded = all.partition_point(|seen| !seen.is_hook());
     let slots = slots(all, recorded, &leaders);
     for (index, slot) in (recorded..).zip(&slots) {
@@ -120,7 +121,7 @@ fn turn_spans(recorded: &[Observation]) -> HashMap<&str, Range<usize>> {
     spans
 }
 
-fn opens_turn(seen: &Observation) -> bool {
+pub(crate) fn opens_turn(seen: &Observation) -> bool {
     seen.is_main() && matches!(seen.body, Body::Prompt { mid_turn: false, author, .. } if author != Author::Harness)
 }
 

@@ -8,6 +8,7 @@ use envelope::{
 use serde::{Deserialize, Serialize};
 
 use crate::candidate::Recorded;
+use crate::checkpoint::Settled;
 use crate::{Place, Usage};
 
 /// One conversation with an agent. Its texts are [neutralised](crate::neutralise); its names and folders are as given.
@@ -63,10 +64,12 @@ pub struct Session {
     pub decisions: Vec<Recorded<MemoryDecision>>,
     /// The key of its first event.
     pub key: Key,
+    #[serde(skip)]
+    pub(crate) settled: Settled,
 }
 
 /// A request and all that followed it, up to the next.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Turn {
     /// When it began.
@@ -84,7 +87,6 @@ pub struct Turn {
     /// The changes to files, one for each file of each call.
     pub edits: Vec<Edit>,
     /// The changes during or after it that are not known to be the agent's.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub other_edits: Vec<OtherEdit>,
     /// The test runs.
     pub test_runs: Vec<TestRun>,
@@ -145,7 +147,7 @@ pub struct Prompt {
 }
 
 /// Something that an agent wrote, other than an answer.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Remark {
     /// The text, which is empty where it was not stored.
@@ -157,7 +159,7 @@ pub struct Remark {
 }
 
 /// A plan that the agent put to the user.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Plan {
     /// The text, which is empty where it was not stored.
@@ -173,7 +175,7 @@ pub struct Plan {
 }
 
 /// An item of the agent's to-do list.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Todo {
     /// What is to be done.
@@ -250,7 +252,7 @@ pub struct Edit {
 }
 
 /// A change that was found in the work tree.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct OtherEdit {
     /// The change.
@@ -334,7 +336,7 @@ pub struct Commit {
 }
 
 /// A push.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Push {
     /// The branch that received it, if git printed that.
@@ -346,7 +348,7 @@ pub struct Push {
 }
 
 /// A pull request.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PullRequest {
     /// Its address.

@@ -106,24 +106,50 @@ impl Session {
     }
 }
 
+/// The id and the amount, if this only states what something has cost so far.
+pub(crate) fn running_cost(seen: &Observation) -> Option<(&String, u64)> {
+    let Body::Usage(Some(id), used) = &seen.body else { return None };
+    let is_bare = used.model.is_none() && [used.input_tokens, used.cached_input_tokens, used.output_tokens] == [0; 3];
+    Some((id, used.cost_micro_usd.filter(|_| is_bare && seen.is_main() && !seen.is_hook())?))
+}
+
 /// Adds up reconciled observations, among which each reply is once.
-pub(crate) fn usage(all: &[Observation]) -> Vec<Usage> {
-    let mut sums = BTreeMap::<_, (Tokens, Option<u64>)>::new();
-    for seen in all {
-        let Body::Usage(_, used) = &seen.body else { continue };
-        let start = seen.ts.as_second() - seen.ts.as_second().rem_euclid(PERIOD_SECONDS);
-        let period = Timestamp::from_second(start).unwrap_or(seen.ts);
-        let (tokens, cost) = sums.entry((period, !seen.is_main(), &used.model)).or_default();
-        let envelope::Usage { input_tokens, cached_input_tokens, output_tokens, .. } = **used;
-        *tokens += Tokens { input_tokens, cached_input_tokens, output_tokens };
-        add_cost(cost, used.cost_micro_usd);
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct UsageSums {
+    /// Sorted.
+    periods: Vec<Usage>,
+    /// By id: the time at which each was first stated, and the highest.
+    running_costs: BTreeMap<String, (Timestamp, u64)>,
+}
+
+impl UsageSums {
+    pub(crate) fn add(&mut self, seen: &Observation, used: &envelope::Usage) {
+        if let Some((id, cost)) = running_cost(seen) {
+            let (_, highest) = self.running_costs.entry(id.clone()).or_insert((seen.ts, cost));
+            *highest = cost.max(*highest);
+            return;
+        }
+        let envelope::Usage { input_tokens, cached_input_tokens, output_tokens, .. } = *used;
+        let sum = self.period(seen.ts, !seen.is_main(), clean(used.model.clone()).map(Into::into));
+        sum.tokens += Tokens { input_tokens, cached_input_tokens, output_tokens };
+        add_cost(&mut sum.cost_micro_usd, used.cost_micro_usd);
     }
-    let usage = |((ts, by_subagents, model), (tokens, cost_micro_usd)): ((_, _, &Option<String>), _)| Usage {
-        ts,
-        model: clean(model.clone()).map(Into::into),
-        by_subagents,
-        tokens,
-        cost_micro_usd,
-    };
-    sums.into_iter().map(usage).collect()
+
+    fn period(&mut self, ts: Timestamp, by_subagents: bool, model: Option<String>) -> &mut Usage {
+        let ts = Timestamp::from_second(ts.as_second() - ts.as_second().rem_euclid(PERIOD_SECONDS)).unwrap_or(ts);
+        let found =
+            self.periods.binary_search_by_key(&(ts, by_subagents, &model), |it| (it.ts, it.by_subagents, &it.model));
+        let at = found.unwrap_or_else(|at| {
+            self.periods.insert(at, Usage { ts, model, by_subagents, tokens: Tokens::default(), cost_micro_usd: None });
+            at
+        });
+        &mut self.periods[at]
+    }
+
+    pub(crate) fn finish(mut self) -> Vec<Usage> {
+        for (ts, cost) in std::mem::take(&mut self.running_costs).into_values() {
+            add_cost(&mut self.period(ts, false, None).cost_micro_usd, Some(cost));
+        }
+        self.periods
+    }
 }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use camino::Utf8Path;
 use envelope::{Action, Outcome, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use crate::observe::{Body, Observation};
 use crate::place::normalise_remote;
@@ -12,12 +14,17 @@ use crate::{Place, path};
 const MAX_WORK_TREES: usize = 16;
 
 /// All of it may be missing. Paths are resolved.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Printed {
+    /// The session's own.
+    folder: Option<String>,
     /// The address of `origin`.
     remote: Option<String>,
     /// The repositories that its pull requests went to.
     upstreams: BTreeSet<String>,
+    /// Those of the pull requests that a harness linked, without saying where they were made.
+    links: BTreeSet<String>,
+    used_gh_elsewhere: bool,
     /// The top of the session's own work tree.
     pub top: Option<String>,
     pub main: Option<String>,
@@ -30,41 +37,36 @@ pub(crate) struct Printed {
 }
 
 impl Printed {
-    /// `all` is sorted.
-    pub(crate) fn read(folder: &str, all: &[Observation]) -> Self {
-        let (mut printed, mut links, mut used_gh_elsewhere) = (Self::default(), Vec::new(), false);
-        for seen in all {
-            let tool = match &seen.body {
-                Body::Tool(tool) if tool.action == Action::Command => tool,
-                Body::PullRequest(url) => {
-                    links.extend(repository_of(url));
-                    continue;
-                }
-                _ => continue,
-            };
-            let Some(line) = tool.target.as_deref().filter(|line| line.contains("git") || line.contains("gh ")) else {
-                continue;
-            };
-            let commands = shell::parse(line);
-            let is_here = seen.context.cwd.as_ref().is_none_or(|cwd| path::resolve(None, cwd.as_str()) == folder)
-                && !commands.iter().any(|command| leaves(command, folder));
-            let mut gh = commands.iter().filter_map(|command| arguments(command, "gh"));
-            if !is_here {
-                used_gh_elsewhere |= gh.next().is_some();
-                continue;
-            }
-            let output = tool.output.as_deref().unwrap_or_default();
-            if gh.any(|words| words.starts_with(&["pr", "create"])) {
-                printed.upstreams.extend(output.lines().filter_map(repository_of));
-            }
-            let git: Vec<_> = commands.iter().filter_map(|command| arguments(command, "git")).collect();
-            printed.read_remote(&git, output);
-            printed.read_work_trees(folder, &git, output, tool.outcome);
-            printed.read_branch(&git, output, seen);
+    pub(crate) fn in_folder(folder: Option<&Utf8Path>) -> Self {
+        Self { folder: folder.map(|folder| path::resolve(None, folder.as_str())), ..Self::default() }
+    }
+
+    pub(crate) fn add(&mut self, seen: &Observation) {
+        let tool = match &seen.body {
+            Body::Tool(tool) if tool.action == Action::Command => tool,
+            Body::PullRequest(url) => return self.links.extend(repository_of(url)),
+            _ => return,
+        };
+        let Some(line) = tool.target.as_deref().filter(|line| line.contains("git") || line.contains("gh ")) else {
+            return;
+        };
+        let Some(folder) = &self.folder.clone() else { return };
+        let commands = shell::parse(line);
+        let is_here = seen.context.cwd.as_ref().is_none_or(|cwd| path::resolve(None, cwd.as_str()) == *folder)
+            && !commands.iter().any(|command| leaves(command, folder));
+        let mut gh = commands.iter().filter_map(|command| arguments(command, "gh"));
+        if !is_here {
+            self.used_gh_elsewhere |= gh.next().is_some();
+            return;
         }
-        // A harness links a pull request without saying where it was made.
-        printed.upstreams.extend(links.into_iter().filter(|_| !used_gh_elsewhere));
-        printed
+        let output = tool.output.as_deref().unwrap_or_default();
+        if gh.any(|words| words.starts_with(&["pr", "create"])) {
+            self.upstreams.extend(output.lines().filter_map(repository_of));
+        }
+        let git: Vec<_> = commands.iter().filter_map(|command| arguments(command, "git")).collect();
+        self.read_remote(&git, output);
+        self.read_work_trees(folder, &git, output, tool.outcome);
+        self.read_branch(&git, output, seen);
     }
 
     /// The disk's word stands, so a place that was found there gains only the work trees.
@@ -74,7 +76,9 @@ impl Printed {
         if clues.folder.is_some() {
             clues.part_of = self.main.clone().or(self.top.clone()).filter(|top| Some(top) != clues.folder.as_ref());
             clues.remote = self.remote.clone().filter(|_| place.remote.is_none());
-            clues.upstream = self.upstreams.first().filter(|_| self.upstreams.len() == 1).cloned();
+            let links = self.links.iter().filter(|_| !self.used_gh_elsewhere);
+            let upstreams = BTreeSet::from_iter(self.upstreams.iter().chain(links));
+            clues.upstream = upstreams.first().filter(|_| upstreams.len() == 1).map(|it| it.to_string());
         }
     }
 

@@ -8,7 +8,9 @@ use inbox::LogId;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use projector::Session;
+use projector::internal::{call_marks, test_marks};
 use rusqlite::params;
+use serde::{Deserialize, Serialize};
 
 use crate::index::{damaged, log};
 use crate::{Entry, Error, Index};
@@ -58,7 +60,7 @@ pub struct SessionDay {
 }
 
 /// The events of one log from which each rule removed something.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Removals(BTreeMap<String, BTreeSet<Key>>);
 
 impl Work {
@@ -72,13 +74,13 @@ impl Work {
             turn.prompts.iter().for_each(|prompt| add(prompt.ts, Self { prompts: 1, ..none }));
             turn.edits.iter().for_each(|edit| add(edit.ts, Self { edits: 1, ..none }));
             turn.commits.iter().for_each(|commit| add(commit.ts, Self { commits: 1, ..none }));
-            for call in &turn.calls {
-                add(call.ts, Self { calls: 1, failed_calls: (call.outcome.ok() == Some(false)).into(), ..none });
-            }
-            for run in &turn.test_runs {
-                let [tests_passed, tests_failed] = [true, false].map(|ok| (run.outcome.ok() == Some(ok)).into());
-                add(run.ts, Self { tests_passed, tests_failed, ..none });
-            }
+        }
+        for call in call_marks(session) {
+            add(call.ts, Self { calls: 1, failed_calls: (call.outcome.ok() == Some(false)).into(), ..none });
+        }
+        for run in test_marks(session) {
+            let [tests_passed, tests_failed] = [true, false].map(|ok| (run.outcome.ok() == Some(ok)).into());
+            add(run.ts, Self { tests_passed, tests_failed, ..none });
         }
         days
     }

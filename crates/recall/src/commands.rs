@@ -5,16 +5,18 @@ use std::collections::{BTreeMap, HashSet};
 
 use envelope::Timestamp;
 use inbox::LogId;
-use projector::internal::CommandRun;
+use projector::Session;
+use projector::internal::{CommandRun, command_runs, settled_turns};
 use rusqlite::params;
 
 use crate::index::damaged;
 use crate::{Error, Index};
 
-/// `worked` and `failed` are the times of the last such runs.
+/// `worked` and `failed` are the times of the last such runs in the turn.
 pub(crate) const SCHEMA: &str = "
     CREATE TABLE commands (
-        log TEXT, command TEXT, kind TEXT NOT NULL, worked INTEGER, failed INTEGER, PRIMARY KEY (log, command)
+        log TEXT, turn INTEGER, command TEXT, kind TEXT NOT NULL, worked INTEGER, failed INTEGER,
+        PRIMARY KEY (log, turn, command)
     ) WITHOUT ROWID;
 ";
 
@@ -31,24 +33,45 @@ pub struct KnownCommand {
     pub has_failed_since: bool,
 }
 
+/// A session's runs, turn by turn.
+#[derive(Debug, Default)]
+pub struct CommandRows {
+    first: usize,
+    turns: Vec<Vec<CommandRun>>,
+}
+
+impl CommandRows {
+    /// Those after the settled turns of `session`.
+    pub fn of(session: &Session) -> Self {
+        let first = settled_turns(session);
+        Self { first, turns: session.turns[first..].iter().map(|turn| command_runs(session, turn)).collect() }
+    }
+}
+
 impl Index {
-    /// Replaces a session's runs, which are in order.
-    pub fn set_commands(&self, log: &LogId, runs: &[CommandRun]) -> Result<(), Error> {
+    /// Replaces a session's runs.
+    pub fn set_commands(&self, log: &LogId, new: &CommandRows) -> Result<(), Error> {
         let (log, mut latest) = (log.to_string(), BTreeMap::new());
-        for run in runs {
-            let (_, times) = latest.entry(&run.command).or_insert((&run.kind, [None; 2]));
+        for (turn, run) in
+            (new.first as i64..).zip(&new.turns).flat_map(|(turn, runs)| runs.iter().map(move |it| (turn, it)))
+        {
+            let (_, times) = latest.entry((turn, &run.command)).or_insert((&run.kind, [None; 2]));
             times[usize::from(run.worked)] = Some(run.ts.as_microsecond());
         }
-        self.run("DELETE FROM commands WHERE log = ?", [&log])?;
-        latest.into_iter().try_for_each(|(command, (kind, [failed, worked]))| {
-            self.run("INSERT INTO commands VALUES (?, ?, ?, ?, ?)", params![log, command, kind, worked, failed])
+        self.remove_turns("commands", &log, new.first)?;
+        latest.into_iter().try_for_each(|((turn, command), (kind, [failed, worked]))| {
+            self.run(
+                "INSERT INTO commands VALUES (?, ?, ?, ?, ?, ?)",
+                params![log, turn, command, kind, worked, failed],
+            )
         })
     }
 
     /// The commands that have worked in a project and hold all of `words`, by kind. Those that worked in the most
     /// sessions come first.
     pub fn commands(&self, project: &str, words: &str) -> Result<Vec<Vec<KnownCommand>>, Error> {
-        let sql = "SELECT kind, command, count(worked), max(worked), coalesce(max(failed) > max(worked), 0),
+        let sql = "SELECT kind, command, count(DISTINCT log) FILTER (WHERE worked IS NOT NULL), max(worked),
+                          coalesce(max(failed) > max(worked), 0),
                           group_concat(log, ' ') FILTER (WHERE worked IS NOT NULL)
                    FROM sessions CROSS JOIN commands USING (log) WHERE project = ?
                    GROUP BY kind, command HAVING count(worked) ORDER BY 3 DESC, 4 DESC, command";

@@ -14,10 +14,10 @@ use rusqlite::types::Type;
 use rusqlite::{CachedStatement, Connection, OpenFlags, OptionalExtension, Params, Row, params};
 use serde::de::DeserializeOwned;
 
-use crate::{Error, activity, commands, ledger, related, review, search, usage};
+use crate::{Error, activity, checkpoints, commands, ledger, related, review, search, usage};
 
 /// Part of every stamp, so that a change to the tables rebuilds them.
-const SCHEMA_VERSION: u32 = 33;
+const SCHEMA_VERSION: u32 = 34;
 const SCHEMA: &str = "
     CREATE TABLE stamp (value TEXT NOT NULL);
     CREATE TABLE logs (log TEXT PRIMARY KEY, extent INTEGER NOT NULL) WITHOUT ROWID;
@@ -114,6 +114,7 @@ impl Index {
         let tables = [
             SCHEMA,
             activity::SCHEMA,
+            checkpoints::SCHEMA,
             commands::SCHEMA,
             ledger::SCHEMA,
             ledger::EDITS_SCHEMA,

@@ -7,6 +7,7 @@
 mod activity;
 mod briefing;
 mod briefing_cache;
+mod checkpoints;
 mod commands;
 mod error;
 mod index;
@@ -21,11 +22,13 @@ pub use briefing::{
     Briefing, BriefingRequest, CurrentState, Drift, Material, MemoryText, briefing, harmless, with_open_todos,
 };
 pub use briefing_cache::{BriefingCache, Recent};
-pub use commands::KnownCommand;
+pub use commands::{CommandRows, KnownCommand};
 pub use error::Error;
 pub use index::{Entry, Index};
 pub use ledger::{CommitName, Finding, IndexedEdit, LedgerRows, PastedError, Subject, Tally, findings};
 pub use related::{Addition, KnownFix, Overlap, Prompt, Reference, Related, RelatedRows, Telling, Told, Topic};
 pub use review::{Decision, Filed, Group, ReviewRows, offered, queue, standing, words_key};
-pub use search::{Document, Filter, GeneratedFile, Indexer, Kind, Match, Period, Request, SessionOutcome, keywords};
+pub use search::{
+    Chunking, Document, Filter, GeneratedFile, Indexer, Kind, Match, Period, Request, SessionOutcome, keywords,
+};
 pub use usage::SessionUsage;

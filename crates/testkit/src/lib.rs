@@ -20,6 +20,7 @@
 //! ```
 #![allow(clippy::unwrap_used)]
 
+mod busy_session;
 mod claude;
 mod files;
 #[cfg(feature = "store")]
@@ -33,6 +34,7 @@ mod sandbox;
 mod server;
 mod web_client;
 
+pub use busy_session::busy_session;
 pub use claude::Claude;
 pub use files::{files, fixture};
 #[cfg(feature = "store")]

@@ -30,20 +30,22 @@ impl Vault {
 
     /// Writes a generated file for `owner`, a word without spaces. A `## My notes` section is kept. If a person
     /// changed anything else, their version is first saved beside it, and that copy's path is returned.
-    pub fn write(&self, file: &str, owner: &str, body: &str) -> Result<Option<Utf8PathBuf>, Error> {
+    pub fn write(&self, file: &str, owner: &str, body: impl Into<String>) -> Result<Option<Utf8PathBuf>, Error> {
         let path = self.root.join(file);
         let old = files::read(&path)?.unwrap_or_default();
-        let found = examine(&path, &old);
+        let is_untouched = str::from_utf8(&old).is_ok_and(trailer::is_untouched);
+        let found = if is_untouched { Found::default() } else { examine(&path, &old) };
         let new = trailer::compose(path.file_name().unwrap_or_default(), owner, body, &found.theirs);
         if new.as_bytes() == old {
             return Ok(None);
         }
         // A power cut can leave only the start of a file, and zeros after it.
-        let is_cut_short = old
-            .split(|byte| *byte == 0)
-            .next()
-            .is_some_and(|start| new.as_bytes().starts_with(start) && old[start.len()..].iter().all(|byte| *byte == 0));
-        let saved = (found.edited && !is_cut_short).then(|| save_beside(&path, &old)).transpose()?;
+        let is_cut_short = || {
+            old.split(|byte| *byte == 0).next().is_some_and(|start| {
+                new.as_bytes().starts_with(start) && old[start.len()..].iter().all(|byte| *byte == 0)
+            })
+        };
+        let saved = (found.edited && !is_cut_short()).then(|| save_beside(&path, &old)).transpose()?;
         let durability = if found.theirs.is_empty() { Durability::Rebuildable } else { Durability::Synced };
         files::replace(&path, new.as_bytes(), durability)?;
         Ok(saved)

@@ -6,7 +6,7 @@ const OPENING: &str = "<!-- hooktrail ";
 const MY_NOTES: &str = "## My notes";
 
 /// A generated file as found on disk.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Found {
     /// What the file was generated from, unless its trailer is gone or a person renamed or copied it.
     pub owner: Option<String>,
@@ -18,10 +18,19 @@ pub(crate) struct Found {
     pub body: String,
 }
 
-pub(crate) fn compose(name: &str, owner: &str, body: &str, theirs: &str) -> String {
+pub(crate) fn compose(name: &str, owner: &str, body: impl Into<String>, theirs: &str) -> String {
     let gap = if theirs.is_empty() { "" } else { "\n" };
     let advice = format!("Generated; add a \"{MY_NOTES}\" section for text of your own.");
-    format!("{body}\n{OPENING}{owner} {}{}: {advice} -->\n{gap}{theirs}", checksum(body), name_tag(name))
+    let body = body.into();
+    let rest = format!("\n{OPENING}{owner} {}{}: {advice} -->\n{gap}{theirs}", checksum(&body), name_tag(name));
+    body + &rest
+}
+
+/// Whether a file is just as it was generated. For a long one this is much quicker than [`examine`].
+pub(crate) fn is_untouched(text: &str) -> bool {
+    let sum = |line| Some(str::strip_prefix(line, OPENING)?.split_once(':')?.0.split_once(' ')?.1);
+    let last_line = text.strip_suffix(" -->\n").and_then(|text| text.rsplit_once('\n'));
+    last_line.is_some_and(|(body, line)| sum(line).is_some_and(|sum| sum.starts_with(&checksum(body))))
 }
 
 pub(crate) fn examine(name: &str, text: &str) -> Found {

@@ -50,6 +50,8 @@ impl<'a> History<'a> {
             parent: "null".into(),
             turn: uuid(&mut rng),
             unwritten: String::new(),
+            is_live: false,
+            last_call: String::new(),
             rng,
         }
     }
@@ -66,12 +68,22 @@ pub(super) struct Session<'a> {
     parent: String,
     turn: String,
     unwritten: String,
+    /// Whether its records are made at the present time.
+    is_live: bool,
+    last_call: String,
 }
 
 impl Session<'_> {
     pub(super) fn add_turns(&mut self, turns: usize) -> Result<()> {
         (0..turns).try_for_each(|_| self.turn())?;
         self.save()
+    }
+
+    /// Adds a turn that happens now, and returns the payload of the hook that follows its last call.
+    pub(super) fn add_live_turn(&mut self) -> Result<String> {
+        self.is_live = true;
+        self.add_turns(1)?;
+        Ok(self.payload("PostToolUse", &self.last_call))
     }
 
     /// Adds a turn that puts lines into a file of the project.
@@ -158,6 +170,8 @@ impl Session<'_> {
 
     fn call(&mut self, tool: &str, input: &str, output: &str, result: &str) -> Result<()> {
         let id = self.call_id();
+        self.last_call =
+            format!(r#","tool_name":"{tool}","tool_input":{input},"tool_use_id":"{id}","tool_response":{result}"#);
         self.assistant(&format!(r#"{{"type":"tool_use","id":"{id}","name":"{tool}","input":{input}}}"#), "tool_use")?;
         let content = format!(r#"[{{"tool_use_id":"{id}","type":"tool_result","content":"{output}"}}]"#);
         self.user(&content, &format!(r#","toolUseResult":{result}"#))
@@ -178,7 +192,8 @@ impl Session<'_> {
 
     fn record(&mut self, kind: &str, fields: &str) -> Result<()> {
         self.second += self.rng.i64(1..6);
-        let (uuid, time) = (uuid(&mut self.rng), Timestamp::from_second(self.second)?);
+        let time = if self.is_live { Timestamp::now() } else { Timestamp::from_second(self.second)? };
+        let uuid = uuid(&mut self.rng);
         let Self { id, cwd, parent, .. } = self;
         let place = format!(r#""cwd":"{cwd}","sessionId":"{id}","version":"2.1.0","gitBranch":"main""#);
         let identity = format!(r#""parentUuid":{parent},"isSidechain":false,"uuid":"{uuid}","timestamp":"{time:.3}""#);

@@ -1,6 +1,7 @@
 //! Brings the notes and the index up to date with the log, one flush at a time.
 
 mod forgetting;
+mod long_session;
 mod memories;
 mod memory_deletion;
 mod my_notes;
@@ -109,10 +110,12 @@ fn while_wanted(store: &Store, tasks: &[Task]) -> Result<(), Error> {
 }
 
 pub(crate) fn run_tasks(lock: &WriteLock, tasks: &[Task]) -> Result<(), Error> {
+    let mut current = None;
     for task in tasks {
+        let snapshot = current.take().map_or_else(|| lock.snapshot(), Ok)?;
         // The snapshot ends first, or it would keep the task's changes in the write-ahead log.
-        let is_due = (task.is_due)(&lock.snapshot()?)?;
-        if is_due {
+        current = (!(task.is_due)(&snapshot)?).then_some(snapshot);
+        if current.is_none() {
             (task.run)(lock)?;
         }
     }

@@ -1,6 +1,8 @@
 //! Remembers which lines of a long log the rules leave as they are, so that a flush scans only the new ones.
 
 use std::collections::HashSet;
+use std::fs::File;
+use std::io::Write;
 
 use camino::Utf8PathBuf;
 use envelope::Key;
@@ -22,9 +24,17 @@ pub(crate) struct CleanLines {
 
 impl CleanLines {
     pub(super) fn load(inbox: &Inbox, log: &LogId, rules: String) -> Self {
+        let blank = Self::unloaded(inbox, log, rules);
+        Self {
+            earlier: std::fs::read(&blank.file).unwrap_or_default().as_chunks().0.iter().copied().collect(),
+            ..blank
+        }
+    }
+
+    /// For lines that are new, and will be [appended](Self::append).
+    pub(super) fn unloaded(inbox: &Inbox, log: &LogId, rules: String) -> Self {
         let file = inbox.paths().clean_lines().join(format!("{:.24}", Key::of([log.to_string()])));
-        let earlier = std::fs::read(&file).unwrap_or_default().as_chunks().0.iter().copied().collect();
-        Self { file, rules, earlier, found: Vec::new() }
+        Self { file, rules, earlier: HashSet::new(), found: Vec::new() }
     }
 
     pub(crate) fn forget_all(inbox: &Inbox) -> Result<(), inbox::Error> {
@@ -49,6 +59,12 @@ impl CleanLines {
     pub(super) fn save(self) {
         if self.found.len() >= FEWEST_LINES {
             let _ = files::replace(&self.file, self.found.as_flattened(), Durability::Rebuildable);
+        }
+    }
+
+    pub(super) fn append(self) {
+        if let Ok(mut file) = files::create(&self.file, File::options().append(true), Durability::Rebuildable) {
+            let _ = file.write_all(self.found.as_flattened());
         }
     }
 }

@@ -53,7 +53,7 @@ pub(crate) use self::parallel::locked;
 pub use self::progress::{Flushed, Progress};
 pub(crate) use self::projects::{current_project, project_filter, project_named, projects_of, real_path};
 pub(crate) use self::pruned::{PrunedLog, drop_pruned_events, pruned_through, read_pruned, save_pruned, with_pruned};
-pub(crate) use self::rules::{read_log, read_log_and_cache, redacted};
+pub(crate) use self::rules::{read_log, read_log_and_cache, redacted, rescan};
 pub(crate) use self::snapshot::Snapshot;
 
 #[derive(Clone)]

@@ -37,14 +37,54 @@ const STRUCTURAL: [&str; 17] = [
 ];
 
 /// Reads a log under today's rules.
-pub(crate) fn read_log(store: &Store, log: &LogId, each: impl FnMut(Envelope)) -> Result<Reading, Error> {
-    read_checked(store, log, &mut CleanLines::load(store.inbox(), log, store.rules_fingerprint()?), each)
+pub(crate) fn read_log(store: &Store, log: &LogId, mut each: impl FnMut(Envelope)) -> Result<Reading, Error> {
+    read_checked(store, log, &mut CleanLines::load(store.inbox(), log, store.rules_fingerprint()?), |event, _| {
+        each(event)
+    })
 }
 
-/// Like [`read_log`], and remembers which lines are clean.
-pub(crate) fn read_log_and_cache(lock: &WriteLock, log: &LogId, each: impl FnMut(Envelope)) -> Result<Reading, Error> {
+/// Like [`read_log`], with the offset of each line, and remembers which lines are clean.
+pub(crate) fn read_log_and_cache(
+    lock: &WriteLock,
+    log: &LogId,
+    each: impl FnMut(Envelope, u64),
+) -> Result<Reading, Error> {
     let mut clean_lines = CleanLines::load(lock.inbox(), log, lock.rules_fingerprint()?);
     read_checked(lock, log, &mut clean_lines, each).inspect(|_| clean_lines.save())
+}
+
+/// Applies today's rules to the last lines of a log.
+pub(crate) struct Rescan<'a> {
+    rules: &'a Redactor,
+    clean_lines: CleanLines,
+}
+
+pub(crate) fn rescan<'a>(lock: &'a WriteLock, log: &LogId) -> Result<Rescan<'a>, Error> {
+    Ok(Rescan { rules: lock.rules()?, clean_lines: CleanLines::unloaded(lock.inbox(), log, lock.rules_fingerprint()?) })
+}
+
+impl Rescan<'_> {
+    pub(crate) fn line(&mut self, stored: Envelope, line: &[u8], is_new: bool) -> Option<Envelope> {
+        if is_new { checked(self.rules, &mut self.clean_lines, stored, line) } else { rescanned(self.rules, stored) }
+    }
+
+    /// Remembers which of the new lines are clean.
+    pub(crate) fn save(self) {
+        self.clean_lines.append();
+    }
+}
+
+fn rescanned(rules: &Redactor, stored: Envelope) -> Option<Envelope> {
+    rules.rescan(stored).ok().map(Redacted::into_envelope)
+}
+
+fn checked(rules: &Redactor, clean_lines: &mut CleanLines, stored: Envelope, line: &[u8]) -> Option<Envelope> {
+    let mut changed = None;
+    let is_clean = clean_lines.check(line, || {
+        changed = rescanned(rules, stored.clone());
+        changed.as_ref() == Some(&stored)
+    });
+    if is_clean { Some(stored) } else { changed }
 }
 
 /// A log that this handle wrote whole, as in an import, is under today's rules already.
@@ -52,11 +92,14 @@ fn read_checked(
     store: &Store,
     log: &LogId,
     clean_lines: &mut CleanLines,
-    each: impl FnMut(Envelope),
+    mut each: impl FnMut(Envelope, u64),
 ) -> Result<Reading, Error> {
     let is_current = store.inbox().wrote_all_of(log)?;
-    let reading =
-        if is_current { store.inbox().read(log, each)? } else { read_rescanning(store, log, clean_lines, each)? };
+    let reading = if is_current {
+        store.inbox().read_with_lines(log, u64::MAX, |event, _, offset| each(event, offset))?
+    } else {
+        read_rescanning(store, log, clean_lines, each)?
+    };
     if reading.damaged_archive {
         past_damage(store, store.inbox().check_archives(log))?;
     }
@@ -67,18 +110,13 @@ fn read_rescanning(
     store: &Store,
     log: &LogId,
     clean_lines: &mut CleanLines,
-    mut each: impl FnMut(Envelope),
+    mut each: impl FnMut(Envelope, u64),
 ) -> Result<Reading, Error> {
     let rules = store.rules()?;
     let is_long = clean_lines.is_of_long_log();
-    let mut rescan = |stored: Envelope, line: &[u8]| {
-        let mut rescanned = None;
-        let is_clean = clean_lines.check(line, || {
-            rescanned = rules.rescan(stored.clone()).ok().map(Redacted::into_envelope);
-            rescanned.as_ref() == Some(&stored)
-        });
-        if let Some(envelope) = if is_clean { Some(stored) } else { rescanned } {
-            each(envelope);
+    let mut rescan = |stored: Envelope, line: &[u8], offset| {
+        if let Some(envelope) = checked(rules, clean_lines, stored, line) {
+            each(envelope, offset);
         }
     };
     if is_long {
@@ -89,12 +127,12 @@ fn read_rescanning(
 }
 
 /// Parses a log on another thread, a few batches ahead of `each`.
-fn parse_ahead(store: &Store, log: &LogId, mut each: impl FnMut(Envelope, &[u8])) -> Result<Reading, Error> {
+fn parse_ahead(store: &Store, log: &LogId, mut each: impl FnMut(Envelope, &[u8], u64)) -> Result<Reading, Error> {
     let (batches, parsed) = std::sync::mpsc::sync_channel(4);
     let parse = move || {
         let mut batch = Vec::new();
-        let reading = store.inbox().read_with_lines(log, u64::MAX, |envelope, line| {
-            batch.push((envelope, line.to_vec()));
+        let reading = store.inbox().read_with_lines(log, u64::MAX, |envelope, line, offset| {
+            batch.push((envelope, line.to_vec(), offset));
             if batch.len() == BATCH_LINES {
                 let _ = batches.send(std::mem::take(&mut batch));
             }
@@ -102,7 +140,7 @@ fn parse_ahead(store: &Store, log: &LogId, mut each: impl FnMut(Envelope, &[u8])
         let _ = batches.send(batch);
         reading
     };
-    let take = || parsed.into_iter().flatten().for_each(|(envelope, line)| each(envelope, &line));
+    let take = || parsed.into_iter().flatten().for_each(|(envelope, line, offset)| each(envelope, &line, offset));
     Ok(parallel::join(true, parse, take).0?)
 }
 

@@ -24,6 +24,7 @@ mod layers;
 mod ledger;
 mod limits;
 mod lint;
+mod long_sessions;
 mod my_notes;
 mod notes;
 mod opencode_history;

@@ -8,6 +8,7 @@ use envelope::{Key, MemoryProposal, Quote, Timestamp};
 use serde::{Deserialize, Serialize};
 
 pub use self::gist::Gist;
+pub(crate) use self::work::{UsualCommand, usual_commands};
 use crate::Session;
 use crate::text::shorten;
 use crate::wording::Wording;
@@ -53,6 +54,9 @@ pub struct CandidateOccurrence {
     pub weight: i8,
     /// The words that a briefing quotes for it, if they are not its text.
     pub briefed: Option<String>,
+    /// The index of the turn that it was found in, unless it depends on the whole session. It is not stored.
+    #[serde(skip)]
+    pub turn: Option<usize>,
 }
 
 impl CandidateOccurrence {
@@ -62,7 +66,12 @@ impl CandidateOccurrence {
             event: Recorded { key, ts, actor: "hooktrail/projector".into(), payload },
             weight: 0,
             briefed: None,
+            turn: None,
         }
+    }
+
+    fn in_turn(self, index: usize) -> Self {
+        Self { turn: Some(index), ..self }
     }
 
     /// What sort of memory it would be.
@@ -82,7 +91,7 @@ impl CandidateOccurrence {
 }
 
 impl Session {
-    /// Everything in it that may be worth remembering.
+    /// Everything in it that may be worth remembering, apart from what is in its settled turns.
     pub fn occurrences(&self, wording: &Wording<'_>) -> Vec<CandidateOccurrence> {
         let mut occurrences = said::occurrences(self, wording);
         occurrences.extend(work::occurrences(self));
@@ -106,7 +115,7 @@ impl Session {
         }
         let proposer = format!("Proposed by {}", shorten(&event.actor, QUOTE_CHARS));
         quotes.push(self.quote("proposal", &proposer, event.key, event.ts));
-        CandidateOccurrence { class: Class::Proposed, event, weight: 0, briefed: None }
+        CandidateOccurrence { class: Class::Proposed, event, weight: 0, briefed: None, turn: None }
     }
 
     fn cited(&self, cited: &str) -> Option<Quote> {

@@ -3,6 +3,7 @@
 use envelope::{Action, Dialog, Key, MemoryProposal, Outcome, Quote, Timestamp};
 
 use super::{CandidateOccurrence, Class, Gist};
+use crate::checkpoint::settled_turns;
 use crate::text::shorten;
 use crate::wording::{Cue, LASTING, Statement, Wording};
 use crate::{Prompt, Question, Session, Turn};
@@ -15,40 +16,43 @@ const EDITS_QUOTED: usize = 3;
 struct Spoken<'a> {
     prompt: &'a Prompt,
     turn: &'a Turn,
+    index: usize,
     /// The turn whose work it follows.
     before: Option<&'a Turn>,
 }
 
 /// What should last, and with no weight the other [`instructions`], since earlier decisions may be about those.
 pub(super) fn occurrences(session: &Session, wording: &Wording<'_>) -> Vec<CandidateOccurrence> {
-    let (spoken, mut occurrences) = (spoken(session), Vec::new());
-    for (at, said) in spoken.iter().enumerate() {
+    let (spoken, first, mut occurrences) = (spoken(session), settled_turns(session), Vec::new());
+    for (at, said) in spoken.iter().enumerate().skip_while(|(_, said)| said.index < first) {
         let is_retracted = || spoken.get(at + 1).is_some_and(|next| wording.retracts(&next.prompt.text));
         let statement = wording.statement(&said.prompt.text).filter(|_| !is_retracted());
         let instruction = said.instruction(session, wording);
-        occurrences.extend(match statement {
+        let found = match statement {
             Some(statement) => said.lasting(session, statement, instruction),
             None => instruction,
-        });
+        };
+        occurrences.extend(found.map(|found| found.in_turn(said.index)));
     }
-    for turn in session.kept_turns() {
-        occurrences.extend(turn.questions.iter().filter_map(|question| chosen(session, turn, question, wording)));
+    for (index, turn) in session.turns.iter().enumerate().skip(first).filter(|(_, turn)| !turn.is_reverted()) {
+        let choices = turn.questions.iter().filter_map(|question| chosen(session, turn, question, wording));
+        occurrences.extend(choices.chain(stated(session, turn)).map(|found| found.in_turn(index)));
     }
-    occurrences.extend(stated(session));
     occurrences
 }
 
 /// Every correction and rule, however short its life.
 pub(super) fn instructions(session: &Session) -> Vec<CandidateOccurrence> {
     let spoken = spoken(session);
-    spoken.iter().filter_map(|said| said.instruction(session, Wording::built_in())).chain(stated(session)).collect()
+    let stated = session.kept_turns().flat_map(|turn| stated(session, turn));
+    spoken.iter().filter_map(|said| said.instruction(session, Wording::built_in())).chain(stated).collect()
 }
 
 fn spoken(session: &Session) -> Vec<Spoken<'_>> {
     let (mut spoken, mut previous) = (Vec::new(), None);
-    for turn in session.kept_turns() {
+    for (index, turn) in session.turns.iter().enumerate().filter(|(_, turn)| !turn.is_reverted()) {
         for prompt in turn.prompts.iter().filter(|prompt| !prompt.reverted) {
-            spoken.push(Spoken { prompt, turn, before: if prompt.mid_turn { Some(turn) } else { previous } });
+            spoken.push(Spoken { prompt, turn, index, before: if prompt.mid_turn { Some(turn) } else { previous } });
         }
         previous = Some(turn);
     }
@@ -120,14 +124,12 @@ fn chosen(session: &Session, turn: &Turn, question: &Question, wording: &Wording
 }
 
 /// A producer's word that something was a correction needs no cue.
-fn stated(session: &Session) -> impl Iterator<Item = CandidateOccurrence> {
-    session.kept_turns().flat_map(move |turn| {
-        let stated = turn.corrections.iter().filter(|said| !turn.prompts.iter().any(|it| it.key == said.key));
-        stated.filter_map(move |said| {
-            let quotes = vec![session.quote("prompt", &said.text, said.key, turn.started)];
-            let found = occurrence("correction", shorten(&said.text, STATED_CHARS), quotes, said.key, turn.started)?;
-            Some(CandidateOccurrence { weight: LASTING, ..found })
-        })
+fn stated(session: &Session, turn: &Turn) -> impl Iterator<Item = CandidateOccurrence> {
+    let stated = turn.corrections.iter().filter(|said| !turn.prompts.iter().any(|it| it.key == said.key));
+    stated.filter_map(move |said| {
+        let quotes = vec![session.quote("prompt", &said.text, said.key, turn.started)];
+        let found = occurrence("correction", shorten(&said.text, STATED_CHARS), quotes, said.key, turn.started)?;
+        Some(CandidateOccurrence { weight: LASTING, ..found })
     })
 }
 

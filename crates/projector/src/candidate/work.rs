@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 
-use envelope::{MemoryProposal, Outcome};
+use envelope::{Key, MemoryProposal, Outcome, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use super::{CandidateOccurrence, Class};
-use crate::derive::{Chore, command_runs, is_selective, runs_tests};
+use crate::checkpoint::settled_turns;
+use crate::derive::{Chore, command_runs, fixes_in, is_selective, runs_tests};
 use crate::markdown::code;
 use crate::text::is_one_line;
 use crate::{Fix, Session, is_absolute};
@@ -17,17 +19,41 @@ const COMMANDS: usize = 12;
 /// What stands around the error in a workaround's text.
 pub(super) const AROUND_ERROR: [&str; 2] = [" fails with ", "`, run `"];
 
-pub(super) fn occurrences(session: &Session) -> Vec<CandidateOccurrence> {
-    let mut seen = HashSet::new();
-    let tests = session.kept_turns().flat_map(|turn| &turn.test_runs);
+/// A command that tested the project, or else did a chore, and would work any day.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct UsualCommand {
+    chore: Option<Chore>,
+    line: String,
+    key: Key,
+    ts: Timestamp,
+}
+
+/// The first few different ones of either sort in the session's first `turns`.
+pub(crate) fn usual_commands(session: &Session, turns: usize) -> Vec<UsualCommand> {
     // A script or a git hook that printed a test report may do much else.
     let is_runner = |line: &str| shell::parse(line).iter().any(|command| runs_tests(&command.words));
-    let tests = tests.filter(|run| run.outcome == Outcome::Succeeded && is_runner(&run.runner) && !is_selective(run));
-    let tests = tests.map(|run| (None, run.runner.clone(), run.key, run.ts));
-    let chores = command_runs(session).into_iter().filter(|run| run.worked && run.chore.is_some());
-    let runs = tests.chain(chores.map(|run| (run.chore, run.command, run.key, run.ts)));
-    let runs = runs.filter(|(_, line, ..)| works_any_day(line) && seen.insert(line.clone())).take(COMMANDS);
-    let commands = runs.map(|(chore, line, key, ts)| {
+    let mut found = session.settled.commands.clone();
+    for turn in &session.turns[settled_turns(session)..turns] {
+        let tests = turn.test_runs.iter().filter(|run| run.outcome == Outcome::Succeeded && !turn.is_reverted());
+        let tests = tests.filter(|run| is_runner(&run.runner) && !is_selective(run));
+        let tests = tests.map(|run| UsualCommand { chore: None, line: run.runner.clone(), key: run.key, ts: run.ts });
+        let chores = command_runs(session, turn).into_iter().filter(|run| run.worked && run.chore.is_some());
+        let chores = chores.map(|run| UsualCommand { chore: run.chore, line: run.command, key: run.key, ts: run.ts });
+        for new in tests.chain(chores).filter(|new| works_any_day(&new.line)) {
+            let mut alike = found.iter().filter(|known| known.chore.is_some() == new.chore.is_some());
+            if alike.clone().count() < COMMANDS && alike.all(|known| known.line != new.line) {
+                found.push(new);
+            }
+        }
+    }
+    found
+}
+
+pub(super) fn occurrences(session: &Session) -> Vec<CandidateOccurrence> {
+    let (mut runs, mut seen) = (usual_commands(session, session.turns.len()), HashSet::new());
+    runs.sort_by_key(|run| run.chore.is_some());
+    let runs = runs.into_iter().filter(|run| seen.insert(run.line.clone())).take(COMMANDS);
+    let commands = runs.map(|UsualCommand { chore, line, key, ts }| {
         let (kind, verb) = match chore {
             None => ("test_command", "Run the tests"),
             Some(Chore::Build) => ("build_command", "Build"),
@@ -39,7 +65,10 @@ pub(super) fn occurrences(session: &Session) -> Vec<CandidateOccurrence> {
         let quotes = vec![session.quote("passed", &line, key, ts)];
         CandidateOccurrence::derived(Class::Command, key, ts, proposal.with_quotes(quotes))
     });
-    session.fixes().iter().filter_map(|fix| workaround(session, fix)).chain(commands).collect()
+    let workarounds = (settled_turns(session)..session.turns.len()).flat_map(|index| {
+        fixes_in(session, index).into_iter().filter_map(move |fix| Some(workaround(session, &fix)?.in_turn(index)))
+    });
+    workarounds.chain(commands).collect()
 }
 
 /// What needed an edit was work on the project, and is no lesson.

@@ -10,7 +10,7 @@ const WHOLE: [&str; 8] = [".", "./...", "./", "src", "src/", "lib", "app", "test
 const SELECTORS: [&str; 8] = ["-p", "-F", "-w", "-pl", "--package", "--filter", "--workspace", "--project"];
 
 /// What a project's own commands do, besides testing it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Chore {
     Build,
     Lint,

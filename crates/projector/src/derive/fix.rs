@@ -1,6 +1,6 @@
 //! Finds what made a failed command work.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use envelope::{Action, Key, Outcome, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -10,10 +10,10 @@ use super::error::printed_errors;
 use super::line::Line;
 use super::runner::{reads_only, unwrap};
 use crate::text::is_one_line;
-use crate::{Call, Session};
+use crate::{Call, Session, Turn};
 
 /// How many calls after a failure its fix is looked for.
-const REACH: usize = 15;
+pub(crate) const FIX_REACH: usize = 15;
 /// What takes more is a piece of work, not a fix.
 const MAX_COMMANDS: usize = 2;
 const MAX_FILES: usize = 2;
@@ -90,28 +90,34 @@ impl Attempt {
     }
 }
 
+/// The failures in the turn at `index` that something short then fixed, in order.
+pub fn fixes_in(session: &Session, index: usize) -> Vec<Fix> {
+    let turn = &session.turns[index];
+    let failures = turn.calls.iter().enumerate().filter(|(_, call)| call.outcome == Outcome::Failed);
+    let fix = |(at, failure): (usize, &Call)| {
+        let kept = session.turns[index + 1..].iter().filter(|next| !next.is_reverted());
+        let later = [(turn, &turn.calls[at + 1..])].into_iter().chain(kept.map(|next| (next, &next.calls[..])));
+        session.fix(failure, later.flat_map(|(turn, calls)| calls.iter().map(move |call| (turn, call))))
+    };
+    failures.filter(|_| !turn.is_reverted()).filter_map(fix).collect()
+}
+
 impl Session {
     /// The failures that something short then fixed, in order.
     pub fn fixes(&self) -> Vec<Fix> {
-        let calls = Vec::from_iter(self.kept_turns().flat_map(|turn| &turn.calls));
-        let mut edited = HashMap::<Key, Vec<&str>>::new();
-        for edit in self.kept_turns().flat_map(|turn| &turn.edits) {
-            edited.entry(edit.key).or_default().push(&edit.path);
-        }
-        let failures = calls.iter().enumerate().filter(|(_, call)| call.outcome == Outcome::Failed);
-        failures.filter_map(|(at, failure)| self.fix(failure, &calls[at + 1..], &edited)).collect()
+        (0..self.turns.len()).flat_map(|index| fixes_in(self, index)).collect()
     }
 
-    fn fix(&self, failure: &Call, later: &[&Call], edited: &HashMap<Key, Vec<&str>>) -> Option<Fix> {
+    fn fix<'a>(&self, failure: &Call, later: impl Iterator<Item = (&'a Turn, &'a Call)>) -> Option<Fix> {
         let errors = |call: &Call| {
             printed_errors(call.target.as_deref().unwrap_or_default(), call.output.as_deref().unwrap_or_default())
         };
         let error = (failure.action == Action::Command).then(|| errors(failure))?.into_iter().next()?;
         let failed = Attempt::of(self, failure)?;
         let (mut commands, mut files) = (Vec::new(), Vec::new());
-        for &call in later.iter().take(REACH).filter(|call| call.agent == failure.agent) {
+        for (turn, call) in later.take(FIX_REACH).filter(|(_, call)| call.agent == failure.agent) {
             let Some(attempt) = Attempt::of(self, call) else {
-                files.extend(edited.get(&call.key).into_iter().flatten().map(|&file| file.to_owned()));
+                files.extend(turn.edits.iter().filter(|edit| edit.key == call.key).map(|edit| edit.path.clone()));
                 continue;
             };
             // A pipe hides the exit status.

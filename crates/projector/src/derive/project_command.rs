@@ -6,7 +6,7 @@ use shell::{Command, Joint, program_name};
 use super::runner::{operands, unwrap};
 use super::{Chore, Line, command_line, first_error};
 use crate::text::is_one_line;
-use crate::{Call, Session};
+use crate::{Call, Session, Turn};
 
 const COMMAND_BYTES: usize = 160;
 /// Keeps a huge line linear.
@@ -36,34 +36,25 @@ pub struct CommandRun {
     pub(crate) chore: Option<Chore>,
 }
 
-/// A session's runs of its project's commands, in order.
-pub fn command_runs(session: &Session) -> Vec<CommandRun> {
+/// A turn's runs of the project's commands, in order.
+pub fn command_runs(session: &Session, turn: &Turn) -> Vec<CommandRun> {
     let (home, mut runs) = (session.cwd.as_ref().map(|cwd| cwd.as_str()), Vec::new());
-    for turn in &session.turns {
-        let tests = std::collections::HashMap::<_, _>::from_iter(turn.test_runs.iter().map(|run| (run.key, run)));
-        for (call, text) in turn.calls.iter().filter_map(|call| Some((call, command_line(call)?))) {
-            let line = Line::new(text, home, call.folder.as_deref());
-            let is_filter = |index: usize| line.commands[..index].last().is_some_and(|it| it.then == Joint::Pipe);
-            let own = (0..line.commands.len()).filter(|index| !is_filter(*index));
-            let own = Vec::from_iter(own.filter_map(|index| Some((index, kind(&line.commands[index])?))));
-            for (index, kind) in own.iter().take(MOST_IN_A_LINE).cloned() {
-                let command = line.spell(index);
-                // A runner's verdict beats the exit status of the pipe that it was in.
-                let worked = match tests.get(&call.key).filter(|run| run.runner == command) {
-                    Some(run) => run.outcome.ok(),
-                    None => result(call, &line, index, own.len() == 1),
-                };
-                let worked = worked.filter(|_| is_reusable(&command));
-                let chore = worked.and_then(|_| Chore::of(&line.commands[index].words));
-                runs.extend(worked.map(|worked| CommandRun {
-                    command,
-                    kind,
-                    worked,
-                    ts: call.ts,
-                    key: call.key,
-                    chore,
-                }));
-            }
+    let tests = std::collections::HashMap::<_, _>::from_iter(turn.test_runs.iter().map(|run| (run.key, run)));
+    for (call, text) in turn.calls.iter().filter_map(|call| Some((call, command_line(call)?))) {
+        let line = Line::new(text, home, call.folder.as_deref());
+        let is_filter = |index: usize| line.commands[..index].last().is_some_and(|it| it.then == Joint::Pipe);
+        let own = (0..line.commands.len()).filter(|index| !is_filter(*index));
+        let own = Vec::from_iter(own.filter_map(|index| Some((index, kind(&line.commands[index])?))));
+        for (index, kind) in own.iter().take(MOST_IN_A_LINE).cloned() {
+            let command = line.spell(index);
+            // A runner's verdict beats the exit status of the pipe that it was in.
+            let worked = match tests.get(&call.key).filter(|run| run.runner == command) {
+                Some(run) => run.outcome.ok(),
+                None => result(call, &line, index, own.len() == 1),
+            };
+            let worked = worked.filter(|_| is_reusable(&command));
+            let chore = worked.and_then(|_| Chore::of(&line.commands[index].words));
+            runs.extend(worked.map(|worked| CommandRun { command, kind, worked, ts: call.ts, key: call.key, chore }));
         }
     }
     runs

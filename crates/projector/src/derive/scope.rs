@@ -27,7 +27,7 @@ const MANNERS: [&str; 4] = ["run", "cov", "coverage", "once"];
 /// Those that stand for every suite.
 const ALL_SUITES: [&str; 2] = ["ci", "all"];
 /// How many runs back a failure is looked for.
-const REACH: usize = 64;
+pub(crate) const TEST_REACH: usize = 64;
 
 #[derive(Default)]
 struct Scope {
@@ -109,7 +109,7 @@ pub(crate) fn is_selective(run: &TestRun) -> bool {
 ///
 /// A failure of a few other tests does not count: they are often renamed, or run again under another filter.
 pub(crate) fn unresolved_failure<'a>(runs: impl Iterator<Item = &'a TestRun>) -> Option<&'a TestRun> {
-    let mut runs = runs.take(REACH);
+    let mut runs = runs.take(TEST_REACH);
     let mut later = vec![Scope::of(runs.next().filter(|last| last.outcome == Outcome::Succeeded)?)];
     runs.find(|run| {
         let scope = Scope::of(run);

@@ -43,7 +43,7 @@ pub(crate) fn title(session: &Session) -> String {
     let delegated =
         || session.turns.iter().flat_map(|turn| &turn.subagents).find_map(|agent| gist(agent.task.as_ref()?));
     planned.or_else(asked).or_else(committed).or_else(changed).or_else(said).or_else(delegated).unwrap_or_else(|| {
-        let what = match (session.prompts().count(), session.calls().count()) {
+        let what = match (session.prompts().count(), crate::checkpoint::call_marks(session).count()) {
             (0, 0) => "Session".into(),
             (prompts, 0) => count(prompts, "request"),
             (_, calls) => count(calls, "tool call"),

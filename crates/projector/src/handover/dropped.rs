@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::excerpt::beginning;
 use super::{LINE_CHARS, REQUEST_CHARS};
+use crate::checkpoint::ran_later;
 use crate::derive::{Git, Line, command_line, is_bookkeeping, is_substantial, plan_heading};
 use crate::text::shorten;
 use crate::{Call, Commit, Ending, Session, Turn};
@@ -83,9 +84,7 @@ fn refused(session: &Session, turn: &Turn, call: &Call, words: &str) -> Option<D
         let is_dropped = plan.status == PlanStatus::Rejected && !(stands && words.is_empty());
         return is_dropped.then(|| dropped(Attempt::Plan, &heading.unwrap_or_default()));
     }
-    let is_same = |other: &Call| other.name == call.name && other.target == call.target;
-    let mut later = session.calls().rev().take_while(|other| other.ts > call.ts);
-    let ran_later = later.any(|other| is_same(other) && other.outcome != Outcome::Denied);
+    let ran_later = ran_later(session, call);
     if words.is_empty() && (ran_later || is_bookkeeping(&call.name) || call.target.is_none()) {
         return None;
     }

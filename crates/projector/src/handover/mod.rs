@@ -11,6 +11,7 @@ pub use self::dropped::{Attempt, Dropped};
 pub(crate) use self::excerpt::without;
 use self::excerpt::{beginning, both_ends};
 pub use self::plan::PlanOutline;
+use crate::checkpoint::unsettled;
 use crate::derive::{is_command, is_substantial, typed_lines};
 use crate::digest::{append, keep_first_and_last, last};
 use crate::text::{sentences, shorten};
@@ -116,6 +117,7 @@ impl Handover {
         let later = last(telling.filter(|text| is_substantial(text) && !corrects(text)), REQUESTS - 2);
         let later = later.into_iter().map(|text| beginning(text, LINE_CHARS));
         let at_length = |text: &str| both_ends(text, REQUEST_CHARS);
+        let decided = unsettled(session).iter().filter(|turn| !turn.is_reverted()).flat_map(Turn::decisions);
         let todos = session.open_todos().take(TODOS);
         Self {
             forked_from: session.forked_from.clone(),
@@ -131,7 +133,7 @@ impl Handover {
             plan: PlanOutline::of(session),
             todos: todos.map(|todo| (shorten(&todo.text, LINE_CHARS), todo.status == TodoStatus::InProgress)).collect(),
             todo_count: session.todos.len(),
-            decisions: last(session.kept_turns().flat_map(Turn::decisions).map(|(_, choice)| choice), DECISIONS),
+            decisions: last(session.settled.decisions.iter().cloned().chain(decided.map(|(_, it)| it)), DECISIONS),
             dropped: last(dropped::all(session).into_iter(), DROPPED),
         }
     }

@@ -29,7 +29,7 @@ pub fn render_account(session: &Session, project: &str, zone: &TimeZone, my_note
 /// All that was said in the turn with this number, from 1, and what was done. The long lists come last.
 pub fn render_turn(session: &Session, number: usize, zone: &TimeZone) -> Option<String> {
     let turn = session.turns.get(number.checked_sub(1)?)?;
-    let (started, undone) = (zone.to_datetime(turn.started), if turn.is_reverted() { " (reverted)" } else { "" });
+    let (started, undone) = (zone.to_datetime(turn.started), turns::undone(turn));
     let (total, title) = (session.turns.len(), inline(&session.title));
     let mut text = Document(format!("# Turn {number} of {total}{undone} · {} · {title}\n", started.strftime("%F %R")));
     match &turn.handoff {

@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 
-use envelope::{Key, Outcome};
+use envelope::{Key, Outcome, Timestamp};
+use jiff::tz::TimeZone;
 
 use super::work::{describe_edits, test_result};
 use super::{Document, Page, heading, link, source_observation};
+use crate::checkpoint::{call_marks, settled_turns};
 use crate::markdown::{code, fence, fits_span, inline, yaml};
 use crate::status::Style;
 use crate::text::{count, shorten};
@@ -24,24 +26,57 @@ pub fn render_ledger(session: &Session, page: &Page) -> Option<String> {
     let (title, permalink) = (format!("Tool ledger: {}", session.title), format!("{}/ledgers/{stem}", page.project));
     let mut ledger = Document::new(&title, "tool_ledger", &permalink, &fields, &evidence);
 
-    let ended = |ok: Option<bool>| session.calls().filter(|call| call.outcome.ok() == ok).count();
+    let ended = |ok: Option<bool>| call_marks(session).filter(|call| call.outcome.ok() == ok).count();
     let tallies = [(ended(Some(true)), "succeeded"), (ended(Some(false)), "did not"), (ended(None), "unknown")];
     let tallies: Vec<String> = tallies.iter().filter(|(n, _)| *n > 0).map(|(n, how)| format!("{n} {how}")).collect();
-    let calls = count(session.calls().count(), "call");
+    let calls = count(call_marks(session).count(), "call");
     ledger.block(format!("{calls}: {}. Each is followed by the key of its event.", tallies.join(", ")));
 
-    let subagents = session.turns.iter().flat_map(|turn| &turn.subagents);
-    let roles: HashMap<&str, &str> =
-        subagents.filter_map(|agent| Some((agent.id.as_deref()?, agent.role.as_deref()?))).collect();
-    let mut previous = session.started;
-    for (index, turn) in session.turns.iter().enumerate().filter(|(_, turn)| !turn.calls.is_empty()) {
-        ledger.block(format!("## {}. {} · {}", index + 1, heading(turn), page.clock(turn.started, previous)));
+    ledger.0.push_str(&session.settled.ledger);
+    let mut sections = LedgerSections::after_settled(session, page.zone);
+    for (index, turn) in session.turns.iter().enumerate().skip(settled_turns(session)) {
+        ledger.0.push_str(&sections.next(index, turn));
+    }
+    ledger.block("## Observations");
+    ledger.block(source_observation(&session.source, &session.id));
+    ledger.block("## Relations");
+    ledger.block(format!("- ledger_of [[{}]]", link(page.project, "sessions", &stem)));
+    Some(ledger.0)
+}
+
+/// Writes each turn's part of the ledger, in order.
+pub(crate) struct LedgerSections<'a> {
+    session: &'a Session,
+    page: Page<'a>,
+    roles: HashMap<&'a str, &'a str>,
+    previous: Timestamp,
+}
+
+impl<'a> LedgerSections<'a> {
+    pub(crate) fn after_settled(session: &'a Session, zone: &'a TimeZone) -> Self {
+        let subagents = session.turns.iter().flat_map(|turn| &turn.subagents);
+        let roles = subagents.filter_map(|agent| Some((agent.id.as_deref()?, agent.role.as_deref()?))).collect();
+        let last = session.turns[..settled_turns(session)].iter().rfind(|turn| !turn.calls.is_empty());
+        Self {
+            session,
+            page: Page::new("", zone, None),
+            roles,
+            previous: last.map_or(session.started, |it| it.started),
+        }
+    }
+
+    pub(crate) fn next(&mut self, index: usize, turn: &Turn) -> String {
+        let mut ledger = Document(String::new());
+        if turn.calls.is_empty() {
+            return ledger.0;
+        }
+        let previous = std::mem::replace(&mut self.previous, turn.started);
+        ledger.block(format!("## {}. {} · {}", index + 1, heading(turn), self.page.clock(turn.started, previous)));
         ledger.line("");
-        previous = turn.started;
         let mut effects = effects(turn);
         let mut last_reason = None;
         for call in &turn.calls {
-            entry(&mut ledger, session, call, page, &roles);
+            entry(&mut ledger, self.session, call, &self.page, &self.roles);
             match call.reason.as_deref() {
                 Some(_) if call.reason.as_deref() == last_reason => ledger.line("  - Why: as above"),
                 Some(reason) => ledger.line(format!("  - Why: {}", inline(&shorten(reason, LINE_CHARS)))),
@@ -52,12 +87,8 @@ pub fn render_ledger(session: &Session, page: &Page) -> Option<String> {
                 ledger.line(format!("  - {effect}"));
             }
         }
+        ledger.0
     }
-    ledger.block("## Observations");
-    ledger.block(source_observation(&session.source, &session.id));
-    ledger.block("## Relations");
-    ledger.block(format!("- ledger_of [[{}]]", link(page.project, "sessions", &stem)));
-    Some(ledger.0)
 }
 
 fn entry(ledger: &mut Document, session: &Session, call: &Call, page: &Page, roles: &HashMap<&str, &str>) {

@@ -12,12 +12,14 @@ use jiff::tz::TimeZone;
 
 pub use self::account::{render_account, render_turn};
 pub use self::daily::render_daily;
+pub(crate) use self::ledger::LedgerSections;
 pub use self::ledger::render_ledger;
 pub use self::note::render_note;
+pub(crate) use self::turns::{CLOSING_TURNS, FULL_TURNS, OPENING_TURNS, brief_turn};
 use crate::derive::gist;
 use crate::markdown::{inline, yaml};
 use crate::text::head;
-use crate::{Session, Turn};
+use crate::{Digest, Session, Turn};
 
 const ID_CHARS: usize = 8;
 const HEADING_CHARS: usize = 90;
@@ -32,12 +34,14 @@ pub struct Page<'a> {
     pub zone: &'a TimeZone,
     /// The command that takes the session up again.
     pub resume: Option<&'a str>,
+    /// The session's digest for that zone, if it is at hand.
+    pub digest: Option<&'a Digest>,
 }
 
 impl<'a> Page<'a> {
     /// Makes one from its fields.
     pub fn new(project: &'a str, zone: &'a TimeZone, resume: Option<&'a str>) -> Self {
-        Self { project, zone, resume }
+        Self { project, zone, resume, digest: None }
     }
 
     fn stem(&self, session: &Session) -> String {

@@ -1,5 +1,7 @@
 //! The session note: where the work stands, then how it got there.
 
+use std::borrow::Cow;
+
 use envelope::{Outcome, PlanStatus, StartedBy, TodoStatus};
 
 use super::{Document, Page, clip, link, source_observation, turns, work};
@@ -81,7 +83,7 @@ fn usage(session: &Session) -> Vec<(&'static str, String)> {
 }
 
 fn status_line(note: &mut Document, session: &Session, page: &Page) {
-    let digest = session.digest(page.zone);
+    let digest = page.digest.map_or_else(|| Cow::Owned(session.digest(page.zone)), Cow::Borrowed);
     let style = Style::Markdown;
     let last = session.telling_turns().next_back();
     let stopped_at = last

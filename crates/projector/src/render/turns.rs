@@ -10,9 +10,9 @@ use crate::text::shorten;
 use crate::{Answer, Prompt, Session, Turn};
 
 /// A longer session is told in full only at its start and its end.
-const FULL_TURNS: usize = 16;
-const OPENING_TURNS: usize = 2;
-const CLOSING_TURNS: usize = 8;
+pub(crate) const FULL_TURNS: usize = 16;
+pub(crate) const OPENING_TURNS: usize = 2;
+pub(crate) const CLOSING_TURNS: usize = 8;
 const PROMPT_CHARS: usize = 1500;
 const BRIEF_PROMPT_CHARS: usize = 300;
 const ANSWER_CHARS: usize = 1200;
@@ -32,12 +32,12 @@ pub(super) fn write(note: &mut Document, session: &Session, page: &Page) {
     let mut previous = session.started;
     note.block("## Turns");
     for (index, turn) in session.turns.iter().enumerate() {
-        let undone = if turn.is_reverted() { " (reverted)" } else { "" };
         if !brief.contains(&index) {
             note.block(format!(
-                "### {}. {}{undone} · {}",
+                "### {}. {}{} · {}",
                 index + 1,
                 heading(turn),
+                undone(turn),
                 page.clock(turn.started, previous)
             ));
             in_full(note, session, turn);
@@ -48,12 +48,25 @@ pub(super) fn write(note: &mut Document, session: &Session, page: &Page) {
             note.block(format!("### Turns {} to {}, in brief", brief.start + 1, brief.end));
             note.line("");
         }
-        let words = |prompt: &Prompt| Style::Markdown.quote(&shorten(&prompt.text, BRIEF_PROMPT_CHARS));
-        let mut prompts = typed(turn).peekable();
-        let name = prompts.next_if(|(label, _)| label.is_none()).map_or_else(|| heading(turn), |(_, said)| words(said));
-        note.line(format!("{}. {name}{undone}{}", index + 1, work::in_brief(turn)));
-        prompts.for_each(|(label, said)| note.line(format!("    - {} {}", label.unwrap_or_default(), words(said))));
+        match session.settled.briefs.get(index) {
+            Some(brief) => note.0.push_str(brief),
+            None => note.0.push_str(&brief_turn(index, turn)),
+        }
     }
+}
+
+pub(crate) fn brief_turn(index: usize, turn: &Turn) -> String {
+    let mut note = Document(String::new());
+    let words = |prompt: &Prompt| Style::Markdown.quote(&shorten(&prompt.text, BRIEF_PROMPT_CHARS));
+    let mut prompts = typed(turn).peekable();
+    let name = prompts.next_if(|(label, _)| label.is_none()).map_or_else(|| heading(turn), |(_, said)| words(said));
+    note.line(format!("{}. {name}{}{}", index + 1, undone(turn), work::in_brief(turn)));
+    prompts.for_each(|(label, said)| note.line(format!("    - {} {}", label.unwrap_or_default(), words(said))));
+    note.0
+}
+
+pub(super) fn undone(turn: &Turn) -> &'static str {
+    if turn.is_reverted() { " (reverted)" } else { "" }
 }
 
 /// The user's words, each with how they came unless they are the request. Answers to questions are told as decisions.

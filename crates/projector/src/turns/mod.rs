@@ -1,15 +1,18 @@
 //! Builds turns from observations: here what was said, and in [`work`] what was done.
 
 mod observed;
+mod resume;
 mod work;
 
 use std::collections::{BTreeMap, HashMap};
 use std::mem::take;
 
 use envelope::{Author, Dialog, Key, Phase, PlanStatus, Timestamp, TurnEnd, TurnEndReason};
+use serde::{Deserialize, Serialize};
 
 pub(crate) use self::observed::Observed;
-use self::observed::Run;
+use self::observed::{Run, Watch};
+use self::resume::Reach;
 use crate::header::Header;
 use crate::observe::{Body, Context, Observation, clean};
 use crate::text::neutralised;
@@ -21,8 +24,10 @@ const REPORT_BYTES: usize = 400;
 const WAITING: [&str; 7] =
     ["waiting", "wait for", "ll report", "ll let you know", "are running", "still running", "once they"];
 
-#[derive(Default)]
+/// It is stored only between turns.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Turns {
+    #[serde(with = "resume::with_fingerprints")]
     pub turns: Vec<Turn>,
     /// The files that no commit can have taken, each with the time of its last change.
     pub uncommitted: BTreeMap<String, Timestamp>,
@@ -31,7 +36,10 @@ pub(crate) struct Turns {
     pub span: Option<(Timestamp, Timestamp)>,
     /// The pull requests that calls opened.
     pub opened: Vec<PullRequest>,
+    #[serde(skip)]
+    pub reach: Reach,
     turn: Turn,
+    watch: Watch,
     /// When each call ran that could write files.
     runs: Vec<Run>,
     /// Whether the last command ran in a folder that is in no repository.
@@ -55,17 +63,16 @@ pub(crate) struct Turns {
 
 impl Turns {
     /// `all` is [grouped into turns](crate::reconcile::group_into_turns).
-    pub(crate) fn of(header: &Header, all: Vec<Observation>) -> Self {
-        let mut turns = Self::default();
+    pub(crate) fn extend(&mut self, header: &Header, all: Vec<Observation>, observed: Vec<Observed>) {
+        self.watch.queue(observed);
         let mut all = all.into_iter().peekable();
-        while let Some(seen) = all.next() {
-            let ends_turn = all.peek().is_none_or(|next| next.rank != seen.rank);
-            turns.add(header, seen);
-            if ends_turn {
-                turns.end_turn();
-            }
+        while let Some(first) = all.next() {
+            self.add_observed(header, Some(first.at));
+            let rank = first.rank;
+            let rest = std::iter::from_fn(|| all.next_if(|next| next.rank == rank));
+            [first].into_iter().chain(rest).for_each(|seen| self.add(header, seen));
+            self.end_turn();
         }
-        turns
     }
 
     fn add(&mut self, header: &Header, seen: Observation) {
@@ -162,6 +169,7 @@ impl Turns {
 
     fn rewind(&mut self, to: u64) {
         while let Some((_, turn, index)) = self.positions.pop_if(|(position, ..)| *position >= to) {
+            self.reach.undo(turn);
             self.turns.get_mut(turn).unwrap_or(&mut self.turn).prompts[index].reverted = true;
         }
     }
@@ -208,6 +216,7 @@ impl Turns {
             previous.compacted |= turn.compacted;
             previous.summary = turn.summary.or(previous.summary.take());
             self.positions.pop_if(|(_, number, _)| *number == self.turns.len());
+            self.reach.change(self.turns.len() - 1);
             return;
         }
         turn.started = began;

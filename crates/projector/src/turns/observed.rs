@@ -1,10 +1,11 @@
 //! Adds what git showed of the work tree. A change is the agent's only if one of its calls was running when it was made.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use envelope::{Action, Change, Fingerprints, Key, LineChange, ObservedChange, ObservedCommit, Timestamp, WorkTree};
 use jiff::SignedDuration;
+use serde::{Deserialize, Serialize};
 
 use super::Turns;
 use super::work::{edit, is_inside, outdates_tests};
@@ -17,6 +18,7 @@ use crate::{Call, Commit, Edit, OtherAuthor, OtherEdit, TreeState, derive, path}
 const SLACK: SignedDuration = SignedDuration::from_millis(200);
 
 /// One observation of the work tree.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Observed {
     pub key: Key,
     pub ts: Timestamp,
@@ -27,6 +29,11 @@ pub(crate) struct Observed {
 impl Observed {
     fn since(&self) -> Timestamp {
         self.tree.since.unwrap_or(self.ts)
+    }
+
+    /// Git is asked just after the hook, by when the next call may have begun.
+    fn until(&self) -> Timestamp {
+        self.tree.changes.iter().filter_map(|change| change.ts).fold(self.ts, Timestamp::max)
     }
 
     fn is_complete(&self) -> bool {
@@ -45,7 +52,7 @@ impl Observed {
 }
 
 /// The time in which a call could write files.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Run {
     pub turn: usize,
     /// Its place among the turn's calls.
@@ -57,36 +64,62 @@ pub(super) struct Run {
     pub brings_changes: bool,
 }
 
+/// How far the observations of the tree have been followed.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Watch {
+    /// In order of time. Each waits for the end of the turn that it was made in.
+    queued: VecDeque<Observed>,
+    last: Option<Observed>,
+    last_changed: BTreeMap<String, Option<Timestamp>>,
+    /// The commits that no call made.
+    by_others: Vec<Commit>,
+    /// When the latest run began.
+    pub last_began: Option<Timestamp>,
+    /// When the last of the runs ended that a checkpoint left out.
+    pub left_out_until: Option<Timestamp>,
+}
+
+impl Watch {
+    pub(super) fn queue(&mut self, mut observed: Vec<Observed>) {
+        observed.sort_by_key(|seen| (seen.ts, seen.key));
+        self.queued.extend(observed);
+    }
+}
+
 impl Turns {
-    /// Returns the commits that no call made, and the last state of the tree.
-    pub(crate) fn add_observed(&mut self, header: &Header, all: Vec<Observed>) -> (Vec<Commit>, Option<TreeState>) {
-        let (mut by_others, mut state, mut last_changed) = (Vec::new(), None, HashMap::new());
-        for mut seen in all {
-            // Git is asked just after the hook, by when the next call may have begun.
-            let until = seen.tree.changes.iter().filter_map(|change| change.ts).fold(seen.ts, Timestamp::max);
-            let overlaps = |run: &&Run| run.began <= until && run.ended >= seen.since();
-            let runs = Vec::from_iter(self.runs.iter().filter(overlaps).copied());
+    /// Adds what was observed before a turn that `begins` then, or else all the rest.
+    pub(crate) fn add_observed(&mut self, header: &Header, begins: Option<Timestamp>) {
+        while let Some(mut seen) = self.watch.queued.pop_front_if(|seen| begins.is_none_or(|at| seen.until() < at)) {
+            let (since, until) = (seen.since(), seen.until());
+            let runs = Vec::from_iter(self.runs.iter().filter(|run| run.began <= until && run.ended >= since).copied());
+            runs.first().into_iter().for_each(|run| self.reach.change(run.turn));
+            if Some(since) <= self.watch.left_out_until {
+                self.reach.change(0);
+            }
             for change in std::mem::take(&mut seen.tree.changes) {
                 for file in [&change.file.path].into_iter().chain(&change.file.moved_to) {
-                    last_changed.insert(seen.locate(header, file.as_str()), change.ts.max(Some(seen.ts)));
+                    self.watch.last_changed.insert(seen.locate(header, file.as_str()), change.ts.max(Some(seen.ts)));
                 }
                 self.add_change(header, &seen, &runs, change);
             }
             if seen.tree.in_turn && seen.is_complete() && is_inside(&seen.locate(header, "x")) {
-                let is_unchanged = |file: &str| last_changed.get(file).is_none_or(|ts| *ts <= seen.tree.since);
-                self.empty_idle_overwrites(&seen, &runs, is_unchanged);
+                self.empty_idle_overwrites(&seen, &runs);
             }
             for commit in std::mem::take(&mut seen.tree.commits) {
-                by_others.extend(self.add_observed_commit(&seen, &runs, commit));
+                let by_other = self.add_observed_commit(&seen, &runs, commit);
+                self.watch.by_others.extend(by_other);
             }
-            state = Some(seen);
+            self.watch.last = Some(seen);
         }
+    }
+
+    /// Returns the commits that no call made, and the last state of the tree.
+    pub(crate) fn finish(&mut self, header: &Header) -> (Vec<Commit>, Option<TreeState>) {
+        self.add_observed(header, None);
         self.turns.iter_mut().for_each(|turn| turn.edits.sort_by_key(|edit| edit.ts));
         let no_repository = || TreeState { head: None, unpushed: None, failure: Some("no git repository".into()) };
-        (
-            by_others,
-            state.and_then(|last| self.settle(header, last)).or(self.ran_outside_repository.then(no_repository)),
-        )
+        let state = self.watch.last.take().and_then(|last| self.settle(header, last));
+        (std::mem::take(&mut self.watch.by_others), state.or(self.ran_outside_repository.then(no_repository)))
     }
 
     fn add_change(&mut self, header: &Header, seen: &Observed, runs: &[Run], change: ObservedChange) {
@@ -116,6 +149,7 @@ impl Turns {
             (None, false) if in_turn => OtherAuthor::Unknown,
             (None, false) => OtherAuthor::Person,
         };
+        self.reach.change(turn);
         self.turns[turn].other_edits.push(OtherEdit { edit: Edit { fingerprints: None, ..found }, author });
     }
 
@@ -143,7 +177,8 @@ impl Turns {
     }
 
     /// A tool that overwrites a file with what it held has written none of its lines.
-    fn empty_idle_overwrites(&mut self, seen: &Observed, runs: &[Run], is_unchanged: impl Fn(&str) -> bool) {
+    fn empty_idle_overwrites(&mut self, seen: &Observed, runs: &[Run]) {
+        let is_unchanged = |file: &str| self.watch.last_changed.get(file).is_none_or(|ts| *ts <= seen.tree.since);
         let Some((first, last)) = runs.first().zip(runs.last()) else { return };
         for edit in self.turns[first.turn..=last.turn].iter_mut().flat_map(|turn| &mut turn.edits) {
             let is_overwrite = edit.change != Change::Created
@@ -192,7 +227,7 @@ impl Turns {
     /// Git's word on what is uncommitted replaces what the calls suggested, unless the agent has worked on since.
     fn settle(&mut self, header: &Header, last: Observed) -> Option<TreeState> {
         let locate = |file: &str| last.locate(header, file);
-        if self.runs.iter().any(|run| run.began > last.ts) || path::is_absolute(&locate("x")) {
+        if self.watch.last_began > Some(last.ts) || path::is_absolute(&locate("x")) {
             return None;
         }
         if last.is_complete() {

@@ -53,9 +53,7 @@ impl Turns {
             let git = Git::of(&call, &line, is_inside, self.works_inside);
             brings_changes = git.brings_changes;
             if git.undoes_commit {
-                let turns = self.turns.iter_mut().chain([&mut self.turn]);
-                let last = turns.flat_map(|turn| &mut turn.commits).rfind(|commit| !commit.is_aside);
-                last.into_iter().for_each(|commit| commit.is_aside = true);
+                self.undo_commit();
             }
             if git.may_have_committed {
                 self.uncommitted.clear();
@@ -76,9 +74,21 @@ impl Turns {
             // Where only its end was seen, it began some time after the last thing that was.
             let began = tool.began.or(self.span.map(|(_, last)| last)).map_or(ts, |began| began.min(ts));
             let ended = tool.ended.unwrap_or(began);
+            self.watch.last_began = self.watch.last_began.max(Some(began));
             self.runs.push(Run { turn: self.turns.len(), call: self.turn.calls.len(), began, ended, brings_changes });
         }
         self.turn.calls.push(call);
+    }
+
+    fn undo_commit(&mut self) {
+        let stands = |commit: &Commit| !commit.is_aside;
+        let earlier = || self.turns.iter().rposition(|turn| turn.commits.iter().any(stands));
+        let Some(number) = self.turn.commits.iter().any(stands).then_some(self.turns.len()).or_else(earlier) else {
+            return;
+        };
+        self.reach.change(number);
+        let commits = &mut self.turns.get_mut(number).unwrap_or(&mut self.turn).commits;
+        commits.iter_mut().rfind(|commit| stands(commit)).into_iter().for_each(|commit| commit.is_aside = true);
     }
 
     /// A command that is not known may have committed the changes, and may have run the failing tests again.

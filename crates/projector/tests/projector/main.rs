@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod candidates;
+mod checkpoints;
 mod commands;
 mod contents;
 mod derived;

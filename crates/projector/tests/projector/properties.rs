@@ -14,7 +14,7 @@ use pulldown_cmark::{Event as Markdown, Options, Parser, Tag, TagEnd};
 use crate::recordings::{RECORDINGS, Recording};
 use crate::support::*;
 
-fn config(cases: u32) -> ProptestConfig {
+pub(crate) fn config(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() }
 }
 
@@ -38,7 +38,7 @@ fn deliveries(events: Vec<Envelope>) -> impl Strategy<Value = (Vec<Envelope>, Ve
 }
 
 /// Events from so few values that keys, ids, times and positions collide.
-fn any_event() -> impl Strategy<Value = Envelope> {
+pub(crate) fn any_event() -> impl Strategy<Value = Envelope> {
     let outcomes = select(&[Outcome::Unknown, Outcome::Succeeded, Outcome::Failed][..]);
     let what = (0..8, select(&["", "a", "b"][..]), outcomes).prop_map(|(kind, name, outcome)| match kind {
         0 => prompt(name),

@@ -1,8 +1,9 @@
 //! Finds in one session what a question is about, and what was done next.
 
 use envelope::{Key, Timestamp};
-use projector::{Commit, Edit, OtherAuthor, OtherEdit, Session, Turn, shorten};
+use projector::{Commit, Session, Turn, shorten};
 
+use super::changes::changes;
 use super::steps::{Deed, Step, steps};
 use super::{CommitName, Subject, folded};
 
@@ -31,8 +32,14 @@ pub struct Finding {
 /// What `session` holds about `subject`, in order.
 pub fn findings(session: &Session, subject: &Subject) -> Vec<Finding> {
     let all = steps(session);
-    let finding =
-        |turn: usize, ts, key, what, then| Finding { turn: turn + 1, ts, asked: asked(session, turn), what, then, key };
+    let finding = |turn: usize, ts, key, what, then| Finding {
+        turn: turn + 1,
+        ts,
+        asked: asked(&session.turns[..=turn]),
+        what,
+        then,
+        key,
+    };
     let in_turn =
         |turn| &all[all.partition_point(|step| step.turn < turn)..all.partition_point(|step| step.turn <= turn)];
     let turns = 0..session.turns.len();
@@ -50,29 +57,7 @@ pub fn findings(session: &Session, subject: &Subject) -> Vec<Finding> {
             turns.map(request).collect()
         }
         Subject::Files(names) => {
-            let is_asked = |edit: &Edit| {
-                let mut paths = [&edit.path].into_iter().chain(&edit.moved_to);
-                paths.any(|path| names.get(path).is_some_and(|until| edit.ts <= *until))
-            };
-            let is_change = |step: &Step| matches!(step.deed, Deed::Edit(edit) if is_asked(edit));
-            let change = |index: usize| {
-                let steps = in_turn(index);
-                let at = steps.iter().rposition(is_change)?;
-                let what = told(steps.iter().filter(|step| is_change(step))).join(", ");
-                let results = steps[at..].iter().filter(|step| matches!(step.deed, Deed::Test(..) | Deed::Commit(_)));
-                Some(finding(index, steps[at].ts, steps[at].key, what, told(results)))
-            };
-            let by_others = session.turns.iter().enumerate().flat_map(|(index, turn)| {
-                turn.other_edits.iter().filter(|other| is_asked(&other.edit)).map(
-                    move |OtherEdit { edit, author, .. }| {
-                        let what = format!("{} {}", Deed::Edit(edit).describe(None), author.in_words());
-                        // The person's change answers no request.
-                        let asked = if *author == OtherAuthor::Person { String::new() } else { asked(session, index) };
-                        Finding { asked, ..finding(index, edit.ts, edit.key, what, Vec::new()) }
-                    },
-                )
-            });
-            let mut found = Vec::from_iter(turns.filter_map(change).chain(by_others));
+            let mut found = Vec::from_iter(turns.flat_map(|index| changes(&session.turns[..=index], index, names)));
             found.sort_by_key(|finding| finding.ts);
             found
         }
@@ -147,7 +132,7 @@ fn aftermath(session: &Session, failure: &Step, later: &[Step]) -> Vec<String> {
 }
 
 /// Each step once. Of too many, the first and the last are told.
-fn told<'a>(steps: impl Iterator<Item = &'a Step<'a>>) -> Vec<String> {
+pub(super) fn told<'a>(steps: impl Iterator<Item = &'a Step<'a>>) -> Vec<String> {
     let mut seen = std::collections::HashSet::new();
     let mut lines: Vec<_> =
         steps.map(|step| step.deed.describe(None)).filter(|line| seen.insert(line.clone())).collect();
@@ -158,9 +143,9 @@ fn told<'a>(steps: impl Iterator<Item = &'a Step<'a>>) -> Vec<String> {
     lines
 }
 
-/// A bare "yes" or "go on" is told with the request that it goes on from.
-pub(super) fn asked(session: &Session, turn: usize) -> String {
-    let mut requests = session.turns[..=turn].iter().rev().filter_map(Turn::request);
+/// The request of the last of `turns`. A bare "yes" or "go on" is told with the request that it goes on from.
+pub(super) fn asked(turns: &[Turn]) -> String {
+    let mut requests = turns.iter().rev().filter_map(Turn::request);
     let Some(own) = requests.clone().next() else { return String::new() };
     match requests.find(|text| projector::is_substantial(text)).filter(|text| *text != own) {
         Some(earlier) => format!("{} → {}", shorten(&earlier, TEXT_CHARS), shorten(&own, TEXT_CHARS)),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use envelope::{Action, Change, Fingerprint, Fingerprints, Timestamp};
 use inbox::LogId;
-use projector::internal::path;
+use projector::internal::{path, settled_turns};
 use projector::{Session, shorten};
 use rusqlite::params;
 
@@ -20,10 +20,10 @@ pub(crate) const SCHEMA: &str = "
         key TEXT NOT NULL, reason TEXT, is_gone INTEGER NOT NULL, fingerprints TEXT NOT NULL
     );
     CREATE INDEX edits_by_name ON edits (name, path);
-    CREATE INDEX edits_by_log ON edits (log);
+    CREATE INDEX edits_by_log ON edits (log, turn);
     CREATE TABLE turns (log TEXT, turn INTEGER, asked TEXT NOT NULL, answer TEXT, PRIMARY KEY (log, turn)) WITHOUT ROWID;
-    CREATE TABLE samples (line INTEGER, path TEXT, log TEXT, PRIMARY KEY (line, path, log)) WITHOUT ROWID;
-    CREATE INDEX samples_by_log ON samples (log);
+    CREATE TABLE samples (line INTEGER, path TEXT, log TEXT, turn INTEGER, PRIMARY KEY (line, path, log, turn)) WITHOUT ROWID;
+    CREATE INDEX samples_by_log ON samples (log, turn);
 ";
 const SAMPLES: usize = 6;
 const REASON_REACH: usize = 4;
@@ -58,12 +58,14 @@ pub(super) struct EditRows {
 impl EditRows {
     pub(super) fn of(session: &Session) -> Self {
         let (mut rows, log) = (Self::default(), LogId::new(&session.source, &session.id));
-        for (number, (index, turn)) in
-            (1..).zip(session.turns.iter().enumerate()).filter(|(_, (_, it))| !it.edits.is_empty())
+        for (number, (index, turn)) in (1..)
+            .zip(session.turns.iter().enumerate())
+            .skip(settled_turns(session))
+            .filter(|(_, (_, it))| !it.edits.is_empty())
         {
             let answer =
                 turn.answer().map(|answer| shorten(&answer.text, REASON_CHARS)).filter(|text| !text.is_empty());
-            rows.turns.insert(number, (asked(session, index), answer));
+            rows.turns.insert(number, (asked(&session.turns[..=index]), answer));
             // An agent says what it will do once, and then makes several calls.
             let reason = |at: usize| {
                 turn.calls[..=at].iter().rev().take(REASON_REACH).find_map(|call| {
@@ -99,7 +101,9 @@ impl IndexedEdit {
 }
 
 impl Index {
-    pub(super) fn set_edit_rows(&self, log: &str, new: &EditRows) -> Result<(), Error> {
+    pub(super) fn set_edit_rows(&self, log: &str, first: usize, new: &EditRows) -> Result<(), Error> {
+        // These count turns from 1.
+        ["edits", "turns", "samples"].iter().try_for_each(|table| self.remove_turns(table, log, first + 1))?;
         for (turn, (asked, answer)) in &new.turns {
             self.run("INSERT INTO turns VALUES (?, ?, ?, ?)", params![log, turn, asked, answer])?;
         }
@@ -109,7 +113,10 @@ impl Index {
             let values = params![name, file, log, turn, ts, key, reason, is_gone, lines];
             self.run("INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
             for line in BTreeSet::from_iter(edit.whole_file().into_iter().flatten()).into_iter().take(SAMPLES) {
-                self.run("INSERT OR IGNORE INTO samples VALUES (?, ?, ?)", params![u32::from(line), file, log])?;
+                self.run(
+                    "INSERT OR IGNORE INTO samples VALUES (?, ?, ?, ?)",
+                    params![u32::from(line), file, log, turn],
+                )?;
             }
         }
         Ok(())
@@ -142,7 +149,7 @@ impl Index {
     /// The paths at which a file was written that has several of these lines.
     pub fn files_like(&self, lines: &[Fingerprint]) -> Result<BTreeSet<String>, Error> {
         let sql = "SELECT path FROM samples WHERE line IN (SELECT value FROM json_each(?))
-                   GROUP BY path, log HAVING count(*) >= 3";
+                   GROUP BY path, log HAVING count(DISTINCT line) >= 3";
         self.rows(sql, [to_json(&lines)?], |row| row.get(0))
     }
 

@@ -3,6 +3,7 @@
 //! Small tables say which sessions hold an answer. The answer itself is read from those sessions alone.
 
 mod answers;
+mod changes;
 mod edits;
 mod pasted;
 mod steps;

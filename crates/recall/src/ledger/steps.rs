@@ -30,7 +30,7 @@ pub(super) fn steps(session: &Session) -> Vec<Step<'_>> {
     session.turns.iter().enumerate().flat_map(|(index, turn)| of_turn(index, turn)).collect()
 }
 
-fn of_turn(index: usize, turn: &Turn) -> Vec<Step<'_>> {
+pub(super) fn of_turn(index: usize, turn: &Turn) -> Vec<Step<'_>> {
     let positions: HashMap<Key, usize> = turn.calls.iter().enumerate().map(|(at, call)| (call.key, at)).collect();
     let step = |ts, key, deed| Step { turn: index, ts, key, deed };
     let mut steps: Vec<_> = turn.calls.iter().map(|call| step(call.ts, call.key, Deed::Call(call))).collect();

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use envelope::Timestamp;
 use inbox::LogId;
+use projector::internal::{call_marks, settled_turns, test_marks};
 use projector::{Commit, Session};
 use rusqlite::params;
 
 use super::edits::EditRows;
-use super::steps::steps;
+use super::steps::of_turn;
 use super::{CommitName, Subject, folded};
 use crate::index::{damaged, log};
 use crate::{Error, Index};
@@ -17,7 +18,7 @@ use crate::{Error, Index};
 pub(crate) const SCHEMA: &str = "
     CREATE TABLE marks (kind TEXT, mark TEXT, log TEXT, ts INTEGER NOT NULL, PRIMARY KEY (kind, mark, log)) WITHOUT ROWID;
     CREATE INDEX marks_by_log ON marks (log);
-    CREATE TABLE failures (log TEXT PRIMARY KEY, text TEXT NOT NULL);
+    CREATE TABLE failures (log TEXT, turn INTEGER, text TEXT NOT NULL, PRIMARY KEY (log, turn));
     CREATE TABLE tallies (
         log TEXT PRIMARY KEY, source TEXT NOT NULL, prompts INTEGER, calls INTEGER, failed_calls INTEGER, edits INTEGER,
         test_runs INTEGER, failed_test_runs INTEGER, commits INTEGER, corrections INTEGER
@@ -32,14 +33,18 @@ const HEAD: &str = "head";
 /// The fewest digits by which git names a commit.
 const SHORTEST_HASH: usize = 4;
 
+type Marks = BTreeMap<(&'static str, String), Timestamp>;
+
 /// What the tables keep of one session.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct LedgerRows {
-    source: String,
-    marks: BTreeMap<(&'static str, String), Timestamp>,
+    marks: Marks,
+    /// The index of the first turn that is not settled. The edits and failures are from there on.
+    first: usize,
     edits: EditRows,
-    failures: Option<String>,
-    counts: [u32; 8],
+    failures: Vec<(i64, String)>,
+    /// With its source.
+    tally: Option<(String, [u32; 8])>,
 }
 
 /// How much the sessions of one source did in one project.
@@ -73,44 +78,63 @@ impl LedgerRows {
         marks.extend(session.commits().map(|commit| ((SUBJECT, commit.subject.clone()), commit.ts)));
         marks.extend(session.heads.iter().filter_map(|commit| hash(HEAD, commit)));
 
-        let mut failed = steps(session);
-        failed.retain(|step| step.deed.ok() == Some(false));
-        let texts: BTreeSet<&str> = failed.iter().flat_map(|step| step.deed.texts()).collect();
+        let first = settled_turns(session);
+        let failures = session.turns.iter().enumerate().skip(first).filter_map(|(index, turn)| {
+            let mut failed = of_turn(index, turn);
+            failed.retain(|step| step.deed.ok() == Some(false));
+            let texts: BTreeSet<&str> = failed.iter().flat_map(|step| step.deed.texts()).collect();
+            (!failed.is_empty()).then(|| (index as i64, texts.into_iter().map(|text| folded(text) + "\n").collect()))
+        });
         let counts = [
             session.prompts().count(),
-            session.calls().count(),
-            session.calls().filter(|call| call.outcome.ok() == Some(false)).count(),
+            call_marks(session).count(),
+            call_marks(session).filter(|call| call.outcome.ok() == Some(false)).count(),
             edits().count(),
-            session.test_runs().count(),
-            session.test_runs().filter(|run| run.outcome.ok() == Some(false)).count(),
+            test_marks(session).count(),
+            test_marks(session).filter(|run| run.outcome.ok() == Some(false)).count(),
             session.commits().count(),
             session.corrections().count(),
         ];
         Self {
-            source: session.source.clone(),
             marks,
+            first,
             edits: EditRows::of(session),
-            failures: (!failed.is_empty()).then(|| texts.into_iter().map(|text| folded(text) + "\n").collect()),
-            counts: counts.map(|count| u32::try_from(count).unwrap_or(u32::MAX)),
+            failures: failures.collect(),
+            tally: Some((session.source.clone(), counts.map(|count| u32::try_from(count).unwrap_or(u32::MAX)))),
         }
     }
 }
 
 impl Index {
-    /// Replaces a session's marks, or removes them.
-    pub fn set_ledger_rows(&self, log: &LogId, new: Option<&LedgerRows>) -> Result<(), Error> {
-        let log = log.to_string();
-        for table in ["marks", "failures", "tallies", "edits", "turns", "samples"] {
-            self.run(&format!("DELETE FROM {table} WHERE log = ?"), [&log])?;
+    /// Replaces a session's rows.
+    pub fn set_ledger_rows(&self, log: &LogId, new: &LedgerRows) -> Result<(), Error> {
+        let (log, LedgerRows { marks, first, edits, failures, tally }) = (log.to_string(), new);
+        self.set_marks(&log, marks)?;
+        self.set_edit_rows(&log, *first, edits)?;
+        self.remove_turns("failures", &log, *first)?;
+        for (turn, text) in failures {
+            self.run("INSERT INTO failures VALUES (?, ?, ?)", params![log, turn, text])?;
         }
-        let Some(LedgerRows { source, marks, edits, failures, counts: n }) = new else { return Ok(()) };
-        self.set_edit_rows(&log, edits)?;
-        for ((kind, mark), ts) in marks {
-            self.run("INSERT INTO marks VALUES (?, ?, ?, ?)", params![kind, mark, log, ts.as_microsecond()])?;
-        }
-        failures.iter().try_for_each(|text| self.run("INSERT INTO failures VALUES (?, ?)", [&log, text]))?;
+        let Some((source, n)) = tally else { return self.run("DELETE FROM tallies WHERE log = ?", [&log]) };
         let values = params![log, source, n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7]];
-        self.run("INSERT INTO tallies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+        self.run("REPLACE INTO tallies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+    }
+
+    /// Writes only those that have changed, which in a long session are few.
+    fn set_marks(&self, log: &str, new: &Marks) -> Result<(), Error> {
+        let sql = "SELECT kind, mark, ts FROM marks INDEXED BY marks_by_log WHERE log = ?";
+        let old: Vec<(String, String, i64)> = self.rows(sql, [log], |row| row.try_into())?;
+        let mut new = BTreeMap::from_iter(new.iter().map(|((kind, mark), ts)| ((*kind, mark.as_str()), *ts)));
+        for (kind, mark, ts) in &old {
+            match new.get(&(kind.as_str(), mark.as_str())) {
+                Some(same) if same.as_microsecond() == *ts => _ = new.remove(&(kind.as_str(), mark.as_str())),
+                Some(_) => {}
+                None => self.run("DELETE FROM marks WHERE kind = ? AND mark = ? AND log = ?", [kind, mark, log])?,
+            }
+        }
+        new.into_iter().try_for_each(|((kind, mark), ts)| {
+            self.run("REPLACE INTO marks VALUES (?, ?, ?, ?)", params![kind, mark, log, ts.as_microsecond()])
+        })
     }
 
     /// The changed files that are `path` or lie below it. An empty path is the whole work tree.

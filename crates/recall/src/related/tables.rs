@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use envelope::{Key, StartedBy};
 use inbox::LogId;
-use projector::internal::path;
+use projector::internal::{fixes_in, path, settled_turns};
 use projector::{Digest, Fix, Session, is_absolute};
 use rusqlite::params;
 
@@ -16,8 +16,10 @@ use crate::{Error, Index};
 pub(crate) const SCHEMA: &str = "
     CREATE TABLE topics (log TEXT PRIMARY KEY, files TEXT NOT NULL, terms BLOB NOT NULL);
     CREATE TABLE memory_topics (file TEXT PRIMARY KEY, project TEXT, terms BLOB NOT NULL) WITHOUT ROWID;
-    CREATE TABLE fixes (signature INTEGER, log TEXT, ts INTEGER NOT NULL, fix TEXT NOT NULL, PRIMARY KEY (signature, log)) WITHOUT ROWID;
-    CREATE INDEX fixes_by_log ON fixes (log);
+    CREATE TABLE fixes (
+        signature INTEGER, log TEXT, turn INTEGER, ts INTEGER NOT NULL, fix TEXT NOT NULL, PRIMARY KEY (signature, log, turn)
+    ) WITHOUT ROWID;
+    CREATE INDEX fixes_by_log ON fixes (log, turn);
 ";
 const MAX_TERMS: usize = 300;
 const MAX_FILES: usize = 60;
@@ -27,11 +29,13 @@ const PROMPT_BYTES: usize = 1000;
 const PLAN_BYTES: usize = 6000;
 
 /// What the tables keep of one session.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct RelatedRows {
     /// Its files, the most edited first, and its packed terms.
     topic: Option<(String, Vec<u8>)>,
-    fixes: Vec<Fix>,
+    /// The index of the first turn that is not settled, and the fixes in each from there on.
+    first: usize,
+    fixes: Vec<Vec<Fix>>,
 }
 
 /// What last fixed an error.
@@ -77,25 +81,29 @@ impl RelatedRows {
             .for_each(|text| terms.add(text, PROMPT_BYTES, false));
         terms.add(plan.unwrap_or_default(), PLAN_BYTES, false);
         let counts = !files.is_empty() || session.started_by == StartedBy::Person && session.final_answer().is_some();
-        Self { topic: counts.then(|| (files.join("\n"), terms.pack(MAX_TERMS))), fixes: session.fixes() }
+        let first = settled_turns(session);
+        let fixes = (first..session.turns.len()).map(|index| fixes_in(session, index)).collect();
+        Self { topic: counts.then(|| (files.join("\n"), terms.pack(MAX_TERMS))), first, fixes }
     }
 }
 
 impl Index {
-    /// Replaces a session's rows, or removes them.
-    pub fn set_related_rows(&self, log: &LogId, new: Option<&RelatedRows>) -> Result<(), Error> {
+    /// Replaces a session's rows.
+    pub fn set_related_rows(&self, log: &LogId, new: &RelatedRows) -> Result<(), Error> {
         let log = log.to_string();
-        for table in ["topics", "fixes"] {
-            self.run(&format!("DELETE FROM {table} WHERE log = ?"), [&log])?;
-        }
-        let Some(RelatedRows { topic, fixes }) = new else { return Ok(()) };
+        let RelatedRows { topic, first, fixes } = new;
+        self.run("DELETE FROM topics WHERE log = ?", [&log])?;
+        self.remove_turns("fixes", &log, *first)?;
         topic.iter().try_for_each(|(files, terms)| {
             self.run("INSERT INTO topics VALUES (?, ?, ?)", params![log, files, terms])
         })?;
-        fixes.iter().try_for_each(|fix| {
-            let values = params![number(fix.signature), log, fix.ts.as_microsecond(), to_json(fix)?];
-            self.run("REPLACE INTO fixes VALUES (?, ?, ?, ?)", values)
-        })
+        for (turn, fixes) in (*first as i64..).zip(fixes) {
+            for fix in fixes {
+                let values = params![number(fix.signature), log, turn, fix.ts.as_microsecond(), to_json(fix)?];
+                self.run("REPLACE INTO fixes VALUES (?, ?, ?, ?, ?)", values)?;
+            }
+        }
+        Ok(())
     }
 
     /// Replaces the terms of a memory, given its project and its text, or removes them.
@@ -109,8 +117,8 @@ impl Index {
 
     /// What last fixed the first of these errors that the project has met.
     pub fn known_fix(&self, project: &str, signatures: &[Key]) -> Result<Option<KnownFix>, Error> {
-        let sql = "SELECT log, fix FROM fixes CROSS JOIN sessions USING (log)
-                   WHERE signature = ? AND project = ? ORDER BY ts DESC LIMIT 100";
+        let sql = "SELECT log, fix, max(turn) FROM fixes CROSS JOIN sessions USING (log)
+                   WHERE signature = ? AND project = ? GROUP BY log ORDER BY ts DESC LIMIT 100";
         for signature in signatures {
             let mut all: Vec<(LogId, Fix)> =
                 self.rows(sql, params![number(*signature), project], |row| Ok((log(row)?, from_json(row, 1)?)))?;

@@ -8,9 +8,9 @@ use std::collections::HashSet;
 
 use envelope::{Key, MemoryDecision, Verdict};
 use inbox::LogId;
-use projector::internal::{CandidateOccurrence, Class, Recorded};
+use projector::internal::{CandidateOccurrence, Class, Recorded, settled_turns};
 use projector::{Place, Session};
-use rusqlite::Row;
+use rusqlite::{Row, params};
 use serde::de::DeserializeOwned;
 
 pub use self::offer::offered;
@@ -19,9 +19,10 @@ use crate::briefing_cache::Reviewed;
 use crate::index::{from_json, log, to_json};
 use crate::{Error, Index};
 
+/// An occurrence that depends on the whole session counts as after all its turns, and so is replaced every time.
 pub(crate) const SCHEMA: &str = "
-    CREATE TABLE occurrences (log TEXT NOT NULL, place TEXT NOT NULL, item TEXT NOT NULL);
-    CREATE INDEX leads_by_log ON occurrences (log);
+    CREATE TABLE occurrences (log TEXT NOT NULL, place TEXT NOT NULL, item TEXT NOT NULL, turn INTEGER NOT NULL);
+    CREATE INDEX occurrences_by_log ON occurrences (log, turn);
     CREATE TABLE decisions (log TEXT NOT NULL, place TEXT NOT NULL, item TEXT NOT NULL);
     CREATE INDEX decisions_by_log ON decisions (log);
 ";
@@ -57,16 +58,19 @@ pub fn standing(decisions: &[Filed<Decision>]) -> Vec<&Filed<Decision>> {
 #[derive(Debug, Default)]
 pub struct ReviewRows {
     place: String,
-    occurrences: Vec<String>,
+    first: usize,
+    occurrences: Vec<(i64, String)>,
     decisions: Vec<String>,
 }
 
 impl ReviewRows {
     /// The rows of a session with these occurrences.
     pub fn of(session: &Session, occurrences: &[CandidateOccurrence]) -> Result<Self, Error> {
+        let row = |it: &CandidateOccurrence| Ok((it.turn.map_or(i64::MAX, |turn| turn as i64), to_json(it)?));
         Ok(Self {
             place: to_json(&session.place)?,
-            occurrences: occurrences.iter().map(to_json).collect::<Result<_, _>>()?,
+            first: settled_turns(session),
+            occurrences: occurrences.iter().map(row).collect::<Result<_, Error>>()?,
             decisions: session.decisions.iter().map(to_json).collect::<Result<_, _>>()?,
         })
     }
@@ -81,12 +85,14 @@ impl Index {
     /// Replaces a log's occurrences and decisions.
     pub fn set_review_rows(&self, log: &LogId, findings: &ReviewRows) -> Result<(), Error> {
         let log = log.to_string();
-        for (table, items) in [("occurrences", &findings.occurrences), ("decisions", &findings.decisions)] {
-            self.run(&format!("DELETE FROM {table} WHERE log = ?"), [&log])?;
-            let insert = format!("INSERT INTO {table} VALUES (?, ?, ?)");
-            items.iter().try_for_each(|item| self.run(&insert, [&log, &findings.place, item]))?;
+        let ReviewRows { place, first, occurrences, decisions } = findings;
+        self.remove_turns("occurrences", &log, *first)?;
+        self.run("UPDATE occurrences SET place = ?2 WHERE log = ?1 AND place != ?2", [&log, place])?;
+        for (turn, item) in occurrences {
+            self.run("INSERT INTO occurrences VALUES (?, ?, ?, ?)", params![log, place, item, turn])?;
         }
-        Ok(())
+        self.run("DELETE FROM decisions WHERE log = ?", [&log])?;
+        decisions.iter().try_for_each(|item| self.run("INSERT INTO decisions VALUES (?, ?, ?)", [&log, place, item]))
     }
 
     /// The occurrences of all projects; or of one, with those of unlisted sessions and those for all projects.

@@ -6,7 +6,9 @@ use std::fmt::Write;
 use envelope::Key;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
+use projector::internal::settled_turns;
 use projector::{Session, Turn};
+use serde::{Deserialize, Serialize};
 
 use super::filter::Facets;
 use super::layout::{self, Day, Passage};
@@ -38,15 +40,45 @@ pub(super) struct Chunk {
     pub text: Vec<u8>,
 }
 
+/// How a session's settled turns were cut into chunks.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Chunking {
+    project: String,
+    title: Option<String>,
+    /// The fingerprints of the full chunks, and the one that later turns go on with.
+    full: Vec<i64>,
+    last: Option<(Day, Vec<Passage<String>>)>,
+}
+
+impl Chunking {
+    /// Whether its chunks are still those of the session.
+    pub fn fits(&self, session: &Session, project: &str) -> bool {
+        self.project == project && self.title.as_ref() == own_title(session)
+    }
+}
+
 impl Document {
     /// A session. `indexed` holds the [fingerprints](crate::Index::fingerprints) of the chunks to leave out.
-    pub fn of_session(session: &Session, entry: &Entry, zone: &TimeZone, indexed: &HashMap<i64, i64>) -> Self {
-        let mut chunker = Chunker::default();
-        for (number, turn) in (1..).zip(&session.turns) {
-            let date = zone.to_datetime(turn.started).date();
-            if number == 1 && has_own_title(session) {
-                chunker.add(date.into(), number, &session.title);
+    ///
+    /// `settled` stands for its settled turns, if it has any. With a number of turns `to_settle`, the same for those
+    /// is returned.
+    pub fn of_session(
+        session: &Session,
+        entry: &Entry,
+        zone: &TimeZone,
+        indexed: &HashMap<i64, i64>,
+        settled: Option<&Chunking>,
+        to_settle: Option<usize>,
+    ) -> (Self, Option<Chunking>) {
+        let title = settled.map_or_else(|| own_title(session), |settled| settled.title.as_ref());
+        let (mut chunker, mut cut) = (settled.map(Chunker::after).unwrap_or_default(), None);
+        for (number, turn) in (1..).zip(&session.turns).skip(settled_turns(session)) {
+            if to_settle == Some(number as usize - 1) {
+                let last = chunker.chunks.last().map(|(day, all)| (*day, all.iter().map(Passage::owned).collect()));
+                cut = Some((chunker.full.len() + chunker.chunks.len().saturating_sub(1), last));
             }
+            let date = zone.to_datetime(turn.started).date();
+            title.filter(|_| number == 1).into_iter().for_each(|title| chunker.add(date.into(), number, title));
             texts(turn).for_each(|text| chunker.add(date.into(), number, text));
             if number as usize == session.turns.len() {
                 let todos = session.todos.iter().map(|todo| &todo.text);
@@ -54,7 +86,12 @@ impl Document {
                 todos.chain(urls).for_each(|text| chunker.add(date.into(), number, text));
             }
         }
-        chunker.finish(Some(&entry.project), Some(Facets::of(session, &entry.digest)), indexed)
+        let document = chunker.finish(Some(&entry.project), Some(Facets::of(session, &entry.digest)), indexed);
+        let chunking = cut.map(|(count, last)| {
+            let full = document.chunks[..count].iter().map(|(fingerprint, _)| *fingerprint).collect();
+            Chunking { project: entry.project.clone(), title: title.cloned(), full, last }
+        });
+        (document, chunking)
     }
 
     /// A memory of one project, or of all.
@@ -73,9 +110,10 @@ impl Document {
     }
 }
 
-fn has_own_title(session: &Session) -> bool {
+fn own_title(session: &Session) -> Option<&String> {
     let start = head(&session.title, TITLE_BYTES).to_lowercase();
-    !session.prompts().any(|prompt| head(&prompt.text, CALL_BYTES).to_lowercase().contains(&start))
+    let is_quoted = session.prompts().any(|prompt| head(&prompt.text, CALL_BYTES).to_lowercase().contains(&start));
+    (!is_quoted).then_some(&session.title)
 }
 
 /// The output of a call that worked is left out: it is most of a history, and seldom what someone looks for.
@@ -110,6 +148,8 @@ fn head(text: &str, bytes: usize) -> &str {
 
 #[derive(Default)]
 struct Chunker<'a> {
+    /// The fingerprints of the chunks that came before these.
+    full: &'a [i64],
     chunks: Vec<(Day, Vec<Passage<&'a str>>)>,
     /// The texts of the last chunk, and their size.
     seen: HashSet<&'a str>,
@@ -117,6 +157,14 @@ struct Chunker<'a> {
 }
 
 impl<'a> Chunker<'a> {
+    fn after(settled: &'a Chunking) -> Self {
+        let mut chunker = Self { full: &settled.full, ..Self::default() };
+        if let Some((day, passages)) = &settled.last {
+            passages.iter().for_each(|passage| chunker.add(*day, passage.turn, &passage.text));
+        }
+        chunker
+    }
+
     fn add(&mut self, day: Day, turn: u32, mut rest: &'a str) {
         while !rest.is_empty() {
             let text;
@@ -134,14 +182,14 @@ impl<'a> Chunker<'a> {
     }
 
     fn finish(self, project: Option<&str>, facets: Option<Facets>, indexed: &HashMap<i64, i64>) -> Document {
-        let mut distinct = HashSet::new();
-        let chunks = self.chunks.into_iter().filter_map(|(day, passages)| {
+        let chunks = self.chunks.into_iter().map(|(day, passages)| {
             let json = serde_json::to_vec(&passages).unwrap_or_default();
             let key = Key::of([project.unwrap_or_default().as_bytes(), &day.0.to_le_bytes(), &json]);
             let fingerprint = i64::from_le_bytes(std::array::from_fn(|at| key.as_bytes()[at]));
             let chunk = (!indexed.contains_key(&fingerprint)).then(|| Chunk::new(project, day, &passages, &json));
-            distinct.insert(fingerprint).then_some((fingerprint, chunk))
+            (fingerprint, chunk)
         });
+        let chunks = self.full.iter().map(|fingerprint| (*fingerprint, None)).chain(chunks);
         Document { project: project.map(str::to_owned), facets, chunks: chunks.collect() }
     }
 }

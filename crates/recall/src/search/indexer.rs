@@ -1,6 +1,6 @@
 //! Keeps the search index in step with sessions and memories.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use rusqlite::params;
 
@@ -39,7 +39,8 @@ impl Indexer {
         let Document { project, facets, mut chunks } =
             document.unwrap_or(Document { project: None, facets: None, chunks: Vec::new() });
         let mut outdated = index.fingerprints(owner)?;
-        chunks.retain(|(fingerprint, _)| outdated.remove(fingerprint).is_none());
+        let mut distinct = HashSet::new();
+        chunks.retain(|(fingerprint, _)| distinct.insert(*fingerprint) && outdated.remove(fingerprint).is_none());
         for id in outdated.into_values() {
             index.run("DELETE FROM chunks WHERE id = ?", [id])?;
             index.run("DELETE FROM passages WHERE id = ?", [id])?;

@@ -27,7 +27,7 @@ pub(super) const END_OF_PASSAGE: Code = Code(0);
 const SERIAL_BITS: u32 = 24;
 
 /// Days since the first that can be written. A chunk's id begins with its day, so postings come in order of time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(super) struct Day(pub i64);
 
 impl Day {
@@ -55,10 +55,16 @@ impl From<Date> for Day {
 }
 
 /// A message, a command, an error or a path, or a part of a long one.
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Passage<T> {
     pub turn: u32,
     pub text: T,
+}
+
+impl Passage<&str> {
+    pub(super) fn owned(&self) -> Passage<String> {
+        Passage { turn: self.turn, text: self.text.into() }
+    }
 }
 
 /// The term that every chunk of a project holds, and that no text gives.

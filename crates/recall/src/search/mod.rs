@@ -19,7 +19,7 @@ use std::ops::Range;
 use jiff::civil::Date;
 
 pub use self::dates::Period;
-pub use self::document::Document;
+pub use self::document::{Chunking, Document};
 pub use self::filter::{Filter, SessionOutcome};
 pub use self::indexer::Indexer;
 use self::layout::Day;

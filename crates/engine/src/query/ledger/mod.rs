@@ -111,14 +111,21 @@ pub(super) fn latest_rows(
         if rows.get(wanted - 1).is_some_and(|(ts, _)| *ts > last_active) {
             break;
         }
-        if !family.contains_key(&log) {
-            let members = project_family(snapshot, &snapshot.index.family(&log)?)?;
-            family = members.into_iter().map(|(log, _, session)| (log, session)).collect();
-        }
-        let session = with_pruned(snapshot, &log, family.remove(&log).flatten())?;
-        let Some((session, entry)) = session.zip(snapshot.index.entry(&log)?) else { continue };
+        let Some(entry) = snapshot.index.entry(&log)? else { continue };
+        let changes = match subject {
+            Subject::Files(names) => snapshot.index.last_changes(&log, names, wanted)?,
+            _ => None,
+        };
+        let mut read_whole = || {
+            if !family.contains_key(&log) {
+                let members = project_family(snapshot, &snapshot.index.family(&log)?)?;
+                family = members.into_iter().map(|(log, _, session)| (log, session)).collect();
+            }
+            let session = with_pruned(snapshot, &log, family.remove(&log).flatten())?;
+            Ok::<_, Error>(session.map(|session| recall::findings(&session, subject)).unwrap_or_default())
+        };
         for Finding { turn, ts, asked, what, then, key } in
-            recall::findings(&session, subject).into_iter().rev().take(wanted)
+            changes.map_or_else(&mut read_whole, Ok)?.into_iter().rev().take(wanted)
         {
             rows.push((
                 ts,

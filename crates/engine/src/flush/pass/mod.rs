@@ -1,5 +1,8 @@
 //! One pass over the stale sessions: from their logs to notes, daily logs, briefings and the index.
 
+mod pages;
+mod rows;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Mutex, PoisonError};
 
@@ -8,18 +11,21 @@ use envelope::{Key, Timestamp};
 use inbox::{Extent, LogId};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
-use projector::internal::Wording;
-use projector::{Observations, Page, Session};
-use recall::{BriefingCache, Document, Entry, GeneratedFile, Index, Indexer, Removals, ReviewRows, Work};
+use projector::Session;
+use projector::internal::{Wording, settled_turns};
+use recall::{BriefingCache, Entry, Index, Indexer};
 use vault::Vault;
 
-use super::my_notes::version_without_notes;
+use self::pages::Kind;
+use super::long_session::{Events, Long, Read, Saved, long_log};
 use crate::store::{
     Error, Flushed, Progress, WriteLock, locked, parallel, project_family, project_names, read_log_and_cache,
     with_pruned,
 };
 
+/// From these on, another thread repays itself.
 const LONG_SESSION_CALLS: usize = 1000;
+const LONG_SESSION_TURNS: usize = 1000;
 const PLACES_NAMED_AT_ONCE: usize = 128;
 const DAILY: &str = "daily";
 
@@ -116,14 +122,14 @@ impl<'a> Pass<'a> {
     }
 
     fn project_if_alone(&self, log: &LogId) -> Result<bool, Error> {
-        let mut seen = Observations::default();
-        let (mut source, mut removals) = (String::new(), Removals::default());
-        let reading = read_log_and_cache(self.lock, log, |envelope| {
-            if source.is_empty() {
-                envelope.source().clone_into(&mut source);
-            }
-            removals.add(&envelope);
-            seen.add(envelope);
+        let end = long_log(self.lock, log)?;
+        if end.is_some() && self.go_on_from_checkpoint(log)? {
+            return Ok(true);
+        }
+        let (mut events, mut read) = (Events::default(), end.map(Read::of));
+        let reading = read_log_and_cache(self.lock, log, |envelope, offset| {
+            read.iter_mut().for_each(|read| read.add(offset, envelope.key()));
+            events.add(envelope);
         })?;
         if reading.unreadable_lines > 0 && self.found.is_some() {
             let cause = format!(
@@ -132,24 +138,54 @@ impl<'a> Pass<'a> {
             );
             self.lock.faults().record("lines of a log are damaged", &cause);
         }
-        let parent = seen.forked_from().map(|parent| LogId::new(&source, parent));
-        let (mut anchors, opening) = (seen.anchors(), seen.opening());
-        anchors.extend([log].into_iter().chain(&parent).map(|log| Key::of([log.to_string()])));
-        let alone = {
-            let shared = locked(&self.shared);
-            shared.index.add_anchors(log, &anchors, false)?;
-            opening.map(|(key, is_import)| shared.index.add_anchors(log, &[key], !is_import)).transpose()?;
-            shared.index.set_removals(log, &removals)?;
-            shared.index.family(log)?.len() == 1
-        };
-        if !alone {
+        if !self.is_alone(log, &events, true)? {
             return Ok(false);
         }
-        let session = projector::project(vec![seen]).pop();
+        let (session, long) = match read {
+            Some(read) => events.project_long(None, read).unzip(),
+            None => (projector::project(vec![events.seen]).pop(), None),
+        };
         if session.as_ref().is_some_and(|session| locked(&self.shared).must_wait_for_name(session)) {
             return Ok(false);
         }
-        self.publish(log, reading.extent, session).map(|()| true)
+        self.publish(log, reading.extent, session, long).map(|()| true)
+    }
+
+    /// Returns false if there is no checkpoint, or what is new bears on the turns before it.
+    fn go_on_from_checkpoint(&self, log: &LogId) -> Result<bool, Error> {
+        let saved = locked(&self.shared).index.checkpoint(log)?;
+        let Some(Saved { projection, read, removals, chunking }) = saved else { return Ok(false) };
+        let (extent, mut events) = (self.lock.inbox().extent(log)?, Events { removals, ..Events::default() });
+        let load = || locked(&self.shared).index.earlier(log, &projection);
+        let (earlier, read) =
+            parallel::join(true, load, || read.go_on(self.lock, log, |envelope| events.add(envelope)));
+        let (earlier, Some(read)) = (earlier?, read?) else { return Ok(false) };
+        if !self.is_alone(log, &events, !projection.has_opening())? {
+            return Ok(false);
+        }
+        let fits = |(session, _): &(Session, Long)| chunking.fits(session, &self.project_name(session));
+        let Some((session, long)) = events.project_long(Some((projection, earlier)), read).filter(fits) else {
+            log::debug!("flush: {log} is projected whole, as what is new bears on its earlier turns");
+            return Ok(false);
+        };
+        log::debug!("flush: {log} goes on after {} settled turns", settled_turns(&session));
+        self.publish(log, extent, Some(session), Some(Long { chunking: Some(chunking), ..long })).map(|()| true)
+    }
+
+    /// Notes what ties these events to other sessions. `may_open` says that they may hold the session's first prompt.
+    fn is_alone(&self, log: &LogId, Events { seen, source, removals }: &Events, may_open: bool) -> Result<bool, Error> {
+        let parent = seen.forked_from().map(|parent| LogId::new(source, parent));
+        let (mut anchors, opening) = (seen.anchors(), seen.opening().filter(|_| may_open));
+        anchors.extend([log].into_iter().chain(&parent).map(|log| Key::of([log.to_string()])));
+        let shared = locked(&self.shared);
+        shared.index.add_anchors(log, &anchors, false)?;
+        opening.map(|(key, is_import)| shared.index.add_anchors(log, &[key], !is_import)).transpose()?;
+        shared.index.set_removals(log, removals)?;
+        Ok(shared.index.family(log)?.len() == 1)
+    }
+
+    fn project_name(&self, session: &Session) -> String {
+        locked(&self.shared).projects.name(&session.place, started(session))
     }
 
     fn project_families(&self, members: &[LogId]) -> Result<(), Error> {
@@ -158,7 +194,7 @@ impl<'a> Pass<'a> {
         parallel::for_each(&Vec::from_iter(families), |family| {
             project_family(self.lock, family)?
                 .into_iter()
-                .try_for_each(|(log, extent, session)| self.publish(&log, extent, session))
+                .try_for_each(|(log, extent, session)| self.publish(&log, extent, session, None))
         })
     }
 
@@ -180,129 +216,34 @@ impl<'a> Pass<'a> {
         self.project_families(&misfiled)
     }
 
-    fn publish(&self, log: &LogId, extent: Extent, session: Option<Session>) -> Result<(), Error> {
+    fn publish(&self, log: &LogId, extent: Extent, session: Option<Session>, long: Option<Long>) -> Result<(), Error> {
         let session = with_pruned(self.lock, log, session)?;
         self.index_for_review(log, session.as_ref())?;
         let session = session.filter(|session| !session.is_empty());
         let new = session.as_ref().map(|session| {
-            let project = locked(&self.shared).projects.name(&session.place, started(session));
+            let project = self.project_name(session);
             let stem = projector::file_stem(&session.source, &session.id, session.started, &self.zone);
             Entry { log: log.clone(), project, stem, place: session.place.clone(), digest: session.digest(&self.zone) }
         });
         let old = locked(&self.shared).list(log, extent, new.as_ref())?;
         let owner = log.to_string();
         let listed = session.as_ref().zip(new.as_ref());
-        let update_index = || {
-            let marks = session.as_ref().map(recall::LedgerRows::of);
-            locked(&self.shared).index.set_ledger_rows(log, marks.as_ref())?;
-            let related = session.as_ref().map(recall::RelatedRows::of);
-            locked(&self.shared).index.set_related_rows(log, related.as_ref())?;
-            let work = listed.map(|(session, entry)| (entry, Work::by_day(session, &self.zone)));
-            locked(&self.shared).index.set_work(log, work)?;
-            locked(&self.shared).index.set_usage(log, session.as_ref().map_or(&[], |session| &session.usage))?;
-            let runs = session.as_ref().map(projector::internal::command_runs).unwrap_or_default();
-            locked(&self.shared).index.set_commands(log, &runs)?;
-            self.index(&owner, listed)
-        };
-        let is_long = session.as_ref().is_some_and(|session| session.calls().nth(LONG_SESSION_CALLS).is_some());
-        parallel::join(is_long, update_index, || self.write_pages(&owner, old.as_ref(), listed)).0?;
-        let pages = new.iter().flat_map(|entry| {
-            let (log, project) = (&owner, Some(&entry.project));
-            let day = self.zone.to_datetime(entry.digest.last_active).date();
-            [entry.note(), entry.ledger()].map(|file| GeneratedFile {
-                file,
-                log: log.clone(),
-                project: project.cloned(),
-                day,
-            })
+        let is_long =
+            long.is_some() || listed.is_some_and(|(session, _)| session.calls().nth(LONG_SESSION_CALLS).is_some());
+        let write = |kind| self.write_page(kind, &owner, old.as_ref(), listed);
+        let update_index = || self.set_rows(log, listed).and_then(|()| self.index(log, listed, long));
+        let (updated, pages) = parallel::join(is_long, update_index, || {
+            let is_huge = listed.is_some_and(|(session, _)| session.turns.len() > LONG_SESSION_TURNS);
+            parallel::join(is_huge, || write(Kind::Note), || write(Kind::Ledger))
         });
-        self.list_pages(old.iter().flat_map(|old| [old.note(), old.ledger()]), &Vec::from_iter(pages))
-    }
-
-    /// Lists the files that were just written, whose `## My notes` a search looks for,
-    /// in place of the `previous` ones.
-    fn list_pages(&self, previous: impl IntoIterator<Item = String>, pages: &[GeneratedFile]) -> Result<(), Error> {
-        let versions = Vec::from_iter(pages.iter().map(|page| version_without_notes(self.lock, &page.file)));
-        let Shared { index, indexer, .. } = &mut *locked(&self.shared);
-        for file in previous.into_iter().filter(|file| pages.iter().all(|page| page.file != *file)) {
-            indexer.remove_page(index, &file)?;
-        }
-        let mut pages = pages.iter().zip(versions);
-        Ok(pages.try_for_each(|(page, version)| indexer.set_page(index, page, version.as_deref(), ""))?)
-    }
-
-    /// A log that holds only a proposal or a decision has these too.
-    fn index_for_review(&self, log: &LogId, session: Option<&Session>) -> Result<(), Error> {
-        let findings = session
-            .map(|session| ReviewRows::of(session, &session.occurrences(&self.wording)))
-            .transpose()?
-            .unwrap_or_default();
-        let shared = &mut *locked(&self.shared);
-        shared.any_decision |= findings.decides();
-        Ok(shared.index.set_review_rows(log, &findings)?)
-    }
-
-    fn write_pages(&self, owner: &str, old: Option<&Entry>, new: Option<(&Session, &Entry)>) {
-        let mut previous: Vec<String> = old.iter().flat_map(|old| [old.note(), old.ledger()]).collect();
-        previous.extend(self.found.iter().filter_map(|found| found.get(owner)).flatten().cloned());
-        let (notes, ledgers): (Vec<_>, Vec<_>) =
-            previous.into_iter().partition(|file| file.split('/').nth(1) == Some("sessions"));
-        let Some((session, entry)) = new else {
-            self.put(owner, &[notes, ledgers].concat(), None);
-            return;
-        };
-        let resume = self.lock.adapter(&session.source).and_then(|adapter| adapter.resume_command(&session.id));
-        let page = Page::new(&entry.project, &self.zone, resume.as_deref());
-        self.put(owner, &notes, Some((entry.note(), projector::render_note(session, &page))));
-        self.put(owner, &ledgers, projector::render_ledger(session, &page).map(|ledger| (entry.ledger(), ledger)));
-    }
-
-    /// Splitting text into terms is most of the work, and is done outside the lock.
-    fn index(&self, owner: &str, session: Option<(&Session, &Entry)>) -> Result<(), Error> {
-        let indexed = locked(&self.shared).index.fingerprints(owner)?;
-        let document = session.map(|(session, entry)| Document::of_session(session, entry, &self.zone, &indexed));
-        let shared = &mut *locked(&self.shared);
-        Ok(shared.indexer.set(&shared.index, owner, document)?)
-    }
-
-    /// Writes a generated file, taking over from the `previous` places of it; or with no new file, removes those.
-    fn put(&self, owner: &str, previous: &[String], new: Option<(String, String)>) {
-        // One file that cannot be written must not hold up the others. Its session stays pending.
-        if let Err(error) = self.try_put(owner, previous, new) {
-            let mut shared = locked(&self.shared);
-            shared.flushed.failures.push(error.to_string());
-            LogId::parse(owner).map(|log| shared.projected.remove(&log));
-        }
-    }
-
-    fn try_put(&self, owner: &str, previous: &[String], new: Option<(String, String)>) -> Result<(), Error> {
-        let mut saved = Vec::new();
-        for old in previous {
-            saved.extend(match &new {
-                Some((file, _)) if file == old => None,
-                Some((file, _)) => self.vault.relocate(old, file)?,
-                None => self.vault.remove(old)?,
-            });
-        }
-        if let Some((file, body)) = &new {
-            saved.extend(self.vault.write(file, owner, body)?);
-        }
-        locked(&self.shared).flushed.saved_edits.append(&mut saved);
-        Ok(())
+        updated?;
+        let previous = old.iter().flat_map(|old| [old.note(), old.ledger()]);
+        self.list_pages(previous, &Vec::from_iter(pages.0.into_iter().chain(pages.1)))
     }
 
     fn write_summaries(&self) -> Result<(), Error> {
         let days = Vec::from_iter(std::mem::take(&mut locked(&self.shared).days));
-        parallel::for_each(&days, |&day| {
-            let entries = locked(&self.shared).index.on_day(day)?;
-            let sessions: Vec<_> = entries.iter().map(|entry| (entry.project.as_str(), &entry.digest)).collect();
-            let file = format!("{DAILY}/{day}.md");
-            let body = (!sessions.is_empty()).then(|| projector::render_daily(day, &self.zone, &sessions));
-            let page =
-                body.is_some().then(|| GeneratedFile { file: file.clone(), log: String::new(), project: None, day });
-            self.put(DAILY, std::slice::from_ref(&file), body.map(|body| (file.clone(), body)));
-            self.list_pages([file], page.as_slice())
-        })?;
+        parallel::for_each(&days, |&day| self.write_daily(day))?;
         let shared = &mut *locked(&self.shared);
         if shared.any_decision {
             shared.project_names.extend(shared.index.projects()?.into_keys());
