@@ -82,9 +82,10 @@ def files_seeds() -> Iterator[str]:
 def settings_seeds() -> Iterator[str]:
     group = {"matcher": "*", "hooks": [{"type": "command", "command": "echo done"}]}
     for text in (json.dumps({"model": "x", "hooks": {"Stop": [group]}}, indent=indent) for indent in (None, 2)):
-        yield from ("c" + text, "j" + text, "g" + text, "c// Mine\r\n" + text.replace("]", ", /* last */ ]"))
+        yield from (*(file + text for file in "cjgq"), "c// Mine\r\n" + text.replace("]", ", /* last */ ]"))
     yield "o// Mine\n{plugins: {entries: {other: {enabled: true,},}, allow: ['other']}, port: 0x10}"
     yield 'u{"version": 1, "hooks": {"stop": [{"command": "echo done"}]}}'
+    yield 'v{"servers": {"other": {"type": "stdio", "command": "a"}}, /* Mine */ "inputs": [],}'
     yield 'm{"mcpServers": {"other": {"command": "a", "args": []}}}'
     yield 't[features]\nhooks = true\n[[hooks.Stop]]\n[[hooks.Stop.hooks]]\ntype = "command"\ncommand = "a"\n'
     yield 't[hooks]\nStop = [{ matcher = "*", hooks = [{ type = "command", command = "a" }] }] # Mine\n'

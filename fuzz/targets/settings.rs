@@ -25,9 +25,11 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let install = || harness.install(&host, &Scope::User, "/opt/bin/hooktrail".as_ref());
 
     let Ok(plan) = install() else { return };
+    // An agent that gets only the MCP server is told of a broken file in a plan that changes nothing.
+    let is_refused = plan.is_empty();
     plan.apply(&backups).unwrap();
     assert!(install().unwrap().is_empty(), "a second install changed something");
-    harness.inspect(&host, &Scope::User).unwrap();
+    assert!(harness.inspect(&host, &Scope::User).is_ok() || is_refused);
     harness.remove(&host, &Scope::User).unwrap().apply(&backups).unwrap();
     // A removal also takes out hooktrail's entries that were there before.
     if !String::from_utf8_lossy(original).contains("hooktrail") {
