@@ -18,11 +18,18 @@ pub(crate) fn target() -> Utf8PathBuf {
 
 /// The binary that `HOOKTRAIL_BIN` names, or else a fresh release build.
 pub(crate) fn binary() -> Result<Utf8PathBuf> {
-    if let Some(path) = env::var("HOOKTRAIL_BIN").ok().filter(|path| !path.is_empty()) {
-        return Utf8Path::new(&path).canonicalize_utf8().with_context(|| format!("HOOKTRAIL_BIN names {path}"));
+    if let Some(path) = named_by("HOOKTRAIL_BIN")? {
+        return Ok(path);
     }
     run(outside_cargo(env!("CARGO")).args(["build", "--release", "--package", "hooktrail-cli"]).current_dir(root()))?;
     Ok(target().join(format!("release/hooktrail{}", env::consts::EXE_SUFFIX)))
+}
+
+/// The file or folder that a variable names, if it is set.
+pub(crate) fn named_by(variable: &str) -> Result<Option<Utf8PathBuf>> {
+    let path = env::var(variable).ok().filter(|path| !path.is_empty());
+    path.map(|path| Utf8Path::new(&path).canonicalize_utf8().with_context(|| format!("{variable} names {path}")))
+        .transpose()
 }
 
 /// Installs into `folder` what a `package.json` pins, unless it is there already.

@@ -1,43 +1,60 @@
 //! Hooks, as whole processes that take turns with the floor.
 
-use std::fs;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use camino::Utf8Path;
 
 use super::chart::Latencies;
-use super::history::{History, Session};
+use super::history::History;
+use super::peers::{self, Peer};
 use super::report::{Report, Target, duration};
-use super::rig::{Rig, User, medians, timed};
+use super::rig::{Rig, evict, medians, timed};
+use crate::workspace;
+
+const TOOL_HOOK: [&str; 3] = ["hook", "PostToolUse", "--harness=claude-code"];
+const STATIC_BINARY: &str = "HOOKTRAIL_STATIC_BIN";
 
 pub(super) fn tool_event(rig: &Rig, report: &mut Report) -> Result<()> {
     let (user, rounds) = (rig.user("hook")?, rig.scaled(1000));
     let mut session = History::new(&rig.corpus, 2).session(&user);
-    let [nothing, floor, hook] = medians(rounds, |_| {
-        let payload = session.tool_payload();
-        let nothing = user.fed(&mut user.command("/bin/true"), &payload)?.seconds;
-        Ok([nothing, user.floor(&payload)?, user.hook("PostToolUse", &payload)?.seconds])
+    let static_binary = workspace::named_by(STATIC_BINARY)?;
+    static_binary.as_deref().map(evict).transpose()?;
+    let [floor, hook, static_hook] = medians(rounds, |_| {
+        let (payload, other) = (session.tool_payload(), session.tool_payload());
+        let (floor, hook) = (user.floor(&payload)?, user.hook("PostToolUse", &payload)?.seconds);
+        let run = static_binary.as_ref().map(|binary| user.fed(user.command(binary).args(TOOL_HOOK), &other));
+        Ok([floor, hook, run.transpose()?.map_or(f64::NAN, |run| run.seconds)])
     })?;
-    user.fed(&mut user.weighed(["hook", "PostToolUse", "--harness=claude-code"]), &session.tool_payload())?;
+    user.fed(&mut user.weighed(TOOL_HOOK), &session.tool_payload())?;
     let events = timed(&mut user.hooktrail(["events", "--json"]))?.stdout.lines().count();
-    ensure!(events == rounds + 1, "{events} of {} hooks were captured", rounds + 1);
-    report.beside_floor("`hook` on a tool event, redacted and synced", 3.5, hook, floor);
+    let hooks = rounds * (1 + usize::from(static_binary.is_some())) + 1;
+    ensure!(events == hooks, "{events} of {hooks} hooks were captured");
+    report.beside_floor("`hook` on a tool event, redacted and synced, from `cargo install`", 3.0, hook, floor);
     report.add("its peak memory", Target::AtMost(16.0), user.peak_megabytes()?, " MB", "");
 
-    let (work, target) = ("the same beside `basic-memory hook pre-compact`", Target::AtLeast(200.0));
-    let peer = std::env::var("BASIC_MEMORY_BIN").ok().filter(|path| !path.is_empty());
-    let peer = peer.map(|path| beside_basic_memory(rig, &user, &mut session, path.as_ref())).transpose()?;
-    match &peer {
-        Some((name, [peer, hook])) => {
-            report.add(work, target, peer / hook, " × as fast", &format!("{name} takes {}", duration(*peer)));
-        }
-        None => report.skip(work, target, " × as fast", "`BASIC_MEMORY_BIN` is not set"),
+    let mut chart = Latencies { floor, own: vec![("hooktrail".into(), hook)], peers: Vec::new() };
+    let (work, limit) = ("the same, linked statically like the release archive", 2.0);
+    if static_binary.is_some() {
+        report.beside_floor(work, limit, static_hook, floor);
+        chart.own.push(("hooktrail, static".into(), static_hook));
+    } else {
+        report.skip(work, Target::AtMost(limit), " × the floor", STATIC_BINARY);
     }
-    report.latencies = Some(Latencies {
-        floor: floor / nothing,
-        hook: hook / nothing,
-        basic_memory: peer.map(|(name, [peer, _])| (name, peer / nothing)),
-    });
+    type Measure = fn(&Rig, &Utf8Path) -> Result<Peer>;
+    let peers: [(_, _, _, Measure); 2] = [
+        ("`basic-memory hook pre-compact`", 200.0, "BASIC_MEMORY_BIN", peers::basic_memory),
+        ("claude-mem's `observation` hook", 50.0, "CLAUDE_MEM_MODULES", peers::claude_mem),
+    ];
+    for (theirs, least, variable, measure) in peers {
+        let (work, target) = (format!("`hook` beside {theirs}"), Target::AtLeast(least));
+        let Some(installed) = workspace::named_by(variable)? else {
+            report.skip(&work, target, " × as fast", variable);
+            continue;
+        };
+        let Peer { name, seconds, own_seconds } = measure(rig, &installed)?;
+        report.add(&work, target, seconds / own_seconds, " × as fast", &format!("{name} takes {}", duration(seconds)));
+        chart.peers.push((name, seconds));
+    }
+    report.latencies = Some(chart);
     edits(rig, report)
 }
 
@@ -55,35 +72,6 @@ fn edits(rig: &Rig, report: &mut Report) -> Result<()> {
     report.beside_floor("`hook` on an edit, with its fingerprints", 3.5, edit, edit_floor);
     report.beside_floor("`hook` on a write of 10 KB", 3.5, write, write_floor);
     Ok(())
-}
-
-/// The peer's name and version, its time, and hooktrail's. With no project set, the peer only writes one envelope.
-fn beside_basic_memory(
-    rig: &Rig,
-    user: &User<'_>,
-    session: &mut Session<'_>,
-    program: &Utf8Path,
-) -> Result<(String, [f64; 2])> {
-    let program = camino::absolute_utf8(program)?;
-    let peer = |args: &[&str]| {
-        let mut command = user.command(&program);
-        command.args(args).envs([("BASIC_MEMORY_NO_PROMOS", "1"), ("BASIC_MEMORY_AUTO_UPDATE", "false")]);
-        command
-    };
-    fs::create_dir_all(user.project().join(".claude"))?;
-    fs::write(user.project().join(".claude/settings.json"), r#"{"basicMemory": {"captureEvents": true}}"#)?;
-    let version = timed(&mut peer(&["--version"]))?.stdout;
-    let version = version.split_whitespace().last().context("Basic Memory gave no version")?;
-
-    let rounds = rig.scaled(11);
-    let times = medians(rounds, |_| {
-        let compaction = session.payload("PreCompact", r#","trigger":"auto""#);
-        let theirs = user.fed(&mut peer(&["hook", "pre-compact", "--harness", "claude"]), &compaction)?;
-        Ok([theirs.seconds, user.hook("PostToolUse", &session.tool_payload())?.seconds])
-    })?;
-    let captured = user.home.join(".basic-memory/inbox").read_dir().map_or(0, Iterator::count);
-    ensure!(captured >= rounds, "Basic Memory captured {captured} of {rounds} events");
-    Ok((format!("Basic Memory {version}"), times))
 }
 
 pub(super) fn session(rig: &Rig, report: &mut Report) -> Result<()> {

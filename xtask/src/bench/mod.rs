@@ -7,6 +7,7 @@ mod history;
 mod hook;
 mod import;
 mod page;
+mod peers;
 mod provenance;
 mod publish;
 mod report;
@@ -36,10 +37,14 @@ pub(crate) struct Args {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Name {
-    /// A hook on a tool event, beside the floor and the Basic Memory that BASIC_MEMORY_BIN names
+    /// A hook on a tool event, beside the floor and what HOOKTRAIL_STATIC_BIN, BASIC_MEMORY_BIN and CLAUDE_MEM_MODULES name
     Hook,
     /// An import, a second one, and the size of the store
     Import,
+    /// An import of the real transcripts in the folder that HOOKTRAIL_TRANSCRIPTS names
+    Real,
+    /// An import of one transcript of 300 MB
+    Huge,
     /// A flush after one turn, in a large store and in a long session
     Flush,
     // After `Flush`: it leaves a hundred live sessions in only the larger of the stores that `Flush` compares.
@@ -68,6 +73,8 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
             Name::Hook => hook::tool_event(&rig, &mut report),
             Name::Session => hook::session(&rig, &mut report),
             Name::Import => import::run(&rig, &mut report),
+            Name::Real => import::real(&rig, &mut report),
+            Name::Huge => import::huge(&rig, &mut report),
             Name::Flush => flush::run(&rig, &mut report),
             Name::Search => search::run(&rig, &mut report),
             Name::Page => page::run(&rig, &mut report),

@@ -64,8 +64,9 @@ impl Report {
         self.add(work, Target::AtMost(limit), seconds / floor, " × the floor", &detail);
     }
 
-    pub(super) fn skip(&mut self, work: &str, target: Target, unit: &str, why: &str) {
-        self.rows.push(format!("| {work} | {target}{unit} | {why} | **not measured** |"));
+    /// A row for which `variable` would have to name something.
+    pub(super) fn skip(&mut self, work: &str, target: Target, unit: &str, variable: &str) {
+        self.rows.push(format!("| {work} | {target}{unit} | `{variable}` is not set | **not measured** |"));
     }
 
     pub(super) fn publish(&self) -> Result<()> {

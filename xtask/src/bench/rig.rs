@@ -25,6 +25,7 @@ pub(super) struct Rig {
 impl Rig {
     pub(super) fn new(quick: bool) -> Result<Self> {
         let binary = workspace::binary()?;
+        evict(&binary)?;
         // Not in the system's temporary folder, which may be memory, where a sync is free.
         fs::create_dir_all(workspace::target())?;
         let scratch = tempfile::Builder::new().prefix("bench-").tempdir_in(workspace::target())?;
@@ -118,9 +119,13 @@ impl User<'_> {
 
     /// Times a command with `payload` as its input.
     pub(super) fn fed(&self, command: &mut Command, payload: &str) -> Result<Run> {
+        timed(command.stdin(self.input(payload)?))
+    }
+
+    pub(super) fn input(&self, payload: &str) -> Result<File> {
         let input = self.home.join("payload.json");
         fs::write(&input, payload)?;
-        timed(command.stdin(File::open(input)?))
+        Ok(File::open(input)?)
     }
 
     pub(super) fn hook(&self, event: &str, payload: &str) -> Result<Run> {
@@ -147,10 +152,16 @@ impl Run {
 
 /// Times a command that must succeed. Then, off the clock, waits for whatever it left running.
 pub(super) fn timed(command: &mut Command) -> Result<Run> {
+    let run = clocked(command);
+    while wait(WaitOptions::empty()).is_ok() {}
+    run
+}
+
+/// Like [`timed`], and waits for nothing else.
+pub(super) fn clocked(command: &mut Command) -> Result<Run> {
     let start = Instant::now();
     let output = command.output();
     let seconds = start.elapsed().as_secs_f64();
-    while wait(WaitOptions::empty()).is_ok() {}
     let name = Vec::from_iter([command.get_program()].into_iter().chain(command.get_args())).join(" ".as_ref());
     let output = output.with_context(|| format!("cannot start `{}`", name.display()))?;
     ensure!(output.status.success(), "`{}` failed: {}", name.display(), String::from_utf8_lossy(&output.stderr));
@@ -169,6 +180,12 @@ pub(super) fn medians<const N: usize>(rounds: usize, round: impl FnMut(usize) ->
 /// So that what is timed next does not pay for earlier writes.
 pub(super) fn settle_disk() -> Result<()> {
     workspace::run(&mut Command::new("sync"))
+}
+
+/// Has a binary read from disk again, as after a restart. A fresh copy is cached in larger pieces, and starts sooner.
+pub(super) fn evict(binary: &Utf8Path) -> Result<()> {
+    File::open(binary)?.sync_all()?;
+    workspace::run(Command::new("dd").arg(format!("if={binary}")).args(["iflag=nocache", "count=0", "status=none"]))
 }
 
 pub(super) fn bytes_below(folder: &Utf8Path) -> Result<u64> {
