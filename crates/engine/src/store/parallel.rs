@@ -18,7 +18,8 @@ pub(crate) fn for_each<T: Sync>(items: &[T], work: impl Fn(&T) -> Result<(), Err
         let mut claimed = std::iter::from_fn(|| items.get(next.fetch_add(1, Ordering::Relaxed)));
         claimed.try_for_each(&work).inspect_err(|_| next.store(items.len(), Ordering::Relaxed))
     };
-    let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS).min(items.len());
+    // One more than the cores, since one is often waiting for a sync.
+    let workers = (std::thread::available_parallelism().map_or(1, usize::from) + 1).min(MAX_WORKERS).min(items.len());
     std::thread::scope(|scope| {
         let others: Vec<_> = (1..workers).map(|_| scope.spawn(worker)).collect();
         let own = worker();

@@ -55,6 +55,21 @@ fn reading_goes_on_past_a_line_over_the_limit() {
 }
 
 #[test]
+fn a_transcript_of_several_batches_is_stored_in_order_and_read_on_from_its_end() {
+    let (sandbox, session) = (Sandbox::new(), Claude::new("s"));
+    let filler = format!("{}\n", serde_json::json!({"type": "progress", "data": "x".repeat(5 << 20)}));
+    let part = |turn| [&session.turn(turn, &format!("step {turn}"), "Done."), "{broken\n", &filler].concat();
+    sandbox.write("s.jsonl", [part(1), part(2), part(3), "{\"type\":".into()].concat());
+    let imported = sandbox.import(&["s.jsonl"]);
+    assert_eq!(Vec::from_iter(imported.skipped.iter().map(|skipped| skipped.line)), [3, 7, 11]);
+    assert_eq!(imported.unfinished[0].line, 13);
+
+    sandbox.append("s.jsonl", format!("\"progress\"}}\n{}", session.turn(4, "step 4", "Done.")));
+    assert_eq!(sandbox.import(&["s.jsonl"]).skipped_lines, 0);
+    assert_eq!(sandbox.facts("s").prompts, ["step 1", "step 2", "step 3", "step 4"]);
+}
+
+#[test]
 fn an_import_counts_only_the_sessions_that_are_then_listed() {
     let sandbox = Sandbox::new();
     let idle = serde_json::json!({"type": "session_meta", "timestamp": "2026-03-02T09:00:00Z",

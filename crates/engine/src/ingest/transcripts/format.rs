@@ -68,13 +68,13 @@ pub(super) fn only_grows(store: &Store, source: &str, path: &Utf8Path) -> bool {
         && !is_document(store, path)
 }
 
-pub(super) fn open_transcript(store: &Store, path: &Utf8Path, offset: u64) -> Result<Box<dyn BufRead>, Error> {
+pub(super) fn open_transcript(store: &Store, path: &Utf8Path, offset: u64) -> Result<Box<dyn BufRead + Send>, Error> {
     if let Some(file) = database_of(path) {
         return Ok(Box::new(io::Cursor::new(Database::open(file)?.records(path)?)));
     }
     let mut file = files::plain(path).and_then(|_| File::open(path)).at("open", path)?;
     file.seek(SeekFrom::Start(offset)).at("read", path)?;
-    let input: Box<dyn Read> = if is_compressed(path) {
+    let input: Box<dyn Read + Send> = if is_compressed(path) {
         Box::new(Unpacked::new(file).at("read", path)?)
     } else if is_document(store, path) {
         Box::new(OneLine(file))

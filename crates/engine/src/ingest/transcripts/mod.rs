@@ -8,6 +8,7 @@ mod earlier;
 mod follow;
 mod format;
 mod one_line;
+mod parser;
 mod pass;
 mod restricted;
 mod run;
@@ -35,6 +36,7 @@ pub(crate) use self::earlier::{has_outdated, known_transcripts};
 pub(crate) use self::follow::{follow, has_unread_history, read_followed};
 use self::format::{LINES_SNIFFED, history_source, only_grows, open_transcript, sniff};
 pub(crate) use self::format::{is_document, is_transcript, is_transcript_name};
+use self::parser::Parser;
 pub(crate) use self::pass::Pass;
 pub(crate) use self::restricted::{first_draft, restricted_since};
 use self::run::Run;
@@ -102,22 +104,19 @@ pub(super) fn read_transcript(
         None => store.capture().intake(),
     };
     let before = tally.events;
+    let only_grows = only_grows(store, &cursor.source, path);
+    let parser = Parser { path, side, reader, at: cursor.settled, stored: cursor.stored, only_grows };
     let mut run = Run {
-        side,
         store,
         intake,
         had_cursor,
         path,
-        at: cursor.settled,
         index: &index_of(store, path, &cursor, pass),
         cursor,
-        reader,
-        drafts: Vec::new(),
-        lines: Vec::new(),
         keeps_cursor: mode == IngestMode::File,
         tally,
     };
-    run.read_to_end(mode, version)?;
+    run.read_to_end(parser, mode, version)?;
     count(path, &run.cursor, run.tally.events - before, run.tally);
     Ok(true)
 }
