@@ -10,6 +10,7 @@ pub(super) fn set(seconds: u32) {
     use std::sync::atomic::{AtomicBool, Ordering};
 
     static EXPIRED: AtomicBool = AtomicBool::new(false);
+    static HANDLER: std::sync::Once = std::sync::Once::new();
 
     extern "C" fn on_alarm(_: libc::c_int) {
         // SAFETY: `_exit` and `alarm` are async-signal-safe, and take no pointers.
@@ -23,7 +24,7 @@ pub(super) fn set(seconds: u32) {
 
     // SAFETY: all zeroes is a valid `sigaction` and `sigset_t`, both outlive the calls, and the handler is safe at any
     // point. Without `SA_RESTART`, the signal interrupts a blocked call.
-    unsafe {
+    HANDLER.call_once(|| unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
         action.sa_sigaction = on_alarm as extern "C" fn(libc::c_int) as libc::sighandler_t;
         libc::sigaction(libc::SIGALRM, &action, std::ptr::null_mut());
@@ -31,8 +32,9 @@ pub(super) fn set(seconds: u32) {
         let mut alarm: libc::sigset_t = std::mem::zeroed();
         libc::sigaddset(&mut alarm, libc::SIGALRM);
         libc::sigprocmask(libc::SIG_UNBLOCK, &alarm, std::ptr::null_mut());
-        libc::alarm(seconds);
-    }
+    });
+    // SAFETY: it takes no pointers.
+    unsafe { libc::alarm(seconds) };
 }
 
 /// Gives the hook `seconds` from now, in place of any earlier deadline.
