@@ -221,7 +221,9 @@ impl<'a, T: Wire<'a>> Wire<'a> for Entries<'a, T> {
 
 /// Whether parsing it would take far more memory than its text.
 pub fn has_too_many_values(json: &str) -> bool {
-    json.len() > MAX_VALUES && !json.starts_with('"') && count_values(json) > MAX_VALUES
+    // Counting those inside strings too is far quicker, and rules out nearly every line.
+    let at_most = || memchr::memchr3_iter(b',', b'[', b'{', json.as_bytes()).count();
+    json.len() > MAX_VALUES && !json.starts_with('"') && at_most() > MAX_VALUES && count_values(json) > MAX_VALUES
 }
 
 /// Counts the commas and opening brackets outside strings, since each brings a value.

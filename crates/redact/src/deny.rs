@@ -19,11 +19,24 @@ static FILES: Words = Words::new(
 static EXTENSIONS: Words =
     Words::new("env pem key p8 p12 pfx jks keystore ppk kdbx keytab ovpn tfvars tfstate kubeconfig");
 /// A folder and a file in it.
-static PLACES: Words = Words::new(
-    ".aws/credentials .kube/config .docker/config.json .gem/credentials .cargo/credentials .m2/settings.xml \
-     .codex/auth.json .composer/auth.json containers/auth.json gh/hosts.yml huggingface/token etc/shadow \
-     gcloud/credentials.db gcloud/access_tokens.db .azure/msal_token_cache.json .azure/accessTokens.json",
-);
+const PLACES: [(&str, &str); 16] = [
+    (".aws", "credentials"),
+    (".kube", "config"),
+    (".docker", "config.json"),
+    (".gem", "credentials"),
+    (".cargo", "credentials"),
+    (".m2", "settings.xml"),
+    (".codex", "auth.json"),
+    (".composer", "auth.json"),
+    ("containers", "auth.json"),
+    ("gh", "hosts.yml"),
+    ("huggingface", "token"),
+    ("etc", "shadow"),
+    ("gcloud", "credentials.db"),
+    ("gcloud", "access_tokens.db"),
+    (".azure", "msal_token_cache.json"),
+    (".azure", "accessTokens.json"),
+];
 static FOLDERS: Words = Words::new(".ssh .gnupg .password-store");
 /// Parts of a name that mark a template, or the public half of a key.
 static HARMLESS: Words =
@@ -252,14 +265,9 @@ fn is_built_in(parts: &[&str]) -> bool {
             .rsplit_once('.')
             .is_some_and(|(stem, extension)| EXTENSIONS.has(extension) && !matches!(stem, "process" | "import.meta"))
         || parts.iter().any(|part| FOLDERS.has(part)) && name != "config"
-        || (name.len() < 32
-            && !folder.is_empty()
-            && PLACES.iter().any(|place| {
-                place
-                    .strip_prefix(folder)
-                    .and_then(|rest| rest.strip_prefix('/'))
-                    .is_some_and(|file| file == name || name.is_empty() && folder.starts_with('.'))
-            }))
+        || PLACES
+            .iter()
+            .any(|&(place, file)| place == folder && (file == name || name.is_empty() && folder.starts_with('.')))
         || (name == "environ" && parts.first() == Some(&"proc"))
         || folders.ends_with(&["run", "secrets"]);
     is_listed && !name.split(['.', '-']).any(|part| HARMLESS.has(part))

@@ -172,7 +172,7 @@ impl Pass<'_> {
     fn run(&mut self, draft: &mut Draft) {
         // Ids are random by nature, and events whose ids became one marker would be taken for one event. So an id is
         // set aside, unless it plainly holds a secret.
-        let mut ids = Vec::new();
+        let mut ids = Vec::with_capacity(16);
         for_each_id(draft, |id| ids.push(self.is_plain_id(id).then(|| take(id))));
         draft.visit_text(self);
         let mut ids = ids.into_iter();
@@ -187,7 +187,10 @@ impl Pass<'_> {
         let is_hex = |byte: u8| byte.is_ascii_hexdigit();
         (id.len() == 64 && id.bytes().all(is_hex))
             || id.len() <= MAX_ID
-                && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.:#/|+".contains(&byte))
+                && id.bytes().all(|byte| {
+                    byte.is_ascii_alphanumeric()
+                        || matches!(byte, b'_' | b'-' | b'.' | b':' | b'#' | b'/' | b'|' | b'+')
+                })
                 && !detect::holds_known_token(id)
                 && !self.redactor.holds_value(id)
     }

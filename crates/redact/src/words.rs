@@ -32,10 +32,6 @@ impl Words {
             (slot(word)..).take(SLOTS).map(|slot| self.slots[slot % SLOTS]).take_while(|&(_, len)| len != 0);
         tried.any(|(start, len)| self.list.as_bytes()[start.into()..][..len.into()].eq_ignore_ascii_case(word))
     }
-
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &'static str> {
-        self.list.split(' ')
-    }
 }
 
 const fn slot(word: &[u8]) -> usize {

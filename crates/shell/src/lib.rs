@@ -118,13 +118,28 @@ impl Iterator for Cursor<'_> {
     }
 }
 
-impl Cursor<'_> {
+impl<'a> Cursor<'a> {
     fn peek(&self) -> Option<char> {
         self.0.clone().next()
     }
 
     fn next_if(&mut self, wanted: impl FnOnce(&char) -> bool) -> Option<char> {
         self.peek().filter(wanted).and_then(|_| self.next())
+    }
+
+    /// The text up to the next ASCII character that is a stop.
+    fn until(&mut self, is_stop: impl Fn(u8) -> bool) -> &'a str {
+        let rest = self.0.as_str();
+        let (taken, rest) = rest.split_at(rest.bytes().position(is_stop).unwrap_or(rest.len()));
+        self.0 = rest.chars();
+        taken
+    }
+
+    /// The text up to the next `stop`, which is passed over.
+    fn through(&mut self, stop: u8) -> &'a str {
+        let taken = self.until(|byte| byte == stop);
+        self.next();
+        taken
     }
 }
 
@@ -171,8 +186,8 @@ impl<'a> Splitter<'a> {
                     Some(next) => self.word().push(next),
                 },
                 '\'' => {
-                    let quoted: String = self.chars.by_ref().take_while(|&c| c != '\'').collect();
-                    self.word().push_str(&quoted);
+                    let quoted = self.chars.through(b'\'');
+                    self.word().push_str(quoted);
                 }
                 '"' => self.read_double_quoted(),
                 '&' if self.eat('&') => self.end_command(Joint::And),
@@ -186,7 +201,14 @@ impl<'a> Splitter<'a> {
                 '$' if self.chars.peek() == Some('(') => {}
                 ';' | '(' | ')' | '`' => self.end_command(Joint::Sequence),
                 '<' | '>' => self.start_redirect(c),
-                _ => self.word().push(c),
+                _ => {
+                    let plain =
+                        self.chars.until(|byte| matches!(byte, 0..=b')' | b';' | b'<' | b'>' | b'\\' | b'`' | b'|'));
+                    let word = self.word();
+                    word.reserve(c.len_utf8() + plain.len());
+                    word.push(c);
+                    word.push_str(plain);
+                }
             }
             self.span.end = self.len - self.chars.0.as_str().len();
             if self.word.is_none() {
@@ -220,6 +242,7 @@ impl<'a> Splitter<'a> {
                         _ => {}
                     }
                     text.push(c);
+                    text.push_str(self.chars.until(|byte| matches!(byte, b'"' | b'\\' | b'(' | b')')));
                 }
             }
         }
@@ -244,11 +267,11 @@ impl<'a> Splitter<'a> {
         for (index, delimiter) in take(&mut self.documents) {
             let mut body = String::new();
             while self.chars.peek().is_some() {
-                let line: String = self.chars.by_ref().take_while(|&c| c != '\n').collect();
+                let line = self.chars.through(b'\n');
                 if line.trim() == delimiter {
                     break;
                 }
-                body.extend([&line, "\n"]);
+                body.extend([line, "\n"]);
             }
             if let Some(command) = self.done.get_mut(index) {
                 command.here_document = Some(body);

@@ -111,10 +111,17 @@ impl<'a> Intake<'a> {
     /// Redacts and durably stores what the user's settings and control records let in.
     pub fn ingest(&mut self, mode: IngestMode, drafts: impl IntoIterator<Item = Draft>) -> Result<Receipt, Error> {
         let mut sessions = Vec::<Vec<(usize, Draft)>>::new();
-        let mut slots = HashMap::new();
-        for (index, draft) in drafts.into_iter().enumerate() {
-            let slot = *slots.entry((draft.source.clone(), draft.source_session_id.clone())).or_insert(sessions.len());
-            sessions.resize_with(slots.len(), Vec::new);
+        let (drafts, mut slots, mut slot) = (drafts.into_iter(), HashMap::new(), 0);
+        // Most batches are of one session.
+        let mut room = drafts.size_hint().0;
+        for (index, draft) in drafts.enumerate() {
+            let is_same = |(_, last): &(usize, Draft)| {
+                last.source == draft.source && last.source_session_id == draft.source_session_id
+            };
+            if !sessions.get(slot).and_then(|session| session.last()).is_some_and(is_same) {
+                slot = *slots.entry((draft.source.clone(), draft.source_session_id.clone())).or_insert(sessions.len());
+                sessions.resize_with(slots.len(), || Vec::with_capacity(std::mem::take(&mut room)));
+            }
             sessions[slot].push((index, draft));
         }
         let mut receipt = Receipt::default();

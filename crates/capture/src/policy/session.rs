@@ -26,7 +26,11 @@ impl SessionPolicy {
 
     /// The policy for an event in `folder`.
     pub fn at(&mut self, folder: Option<&Utf8Path>) -> &CapturePolicy {
-        let Some(folder) = folder.filter(|folder| Some(*folder) != self.first_folder.as_deref()) else {
+        // Texts are compared far faster than paths, and nearly every event is in the first folder.
+        let first = self.first_folder.as_deref();
+        let Some(folder) =
+            folder.filter(|folder| Some(folder.as_str()) != first.map(Utf8Path::as_str) && Some(*folder) != first)
+        else {
             return &self.first;
         };
         let both = || self.first.clone().and(&self.user, &CapturePolicy::new(&self.user, Some(folder)));

@@ -3,7 +3,7 @@
 use envelope::Key;
 
 use super::line::Line;
-use super::runner::{may_run_tests, reads_only, runs_tests};
+use super::runner::{is_listed, may_run_tests, reads_only, runs_tests};
 use crate::text::shorten;
 
 const LINE_CHARS: usize = 200;
@@ -42,12 +42,16 @@ pub fn printed_errors(command: &str, output: &str) -> Vec<PrintedError> {
     let head = output.floor_char_boundary(END_BYTES);
     let tail = output.ceil_char_boundary(output.len().saturating_sub(END_BYTES)).max(head);
     let ends = if tail > head { [&output[..head], &output[tail..]] } else { [output, ""] };
+    // Few marks are anywhere in the output, and only those are looked for in each line.
+    let whole = ends.join("\n").to_lowercase();
+    let [set_up, any_error] =
+        [SET_UP, ANY_ERROR].map(|marks| Vec::from_iter(marks.split('|').filter(|mark| whole.contains(mark))));
     let mut found = Vec::new();
     for line in ends.into_iter().flat_map(str::lines).map(str::trim).filter(|line| !quotes_source(line)) {
         let lower = line.to_lowercase();
-        let has = |marks: &str| marks.split('|').any(|mark| lower.contains(mark));
-        let is_set_up = has(SET_UP);
-        if (is_set_up || has(ANY_ERROR)) && !SAYS_NOTHING.split('|').any(|mark| starts_word(&lower, mark)) {
+        let has = |marks: &[&str]| marks.iter().any(|mark| lower.contains(mark));
+        let is_set_up = has(&set_up);
+        if (is_set_up || has(&any_error)) && !SAYS_NOTHING.split('|').any(|mark| starts_word(&lower, mark)) {
             found.push((is_set_up, line));
         }
     }
@@ -118,8 +122,5 @@ fn is_place(word: &str) -> bool {
 fn is_lasting(piece: &str) -> bool {
     let name = piece.trim_end_matches(|c: char| c.is_ascii_digit());
     let is_hash = name != piece && piece.len() >= 7 && piece.chars().all(|c| c.is_ascii_hexdigit());
-    !name.is_empty()
-        && !name.contains(|c: char| c.is_ascii_digit())
-        && !is_hash
-        && !DATE_WORDS.split(' ').any(|word| word == piece)
+    !name.is_empty() && !name.contains(|c: char| c.is_ascii_digit()) && !is_hash && !is_listed(DATE_WORDS, piece)
 }

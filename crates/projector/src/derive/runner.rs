@@ -173,7 +173,7 @@ const VIEWERS: &str = "echo printf cat tail head less more bat grep egrep rg ag 
                        for brew apt apt-get pip pip3 ssh kubectl";
 
 pub(super) fn only_shows(words: &[String]) -> bool {
-    words.first().is_none_or(|program| VIEWERS.split(' ').any(|viewer| viewer == program_name(program)))
+    words.first().is_none_or(|program| is_listed(VIEWERS, program_name(program)))
 }
 
 /// Whether a simple command only looks around or sets the scene, and so can fix nothing.
@@ -186,7 +186,7 @@ pub(super) fn reads_only(words: &[String]) -> bool {
     match program_name(program) {
         "git" => past_options(arguments, "-C -c").first().is_none_or(|verb| GIT.contains(&verb.as_str())),
         "sed" => !arguments.iter().any(|word| word.starts_with("-i")),
-        program => PROGRAMS.split(' ').any(|known| known == program),
+        program => is_listed(PROGRAMS, program),
     }
 }
 
@@ -276,7 +276,7 @@ fn is_runner(program: &str, operands: &[&str]) -> bool {
         let mut given = std::iter::once(&program).chain(operands);
         runner.split(' ').all(|word| given.next() == Some(&word))
     };
-    !is_chore && RUNNERS.iter().filter(|runner| runner.starts_with(program)).any(starts)
+    !is_chore && RUNNERS.iter().filter(|runner| may_begin(runner, program)).any(starts)
 }
 
 pub(super) fn is_test_script(name: &str) -> bool {
@@ -289,9 +289,19 @@ fn is_test_file(name: &str) -> bool {
     is_module || ["runtests.py", "run_tests.py", "run_tests.sh", "run-tests.sh", "test.sh"].contains(&name)
 }
 
+/// Whether the first word of `name` ends where `program` would, and starts alike. It spares most comparisons.
+fn may_begin(name: &str, program: &str) -> bool {
+    name.bytes().next() == program.bytes().next() && name.as_bytes().get(program.len()).is_none_or(|&next| next == b' ')
+}
+
+/// Whether `word` is in a list that has spaces between its words.
+pub(super) fn is_listed(list: &str, word: &str) -> bool {
+    list.as_bytes().split(|&byte| byte == b' ').any(|known| known.iter().eq(word.as_bytes()))
+}
+
 /// The arguments that are left, if the command starts with the program and subcommands in `name`.
 fn after<'a>(name: &str, program: &str, mut rest: &'a [String]) -> Option<&'a [String]> {
-    let subcommands = name.strip_prefix(program).filter(|tail| tail.is_empty() || tail.starts_with(' '))?;
+    let subcommands = may_begin(name, program).then(|| name.strip_prefix(program))??;
     for subcommand in subcommands.split_whitespace() {
         rest = rest.split_first().filter(|(word, _)| *word == subcommand)?.1;
     }
@@ -304,7 +314,7 @@ pub(super) fn past_options<'a>(mut words: &'a [String], with_value: &str) -> &'a
         if !word.starts_with(|c: char| c == '-' || c.is_ascii_digit()) && !word.contains('=') {
             break;
         }
-        words = if with_value.split(' ').any(|option| option == word) { rest.get(1..).unwrap_or(rest) } else { rest };
+        words = if is_listed(with_value, word) { rest.get(1..).unwrap_or(rest) } else { rest };
     }
     words
 }

@@ -1,5 +1,8 @@
 //! Names a session, or a turn, after what was asked.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use envelope::PlanStatus;
 
 use crate::Session;
@@ -170,7 +173,8 @@ fn without_markers(mut text: &str) -> String {
 }
 
 fn is_small_talk(text: &str) -> bool {
+    static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| SMALL_TALK.split_ascii_whitespace().collect());
     let mut words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     let is_choice = |word: &str| word.len() == 1 || word.bytes().all(|byte| byte.is_ascii_digit());
-    words.all(|word| is_choice(word) || SMALL_TALK.split(' ').any(|small| small.eq_ignore_ascii_case(word)))
+    words.all(|word| is_choice(word) || WORDS.contains(&*word.to_ascii_lowercase()))
 }

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use foldhash::fast::RandomState;
+
 use super::sentence::{Sentence, is_mark};
 
 /// The most words that `...` stands for.
@@ -51,7 +53,6 @@ impl<'a> Pattern<'a> {
 fn length(steps: &[&str], words: &[&str]) -> Option<usize> {
     let Some((&step, rest)) = steps.split_first() else { return Some(0) };
     let after = |taken: usize| Some(taken + length(rest, words.get(taken..)?)?);
-    let any_fits = |choices: &str, word: &str| choices.split('|').any(|choice| fits(choice, word));
     match (step, words.first()) {
         ("...", _) => (0..=GAP).find_map(after),
         ("$", next) => next.is_none_or(|word| is_mark(word)).then_some(0),
@@ -62,6 +63,19 @@ fn length(steps: &[&str], words: &[&str]) -> Option<usize> {
             None => any_fits(step, word).then(|| after(1))?,
         },
     }
+}
+
+fn any_fits(choices: &str, word: &str) -> bool {
+    let mut start = 0;
+    // By bytes, since this runs for nearly every word, and `str::split` is slow on short pieces.
+    choices.as_bytes().split(|&byte| byte == b'|').any(|choice| {
+        let span = start..start + choice.len();
+        start = span.end + 1;
+        match choice {
+            [b'*', ..] | [.., b'*'] => fits(&choices[span], word),
+            _ => choice.iter().eq(word.as_bytes()),
+        }
+    })
 }
 
 fn fits(choice: &str, word: &str) -> bool {
@@ -77,9 +91,9 @@ fn fits(choice: &str, word: &str) -> bool {
 #[derive(Clone, Debug, Default)]
 pub(super) struct List<'a> {
     patterns: Vec<Pattern<'a>>,
-    by_word: HashMap<&'a str, Vec<usize>>,
+    by_word: HashMap<&'a str, Vec<usize>, RandomState>,
     /// Those that begin with a part of a word, by that part's first character.
-    by_character: HashMap<char, Vec<usize>>,
+    by_character: HashMap<char, Vec<usize>, RandomState>,
     has_ascii_parts: bool,
     /// Those that begin with any word.
     open: Vec<usize>,

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
+use foldhash::fast::RandomState;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -52,13 +53,13 @@ impl Term {
 /// The terms of words that were seen before, since stemming costs more than all the rest.
 struct Lexicon {
     exceptions: HashMap<&'static str, Term>,
-    seen: HashMap<Box<str>, Term>,
+    seen: HashMap<Box<str>, Term, RandomState>,
 }
 
 thread_local! {
     static LEXICON: RefCell<Lexicon> = RefCell::new(Lexicon {
         exceptions: english::exceptions().map(|(word, term, is_weak)| (word, Term::new(&term, is_weak))).collect(),
-        seen: HashMap::new(),
+        seen: HashMap::default(),
     });
 }
 
@@ -145,10 +146,17 @@ enum Class {
     Other,
 }
 
+#[inline]
 fn class(c: char) -> Class {
     match c {
         'a'..='z' | 'A'..='Z' | '0'..='9' | '_' => Class::Letter,
         '\0'..='\x7f' => Class::Other,
+        _ => class_beyond_ascii(c),
+    }
+}
+
+fn class_beyond_ascii(c: char) -> Class {
+    match c {
         '\u{2600}'..='\u{27bf}' | '\u{2b00}'..='\u{2bff}' | '\u{1f300}'..='\u{1faff}' => Class::Emoji,
         _ if is_combining_mark(c) || is_optional(c) => Class::Mark,
         _ if !c.is_alphanumeric() => Class::Other,
@@ -225,6 +233,9 @@ fn word_length(text: &str) -> usize {
 
 /// The parts of a `camelCase` or `snake_case` word, if it has several, and then the whole.
 fn parts(word: &str, mut each: impl FnMut(Range<usize>)) {
+    if word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return each(0..word.len());
+    }
     let (mut start, mut previous, mut count) = (0, '_', 0);
     for (at, c) in word.char_indices().filter(|(_, c)| c.is_ascii() || !is_optional(*c)) {
         // `HTTPServer` has two parts, and `URLs` one.

@@ -50,7 +50,7 @@ pub(crate) fn holds_known_token(id: &str) -> bool {
     let id = id.as_bytes();
     // Shorter prefixes than these turn up in ids by chance.
     let is_token = |at| known_at(id, at).is_some_and(|(_, kind)| !matches!(kind, "firecrawl-key" | "launchdarkly-key"));
-    (0..id.len()).any(|at| !WORD.has(before(id, at)) && is_token(at))
+    is_token(0) || id.iter().zip(1..).any(|(&byte, next)| !WORD.has(byte) && is_token(next))
 }
 
 fn matching(text: &[u8], at: usize, shape: &Shape) -> Option<Range<usize>> {
