@@ -2,6 +2,7 @@
 
 use camino::Utf8Path;
 use capture::internal::{IngestMode, Intake};
+use envelope::{Draft, Event};
 use inbox::lines::Lines;
 
 use super::cursor::{Cursor, Version};
@@ -62,15 +63,24 @@ impl Run<'_> {
             let reason = "the last line is cut off; it is read once it is complete".into();
             self.tally.unfinished.push(Skipped { path: self.path.to_owned(), line: batch.end.line + 1, reason });
         }
-        // What is due at the end may have been so before, so it is compared with the log.
-        let mut is_settled = mode != IngestMode::File || self.store(mode, &mut batch)?;
+        let (is_continued, read) = (mode == IngestMode::File, batch.drafts.len());
         // This would tell of records that an earlier version read, and so waits for the import that reads them again.
         if !is_outdated(self.store, &self.cursor) {
-            parser.finish(&self.index.text, &mut batch);
+            let digest = self.index.digest(self.cursor.session.as_deref());
+            let is_known = is_continued && digest.is_some() && digest == self.cursor.index_digest;
+            parser.finish(if is_known { "" } else { &self.index.text }, &mut batch);
         }
-        if mode != IngestMode::File || !batch.drafts.is_empty() {
-            is_settled = self.store(IngestMode::WholeFile, &mut batch)?;
-        }
+        // What is due at the end may have been so before, and comparing it takes reading the whole log. The count of
+        // tokens that ends every turn is spared that: it has no text that a scrub could have removed.
+        let is_count = |draft: &Draft| matches!(draft.event, Event::UsageReported(_));
+        let is_settled = if is_continued && !batch.drafts[read..].iter().all(is_count) {
+            let due = (batch.drafts.split_off(read), batch.lines.split_off(read));
+            self.store(mode, &mut batch)?;
+            (batch.drafts, batch.lines) = due;
+            self.store(IngestMode::WholeFile, &mut batch)?
+        } else {
+            self.store(mode, &mut batch)?
+        };
         self.cursor.index_digest = self.index.digest(self.cursor.session.as_deref());
         self.count_unusable(&mut batch);
         self.save_cursor(batch, is_settled, Some(version))
