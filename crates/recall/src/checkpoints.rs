@@ -58,7 +58,12 @@ impl Index {
     }
 
     /// Replaces a session's stored turns from the index `first` on.
-    pub fn set_stored_turns(&self, log: &LogId, first: usize, turns: &[StoredTurn]) -> Result<(), Error> {
+    pub fn set_stored_turns(
+        &self,
+        log: &LogId,
+        first: usize,
+        turns: impl Iterator<Item = StoredTurn>,
+    ) -> Result<(), Error> {
         let log = log.to_string();
         ["stored_turns", "turn_summaries"].iter().try_for_each(|table| self.remove_turns(table, &log, first))?;
         (first as i64..).zip(turns).try_for_each(|(index, StoredTurn { files, summary, whole })| {

@@ -10,6 +10,7 @@ mod settled;
 mod ties;
 
 use std::collections::{BTreeSet, HashSet};
+use std::mem::{replace, take};
 
 use envelope::{Key, Origin};
 use serde::{Deserialize, Serialize};
@@ -77,89 +78,87 @@ impl Checkpoint {
 /// Projects a session that shares no history, from all its events or from those after a checkpoint. Returns `None` if
 /// these bear on what the checkpoint stands for.
 pub fn project_from(from: Option<(Checkpoint, Earlier)>, seen: Observations) -> Option<(Session, Option<Advance>)> {
-    let forked_from = seen.forked_from().map(Into::into);
+    let (forked_from, is_resumed) = (seen.forked_from().map(Into::into), from.is_some());
     let Observations { source, id, mut all, .. } = seen;
-    if let Some((checkpoint, earlier)) = &from {
-        drop_repeats(&mut all, checkpoint.cut.time(), &earlier.ties);
-    }
+    from.iter().for_each(|(checkpoint, earlier)| drop_repeats(&mut all, checkpoint.cut.time(), &earlier.ties));
     drop_harness_threads(&mut all);
     sort(&mut all);
-    let is_resumed = from.is_some();
-    let (mut state, mut earlier) = from
-        .unwrap_or_else(|| (Checkpoint::before(HeaderBuilder::new(source, id, forked_from, &all)), Earlier::default()));
-    let is_placed = state.header.has_origin() || origin(&all).is_none();
-    let is_whole = earlier.turns.len() == state.settled && state.hash_sample == hash_sample();
-    if all.is_empty() || is_resumed && !(is_whole && is_placed && state.cut.is_followed_by(all.iter())) {
+    if all.is_empty() || from.as_ref().is_some_and(|(checkpoint, earlier)| !checkpoint.admits(earlier, &all)) {
         return None;
     }
+    let start = || (Checkpoint::new(HeaderBuilder::new(source, id, forked_from, &all)), Earlier::default());
+    let (mut state, mut earlier) = from.unwrap_or_else(start);
+    let mut next = state.survey(&all, is_resumed);
 
-    let (ordered, mut at_cut) = (in_time(&all), None);
-    let cut = state.cut.next(&all, &ordered).filter(|cut| is_resumed || origin(&all).is_none_or(|it| cut.holds(it)));
-    for seen in ordered {
-        if at_cut.is_none() && cut.as_ref().is_some_and(|cut| !cut.is_after(seen)) {
-            at_cut = Some((state.header.clone(), state.has_opening));
-        }
-        state.header.add(seen);
-        state.has_opening |= is_opening(seen);
-    }
-    let header = state.header.header();
-    let open = all.iter().filter(|seen| cut.as_ref().is_some_and(|cut| !cut.is_after(seen)));
-    let open = open.map(|seen| seen.key).collect();
-
-    let mut ties = Ties::across(cut.as_ref().unwrap_or(&state.cut).time());
+    let mut ties = Ties::across(next.as_ref().map_or(&state, |next| &next.checkpoint).cut.time(), is_resumed);
     all.iter().for_each(|seen| ties.share_names(seen));
     reconcile(&mut all, &mut ties);
     if is_resumed && (ties.reach(&earlier.ties) || !begins_turn(&all)) {
         return None;
     }
-    let cut = cut.zip(ties.into_offers()).filter(|(cut, _)| cut.divides(&all));
+    next = next.zip(ties.into_offers()).map(|(next, ties)| Advance { ties, ..next });
+    next.take_if(|next| !next.checkpoint.cut.divides(&all));
 
-    let mut assembly = state.assembly;
+    let (header, mut assembly) = (state.header.header(), state.assembly);
     assembly.turns.restore(earlier.turns);
     let before_cut = assembly.turns.turns.len();
-    let mut next = None;
-    if let Some(((cut, ties), (header_builder, has_opening))) = cut.zip(at_cut) {
-        let after = Vec::from_iter(all.extract_if(.., |seen| !cut.is_after(seen)));
-        assembly.add(&header, std::mem::replace(&mut all, after));
-        let settled = settled_among(&assembly.turns.turns, state.settled);
-        let (assembly, before) = (assembly.copy_from(settled), Checkpoint::before(header_builder));
-        next = Some(Advance { checkpoint: Checkpoint { cut, assembly, settled, has_opening, ..before }, ties, open });
+    if let Some(Advance { checkpoint: next, .. }) = &mut next {
+        let after = Vec::from_iter(all.extract_if(.., |seen| !next.cut.is_after(seen)));
+        assembly.add(&header, replace(&mut all, after));
+        next.settled = settled_among(&assembly.turns.turns, state.settled);
+        next.assembly = assembly.copy_from(next.settled);
     }
-    let (reach, before_next) = (std::mem::take(&mut assembly.turns.reach), assembly.turns.turns.len());
+    let (reach, before_next) = (take(&mut assembly.turns.reach), assembly.turns.turns.len());
     assembly.add(&header, all);
     assembly.turns.add_observed(&header, None);
     let (later_reach, folders) = (assembly.turns.reach, hash(header.folders()));
     earlier.settled.commands = state.commands;
     let session = assembly.finish(header, earlier.settled);
+
     let basis = hash((folders, session.started));
     let stands = [reach, later_reach].iter().all(|reach| reach.spares(before_cut, CHANGING_TURNS));
     let can_cite = session.proposals.is_empty() || state.whole.len() == state.settled;
     if is_resumed && !(stands && can_cite && basis == state.basis) {
         return None;
     }
-
-    let mut next = next.filter(|_| later_reach.spares(before_next, CHANGING_TURNS));
-    if let Some(Advance { checkpoint, .. }) = &mut next {
-        (checkpoint.basis, checkpoint.commands) = (basis, usual_commands(&session, checkpoint.settled));
-        checkpoint.whole = needed_whole(&session, checkpoint.settled);
+    next.take_if(|_| !later_reach.spares(before_next, CHANGING_TURNS));
+    if let Some(Advance { checkpoint: next, .. }) = &mut next {
+        (next.commands, next.whole) = (usual_commands(&session, next.settled), needed_whole(&session, next.settled));
+        next.basis = basis;
     }
     Some((session, next))
 }
 
 impl Checkpoint {
-    fn before(header: HeaderBuilder) -> Self {
+    fn new(header: HeaderBuilder) -> Self {
         let (assembly, settled, whole, commands, basis, has_opening) = Default::default();
-        Self {
-            hash_sample: hash_sample(),
-            cut: Cut::START,
-            header,
-            assembly,
-            settled,
-            whole,
-            commands,
-            basis,
-            has_opening,
-        }
+        let (hash_sample, cut) = (hash_sample(), Cut::START);
+        Self { hash_sample, cut, header, assembly, settled, whole, commands, basis, has_opening }
+    }
+
+    /// Whether these sorted observations can follow it, as far as that shows before they are reconciled.
+    fn admits(&self, earlier: &Earlier, all: &[Observation]) -> bool {
+        self.hash_sample == hash_sample()
+            && earlier.turns.len() == self.settled
+            && (self.header.has_origin() || origin(all).is_none())
+            && self.cut.is_followed_by(all.iter())
+    }
+
+    /// Adds sorted observations to the header, and begins the next checkpoint if there is a place for its cut.
+    fn survey(&mut self, all: &[Observation], is_resumed: bool) -> Option<Advance> {
+        let ordered = in_time(all);
+        let cut = self.cut.next(all, &ordered).filter(|cut| is_resumed || origin(all).is_none_or(|it| cut.holds(it)));
+        let is_before = |seen: &&Observation| cut.as_ref().is_some_and(|cut| cut.is_after(seen));
+        let (before, after) = ordered.split_at(ordered.partition_point(is_before));
+        before.iter().for_each(|seen| self.header.add(seen));
+        let has_opening = self.has_opening || before.iter().copied().any(is_opening);
+        let next = cut.map(|cut| Advance {
+            checkpoint: Self { cut, has_opening, ..Self::new(self.header.clone()) },
+            ties: Vec::new(),
+            open: after.iter().map(|seen| seen.key).collect(),
+        });
+        after.iter().for_each(|seen| self.header.add(seen));
+        next
     }
 }
 

@@ -155,9 +155,9 @@ impl Mark {
 }
 
 /// The turns after the [settled](settled_turns) ones.
-pub fn stored_turns(session: &Session, zone: &TimeZone) -> Vec<StoredTurn> {
+pub fn stored_turns<'a>(session: &'a Session, zone: &'a TimeZone) -> impl Iterator<Item = StoredTurn> {
     let mut sections = LedgerSections::after_settled(session, zone);
-    let store = |(index, turn): (usize, &Turn)| {
+    let store = move |(index, turn): (usize, &Turn)| {
         let edits = turn.edits.iter().chain(turn.other_edits.iter().map(|other| &other.edit));
         let files = BTreeSet::from_iter(edits.flat_map(Edit::paths)).into_iter().flat_map(|file| [file, "\0"]);
         // A commit's output says which branch it is on.
@@ -175,7 +175,7 @@ pub fn stored_turns(session: &Session, zone: &TimeZone) -> Vec<StoredTurn> {
         };
         StoredTurn { files: files.collect(), summary: encode(&summary), whole }
     };
-    session.turns.iter().enumerate().skip(settled_turns(session)).map(store).collect()
+    session.turns.iter().enumerate().skip(settled_turns(session)).map(store)
 }
 
 fn encode(value: &impl Serialize) -> Vec<u8> {

@@ -16,14 +16,16 @@ pub(crate) struct Ties {
     cut: Option<Timestamp>,
     /// By the observations before the cut.
     offered: Vec<u64>,
+    /// Whether the observations follow a checkpoint. If not, nothing before the cut has anything to find.
+    has_earlier: bool,
     /// By those before the cut, and by the others.
     sought: [Vec<u64>; 2],
     is_crossed: bool,
 }
 
 impl Ties {
-    pub(super) fn across(cut: Timestamp) -> Self {
-        Self { cut: Some(cut), ..Self::default() }
+    pub(super) fn across(cut: Timestamp, has_earlier: bool) -> Self {
+        Self { cut: Some(cut), has_earlier, ..Self::default() }
     }
 
     pub(crate) fn are_wanted(&self) -> bool {
@@ -48,7 +50,7 @@ impl Ties {
     }
 
     pub(crate) fn seek(&mut self, seen: &Observation, what: impl Hash) {
-        if let Some(cut) = self.cut {
+        if let Some(cut) = self.cut.filter(|cut| self.has_earlier || seen.at >= *cut) {
             self.sought[usize::from(seen.at >= cut)].push(hash(what));
         }
     }
@@ -59,7 +61,7 @@ impl Ties {
 
     /// Whether anything here seeks what an earlier part of the session offered.
     pub(super) fn reach(&self, earlier: &[u64]) -> bool {
-        let mut sought = Vec::from_iter(self.sought.iter().flatten().copied().filter(|_| !earlier.is_empty()));
+        let mut sought = Vec::from_iter(self.sought.iter().flatten().copied());
         sought.sort_unstable();
         earlier.iter().any(|offer| sought.binary_search(offer).is_ok())
     }

@@ -45,7 +45,7 @@ impl Pass<'_> {
     ) -> Result<(), Error> {
         let (owner, session) = (log.to_string(), listed.map(|(session, _)| session));
         let turns = session.filter(|_| long.is_some()).map(|session| stored_turns(session, &self.zone));
-        let (turns, long) = (turns.unwrap_or_default(), long.unwrap_or_default());
+        let (turns, long) = (turns.into_iter().flatten(), long.unwrap_or_default());
         let to_settle = long.next.as_ref().map(|(advance, ..)| advance.checkpoint.settled_turns());
         let indexed = locked(&self.shared).index.fingerprints(&owner)?;
         let document = |(session, entry)| {
@@ -54,7 +54,7 @@ impl Pass<'_> {
         let (document, chunking) = listed.map(document).unzip();
         let Shared { index, indexer, .. } = &mut *locked(&self.shared);
         indexer.set(index, &owner, document)?;
-        index.set_stored_turns(log, session.map_or(0, settled_turns), &turns)?;
+        index.set_stored_turns(log, session.map_or(0, settled_turns), turns)?;
         long.save(index, log, chunking.flatten())
     }
 }
