@@ -80,9 +80,10 @@ impl Imported {
         self.failures.append(&mut other.failures);
         self.histories.extend(other.histories);
         self.held_back.append(&mut other.held_back);
-        for (agent, mut more) in other.agents {
+        for (agent, more) in other.agents {
             let found = self.agents.entry(agent).or_default();
-            found.sessions.append(&mut more.sessions);
+            // Not `append`, which would build the whole set anew for each file.
+            found.sessions.extend(more.sessions);
             found.events += more.events;
         }
     }
