@@ -86,8 +86,12 @@ impl Capture {
     }
 
     /// The limits on a session that another machine recorded.
-    pub fn pulled_policy(&self, id: LogId) -> Result<PulledPolicy<'_>, Error> {
-        PulledPolicy::load(self.config(), &self.store, id)
+    pub fn pulled_policy(
+        &self,
+        id: LogId,
+        keys: impl Iterator<Item = envelope::Key>,
+    ) -> Result<PulledPolicy<'_>, Error> {
+        PulledPolicy::load(self.config(), &self.store, id, keys)
     }
 
     /// Where a session that is now in `folder` goes.

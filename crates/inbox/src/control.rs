@@ -2,7 +2,8 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{BufRead, BufReader, Seek, SeekFrom};
+use std::ops::Range;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use envelope::Timestamp;
@@ -100,18 +101,32 @@ impl Inbox {
 
 /// The records from offset `from` on, and the offset after the last whole line.
 pub(crate) fn read_records<T: DeserializeOwned>(path: &Utf8Path, from: u64) -> Result<(Vec<T>, u64), Error> {
-    let (mut records, mut bytes) = (Vec::new(), Vec::new());
-    if let Some(mut file) = File::open(path).if_present("read", path)? {
-        file.seek(SeekFrom::Start(from)).and_then(|_| file.read_to_end(&mut bytes)).at("read", path)?;
-    }
-    for line in bytes.split(|&byte| byte == b'\n').filter(|line| !line.is_empty()) {
-        match serde_json::from_slice(line) {
-            Ok(record) => records.push(record),
+    let mut records = Vec::new();
+    let end = each_record(path, from..u64::MAX, |record, _| records.push(record))?;
+    Ok((records, end))
+}
+
+/// Calls `each` with the records that begin at these offsets, and where. Returns the offset after the last whole line.
+pub(crate) fn each_record<T: DeserializeOwned>(
+    path: &Utf8Path,
+    offsets: Range<u64>,
+    mut each: impl FnMut(T, u64),
+) -> Result<u64, Error> {
+    let (mut at, mut line) = (offsets.start, Vec::new());
+    let Some(mut file) = File::open(path).if_present("read", path)?.map(BufReader::new) else { return Ok(at) };
+    file.seek(SeekFrom::Start(at)).at("read", path)?;
+    while at < offsets.end && file.read_until(b'\n', &mut line).at("read", path)? > 0 {
+        match serde_json::from_slice(&line) {
+            Ok(record) => each(record, at),
             Err(error) if error.is_data() => return Err(Error::UnknownControl { path: path.to_owned() }),
             // Torn by a crash, so never acknowledged.
             Err(_) => {}
         }
+        if !line.ends_with(b"\n") {
+            break;
+        }
+        at += line.len() as u64;
+        line.clear();
     }
-    let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
-    Ok((records, from + whole as u64))
+    Ok(at)
 }

@@ -33,6 +33,7 @@ mod follow;
 mod forgotten_turns;
 mod identity;
 mod in_use;
+mod key_table;
 pub mod lines;
 mod lock;
 mod log_id;

@@ -106,6 +106,8 @@ impl<'a> StorePaths<'a> {
         followed_versions = "state" / "followed.json";
         /// Hashes of the lines of long logs that hold no secret.
         clean_lines = "state" / "clean";
+        /// Where each record's limits are among the control records, a file for each machine.
+        record_tables = "state" / "records";
         /// Each sink's queue and cursors.
         sinks = "state" / "sinks";
         /// Disk space that is set aside for when the disk is full.

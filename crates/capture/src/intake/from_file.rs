@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use envelope::{Draft, Event, Key, Timestamp};
-use inbox::{CopiedTurns, Pauses, Rule};
+use inbox::{CopiedTurns, Pauses, RecordLimits, Rule};
 use redact::{Level, PartialHash, Redacted};
 
 use super::hook_texts::{HookTexts, lost_known_values};
@@ -78,9 +78,10 @@ impl Intake<'_> {
 
         // A fork may begin in another scope than its parent.
         let stores = store.all(self.user)?;
-        let mut limits = stores.iter().map(|store| store.inbox.record_limits()).collect::<Result<Vec<_>, _>>()?;
-        limits.retain(|limits| !limits.is_empty());
         let plain = Vec::from_iter(drafts.iter().map(|(_, draft)| draft));
+        let limits = stores.iter().map(|store| store.inbox.record_limits(plain.iter().filter_map(|draft| draft.key())));
+        let mut limits = limits.collect::<Result<Vec<_>, _>>()?;
+        limits.retain(RecordLimits::store_has_any);
         let mut levels = Inherited { limits, id, stored }.levels(&plain, &mut state.last_record);
         let mut copied = state.copied_turns.take().map_or_else(|| forgotten_turns(&stores), Ok)?;
         for at in if copied.is_empty() { Vec::new() } else { in_file_order(&plain) } {

@@ -17,7 +17,7 @@ pub(crate) struct Known {
 }
 
 pub(crate) struct Inherited<'a> {
-    pub limits: Vec<RecordLimits<'a>>,
+    pub limits: Vec<RecordLimits>,
     pub id: &'a LogId,
     pub stored: &'a Stored,
 }

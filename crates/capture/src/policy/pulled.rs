@@ -1,6 +1,6 @@
 //! How much may be stored of events that another machine recorded.
 
-use envelope::{Envelope, OWN_SOURCE};
+use envelope::{Envelope, Key, OWN_SOURCE};
 use inbox::{LogId, RecordLimits, Rule};
 use redact::Level;
 
@@ -12,14 +12,19 @@ use crate::config::Config;
 /// This store's limits on one session. Its folders are another machine's, so nothing is looked up in them.
 pub struct PulledPolicy<'a> {
     controls: Controls<'a>,
-    records: RecordLimits<'a>,
+    records: RecordLimits,
     highest: Level,
 }
 
 impl<'a> PulledPolicy<'a> {
-    /// Reads the session's control records.
-    pub(crate) fn load(config: &Config, store: &'a Store, id: LogId) -> Result<Self, Error> {
-        let records = store.inbox.record_limits()?;
+    /// Reads the session's control records, and those of the events with these `keys`.
+    pub(crate) fn load(
+        config: &Config,
+        store: &'a Store,
+        id: LogId,
+        keys: impl Iterator<Item = Key>,
+    ) -> Result<Self, Error> {
+        let records = store.inbox.record_limits(keys)?;
         Ok(Self { controls: Controls::load(store, id)?, records, highest: config.highest_level() })
     }
 

@@ -56,7 +56,7 @@ fn has_lost_something(inbox: &Inbox, id: &LogId) -> Result<bool, Error> {
     let is_from_it = |removal: &Removal| removal.log() == id;
     Ok(inbox.controls(id)?.iter().any(|control| restricts(&control.rule))
         || inbox.pruned_path(id).exists()
-        || inbox.record_limits()?.has_limited(id)
+        || inbox.has_limited_copies(id)?
         || inbox.root().exists() && inbox.removals(0)?.0.iter().any(is_from_it))
 }
 

@@ -66,7 +66,7 @@ pub(super) fn value_scrubs(store: &Store) -> Result<Vec<Scrub>, Error> {
         for removal in store.inbox().removals(0)?.0 {
             if let Removal::Scrubbed { log, keys } = removal {
                 // Only a scrub of a value keeps its records out.
-                let limits = store.inbox().record_limits()?;
+                let limits = store.inbox().record_limits(keys.iter().copied())?;
                 sessions.entry(log).or_default().extend(keys.into_iter().filter(|key| limits.keeps_out(key)));
             }
         }

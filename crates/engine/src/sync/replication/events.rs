@@ -65,7 +65,7 @@ fn take_session(
 ) -> Result<Pulled, Error> {
     let (inbox, mut tally) = (store.inbox(), Pulled::default());
     let rules = store.rules()?;
-    let policy = store.capture().pulled_policy(log.clone())?;
+    let policy = store.capture().pulled_policy(log.clone(), copies.iter().map(|copy| copy.event.key()))?;
     if let Some(name) = teammate {
         if policy.has(&Rule::WithdrawnBy(name.clone())) || policy.has(&Rule::Forgotten) {
             return Ok(tally);
