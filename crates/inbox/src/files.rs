@@ -198,9 +198,16 @@ pub fn names(folder: &Utf8Path) -> Result<Vec<String>, Error> {
 
 /// Every file below a folder, sorted, without hidden ones. Links to folders are not followed.
 pub fn walk(folder: &Utf8Path) -> Result<Vec<Utf8PathBuf>, Error> {
-    let mut found = Vec::new();
-    for path in names(folder)?.into_iter().map(|name| folder.join(name)) {
-        match path.symlink_metadata().if_present("read", &path)? {
+    let (mut entries, mut found) = (Vec::new(), Vec::new());
+    for entry in fs::read_dir(folder).if_present("list", folder)?.into_iter().flatten() {
+        let entry = entry.at("list", folder)?;
+        let name = entry.file_name().into_string().ok().filter(|name| !name.starts_with('.'));
+        entries.extend(name.map(|name| (name, entry.file_type())));
+    }
+    entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    for (name, kind) in entries {
+        let path = folder.join(name);
+        match kind.if_present("read", &path)? {
             Some(kind) if kind.is_dir() => found.extend(walk(&path)?),
             Some(kind) if kind.is_file() || path.is_file() => found.push(path),
             _ => {}

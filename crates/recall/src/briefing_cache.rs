@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use camino::{Utf8Path, Utf8PathBuf};
 use envelope::{StartedBy, Timestamp};
 use inbox::Inbox;
-use inbox::files::{self, Durability};
+use inbox::files::{self, At, Durability};
 use projector::{Digest, Place};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -135,6 +135,22 @@ impl BriefingCache {
         let recent = index.recent(project)?;
         let path = self.project_file(project);
         if recent.is_empty() { Ok(files::remove(&path)?) } else { write(&path, &recent) }
+    }
+
+    /// Brings every project's file up to date, and removes all else but the places, such as what a killed write left.
+    pub fn renew(&self, index: &Index) -> Result<(), Error> {
+        let mut kept = HashSet::from([self.folder.join("places")]);
+        for project in index.project_names()? {
+            self.refresh(index, &project)?;
+            kept.insert(self.project_file(&project));
+        }
+        for entry in self.folder.read_dir_utf8().if_present("list", &self.folder)?.into_iter().flatten() {
+            let path = entry.at("list", &self.folder)?.into_path();
+            if !kept.contains(&path) {
+                files::remove(&path)?;
+            }
+        }
+        Ok(())
     }
 
     /// Removes every file.

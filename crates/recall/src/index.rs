@@ -138,6 +138,21 @@ impl Index {
         Self::open(to).map(drop)
     }
 
+    /// Replaces the index with a copy of its rows, since deleted ones leave their words in free pages, in the
+    /// write-ahead log and among the postings. A reader keeps the old file, and so holds up nothing.
+    pub fn erase_deleted(path: &Utf8Path) -> Result<(), Error> {
+        let (index, copy) = (Self::open(path)?, files::temporary(path));
+        // The file is about to go, so nothing need be written back to it.
+        index.db.pragma_update(None, "wal_autocheckpoint", 0)?;
+        // The first may only finish a merge that began before the rows were deleted.
+        (0..2).try_for_each(|_| index.run("INSERT INTO postings (postings) VALUES ('optimize')", []))?;
+        Self::discard(&copy)?;
+        files::touch(&copy)?;
+        let copied = index.run("VACUUM INTO ?", [copy.as_str()]);
+        drop(index);
+        copied.and_then(|()| Self::writable(&copy)?.rename(&copy, path)).inspect_err(|_| drop(Self::discard(&copy)))
+    }
+
     /// Removes the index and its side files. On Windows it waits for readers, so the caller must not be one.
     pub fn discard(path: &Utf8Path) -> Result<(), Error> {
         Ok(["", "-wal", "-shm", "-journal"]
@@ -211,6 +226,11 @@ impl Index {
             ])?;
         }
         Ok(())
+    }
+
+    /// Unties a session from all others, until its anchors are added again.
+    pub fn remove_anchors(&self, log: &LogId) -> Result<(), Error> {
+        self.run("DELETE FROM anchors WHERE log = ?", [log.to_string()])
     }
 
     /// A session and all that it is tied to by shared anchors, however indirectly.
@@ -308,14 +328,34 @@ impl Index {
 
     /// Each place where a session ran, and when the first began.
     pub fn places(&self) -> Result<Vec<(Place, Timestamp)>, Error> {
-        self.rows("SELECT place, min(started) FROM sessions GROUP BY place", [], |row| {
-            Ok((from_json(row, 0)?, Timestamp::from_microsecond(row.get(1)?).map_err(damaged)?))
-        })
+        // This leaps from one value to the next, where `GROUP BY` would visit every session.
+        let sql = "WITH RECURSIVE places (at) AS (
+                       SELECT min(place) FROM sessions
+                       UNION ALL SELECT (SELECT min(place) FROM sessions WHERE place > at) FROM places WHERE at NOT NULL
+                   ), filed (at, name) AS (
+                       SELECT at, (SELECT min(project) FROM sessions WHERE place = at) FROM places
+                       UNION ALL SELECT at, (SELECT min(project) FROM sessions WHERE place = at AND project > name)
+                       FROM filed WHERE name NOT NULL
+                   ) SELECT at, min((SELECT min(started) FROM sessions WHERE place = at AND project = name))
+                   FROM filed WHERE name NOT NULL GROUP BY at";
+        self.rows(sql, [], |row| Ok((from_json(row, 0)?, Timestamp::from_microsecond(row.get(1)?).map_err(damaged)?)))
     }
 
     /// The sessions at a place that are filed under another name than `project`.
     pub fn misfiled(&self, place: &Place, project: &str) -> Result<Vec<LogId>, Error> {
-        self.rows("SELECT log FROM sessions WHERE place = ? AND project != ?", [&to_json(place)?, project], log)
+        // Two ranges, since `!=` would visit every session there.
+        let sql = "SELECT log FROM sessions WHERE place = ?1 AND project < ?2
+                   UNION ALL SELECT log FROM sessions WHERE place = ?1 AND project > ?2";
+        self.rows(sql, [&to_json(place)?, project], log)
+    }
+
+    /// Every project's name, in order, at a cost that does not grow with their sessions.
+    pub fn project_names(&self) -> Result<Vec<String>, Error> {
+        let sql = "WITH RECURSIVE names (name) AS (
+                       SELECT min(project) FROM sessions
+                       UNION ALL SELECT (SELECT min(project) FROM sessions WHERE project > name) FROM names WHERE name NOT NULL
+                   ) SELECT name FROM names WHERE name NOT NULL";
+        self.rows(sql, [], |row| row.get(0))
     }
 
     /// Every project's name, with its number of sessions.

@@ -28,27 +28,34 @@ pub struct Document {
 }
 
 impl Vault {
-    /// Calls `each` with every Markdown file outside hidden folders.
+    /// Every Markdown file outside hidden folders.
+    pub fn markdown_files(&self) -> Result<Vec<Utf8PathBuf>, Error> {
+        Ok(files::walk(self.root())?.into_iter().filter(|path| is_markdown(path)).collect())
+    }
+
+    /// Calls `each` with every one of them.
     pub fn documents(&self, mut each: impl FnMut(Document) -> Result<(), Error>) -> Result<(), Error> {
-        for path in files::walk(self.root())?.into_iter().filter(|path| is_markdown(path)) {
-            let Some(bytes) = files::read(&path)? else { continue };
-            let found = examine(&path, &bytes);
-            let is_generated = found.owner.is_some() && !found.edited;
-            let (text, encoding, is_malformed) = UTF_8.decode(&bytes);
-            each(Document {
-                personal: if is_generated { found.theirs.clone() } else { text.into_owned() },
-                is_utf8: encoding == UTF_8 && !is_malformed,
-                generated: is_generated.then(|| format!("{}\n", found.body.trim_end())),
-                my_notes: found.theirs,
-                owner: found.owner,
-                path,
-            })?;
-        }
-        Ok(())
+        self.markdown_files()?.iter().try_for_each(|path| Document::read(path)?.map_or(Ok(()), &mut each))
     }
 }
 
 impl Document {
+    /// `None` if the file is gone.
+    pub fn read(path: &Utf8Path) -> Result<Option<Self>, Error> {
+        let Some(bytes) = files::read(path)? else { return Ok(None) };
+        let found = examine(path, &bytes);
+        let is_generated = found.owner.is_some() && !found.edited;
+        let (text, encoding, is_malformed) = UTF_8.decode(&bytes);
+        Ok(Some(Self {
+            personal: if is_generated { found.theirs.clone() } else { text.into_owned() },
+            is_utf8: encoding == UTF_8 && !is_malformed,
+            generated: is_generated.then(|| format!("{}\n", found.body.trim_end())),
+            my_notes: found.theirs,
+            owner: found.owner,
+            path: path.to_owned(),
+        }))
+    }
+
     /// Whether it is the note or ledger named `stem`, or an edited copy of one.
     pub fn is_version_of(&self, stem: &str) -> bool {
         let rest = self.path.file_name().and_then(|name| name.strip_prefix(stem));

@@ -73,6 +73,7 @@ impl Vault {
         let Some(old) = files::read(&path)? else { return Ok(None) };
         let found = examine(&path, &old);
         let saved = (found.edited || !found.theirs.is_empty()).then(|| save_beside(&path, &old)).transpose()?;
+        files::remove(&files::temporary(&path))?;
         files::remove(&path)?;
         self.remove_empty_folders(&path);
         Ok(saved)

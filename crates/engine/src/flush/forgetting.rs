@@ -1,68 +1,56 @@
 //! Carries out a saved plan to forget, so that the next flush finishes one that was killed.
+//!
+//! The index loses the affected rows and is then copied without its free pages. If that fails or is interrupted, the
+//! index is deleted instead, which needs no room and no trust in what it holds.
 
 use std::collections::BTreeSet;
 
-use envelope::{Draft, Key};
-use inbox::files::{self, Durability};
-use inbox::{Control, LogId, Removal, Rule};
-use serde::{Deserialize, Serialize};
-use vault::Document;
+use envelope::Draft;
+use inbox::{Control, LogId, Removal, Rule, files};
+use recall::{BriefingCache, Index};
 
-use super::memories::write_indexes;
+use super::memories::{index_memories, write_indexes};
+use super::my_notes::index_my_notes;
+use super::project;
 use super::removals::discard_state;
 use crate::ingest::forget_quarantined;
-use crate::store::{Error, WriteLock, past_damage};
-
-/// Saved before anything is removed, so that the next flush finishes what a kill interrupted. It holds no text.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct ForgetPlan {
-    pub logs: BTreeSet<String>,
-    pub forks: BTreeSet<String>,
-    pub keys: BTreeSet<Key>,
-    pub ids: Vec<String>,
-    pub stems: Vec<String>,
-}
-
-impl ForgetPlan {
-    pub(crate) fn covers(&self, document: &Document) -> bool {
-        match &document.owner {
-            Some(owner) => self.logs.contains(owner),
-            None => self.stems.iter().any(|stem| document.is_version_of(stem)),
-        }
-    }
-
-    pub(crate) fn is_named_in(&self, text: &str) -> bool {
-        let is_word = |c: char| c.is_alphanumeric();
-        self.ids.iter().chain(&self.stems).any(|name| {
-            let stands_alone =
-                |at: usize| !text[..at].ends_with(is_word) && !text[at + name.len()..].starts_with(is_word);
-            text.match_indices(name.as_str()).any(|(at, _)| stands_alone(at))
-        })
-    }
-}
+use crate::store::{CleanLines, Error, Flushed, ForgetPlan, WriteLock, documents_where, past_damage};
 
 /// Removes what is left of sessions that were forgotten, perhaps on another machine.
-pub(crate) fn forget_again(lock: &WriteLock, logs: &[LogId]) -> Result<(), Error> {
-    let mut plan = ForgetPlan { logs: logs.iter().map(LogId::to_string).collect(), ..ForgetPlan::default() };
-    lock.vault().documents(|document| {
-        if plan.covers(&document) {
-            plan.stems.extend(document.path.file_stem().map(str::to_owned));
-        }
-        Ok(())
-    })?;
-    save_plan(lock, &plan)?;
-    finish_forgetting(lock)
+pub(crate) fn forget_again(lock: &WriteLock, logs: &[LogId]) -> Result<Flushed, Error> {
+    lock.exclude_readers()?;
+    // The flush that found them may be part of another plan.
+    let mut plan = ForgetPlan::saved(lock)?.unwrap_or_default();
+    plan.logs.extend(logs.iter().map(LogId::to_string));
+    let mut stems = Vec::new();
+    documents_where(
+        lock,
+        |document| plan.covers(document),
+        |document| {
+            stems.extend(document.path.file_stem().map(str::to_owned));
+            Ok(())
+        },
+    )?;
+    plan.stems.append(&mut stems);
+    with_room(lock, || plan.save(lock))?;
+    forget(lock, &plan)
 }
 
-/// Removes what a plan names, here and through any sync. The `verdicts` stand in for the decisions that go. The index
-/// goes too, and is left for the caller to make anew.
-pub(crate) fn carry_out(lock: &WriteLock, plan: &ForgetPlan, verdicts: &[Draft]) -> Result<(), Error> {
+/// Removes what a plan names, here and through any sync. The `verdicts` stand in for the decisions that go.
+pub(crate) fn carry_out(lock: &WriteLock, plan: &ForgetPlan, verdicts: &[Draft]) -> Result<Flushed, Error> {
     lock.exclude_readers()?;
     finish_forgetting(lock)?;
-    verdicts.iter().try_for_each(|verdict| lock.capture().record_own(verdict.clone()).map(drop))?;
-    list_removals(lock, plan)?;
-    save_plan(lock, plan)?;
-    finish_forgetting(lock)
+    with_room(lock, || {
+        verdicts.iter().try_for_each(|verdict| lock.capture().record_own(verdict.clone()).map(drop))?;
+        list_removals(lock, plan)?;
+        plan.save(lock)
+    })?;
+    forget(lock, plan)
+}
+
+/// Runs a step that can be repeated, and if the disk is full, does so again in the room of the index.
+pub(crate) fn with_room(lock: &WriteLock, step: impl Fn() -> Result<(), Error>) -> Result<(), Error> {
+    step().or_else(|error| if error.is_full() { lock.discard_index().and_then(|()| step()) } else { Err(error) })
 }
 
 /// For the copies that a sync has made.
@@ -79,27 +67,67 @@ fn list_removals(lock: &WriteLock, plan: &ForgetPlan) -> Result<(), Error> {
     Ok(())
 }
 
-fn save_plan(lock: &WriteLock, plan: &ForgetPlan) -> Result<(), Error> {
-    Ok(files::write_json(&lock.paths().forget_plan(), plan, Durability::Synced)?)
+/// Carries out a plan that has just been saved.
+fn forget(lock: &WriteLock, plan: &ForgetPlan) -> Result<Flushed, Error> {
+    forget_in_place(lock, plan).or_else(|error| {
+        log::debug!("forget: rebuilding the index, after this error: {error}");
+        finish(lock, plan)?;
+        project(lock, true).map_err(|error| Error::ForgetUnfinished(error.to_string(), "the daily logs"))
+    })
 }
 
-/// Carries out the saved plan, if there is one. Each step can be repeated.
+fn forget_in_place(lock: &WriteLock, plan: &ForgetPlan) -> Result<Flushed, Error> {
+    erase_events(lock, plan)?;
+    erase_notes(lock, plan)?;
+    untie(lock, &plan.affected())?;
+    let flushed = project(lock, false)?;
+    index_memories(lock)?;
+    index_my_notes(lock)?;
+    // In every project, since a decision that is gone no longer keeps a prompt out of briefings.
+    BriefingCache::of(lock.inbox()).renew(&lock.snapshot()?.index)?;
+    Index::erase_deleted(&lock.paths().index())?;
+    CleanLines::forget_all(lock.inbox())?;
+    lock.discard_traces()?;
+    discard_state(lock, |text| plan.is_named_in(text))?;
+    lock.sync_removals()?;
+    files::remove(&lock.paths().forget_plan())?;
+    Ok(flushed)
+}
+
+/// Has the next pass project these logs and their relatives, and find anew which of them share history.
+fn untie(lock: &WriteLock, logs: &BTreeSet<LogId>) -> Result<(), Error> {
+    let (index, mut relatives) = (lock.open_index()?, BTreeSet::new());
+    for log in logs {
+        if !relatives.contains(log) {
+            relatives.extend(index.family(log)?);
+        }
+    }
+    relatives.iter().try_for_each(|log| lock.inbox().mark_pending(log))?;
+    index.begin()?;
+    logs.iter().try_for_each(|log| index.remove_anchors(log))?;
+    Ok(index.commit()?)
+}
+
+/// Carries out the plan that a kill left, if there is one. The index goes too, and is left for the caller to make anew.
 pub(crate) fn finish_forgetting(lock: &WriteLock) -> Result<(), Error> {
-    let path = lock.paths().forget_plan();
-    let Some(bytes) = files::read(&path)? else { return Ok(()) };
-    let plan: ForgetPlan = serde_json::from_slice(&bytes).map_err(|_| Error::Unreadable {
-        path: path.clone(),
-        reason: "it is damaged; delete it, and run `hooktrail forget` again".into(),
-    })?;
-    erase_events(lock, &plan)
+    ForgetPlan::saved(lock)?.map_or(Ok(()), |plan| finish(lock, &plan))
+}
+
+/// Each step can be repeated.
+fn finish(lock: &WriteLock, plan: &ForgetPlan) -> Result<(), Error> {
+    with_room(lock, || erase_events(lock, plan))
         .map_err(|error| Error::ForgetUnfinished(error.to_string(), "the log, the notes and the index"))?;
-    let notes = lock.vault().documents(|document| if plan.covers(&document) { document.erase() } else { Ok(()) });
+    let notes = with_room(lock, || erase_notes(lock, plan));
     let state = lock.discard_index().and_then(|()| discard_state(lock, |text| plan.is_named_in(text)));
     notes.map_err(|error| Error::ForgetUnfinished(error.to_string(), "the notes and daily logs"))?;
     state.map_err(|error| Error::ForgetUnfinished(error.to_string(), "the index, the briefing and the daily logs"))?;
     write_indexes(lock);
     lock.sync_removals()?;
-    Ok(files::remove(&path)?)
+    Ok(files::remove(&lock.paths().forget_plan())?)
+}
+
+fn erase_notes(lock: &WriteLock, plan: &ForgetPlan) -> Result<(), Error> {
+    documents_where(lock, |document| plan.covers(document), |document| Ok(document.erase()?))
 }
 
 fn erase_events(lock: &WriteLock, plan: &ForgetPlan) -> Result<(), Error> {

@@ -30,7 +30,7 @@ fn changed(snapshot: &Snapshot) -> Result<BTreeMap<String, Option<String>>, Erro
     Ok(changed)
 }
 
-fn index_memories(lock: &WriteLock) -> Result<(), Error> {
+pub(super) fn index_memories(lock: &WriteLock) -> Result<(), Error> {
     let (vault, rules, zone) = (lock.vault(), lock.rules()?, lock.zone()?);
     let files = changed(&lock.snapshot()?)?;
     log::debug!("flush: indexing {} memories that have changed", files.len());

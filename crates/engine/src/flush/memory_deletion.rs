@@ -9,8 +9,7 @@ use envelope::{Draft, Envelope, Event, Key, MemoryDecision, OWN_SOURCE, Promotio
 use projector::internal::{Class, inline};
 use recall::{Decision, Filed, words_key};
 
-use super::forgetting::ForgetPlan;
-use crate::store::{Error, Snapshot};
+use crate::store::{Error, ForgetPlan, Snapshot};
 
 /// Adds to `plan` the decisions on a memory and the proposals behind them. Returns the rejection that takes their
 /// place, if there are any.

@@ -17,7 +17,7 @@ use projector::internal::Wording;
 use recall::Index;
 use sinks::Outbox;
 
-pub(crate) use self::forgetting::{ForgetPlan, carry_out, finish_forgetting, forget_again};
+pub(crate) use self::forgetting::{carry_out, finish_forgetting, forget_again, with_room};
 pub(crate) use self::memories::{INDEX_MEMORIES, index_for_hooks, write_indexes};
 pub(crate) use self::memory_deletion::{placed_like, plan_deletion, words_keys};
 use self::my_notes::index_my_notes;
@@ -120,6 +120,8 @@ pub(crate) fn run_tasks(lock: &WriteLock, tasks: &[Task]) -> Result<(), Error> {
         }
     }
     lock.inbox().fill_reserve();
+    // Without the tables, the limits are only slower to read.
+    lock.inbox().index_record_limits().unwrap_or_else(|error| log::debug!("flush: {error}"));
     Ok(())
 }
 
@@ -143,7 +145,7 @@ pub(crate) fn rebuild(lock: &WriteLock) -> Result<Flushed, Error> {
     without_deleted_memories(lock, project(lock, true)?)
 }
 
-/// Projects every session into a new index, after a removal. It takes nothing in, for which there may be no room.
+/// Projects every session into a new index, after a scrub. It takes nothing in, for which there may be no room.
 pub(crate) fn reproject(lock: &WriteLock) -> Result<Flushed, Error> {
     project(lock, true)
 }
@@ -163,8 +165,7 @@ pub(crate) fn with_reserve<T>(lock: &WriteLock, removal: impl FnOnce() -> Result
 }
 
 fn without_deleted_memories(lock: &WriteLock, mut flushed: Flushed) -> Result<Flushed, Error> {
-    if follow_memories(lock)? {
-        let again = reproject(lock)?;
+    if let Some(again) = follow_memories(lock)? {
         flushed.saved_edits.extend(again.saved_edits);
         flushed.failures = again.failures;
     }
@@ -206,8 +207,8 @@ fn project(lock: &WriteLock, rebuild: bool) -> Result<Flushed, Error> {
     let forgotten = enforce_removals(lock, &stale)?;
     if !forgotten.is_empty() {
         drop(current);
-        forget_again(lock, &forgotten)?;
-        return project(lock, true);
+        let flushed = forget_again(lock, &forgotten)?;
+        return if rebuild { project(lock, true) } else { Ok(flushed) };
     }
 
     let _long = (stale.len() >= LONG_FLUSH_SESSIONS).then(|| lock.begin_long_write()).transpose()?;

@@ -12,10 +12,10 @@ use recall::words_key;
 use serde::{Deserialize, Serialize};
 use vault::{KnowledgeFolder, Memory, MemoryFile};
 
-use super::forgetting::{ForgetPlan, carry_out};
+use super::forgetting::carry_out;
 use super::memories::write_indexes;
 use super::memory_deletion::plan_deletion;
-use crate::store::{Error, Store, WriteLock};
+use crate::store::{Error, Flushed, ForgetPlan, Store, WriteLock};
 
 /// Some editors save by deleting the file and writing it anew.
 const SAVE_TIME: Duration = Duration::from_secs(1);
@@ -85,11 +85,11 @@ pub(crate) fn withdraw_file(lock: &WriteLock, file: &str) -> Result<(), Error> {
     Ok(lock.vault().delete_memory(file)?)
 }
 
-/// Records the memories that are there, and forgets those that were deleted. Returns whether the index went with them.
-pub(super) fn follow_memories(lock: &WriteLock) -> Result<bool, Error> {
-    let (Ok(listing), old) = (Listing::of(lock), Record::load(lock)?) else { return Ok(false) };
+/// Records the memories that are there, and forgets those that were deleted. Returns the flush that this took.
+pub(super) fn follow_memories(lock: &WriteLock) -> Result<Option<Flushed>, Error> {
+    let (Ok(listing), old) = (Listing::of(lock), Record::load(lock)?) else { return Ok(None) };
     if listing.digest() == old.listing {
-        return Ok(false);
+        return Ok(None);
     }
     let (mut missing, mut memories) = (old.memories.clone(), BTreeMap::new());
     for listed in &listing.files {
@@ -115,12 +115,12 @@ pub(super) fn follow_memories(lock: &WriteLock) -> Result<bool, Error> {
     memories.append(&mut away);
 
     let has_lost_files = !gone.is_empty();
-    let has_deleted = match confirm(lock, gone.clone(), &old) {
+    let flushed = match confirm(lock, gone.clone(), &old) {
         Ok(deleted) => delete(lock, &deleted)?,
         Err(error) => {
             log::debug!("flush: {} missing memories are left for later: {error}", gone.len());
             memories.extend(gone);
-            false
+            None
         }
     };
     if has_lost_files {
@@ -128,7 +128,7 @@ pub(super) fn follow_memories(lock: &WriteLock) -> Result<bool, Error> {
     }
     let record = Record { listing: listing.digest(), memories };
     files::write_json(&lock.paths().seen_memories(), &record, Durability::Rebuildable)?;
-    Ok(has_deleted)
+    Ok(flushed)
 }
 
 /// The missing memories that the store still has words of, and that a second look finds nowhere.
@@ -152,9 +152,9 @@ fn confirm(lock: &WriteLock, mut gone: BTreeMap<String, Seen>, old: &Record) -> 
     Ok(gone.into_values().filter(|seen| listing.has_folder_of(seen)).collect())
 }
 
-fn delete(lock: &WriteLock, deleted: &[Seen]) -> Result<bool, Error> {
+fn delete(lock: &WriteLock, deleted: &[Seen]) -> Result<Option<Flushed>, Error> {
     if deleted.is_empty() {
-        return Ok(false);
+        return Ok(None);
     }
     log::debug!("flush: forgetting {} memories whose files were deleted", deleted.len());
     let (mut plan, mut rejections, snapshot) = (ForgetPlan::default(), Vec::new(), lock.snapshot()?);
@@ -162,7 +162,7 @@ fn delete(lock: &WriteLock, deleted: &[Seen]) -> Result<bool, Error> {
         rejections.extend(plan_deletion(&snapshot, id, &mut plan)?);
     }
     drop(snapshot);
-    carry_out(lock, &plan, &rejections).map(|()| true)
+    carry_out(lock, &plan, &rejections).map(Some)
 }
 
 /// The ids of the memories that a decision or a proposed change is about.

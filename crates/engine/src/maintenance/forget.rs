@@ -8,15 +8,16 @@ use inbox::{ForgottenTurn, LogId};
 use jiff::civil::Date;
 use projector::Place;
 use recall::Entry;
-use vault::Memory;
+use vault::{Document, Memory};
 
 use super::forks::{Records, find_copied_turns, find_records};
-use crate::flush::{self, ForgetPlan, carry_out, plan_deletion};
+use crate::flush::{self, carry_out, plan_deletion};
 use crate::ingest::quarantined_sessions;
 use crate::memory::find_dependents;
 use crate::query::{SessionInfo, find_entry, find_memory, session_describer};
 use crate::store::{
-    BadRequest, Error, Snapshot, Store, WriteLock, drop_unused_aliases, project_filter, project_names, read_pruned,
+    BadRequest, Error, ForgetPlan, Snapshot, Store, WriteLock, documents_where, drop_unused_aliases, project_filter,
+    project_names, read_pruned,
 };
 
 /// Which sessions to forget: those that meet every condition that is set. At least one must be.
@@ -173,11 +174,8 @@ pub(crate) fn forget(lock: &WriteLock, forgetting: &Forgetting) -> Result<(), Er
     let flushed = flush::with_reserve(lock, || {
         // First, so that the next flush goes on if this is killed.
         forgetting.memory_files.iter().try_for_each(|file| lock.vault().delete_memory(file))?;
-        // That makes room on a full disk. The plan tries again, and reports a failure.
-        let _ = lock.discard_index();
-        lock.inbox().keep_out_turns(&forgetting.turns)?;
-        carry_out(lock, &forgetting.plan, &forgetting.verdicts)?;
-        flush::reproject(lock).map_err(|error| Error::ForgetUnfinished(error.to_string(), "the daily logs"))
+        flush::with_room(lock, || Ok(lock.inbox().keep_out_turns(&forgetting.turns)?))?;
+        carry_out(lock, &forgetting.plan, &forgetting.verdicts)
     })?;
     drop_unused_aliases(lock)?;
     flushed.failures.first().map_or(Ok(()), |failure| Err(Error::ForgetUnfinished(failure.clone(), "that file")))
@@ -225,15 +223,17 @@ fn find_personal_text(store: &Store, forgetting: &mut Forgetting, citations: &Ha
         text.split(|c: char| !c.is_ascii_hexdigit())
             .any(|word| word.get(..12).is_some_and(|key| citations.contains(key)))
     };
-    Ok(store.vault().documents(|document| {
-        if forgetting.plan.covers(&document) {
-            forgetting.my_notes.extend(document.my_notes_file());
-            forgetting.edited.extend(document.is_edited().then_some(document.path));
-        } else if forgetting.plan.is_named_in(&document.personal) || cites(&document.personal) {
-            forgetting.citing.push(document.path);
+    let Forgetting { plan, my_notes, edited, citing, .. } = forgetting;
+    let is_affected = |it: &Document| plan.covers(it) || plan.is_named_in(&it.personal) || cites(&it.personal);
+    documents_where(store, is_affected, |document| {
+        if plan.covers(&document) {
+            my_notes.extend(document.my_notes_file());
+            edited.extend(document.is_edited().then_some(document.path));
+        } else {
+            citing.push(document.path);
         }
         Ok(())
-    })?)
+    })
 }
 
 fn names(logs: &BTreeSet<LogId>) -> BTreeSet<String> {

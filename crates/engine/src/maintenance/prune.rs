@@ -56,13 +56,7 @@ pub(crate) fn prune(lock: &WriteLock, days: u32) -> Result<Pruned, Error> {
         return Ok(Pruned::default());
     }
     flush::with_reserve(lock, || {
-        each_with_events(lock, &families, |family| match prune_family(lock, family) {
-            // The next flush makes the index anew, in the room that the events leave.
-            Err(Error::Store(error)) if error.is_full() => {
-                lock.discard_index().and_then(|()| prune_family(lock, family))
-            }
-            other => other,
-        })
+        each_with_events(lock, &families, |family| flush::with_room(lock, || prune_family(lock, family)))
     })
 }
 

@@ -7,8 +7,8 @@ use vault::Memory;
 
 use super::decide::{Form, sources, write_memory};
 use super::undo::withdraw_memory;
-use crate::flush::{self, ForgetPlan, carry_out, plan_deletion};
-use crate::store::{Error, Store, pin_name, project_names};
+use crate::flush::{self, carry_out, plan_deletion};
+use crate::store::{Error, ForgetPlan, Store, pin_name, project_names};
 
 /// Writes the memory that `event` accepted, if it did. Of two wordings of one memory the later stands, in whatever
 /// order they come. A memory that it replaces is retired, never overwritten, since the user may have edited this copy.
@@ -106,7 +106,6 @@ fn adopt_deletion(store: &Store, event: &Envelope, deletion: &MemoryDecision) ->
         }
         if has_deleted || !plan.logs.is_empty() {
             carry_out(lock, &plan, &[])?;
-            flush::reproject(lock)?;
         }
         Ok(())
     })

@@ -1,6 +1,7 @@
 //! Gathers what a briefing is made from.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ use recall::{Briefing, BriefingCache, BriefingRequest, Material, MemoryText, Rec
 use vault::Memory;
 
 use super::work_tree::WorkTree;
-use crate::store::{Error, Snapshot, Store, project_named, project_names};
+use crate::store::{Error, ForgetPlan, Snapshot, Store, project_named, project_names};
 
 /// The bounds that keep a session start quick while a flush is behind.
 const PENDING_LOOKED_AT: usize = 512;
@@ -62,12 +63,14 @@ pub(crate) fn brief_without_waiting(
     if !store.config().recall.enabled || !inbox::files::names(&store.paths().scrub_plans())?.is_empty() {
         return Ok(None);
     }
+    // Until a `forget` has finished, the cache and the logs may hold what it removes.
+    let going = ForgetPlan::saved(store)?.map(|plan| plan.affected()).unwrap_or_default();
     let briefings = BriefingCache::of(store.inbox());
     let mut projects = project_names(store, briefings.places().unwrap_or_default())?;
     let has_notes: Vec<String> = projects.names().map(|(_, name)| name.to_owned()).collect();
     let (mut here, mut has_left) = (place_of(folder), false);
     let mut unprojected = Vec::new();
-    for log in latest_pending(store)? {
+    for log in latest_pending(store, &going)? {
         let head = first_events(store, &log)?;
         let Some(first) = head.first() else { continue };
         let place = Place::of(first.as_ref());
@@ -85,6 +88,7 @@ pub(crate) fn brief_without_waiting(
     }
 
     let mut recent = ready.unwrap_or_default();
+    recent.retain(|known| !going.contains(&LogId::new(&known.digest.source, &known.digest.id)));
     for (_, log, head) in unprojected.into_iter().filter(|(name, ..)| *name == project) {
         let known = recent.iter().position(|known| LogId::new(&known.digest.source, &known.digest.id) == log);
         let known = known.map(|at| recent.remove(at));
@@ -97,8 +101,9 @@ pub(crate) fn brief_without_waiting(
     render_briefing(store, &project, Some(folder).filter(|_| !has_left), digests, compacted, own.as_ref(), limit)
 }
 
-fn latest_pending(store: &Store) -> Result<Vec<LogId>, Error> {
+fn latest_pending(store: &Store, left_out: &BTreeSet<LogId>) -> Result<Vec<LogId>, Error> {
     let mut pending = store.inbox().pending()?;
+    pending.retain(|log| !left_out.contains(log));
     pending.truncate(PENDING_LOOKED_AT);
     pending.sort_by_cached_key(|log| Reverse(store.inbox().modified(log).ok()));
     pending.truncate(TAILS_READ);

@@ -134,6 +134,10 @@ impl Error {
         }
     }
 
+    pub(crate) fn is_full(&self) -> bool {
+        matches!(self, Self::Store(error) | Self::Capture(capture::Error::Store(error)) if error.is_full())
+    }
+
     pub(crate) fn is_index_damage(&self) -> bool {
         matches!(self, Self::Index(cause) if cause.downcast_ref().is_some_and(recall::Error::is_damage))
     }

@@ -85,7 +85,13 @@ impl<'a> WriteLock<'a> {
     pub(crate) fn discard_index(&self) -> Result<(), Error> {
         self.exclude_readers()?;
         Index::discard(&self.paths().index())?;
-        for folder in [self.paths().briefings(), self.paths().work_trees(), self.paths().live_edits()] {
+        files::remove_folder(&self.paths().briefings())?;
+        self.discard_traces()
+    }
+
+    /// Removes what hooks and flushes have noted about sessions outside the index. All can be done without.
+    pub(crate) fn discard_traces(&self) -> Result<(), Error> {
+        for folder in [self.paths().work_trees(), self.paths().live_edits()] {
             files::remove_folder(&folder)?;
         }
         // It names the transcripts of every scope.

@@ -30,6 +30,17 @@ pub(crate) fn for_each<T: Sync>(items: &[T], work: impl Fn(&T) -> Result<(), Err
     })
 }
 
+/// The items that pass `test`, in order.
+pub(crate) fn filter<T: Sync>(items: &[T], test: impl Fn(&T) -> Result<bool, Error> + Sync) -> Result<Vec<&T>, Error> {
+    let passed = Mutex::new(Vec::new());
+    for_each(&Vec::from_iter(0..items.len()), |&at| {
+        test(&items[at]).map(|ok| locked(&passed).extend(ok.then_some(at)))
+    })?;
+    let mut passed = std::mem::take(&mut *locked(&passed));
+    passed.sort_unstable();
+    Ok(passed.into_iter().map(|at| &items[at]).collect())
+}
+
 /// Runs both, at once if there is enough to do to repay a thread.
 pub(crate) fn join<A: Send, B>(is_long: bool, a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B) -> (A, B) {
     if !is_long {

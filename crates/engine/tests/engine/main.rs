@@ -13,6 +13,7 @@ mod durability;
 mod embedding;
 mod envelopes;
 mod following;
+mod forgetting_in_place;
 mod gemini_cli;
 mod generated_histories;
 mod harnesses;

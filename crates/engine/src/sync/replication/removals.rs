@@ -99,8 +99,7 @@ pub(super) fn apply_forgetting(store: &Store, sessions: BTreeSet<Origin>, tally:
         // Without its forks, which may be the user's.
         flush::exclusively(store, |lock| {
             finish_forgetting(lock)?;
-            forget_again(lock, &withdrawn)?;
-            flush::rebuild(lock)
+            forget_again(lock, &withdrawn)
         })?;
         tally.forgotten += withdrawn.len();
     }
