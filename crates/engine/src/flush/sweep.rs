@@ -1,5 +1,6 @@
 //! Finds the sessions whose notes are behind their logs.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use inbox::files::{self, Durability};
 use recall::Index;
 
 use super::my_notes::outdated_pages;
-use crate::store::{Error, Store, WriteLock};
+use crate::store::{Error, Store, WriteLock, parallel};
 
 /// Markers are not synced, and people delete notes, so every log is looked at this often.
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60 * 60);
@@ -44,20 +45,20 @@ pub(super) fn stale_logs(lock: &WriteLock, current: Option<&Index>, interrupted:
     let is_old = |path: &&Utf8PathBuf| files::age(path).is_some_and(|age| age > TOLD_KEPT);
     files::walk(&lock.paths().told())?.iter().filter(is_old).try_for_each(|path| files::remove(path))?;
     let extents = current.map(Index::extents).transpose()?.unwrap_or_default();
-    for log in inbox.sessions()? {
-        if extents.get(&log) != Some(&inbox.extent(&log)?.into()) {
-            inbox.mark_pending(&log)?;
-        }
-    }
+    parallel::for_each(&Vec::from_iter(inbox.sessions()?), |log| {
+        if extents.get(log) == Some(&inbox.extent(log)?.into()) { Ok(()) } else { Ok(inbox.mark_pending(log)?) }
+    })?;
     let outdated = current.filter(|_| interrupted).map(|index| outdated_pages(lock, index)).transpose()?;
-    let is_behind = |page: String| outdated.iter().any(|all| all.contains(&page)) || files::is_lost(&vault.join(page));
+    let mut logs_by_page = BTreeMap::<_, Vec<_>>::new();
     for entry in current.map(|it| it.entries(None)).transpose()?.unwrap_or_default() {
         let days = entry.digest.days.iter();
         let ledger = days.clone().any(|day| day.calls > 0).then(|| entry.ledger());
-        let mut pages = days.map(|day| format!("daily/{}.md", day.date)).chain(ledger).chain([entry.note()]);
-        if pages.any(is_behind) {
-            inbox.mark_pending(&entry.log)?;
-        }
+        let pages = days.map(|day| format!("daily/{}.md", day.date)).chain(ledger).chain([entry.note()]);
+        pages.for_each(|page| logs_by_page.entry(page).or_default().push(entry.log.clone()));
     }
+    parallel::for_each(&Vec::from_iter(logs_by_page), |(page, logs)| {
+        let is_behind = outdated.iter().any(|all| all.contains(page)) || files::is_lost(&vault.join(page));
+        Ok(logs.iter().filter(|_| is_behind).try_for_each(|log| inbox.mark_pending(log))?)
+    })?;
     Ok(inbox.pending()?)
 }

@@ -9,8 +9,8 @@ use super::snapshot::Snapshot;
 
 /// A project's name, from its name or from a folder.
 pub(crate) fn project_named(snapshot: &Snapshot, given: &str) -> Result<String, Error> {
-    let known = snapshot.index.projects()?;
-    if let Some(name) = known.keys().find(|name| name.to_lowercase() == given.to_lowercase()) {
+    let known = snapshot.index.project_names()?;
+    if let Some(name) = known.iter().find(|name| name.to_lowercase() == given.to_lowercase()) {
         return Ok(name.clone());
     }
     let folder = Utf8Path::new(given);
@@ -25,7 +25,7 @@ pub(crate) fn project_named(snapshot: &Snapshot, given: &str) -> Result<String, 
     if let Some(name) = renamed(snapshot, given)? {
         return Ok(name);
     }
-    let names = known.into_keys().collect::<Vec<_>>().join(", ");
+    let names = known.join(", ");
     let hint =
         if names.is_empty() { "nothing has been captured yet".into() } else { format!("the projects are {names}") };
     Err(Error::not_found("project", given, hint))
@@ -40,7 +40,7 @@ pub(crate) fn project_filter(snapshot: &Snapshot, given: Option<&str>) -> Result
 pub(crate) fn current_project(snapshot: &Snapshot) -> Result<Option<String>, Error> {
     let Some(folder) = snapshot.folder.as_deref().filter(|folder| folder.is_absolute()) else { return Ok(None) };
     let name = project_named(snapshot, folder.as_str())?;
-    Ok((Checkout::around(folder).is_some() || snapshot.index.projects()?.contains_key(&name)).then_some(name))
+    Ok((Checkout::around(folder).is_some() || snapshot.index.project_names()?.contains(&name)).then_some(name))
 }
 
 /// A project that has no session yet matches nothing.
@@ -50,8 +50,11 @@ pub(crate) fn projects_of(snapshot: &Snapshot, settings: &SinkSettings) -> Resul
         match folder {
             Some(folder) => project_named(snapshot, folder.as_str()).map(Some),
             None => {
-                let current =
-                    snapshot.index.projects()?.into_keys().find(|name| name.to_lowercase() == given.to_lowercase());
+                let current = snapshot
+                    .index
+                    .project_names()?
+                    .into_iter()
+                    .find(|name| name.to_lowercase() == given.to_lowercase());
                 current.map_or_else(|| renamed(snapshot, given), |name| Ok(Some(name)))
             }
         }

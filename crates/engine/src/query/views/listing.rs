@@ -54,7 +54,7 @@ pub(crate) fn latest_sessions(snapshot: &Snapshot, among: Among, skipped: u32, c
 }
 
 pub(crate) fn projects_with_sessions(snapshot: &Snapshot) -> Result<Vec<String>, Error> {
-    Ok(snapshot.index.projects()?.into_keys().collect())
+    Ok(snapshot.index.project_names()?)
 }
 
 fn cards(snapshot: &Snapshot, entries: Vec<Entry>) -> Result<Vec<SessionCard>, Error> {
