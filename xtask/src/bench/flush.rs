@@ -62,7 +62,7 @@ fn long_sessions(rig: &Rig, report: &mut Report, history: &mut History<'_>) -> R
     Ok(())
 }
 
-fn after_one_turn(user: &User<'_>, session: &mut Session<'_>) -> Result<f64> {
+pub(super) fn after_one_turn(user: &User<'_>, session: &mut Session<'_>) -> Result<f64> {
     // This hook names the transcript, and starts no flush of its own.
     user.hook("PostToolUse", &session.add_live_turn()?)?;
     timed(&mut user.hooktrail(["flush"]))?.expect("Brought 1 session")

@@ -10,8 +10,10 @@ mod page;
 mod peers;
 mod provenance;
 mod publish;
+mod removal;
 mod report;
 mod rig;
+mod scale;
 mod search;
 mod text;
 
@@ -62,6 +64,14 @@ enum Name {
     Embedded,
     /// A backlog published to a NATS server
     Publish,
+    /// A search, a session's start and a flush, in a store of ten times the size
+    Scale,
+    /// `forget` of one session in a large store
+    Forget,
+    /// A search during a rebuild and during an import
+    Busy,
+    /// A flush after a large store was pruned
+    Prune,
 }
 
 /// Fails if something could not be measured. A missed target is only reported, since load alone can cause one.
@@ -81,6 +91,10 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
             Name::Blame => provenance::blame(&rig, &mut report),
             Name::Observe => provenance::observe(&rig, &mut report),
             Name::Embedded => embedded::run(&rig, &mut report),
+            Name::Scale => scale::run(&rig, &mut report),
+            Name::Forget => removal::forget(&rig, &mut report),
+            Name::Busy => search::during_writes(&rig, &mut report),
+            Name::Prune => removal::prune(&rig, &mut report),
             Name::Publish => publish::run(&rig, &mut report),
         };
         if let Err(error) = measured {

@@ -157,6 +157,19 @@ pub(super) fn timed(command: &mut Command) -> Result<Run> {
     run
 }
 
+/// Times one `next` command after another, for as long as `long` runs. All must succeed.
+pub(super) fn alongside(long: &mut Command, mut next: impl FnMut() -> Result<Command>) -> Result<Vec<Run>> {
+    let runs = std::thread::scope(|scope| {
+        let (long, mut runs) = (scope.spawn(|| clocked(long)), Vec::new());
+        while runs.is_empty() || !long.is_finished() {
+            runs.push(clocked(&mut next()?)?);
+        }
+        long.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map(|_| runs)
+    });
+    while wait(WaitOptions::empty()).is_ok() {}
+    runs
+}
+
 /// Like [`timed`], and waits for nothing else.
 pub(super) fn clocked(command: &mut Command) -> Result<Run> {
     let start = Instant::now();
