@@ -56,6 +56,11 @@ impl Scenario {
         let mut scenario = Self { operation, home, peer: None, invocation, sequel: None, removed: Vec::new(), before };
         scenario.prepare(random)?;
         scenario.before = Image::of(&scenario.home.path)?;
+        if operation == Operation::LongFlush {
+            let log = scenario.home.run_under(&["env", "HOOKTRAIL_LOG=debug"], &scenario.invocation)?.stderr;
+            ensure!(String::from_utf8(log)?.contains("settled turns"), "the flush did not go on from a checkpoint");
+            scenario.reset()?;
+        }
         Ok(scenario)
     }
 
@@ -66,7 +71,10 @@ impl Scenario {
 
     fn prepare(&mut self, random: &mut Rng) -> Result<()> {
         let home = &self.home.clone();
-        let sessions = Vec::from_iter((0..random.usize(2..=3)).map(|number| Session::new(home, number)));
+        let mut sessions = Vec::from_iter((0..random.usize(2..=3)).map(|number| Session::new(home, number)));
+        if matches!(self.operation, Operation::Import | Operation::Upgrade | Operation::Reread) && random.bool() {
+            sessions[1].pad();
+        }
         let grow = |turns| sessions.iter().try_for_each(|session| session.write_transcript(0..turns));
         let (first, turns) = (&sessions[0], random.usize(TURNS_WITH_SECRET..=TURNS_WITH_SECRET + 1));
         grow(turns)?;
@@ -153,9 +161,9 @@ fn scrub() -> Invocation {
     Invocation::with_input("scrub --value", SECRET)
 }
 
-/// It has 300 calls or more, was flushed once or twice, and has had another turn since.
+/// It has 500 calls or more, was flushed once or twice, and has had another turn since.
 fn add_long_session(home: &Home, random: &mut Rng) -> Result<()> {
-    let (session, first) = (Session::new(home, 4).with_calls_a_turn(10), random.usize(30..=33));
+    let (session, first) = (Session::new(home, 4).busy(), random.usize(34..=37));
     for turn in first..=first + random.usize(1..=2) {
         home.run("flush")?;
         session.write_transcript(0..turn + 1)?;

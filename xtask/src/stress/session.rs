@@ -12,12 +12,15 @@ use crate::home::{self, Home, Invocation};
 pub(super) const SECRET: &str = "nightjar";
 pub(super) const TURNS_WITH_SECRET: usize = 2;
 pub(super) const TRANSCRIPTS: &str = "transcripts";
+const BUSY_CALLS: usize = 15;
+const BATCH_BYTES: usize = 4 << 20;
 
 pub(super) struct Session {
     id: String,
     cwd: String,
     number: usize,
     calls_a_turn: usize,
+    is_padded: bool,
     transcript: Utf8PathBuf,
 }
 
@@ -25,12 +28,24 @@ impl Session {
     pub(super) fn new(home: &Home, number: usize) -> Self {
         let id = format!("session-{number}");
         let transcript = home.path.join(TRANSCRIPTS).join(format!("{id}.jsonl"));
-        Self { id, cwd: format!("/home/dev/project-{}", number % 2), number, calls_a_turn: 1, transcript }
+        Self {
+            id,
+            cwd: format!("/home/dev/project-{}", number % 2),
+            number,
+            calls_a_turn: 1,
+            is_padded: false,
+            transcript,
+        }
     }
 
-    /// Only the first call of a turn has a hook.
-    pub(super) fn with_calls_a_turn(self, calls_a_turn: usize) -> Self {
-        Self { calls_a_turn, ..self }
+    /// Each turn has many calls with long output. Only the first has a hook.
+    pub(super) fn busy(self) -> Self {
+        Self { calls_a_turn: BUSY_CALLS, ..self }
+    }
+
+    /// White space in its first turn makes its transcript too long to be read in one batch.
+    pub(super) fn pad(&mut self) {
+        self.is_padded = true;
     }
 
     pub(super) fn prompt(&self, turn: usize) -> Invocation {
@@ -78,9 +93,10 @@ impl Session {
             let mut messages = vec![("user", json!(request(turn)))];
             for call in 0..self.calls_a_turn {
                 let id = self.call_id(turn) + &"x".repeat(call);
+                let output = bird(turn).to_owned() + &"\nnothing to be done".repeat(if call == 0 { 0 } else { 45 });
                 messages.extend([
                     ("assistant", json!([{"type": "tool_use", "id": id, "name": "Bash", "input": input(turn)}])),
-                    ("user", json!([{"type": "tool_result", "tool_use_id": id, "content": bird(turn)}])),
+                    ("user", json!([{"type": "tool_result", "tool_use_id": id, "content": output}])),
                 ]);
             }
             messages.push(("assistant", json!([{"type": "text", "text": self.answer(turn)}])));
@@ -89,7 +105,8 @@ impl Session {
                 let record = json!({"type": role, "uuid": format!("{}-{step}", self.call_id(turn)),
                                     "sessionId": session, "cwd": self.cwd, "timestamp": ts,
                                     "promptId": self.turn_id(turn), "message": {"role": role, "content": content}});
-                text += &format!("{record}\n");
+                let padding = if self.is_padded && (turn, step) == (0, 2) { BATCH_BYTES } else { 0 };
+                text += &format!("{record}{}\n", " ".repeat(padding));
             }
         }
         text
