@@ -47,14 +47,24 @@ impl Index {
     /// Replaces a session's checkpoint, and adds to its ties.
     pub fn set_checkpoint(&self, log: &LogId, state: &impl Serialize, ties: &[u64]) -> Result<(), Error> {
         let (log, ties) = (log.to_string(), Vec::from_iter(ties.iter().flat_map(|tie| tie.to_le_bytes())));
-        self.run("REPLACE INTO checkpoints VALUES (?, ?)", [&log, &to_json(state)?])?;
+        self.overwriting(|| self.run("REPLACE INTO checkpoints VALUES (?, ?)", [&log, &to_json(state)?]))?;
         self.run("INSERT INTO ties VALUES (?, ?)", params![log, ties])
     }
 
     /// Removes a session's checkpoint and ties.
     pub fn remove_checkpoint(&self, log: &LogId) -> Result<(), Error> {
-        let remove = |table| self.run(&format!("DELETE FROM {table} WHERE log = ?"), [log.to_string()]);
-        ["checkpoints", "ties"].into_iter().try_for_each(remove)
+        let log = log.to_string();
+        if self.statement("SELECT 1 FROM checkpoints WHERE log = ?")?.exists([&log])? {
+            self.overwriting(|| self.run("DELETE FROM checkpoints WHERE log = ?", [&log]))?;
+            self.run("DELETE FROM ties WHERE log = ?", [&log])?;
+        }
+        Ok(())
+    }
+
+    /// A checkpoint holds the output of recent calls, which must not stay in free pages after a prune.
+    fn overwriting(&self, change: impl FnOnce() -> Result<(), Error>) -> Result<(), Error> {
+        let set = |state| self.set_pragma("secure_delete", state);
+        set("ON").and_then(|()| change()).and_then(|()| set("OFF"))
     }
 
     /// Replaces a session's stored turns from the index `first` on.

@@ -367,6 +367,10 @@ impl Index {
         Ok(self.db.prepare_cached(sql)?.execute(values).map(drop)?)
     }
 
+    pub(crate) fn set_pragma(&self, name: &str, value: &str) -> Result<(), Error> {
+        Ok(self.db.pragma_update(None, name, value)?)
+    }
+
     pub(crate) fn statement(&self, sql: &str) -> Result<CachedStatement<'_>, Error> {
         Ok(self.db.prepare_cached(sql)?)
     }

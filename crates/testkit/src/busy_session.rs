@@ -20,7 +20,7 @@ const COMMANDS: [(&str, &str); 11] = [
     ("npm test", "Tests: 4 passed"),
     ("npm install", "added 3 packages"),
     ("ruff check .", "All checks passed!"),
-    ("ls src", "a.py"),
+    ("ls src", "quillon.py"),
     ("git status", "On branch main"),
     ("git commit -m Round", "[main 1a2b3c4] Round"),
     ("git push", "To example.com:acme/shop.git\n   1a2b3c4..5d6e7f8  main -> main"),
@@ -41,6 +41,7 @@ pub fn busy_session(seed: u64, turns: usize) -> Vec<Value> {
         has_hooks: false,
         has_turn_ids: random.u8(..3) > 0,
         has_call_ids: [random.u8(..4) > 0, random.u8(..8) > 0],
+        is_handed_over: seed.is_multiple_of(2),
         mishaps: [0.0, 0.003, 0.02][(seed % 3) as usize],
         random,
         ..Busy::default()
@@ -61,6 +62,7 @@ struct Busy {
     has_turn_ids: bool,
     /// In hooks, and in the transcript.
     has_call_ids: [bool; 2],
+    is_handed_over: bool,
     mishaps: f64,
     turn: usize,
     second: u32,
@@ -89,7 +91,9 @@ impl Busy {
             self.hook("session_started", &json!({"trigger": "resume"}), &json!({"idempotency_key": "resumed"}));
         }
         let prompt = self.pick(&PROMPTS);
-        self.both("prompt_submitted", &json!({"text": prompt}), &json!({}));
+        // Another agent takes over for a while.
+        let author = if (20..34).contains(&self.turn) && self.is_handed_over { "agent" } else { "user" };
+        self.both("prompt_submitted", &json!({"text": prompt, "author": author}), &json!({}));
         self.look(false);
         if prompt == "/compact" {
             return self.both("compaction_imminent", &json!({}), &json!({}));
@@ -130,7 +134,8 @@ impl Busy {
                 self.command("pytest", "3 passed", agent);
             }
             2 => self.record("response_completed", &json!({"text": "Let me look.", "phase": "commentary"}), &none),
-            3..=5 => {
+            3 => self.command("ls", "", json!({"agent": "teammate"})),
+            4..=6 => {
                 let path = format!("/work/shop/{}", self.pick(&FILES));
                 let call = json!({"action": "edit", "target": path, "changes": [self.change(&path)]});
                 self.call("Edit", call, "", none);

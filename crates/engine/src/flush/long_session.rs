@@ -65,6 +65,9 @@ impl Events {
     /// `read` has the lines of these events.
     pub(super) fn project_long(self, from: Option<(Checkpoint, Earlier)>, mut read: Read) -> Option<(Session, Long)> {
         let (session, advance) = project_from(from, self.seen)?;
+        if advance.is_none() {
+            log::debug!("flush: no new checkpoint of {}, as something spans its last turns", session.id);
+        }
         let next = advance.map(|advance| {
             read.open.retain(|(_, key)| advance.open.contains(key));
             (advance, read, self.removals)

@@ -55,9 +55,14 @@ pub(crate) fn prune(lock: &WriteLock, days: u32) -> Result<Pruned, Error> {
     if families.is_empty() {
         return Ok(Pruned::default());
     }
-    flush::with_reserve(lock, || {
+    let pruned = flush::with_reserve(lock, || {
         each_with_events(lock, &families, |family| flush::with_room(lock, || prune_family(lock, family)))
-    })
+    })?;
+    // A long session's checkpoint holds some of what was pruned.
+    match flush::run(lock) {
+        Err(error) if !error.is_unwritable() => Err(error),
+        _ => Ok(pruned),
+    }
 }
 
 fn apply_retention(lock: &WriteLock) -> Result<(), Error> {

@@ -94,6 +94,18 @@ fn a_checkpoint_outlives_no_removal() {
 }
 
 #[test]
+fn pruned_output_does_not_stay_in_a_checkpoint() {
+    let sandbox = flushed_in_pieces(0);
+    let output =
+        rows(&sandbox, "SELECT 1 FROM checkpoints WHERE instr(state, 'quillon') OR instr(state, 'added 3 packages')");
+    assert_eq!(output.len(), 1);
+    let outputs = ["quillon", "added 3 packages"].map(|text| sandbox.find_stored(text));
+    let pruned = sandbox.engine_at("2027-01-01T00:00:00Z").prune(1).unwrap();
+    assert_eq!(pruned.sessions, 1);
+    outputs.into_iter().for_each(|output| output.assert_gone());
+}
+
+#[test]
 fn a_log_that_was_restored_from_a_backup_is_read_whole() {
     let events = busy_session(0, 40);
     let sandbox = padded(&events);

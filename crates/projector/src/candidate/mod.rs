@@ -54,7 +54,7 @@ pub struct CandidateOccurrence {
     pub weight: i8,
     /// The words that a briefing quotes for it, if they are not its text.
     pub briefed: Option<String>,
-    /// The index of the turn that it was found in, unless it depends on the whole session. It is not stored.
+    /// The index of the last turn that it depends on, unless any later one may change it. It is not stored.
     #[serde(skip)]
     pub turn: Option<usize>,
 }

@@ -24,7 +24,12 @@ struct Spoken<'a> {
 /// What should last, and with no weight the other [`instructions`], since earlier decisions may be about those.
 pub(super) fn occurrences(session: &Session, wording: &Wording<'_>) -> Vec<CandidateOccurrence> {
     let (spoken, first, mut occurrences) = (spoken(session), settled_turns(session), Vec::new());
-    for (at, said) in spoken.iter().enumerate().skip_while(|(_, said)| said.index < first) {
+    for (at, said) in spoken.iter().enumerate() {
+        // The next prompt may retract it.
+        let turn = spoken.get(at + 1).map(|next| next.index);
+        if turn.is_some_and(|turn| turn < first) {
+            continue;
+        }
         let is_retracted = || spoken.get(at + 1).is_some_and(|next| wording.retracts(&next.prompt.text));
         let statement = wording.statement(&said.prompt.text).filter(|_| !is_retracted());
         let instruction = said.instruction(session, wording);
@@ -32,7 +37,7 @@ pub(super) fn occurrences(session: &Session, wording: &Wording<'_>) -> Vec<Candi
             Some(statement) => said.lasting(session, statement, instruction),
             None => instruction,
         };
-        occurrences.extend(found.map(|found| found.in_turn(said.index)));
+        occurrences.extend(found.map(|found| CandidateOccurrence { turn, ..found }));
     }
     for (index, turn) in session.turns.iter().enumerate().skip(first).filter(|(_, turn)| !turn.is_reverted()) {
         let choices = turn.questions.iter().filter_map(|question| chosen(session, turn, question, wording));

@@ -11,10 +11,9 @@ use crate::{Call, Session, Turn};
 /// How many turns before the cut may still change, since the work tree is looked at after a turn has ended.
 pub(super) const CHANGING_TURNS: usize = 2;
 
-/// How many of the turns before a cut have all that follows from them. A prompt can be retracted by the next, and a
-/// failure fixed by the next few calls.
+/// How many of the turns before a cut have all that follows from them. A failure can be fixed by the next few
+/// calls.
 pub(super) fn settled_among(turns: &[Turn], already: usize) -> usize {
-    let is_spoken = |turn: &Turn| !turn.is_reverted() && turn.prompts.iter().any(|prompt| !prompt.reverted);
     let steady = &turns[..turns.len().saturating_sub(CHANGING_TURNS)];
     let mut calls = 0;
     let near_end = steady.iter().rposition(|turn| {
@@ -23,7 +22,7 @@ pub(super) fn settled_among(turns: &[Turn], already: usize) -> usize {
     });
     let has_failure = |&number: &usize| steady[number].calls.iter().any(|call| call.outcome == Outcome::Failed);
     let awaiting_fix = (near_end.unwrap_or(0).max(already)..steady.len()).find(has_failure);
-    awaiting_fix.unwrap_or(steady.len()).min(turns.iter().rposition(is_spoken).unwrap_or(usize::MAX)).max(already)
+    awaiting_fix.unwrap_or(steady.len()).max(already)
 }
 
 /// Those of the first `settled` turns whose calls, test runs, remarks or answers a note or a digest may yet look at.
@@ -45,6 +44,9 @@ pub(super) fn needed_whole(session: &Session, settled: usize) -> BTreeSet<usize>
         |turn| !turn.is_reverted() && !turn.is_idle() && turn.answer().is_some(),
     ];
     whole.extend(last_of_each.into_iter().filter_map(|is_one| turns.iter().rposition(is_one)));
+    // What the last prompt states is open until the next, which may retract it. It quotes the turn before.
+    let spoken = turns.iter().rposition(|turn| !turn.is_reverted() && turn.prompts.iter().any(|said| !said.reverted));
+    whole.extend(spoken.into_iter().chain(turns[..spoken.unwrap_or(0)].iter().rposition(|turn| !turn.is_reverted())));
 
     let may_be_dropped = |call: &Call| {
         call.outcome == Outcome::Denied || call.target.as_ref().is_some_and(|line| line.contains("reset"))

@@ -6,7 +6,7 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
-use envelope::Timestamp;
+use envelope::{StartedBy, Timestamp};
 
 use crate::observe::{Body, Observation};
 
@@ -32,15 +32,22 @@ impl Ties {
         self.cut.is_some()
     }
 
-    /// Notes its key, its turn and its agent, each of which binds all who have it.
+    /// Notes its key and its turn, which bind all who have them, and its agent.
     pub(super) fn share_names(&mut self, seen: &Observation) {
         let turn = seen.turn.as_deref().filter(|_| seen.has_place_in_order()).map(|turn| ("turn", turn.as_bytes()));
-        let agent = seen.context.agent.as_deref().map(|agent| ("agent", agent.as_bytes()));
-        for name in [("key", seen.key.as_bytes().as_slice())].into_iter().chain(turn).chain(agent) {
+        for name in [("key", seen.key.as_bytes().as_slice())].into_iter().chain(turn) {
             self.offer(seen, name);
             self.seek(seen, name);
         }
         version(seen).into_iter().for_each(|version| self.offer(seen, version));
+        // An agent's calls take its role from wherever that is told, and are dropped if the harness ran it for itself.
+        let Some(agent) = &seen.context.agent else { return };
+        let is_of_harness = matches!(seen.body, Body::Start { started_by: Some(StartedBy::Harness), .. });
+        self.offer(seen, ("agent", agent, is_of_harness));
+        self.seek(seen, ("agent", agent, true));
+        if is_of_harness || matches!(seen.body, Body::Subagent(_)) {
+            self.seek(seen, ("agent", agent, false));
+        }
     }
 
     pub(crate) fn offer(&mut self, seen: &Observation, what: impl Hash) {

@@ -102,6 +102,16 @@ fn busy_sessions_give_the_same_bytes_and_mostly_go_on_from_a_checkpoint() {
 }
 
 #[test]
+fn turns_settle_while_a_teammate_works_and_the_user_is_silent() {
+    let mut flushes = Flushes::default();
+    busy(0, 34).chunks(200).for_each(|batch| flushes.flush(batch));
+    let checkpoint: Checkpoint = serde_json::from_str(&flushes.checkpoint.unwrap()).unwrap();
+    let whole = session(flushes.log);
+    let last_spoken = whole.turns.iter().rposition(|turn| !turn.prompts.is_empty()).unwrap();
+    assert!(checkpoint.settled_turns() > last_spoken + 1, "{} of {}", checkpoint.settled_turns(), whole.turns.len());
+}
+
+#[test]
 fn recordings_give_the_same_bytes_event_by_event() {
     let resumed = RECORDINGS.iter().flat_map(|name| {
         let mut sessions = Recording::read(name).both();

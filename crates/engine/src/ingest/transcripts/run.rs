@@ -71,7 +71,8 @@ impl Run<'_> {
             parser.finish(if is_known { "" } else { &self.index.text }, &mut batch);
         }
         // What is due at the end may have been so before, and comparing it takes reading the whole log. The count of
-        // tokens that ends every turn is spared that: it has no text that a scrub could have removed.
+        // tokens that ends every turn is spared that: a repeat of it is harmless, and it comes from the cursor, which
+        // a scrub deletes if that holds the value.
         let is_count = |draft: &Draft| matches!(draft.event, Event::UsageReported(_));
         let is_settled = if is_continued && !batch.drafts[read..].iter().all(is_count) {
             let due = (batch.drafts.split_off(read), batch.lines.split_off(read));
