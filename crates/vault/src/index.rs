@@ -33,7 +33,7 @@ impl Vault {
             if memories.is_empty() && found.theirs.is_empty() {
                 files::remove(&path)?;
             } else {
-                self.write(&file, KNOWLEDGE, &render(project.as_deref(), &folder, &memories, &clean))?;
+                self.write(&file, KNOWLEDGE, render(project.as_deref(), &folder, &memories, &clean))?;
             }
         }
         Ok(())

@@ -35,7 +35,7 @@ fn rows(sandbox: &Sandbox) -> BTreeMap<String, Vec<String>> {
     let mut tables = db.prepare(tables).unwrap();
     let dump = |table: String| {
         let mut select = db.prepare(&format!("SELECT * FROM {table}")).unwrap();
-        let mut columns = Vec::from_iter(select.column_names().into_iter().map(str::to_owned));
+        let mut columns = Vec::from_iter(select.column_names().map(str::to_owned));
         columns.retain(|name| name != "id" && name != "version");
         let values = |row: &rusqlite::Row<'_>| columns.iter().map(|name| row.get(name.as_str())).collect();
         let rows =
