@@ -1,11 +1,12 @@
 //! Tells a forgotten session's own records from those that it copied, and finds its forks' copies of them.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ops::ControlFlow;
 
 use envelope::{Envelope, Event, Key, Origin};
 use inbox::{CopiedTurns, ForgottenTurn, LogId};
 
-use crate::store::{Error, Store, project_family};
+use crate::store::{Error, Store, parallel, project_family};
 
 #[derive(Default)]
 pub(super) struct Records {
@@ -71,21 +72,39 @@ pub(super) fn find_copied_turns(
     found: &mut Records,
 ) -> Result<(), Error> {
     let sources = HashSet::<_>::from_iter(turns.iter().map(|turn| turn.log().source()));
-    for log in store.inbox().sessions()?.into_iter().filter(|log| sources.contains(log.source()) && !is_forgotten(log))
-    {
+    let mut logs = Vec::from_iter(store.inbox().sessions()?);
+    logs.retain(|log| sources.contains(log.source()) && !is_forgotten(log));
+    for log in parallel::filter(&logs, |log| has_copy(store, log, turns))? {
         let (mut events, mut copied, mut keys) = (Vec::new(), CopiedTurns::in_stored(turns.to_vec()), Vec::new());
-        store.inbox().read(&log, |event| events.push(event))?;
+        store.inbox().read(log, |event| events.push(event))?;
         let is_summary = |event: &&Envelope| matches!(event.event(), Event::CompactionFinished(_));
         let summaries = Vec::from_iter(events.iter().filter(is_summary).map(Envelope::key));
         for event in as_in_transcripts(events) {
             keys.extend(copied.covers(event.as_ref(), store.inbox())?.then(|| event.key()));
         }
-        if !keys.is_empty() {
-            found.keys.extend(keys.into_iter().chain(summaries));
-            found.forks.insert(log);
-        }
+        found.keys.extend(keys.into_iter().chain(summaries));
+        found.forks.insert(log.clone());
     }
     Ok(())
+}
+
+/// A copy begins with a prompt, and only a session's start bears on that, so the other lines are not parsed.
+fn has_copy(store: &Store, log: &LogId, turns: &[ForgottenTurn]) -> Result<bool, Error> {
+    let mut events = Vec::new();
+    store.inbox().scan(log, u64::MAX, |line| {
+        let is_needed = |line: &&str| line.contains(r#""prompt_submitted""#) || line.contains(r#""session_started""#);
+        events.extend(
+            str::from_utf8(line).ok().filter(is_needed).and_then(|line| serde_json::from_str::<Envelope>(line).ok()),
+        );
+        ControlFlow::Continue(())
+    })?;
+    let mut copied = CopiedTurns::in_stored(turns.to_vec());
+    for event in as_in_transcripts(events) {
+        if copied.covers(event.as_ref(), store.inbox())? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// The events that were read from transcripts, file by file. What a second read added is at the end of the log.
