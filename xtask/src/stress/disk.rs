@@ -98,7 +98,11 @@ fn check_removals(home: &Home) -> Result<()> {
     home.run("scrub --value part")?;
     ensure!(!home.run("events")?.contains("part "), "the scrub left its value");
     fill("before-forget")?;
-    home.run("forget --session last --yes")?;
+    let holders = || Command::new("grep").args(["-rla", &unseen.own_word()]).arg(&home.store).output();
+    ensure!(holders()?.status.success(), "the word that is to be forgotten is not stored");
+    home.succeed(&unseen.forget())?;
+    let left = holders()?;
+    ensure!(left.status.code() == Some(1), "a forgotten word is in {}", String::from_utf8_lossy(&left.stdout));
     ensure!(home.run("sessions --json")?.lines().count() == 1, "the session was not forgotten");
     fill("before-prune")?;
     home.run("prune --older-than 0 --yes")?;
