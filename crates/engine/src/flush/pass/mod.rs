@@ -218,25 +218,25 @@ impl<'a> Pass<'a> {
 
     fn publish(&self, log: &LogId, extent: Extent, session: Option<Session>, long: Option<Long>) -> Result<(), Error> {
         let session = with_pruned(self.lock, log, session)?;
-        self.index_for_review(log, session.as_ref())?;
-        let session = session.filter(|session| !session.is_empty());
-        let new = session.as_ref().map(|session| {
+        let worked = session.as_ref().filter(|session| !session.is_empty());
+        let new = worked.map(|session| {
             let project = self.project_name(session);
             let stem = projector::file_stem(&session.source, &session.id, session.started, &self.zone);
             Entry { log: log.clone(), project, stem, place: session.place.clone(), digest: session.digest(&self.zone) }
         });
         let old = locked(&self.shared).list(log, extent, new.as_ref())?;
         let owner = log.to_string();
-        let listed = session.as_ref().zip(new.as_ref());
+        let listed = worked.zip(new.as_ref());
         let is_long =
             long.is_some() || listed.is_some_and(|(session, _)| session.calls().nth(LONG_SESSION_CALLS).is_some());
         let write = |kind| self.write_page(kind, &owner, old.as_ref(), listed);
         let update_index = || self.set_rows(log, listed).and_then(|()| self.index(log, listed, long));
-        let (updated, pages) = parallel::join(is_long, update_index, || {
+        let (updated, (pages, reviewed)) = parallel::join(is_long, update_index, || {
             let is_huge = listed.is_some_and(|(session, _)| session.turns.len() > LONG_SESSION_TURNS);
-            parallel::join(is_huge, || write(Kind::Note), || write(Kind::Ledger))
+            let pages = parallel::join(is_huge, || write(Kind::Note), || write(Kind::Ledger));
+            (pages, self.index_for_review(log, session.as_ref()))
         });
-        updated?;
+        updated.and(reviewed)?;
         let previous = old.iter().flat_map(|old| [old.note(), old.ledger()]);
         self.list_pages(previous, &Vec::from_iter(pages.0.into_iter().chain(pages.1)))
     }
