@@ -228,7 +228,10 @@ impl Redactor {
     fn clean_fields(&self, name: &str, fields: &mut Map<String, Value>, depth: usize, rules: &mut Rules) {
         // In `{"name": "DB_PASSWORD", "value": …}` and `{"password": {"value": …}}` the name is not the value's key.
         let label = ["name", "key", "Name", "Key"].iter().find_map(|key| fields.get(*key)?.as_str());
-        let label = label.filter(|label| detect::is_credential(label)).unwrap_or(name).to_owned();
+        // A marker can make a name read as a credential's, and a second pass must find nothing more.
+        let cleaned = label.and_then(|label| self.clean("", label, &mut Rules::new()));
+        let mut labels = label.into_iter().chain(cleaned.as_deref());
+        let label = labels.find(|label| detect::is_credential(label)).unwrap_or(name).to_owned();
         let mut has_secret_key = false;
         for (key, item) in fields.iter_mut() {
             let name = if key.eq_ignore_ascii_case("value") { &label } else { key.as_str() };
@@ -243,11 +246,14 @@ impl Redactor {
                     None => drop(fields.insert(key, item)),
                 }
             }
-            for (clean, item) in renamed {
+            for (clean, mut item) in renamed {
                 let mut key = clean.clone();
                 while fields.contains_key(&key) {
                     twins += 1;
                     key = format!("{clean} {twins}");
+                }
+                if detect::is_credential(&key) {
+                    self.clean_json(&key, &mut item, depth + 1, rules);
                 }
                 fields.insert(key, item);
             }

@@ -76,6 +76,18 @@ fn json_is_judged_by_its_keys_and_loses_no_field() {
 }
 
 #[test]
+fn a_name_that_gains_a_marker_leaves_nothing_for_a_second_pass() {
+    let mut random = Random::new(1);
+    let (name, text) = (random.expand("run --password {a12}"), random.expand("call+_{a24}"));
+    let mut once = json!([{name.clone(): text}, {"name": name, "value": text}]);
+    Redactor::default().json(&mut once);
+    let mut twice = once.clone();
+    Redactor::default().json(&mut twice);
+    assert_eq!(twice, once);
+    assert!(!once.to_string().contains(&text), "{once}");
+}
+
+#[test]
 fn input_past_the_hard_limits_is_dropped() {
     let mut value = (0..100).fold(json!("deep"), |inner, _| json!([inner]));
     Redactor::default().json(&mut value);
