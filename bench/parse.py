@@ -7,7 +7,7 @@ from pathlib import Path
 for transcript in Path(sys.argv[1]).rglob("*.jsonl"):
     with transcript.open("rb") as lines:
         for line in lines:
-            try:
+            try:  # noqa: SIM105 - `suppress` would slow the baseline.
                 json.loads(line)
             except ValueError:
                 pass  # Real transcripts have a few torn lines.
