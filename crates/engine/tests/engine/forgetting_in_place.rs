@@ -20,7 +20,7 @@ fn store() -> Sandbox {
         sandbox.import(&[sandbox.write(&format!("{fork}.jsonl"), copy + &own)]);
     }
     sandbox.hook(&Claude::new("other").prompt(4, "Brush the quokka"));
-    sandbox.work("blog", 2, &[("Never publish on a Friday", "Noted")]);
+    sandbox.work("blog", 2, &[("Never publish a walrus", "Noted")]);
     sandbox
 }
 
@@ -60,7 +60,7 @@ fn assert_like_a_rebuild(sandbox: &Sandbox, forget: impl FnOnce()) {
 
 #[test]
 fn forgetting_any_session_leaves_what_a_rebuild_would() {
-    for (session, word) in [("parent", "nightjar"), ("twin", "the twin"), ("other", "quokka"), ("blog-2", "Friday")] {
+    for (session, word) in [("parent", "nightjar"), ("twin", "the twin"), ("other", "quokka"), ("blog-2", "walrus")] {
         let sandbox = store();
         let word = sandbox.find_stored(word);
         assert_like_a_rebuild(&sandbox, || {
