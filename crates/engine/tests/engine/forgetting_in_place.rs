@@ -138,7 +138,7 @@ fn sessions_that_start_during_a_forget_are_briefed_without_what_it_removes() {
     engine.forget(&plan).unwrap();
     let [shop, blog] = <[String; 2]>::try_from(briefings.lock().unwrap().clone()).unwrap();
     assert!(shop.contains("Feed the twin") && !shop.contains("quokka"), "{shop}");
-    assert!(blog.contains("Friday"), "{blog}");
+    assert!(blog.contains("walrus"), "{blog}");
 }
 
 #[test]
