@@ -1,12 +1,18 @@
 //! The right to change a store.
 
+use std::fs::File;
 use std::ops::Deref;
+use std::time::Duration;
 
+use camino::Utf8PathBuf;
 use inbox::{FileLock, files};
 use recall::Index;
 
 use super::Store;
 use super::error::Error;
+
+/// By then the system has put a file on the disk unasked.
+const WRITE_BACK_TIME: Duration = Duration::from_secs(120);
 
 /// Held while the index or the vault is changed, or a log rewritten. It unlocks on drop.
 pub(crate) struct WriteLock<'a> {
@@ -61,10 +67,20 @@ impl<'a> WriteLock<'a> {
     pub(crate) fn exclude_readers(&self) -> Result<(), Error> {
         let marker = self.paths().removal_running();
         if !marker.exists() {
+            self.sync_recent_notes();
             files::touch(&marker)?;
             files::sync_parent(&marker)?;
         }
         Ok(())
+    }
+
+    /// A note that a power cut tore is known by being the start of what replaces it. After a removal it no longer is,
+    /// and would be kept as a person's edit, with the removed text in it. No failure here may hold up the removal.
+    fn sync_recent_notes(&self) {
+        let is_recent = |path: &Utf8PathBuf| files::age(path).is_some_and(|age| age < WRITE_BACK_TIME);
+        for path in self.vault().markdown_files().unwrap_or_default().into_iter().filter(is_recent) {
+            let _ = File::options().write(true).open(path).and_then(|file| file.sync_data());
+        }
     }
 
     /// Keeps a power cut from bringing back the files that were removed or replaced.
