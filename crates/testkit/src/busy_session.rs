@@ -119,7 +119,7 @@ impl Busy {
         match self.random.u8(..14) {
             _ if self.mishap() => match self.random.u8(..4) {
                 0 => self.command("git reset --soft HEAD~1", "", none),
-                1 => self.command("git worktree list", "/work/main  1a2b3c4 [main]\n/work/shop  5d6e7f8 [fix]", none),
+                1 => self.command("git worktree list", "/work/base  1a2b3c4 [main]\n/work/shop  5d6e7f8 [fix]", none),
                 2 => self.record("session_titled", &json!({"title": format!("Part {}", self.turn)}), &none),
                 _ => self.command("ls", "", json!({"agent": "helper-0"})),
             },
