@@ -1,12 +1,11 @@
-"""Installs the npm package of a harness that few suites need, and a Node.js that is new enough for it."""
+"""Installs what few suites need: the locked packages in `pinned/`, and programs from conda-forge."""
 
 import fcntl
-import json
 import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -23,26 +22,53 @@ def own_folder(name: str) -> Iterator[Path]:
         yield folder
 
 
+def once(lock: Path, fill: Callable[[Path], None]) -> Path:
+    """The folder for a lock file's packages, filled anew if the file has changed."""
+    with own_folder(lock.parent.name) as folder:
+        stamp = folder / "installed"
+        if not stamp.exists() or stamp.read_bytes() != lock.read_bytes():
+            shutil.copytree(lock.parent, folder, dirs_exist_ok=True)
+            fill(folder)
+            shutil.copy(lock, stamp)
+    return folder
+
+
 def install(name: str) -> Path:
-    """Install pinned/NAME.json, unless that was done, and return its node_modules."""
-    wanted = json.dumps(json.loads((PACKAGES / f"{name}.json").read_text(encoding="utf-8")))
-    with own_folder(name) as folder:
-        stamp = folder / "installed.json"
-        if not stamp.exists() or stamp.read_text(encoding="utf-8") != wanted:
-            folder.mkdir(exist_ok=True)
-            (folder / "package.json").write_text(wanted, encoding="utf-8")
-            options = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock", "--loglevel=error"]
-            subprocess.run(["npm", "install", *options], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-            stamp.write_text(wanted, encoding="utf-8")
-    return folder / "node_modules"
+    """The node_modules of pinned/NAME."""
+
+    def fill(folder: Path) -> None:
+        options = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"]
+        subprocess.run(["npm", "ci", *options], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+    return once(PACKAGES / name / "package-lock.json", fill) / "node_modules"
+
+
+def venv(name: str, python: str) -> Path:
+    """The programs' folder of a virtual environment with the packages of pinned/NAME."""
+
+    def fill(folder: Path) -> None:
+        subprocess.run([python, "-m", "venv", "--clear", "--without-pip", "venv"], cwd=folder, check=True)
+        sync = ["pip", "sync", "--quiet", "--system-certs", "--python", "venv/bin/python", "requirements.txt"]
+        subprocess.run([sys.executable, "-m", "uv", *sync], cwd=folder, check=True)
+
+    return once(PACKAGES / name / "requirements.txt", fill) / "venv/bin"
+
+
+def conda(folder: Path, *packages: str) -> None:
+    micromamba = shutil.which("micromamba") or sys.exit(f"put micromamba on PATH, to install {' '.join(packages)}")
+    create = ["create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge"]
+    subprocess.run([micromamba, *create, "--prefix", folder, *packages], check=True)
+
+
+def program(name: str, package: str, folder_name: str) -> Path:
+    """A program of a conda-forge package."""
+    with own_folder(folder_name) as folder:
+        if not (folder / "bin" / name).exists():
+            conda(folder, package)
+    return folder / "bin" / name
 
 
 def node(least: str) -> Path:
     """Node.js of this version, such as 22.19, or a later one with the same major number."""
     major = int(least.split(".")[0])
-    with own_folder(f"node-{major}") as folder:
-        if not (folder / "bin/node").exists():
-            micromamba = shutil.which("micromamba") or sys.exit("put micromamba on PATH")
-            create = ["create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge"]
-            subprocess.run([micromamba, *create, "--prefix", folder, f"nodejs>={least},<{major + 1}"], check=True)
-    return folder / "bin/node"
+    return program("node", f"nodejs>={least},<{major + 1}", f"node-{major}")

@@ -19,11 +19,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
+from e2e import pinned
 from e2e.isolation import refusing_proxy
 from e2e.json_server import Reply, Request, serving
 from e2e.tally import CheckError, require
 
-REQUIREMENT = "hindsight-api-slim==1.1.0"
 DATABASE = ("postgresql=18", "pgvector=0.8")
 KEY = "-".join(["test", "key"])
 DIMENSIONS = 384
@@ -43,17 +43,6 @@ def eventually(what: str, probe: Callable[[], T | None]) -> T:
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return int(listener.getsockname()[1])
-
-
-def installed() -> Path:
-    venv = Path(os.environ["E2E_TOOLS"]) / REQUIREMENT.replace("==", "-")
-    if not (done := venv / "installed").exists():
-        subprocess.run([sys.executable, "-m", "venv", "--clear", "--without-pip", venv], check=True)
-        into = ["--python", str(venv / "bin/python")]
-        lean = ["--system-certs", "--excludes", str(Path(__file__).with_name("excludes.txt"))]
-        subprocess.run([sys.executable, "-m", "uv", "pip", "install", "--quiet", *into, *lean, REQUIREMENT], check=True)
-        done.touch()
-    return venv / "bin/hindsight-api"
 
 
 def embed(request: Request) -> Reply:
@@ -76,9 +65,7 @@ def embed(request: Request) -> Reply:
 @contextmanager
 def database(root: Path) -> Iterator[str]:
     """PostgreSQL refuses root, so it is installed where another user can reach it."""
-    micromamba = shutil.which("micromamba") or sys.exit("put micromamba on PATH")
-    create = ["create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge"]
-    subprocess.run([micromamba, *create, "--prefix", root / "pg", *DATABASE], check=True)
+    pinned.conda(root / "pg", *DATABASE)
     data, port, user = root / "data", free_port(), "nobody" if os.geteuid() == 0 else None
     data.mkdir()
     if user:
@@ -157,9 +144,9 @@ def hindsight() -> Iterator[Hindsight]:
     with ExitStack() as stack:
         root = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="hooktrail-hindsight-")))
         # Both installs mostly wait for a registry.
-        program = stack.enter_context(ThreadPoolExecutor()).submit(installed)
+        programs = stack.enter_context(ThreadPoolExecutor()).submit(pinned.venv, "hindsight", sys.executable)
         database_url, embeddings_port = stack.enter_context(database(root)), stack.enter_context(serving(embed))
-        server = Hindsight(program.result(), root, database_url, embeddings_port)
+        server = Hindsight(programs.result() / "hindsight-api", root, database_url, embeddings_port)
         stack.callback(server.kill)
         server.start()
         yield server

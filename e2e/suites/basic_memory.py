@@ -4,14 +4,13 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
+from e2e import pinned
 from e2e.isolation import leave_network
 from e2e.machine import Machine, scratch_machine
 from e2e.tally import Tally, require
 
-REQUIREMENT = "basic-memory==0.24.1"
 RECORDINGS = Path(__file__).resolve().parents[2] / "fixtures"
 PROMPT = "Count the zebrafish in tank #42, as [[Feeding]] says"
 # Without these it tries to download an embedding model, to update itself, and to send analytics.
@@ -22,29 +21,18 @@ OFFLINE = {
 }
 
 
-def python_312(folder: Path) -> str:
+def python_312() -> str:
     """One on PATH if it runs, as a version manager's shim may not; or else conda-forge's."""
     found = shutil.which("python3.12")
     if found and subprocess.run([found, "--version"], capture_output=True, check=False).returncode == 0:
         return found
-    python = folder / "python3.12/bin/python"
-    if not python.exists():
-        micromamba = shutil.which("micromamba") or sys.exit("put python3.12 or micromamba on PATH")
-        create = ["create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge"]
-        subprocess.run([micromamba, *create, "--prefix", python.parents[1], "python=3.12"], check=True)
-    return str(python)
+    return str(pinned.program("python", "python=3.12", "python-3.12"))
 
 
 def installed() -> str:
     if given := os.environ.get("BASIC_MEMORY_BIN"):
         return str(Path(given).absolute())
-    folder = Path(os.environ["E2E_NODE_MODULES"]).parent
-    venv = folder / REQUIREMENT.replace("==", "-")
-    if not (done := venv / "installed").exists():
-        subprocess.run([python_312(folder), "-m", "venv", "--clear", venv], check=True)
-        subprocess.run([venv / "bin/pip", "install", "--quiet", "--disable-pip-version-check", REQUIREMENT], check=True)
-        done.touch()
-    return str(venv / "bin/basic-memory")
+    return str(pinned.venv("basic-memory", python_312()) / "basic-memory")
 
 
 def prepare(machine: Machine) -> None:

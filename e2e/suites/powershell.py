@@ -4,12 +4,9 @@ Codex runs hooks in the user's shell, so a user of PowerShell on Linux gets the 
 """
 
 import json
-import os
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
+from e2e import pinned
 from e2e.isolation import leave_network
 from e2e.machine import scratch_machine
 from e2e.tally import Tally, require
@@ -18,12 +15,7 @@ FOLDERS = ["Zo\u00eb-\u6771\u4eac~1", "Jo Doe (x86)", "O'Brien\u2019s $HOME `n; 
 
 
 def installed() -> str:
-    folder = Path(os.environ["E2E_TOOLS"]) / "powershell"
-    if not (found := shutil.which("pwsh") or shutil.which("pwsh", path=folder / "bin")):
-        micromamba = shutil.which("micromamba") or sys.exit("put pwsh or micromamba on PATH")
-        create = ["create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge"]
-        subprocess.run([micromamba, *create, "--prefix", folder, "powershell"], check=True)
-    return found or str(folder / "bin/pwsh")
+    return shutil.which("pwsh") or str(pinned.program("pwsh", "powershell", "powershell"))
 
 
 def is_fixed_for(shell: str, folder: str) -> None:

@@ -71,7 +71,7 @@ fn from_binary() -> Result<Vec<(&'static str, String)>> {
 /// Installs the generators, validators and linters that `xtask/tools` pins, and returns their folder.
 pub(crate) fn install_tools() -> Result<Utf8PathBuf> {
     let (pins, folder) = (workspace::root().join("xtask/tools"), workspace::target().join("codegen"));
-    workspace::install_npm(&pins.join("package.json"), &folder)?;
+    workspace::install_npm(&pins, &folder)?;
     let (requirements, installed) = (pins.join("requirements.txt"), folder.join("installed.txt"));
     if fs::read(&installed).ok() != Some(fs::read(&requirements)?) {
         workspace::run(Command::new("python3").args(["-m", "venv"]).arg(folder.join("venv")))?;

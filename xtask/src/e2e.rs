@@ -72,13 +72,17 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         build_packages(&binary, &tools)?;
     }
     let waiting = Mutex::new(chosen);
-    let work = || -> Result<Vec<Tally>> {
+    let work = || -> Result<Vec<(Tally, String)>> {
         let next = || waiting.lock().ok()?.next();
         std::iter::from_fn(next).map(|(name, _)| run_suite(name, &binary, &node_modules, &tools)).collect()
     };
     let mut total = Tally::default();
-    for tallies in thread::scope(|scope| [(); AT_ONCE].map(|()| scope.spawn(work)).map(|worker| worker.join())) {
-        for tally in tallies.ok().context("a suite's thread panicked")?? {
+    for suites in thread::scope(|scope| [(); AT_ONCE].map(|()| scope.spawn(work)).map(|worker| worker.join())) {
+        for (tally, report) in suites.ok().context("a suite's thread panicked")?? {
+            // Again, because the end of a long log is often all that is kept or read.
+            if tally.failed > 0 {
+                print!("FAILED: {report}");
+            }
             total.passed += tally.passed;
             total.failed += tally.failed;
         }
@@ -89,7 +93,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
 /// Installs the pinned harnesses, unless they are there already, and returns their `node_modules`.
 fn install_harnesses() -> Result<Utf8PathBuf> {
     let folder = workspace::target().join("e2e");
-    workspace::install_npm(&workspace::root().join("e2e/package.json"), &folder)?;
+    workspace::install_npm(&workspace::root().join("e2e"), &folder)?;
     Ok(folder.join("node_modules"))
 }
 
@@ -106,7 +110,7 @@ fn build_packages(binary: &Utf8Path, tools: &Utf8Path) -> Result<()> {
     workspace::run(Command::new(workspace::root().join("packages/pack.sh")).arg(&out).arg(binary))
 }
 
-fn run_suite(name: &str, binary: &Utf8Path, node_modules: &Utf8Path, tools: &Utf8Path) -> Result<Tally> {
+fn run_suite(name: &str, binary: &Utf8Path, node_modules: &Utf8Path, tools: &Utf8Path) -> Result<(Tally, String)> {
     let started = Instant::now();
     let suite = workspace::outside_cargo(tools.join("venv/bin/python"))
         .args(["-B", "-m", &format!("e2e.suites.{}", name.replace('-', "_"))])
@@ -119,8 +123,9 @@ fn run_suite(name: &str, binary: &Utf8Path, node_modules: &Utf8Path, tools: &Utf
     let [out, err] = [&suite.stdout, &suite.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     let said = err.lines().chain(out.lines()).filter(|line| Tally::parse(line).is_none());
     let said: String = said.map(|line| format!("  {line}\n")).collect();
-    print!("{name}, in {} s:\n{said}", started.elapsed().as_secs());
-    Ok(Tally::settle(out.lines().rev().find_map(Tally::parse), suite.status.success()))
+    let report = format!("{name}, in {} s:\n{said}", started.elapsed().as_secs());
+    print!("{report}");
+    Ok((Tally::settle(out.lines().rev().find_map(Tally::parse), suite.status.success()), report))
 }
 
 impl Tally {

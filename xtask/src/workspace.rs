@@ -32,16 +32,17 @@ pub(crate) fn named_by(variable: &str) -> Result<Option<Utf8PathBuf>> {
         .transpose()
 }
 
-/// Installs into `folder` what a `package.json` pins, unless it is there already.
-pub(crate) fn install_npm(manifest: &Utf8Path, folder: &Utf8Path) -> Result<()> {
-    let pins = fs::read(manifest).with_context(|| format!("cannot read {manifest}"))?;
-    let installed = folder.join("installed.json");
+/// Installs into `folder` what the `package-lock.json` in `project` pins, unless it is there already.
+pub(crate) fn install_npm(project: &Utf8Path, folder: &Utf8Path) -> Result<()> {
+    let (lock, installed) = (project.join("package-lock.json"), folder.join("installed.json"));
+    let pins = fs::read(&lock).with_context(|| format!("cannot read {lock}"))?;
     if fs::read(&installed).ok().as_ref() != Some(&pins) {
         fs::create_dir_all(folder)?;
-        fs::write(folder.join("package.json"), &pins)?;
+        for name in ["package.json", "package-lock.json"] {
+            fs::copy(project.join(name), folder.join(name))?;
+        }
         // With scripts off, no harness code ever runs with the developer's own home and environment.
-        let options = ["install", "--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock"];
-        run(Command::new("npm").args(options).current_dir(folder))?;
+        run(Command::new("npm").args(["ci", "--ignore-scripts", "--no-audit", "--no-fund"]).current_dir(folder))?;
         fs::write(installed, pins)?;
     }
     Ok(())
