@@ -13,13 +13,6 @@ const MAX_PAYLOAD_BYTES: usize = 64 << 20;
 pub(super) fn read_value(input: impl Read, progress: impl Fn(u64)) -> Result<Vec<u8>, String> {
     let mut input = BufReader::new(Bounded { input, bytes: 0, progress });
     let (encoding, skipped) = skip_marks(&mut input).map_err(|error| error.to_string())?;
-    // Most payloads come whole in the first read, and need neither the decoder nor its buffers.
-    if encoding == UTF_8
-        && input.buffer().starts_with(b"{")
-        && let Ok(value) = <&RawValue>::deserialize(&mut serde_json::Deserializer::from_slice(input.buffer()))
-    {
-        return Ok(value.get().into());
-    }
     let mut decoder = DecodeReaderBytesBuilder::new();
     let text = decoder.encoding(Some(encoding)).bom_sniffing(false).build(skipped.chain(input));
     match Box::<RawValue>::deserialize(&mut serde_json::Deserializer::from_reader(BufReader::new(text))) {
