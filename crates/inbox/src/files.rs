@@ -12,6 +12,8 @@ use crate::in_use::when_free;
 
 /// The most memory that a file's stated length may claim before it is read.
 const READ_AHEAD_BYTES: u64 = 1 << 20;
+/// A larger folder is not new, and is slow to list.
+const NEW_FOLDER_BYTES: u64 = 64 << 10;
 
 /// Adds the action and the path to an I/O error.
 pub trait At<T> {
@@ -114,9 +116,9 @@ pub fn temporary(path: &Utf8Path) -> Utf8PathBuf {
 pub fn sync_parent(path: &Utf8Path) -> Result<(), Error> {
     // Windows cannot open a folder this way, and NTFS journals names by itself.
     let Some(folder) = path.parent().filter(|folder| cfg!(unix) && !folder.as_str().is_empty()) else { return Ok(()) };
-    File::open(folder).and_then(|folder| folder.sync_all()).at("sync", folder)?;
+    let size = File::open(folder).and_then(|it| it.sync_all().and_then(|()| it.metadata())).at("sync", folder)?.len();
     // A folder that holds nothing else may be new, and its maker killed before syncing it. The one above may not be ours.
-    if fs::read_dir(folder).is_ok_and(|mut entries| entries.nth(1).is_none()) {
+    if size <= NEW_FOLDER_BYTES && fs::read_dir(folder).is_ok_and(|mut entries| entries.nth(1).is_none()) {
         let _ = sync_parent(folder);
     }
     Ok(())
