@@ -4,12 +4,11 @@ use std::fs::File;
 use std::ops::Deref;
 use std::time::Duration;
 
-use camino::Utf8PathBuf;
 use inbox::{FileLock, files};
 use recall::Index;
 
-use super::Store;
 use super::error::Error;
+use super::{Store, parallel};
 
 /// By then the system has put a file on the disk unasked.
 const WRITE_BACK_TIME: Duration = Duration::from_secs(120);
@@ -77,10 +76,12 @@ impl<'a> WriteLock<'a> {
     /// A note that a power cut tore is known by being the start of what replaces it. After a removal it no longer is,
     /// and would be kept as a person's edit, with the removed text in it. No failure here may hold up the removal.
     fn sync_recent_notes(&self) {
-        let is_recent = |path: &Utf8PathBuf| files::age(path).is_some_and(|age| age < WRITE_BACK_TIME);
-        for path in self.vault().markdown_files().unwrap_or_default().into_iter().filter(is_recent) {
-            let _ = File::options().write(true).open(path).and_then(|file| file.sync_data());
-        }
+        let _ = parallel::for_each(&self.vault().markdown_files().unwrap_or_default(), |path| {
+            if files::age(path).is_some_and(|age| age < WRITE_BACK_TIME) {
+                let _ = File::options().write(true).open(path).and_then(|file| file.sync_data());
+            }
+            Ok(())
+        });
     }
 
     /// Keeps a power cut from bringing back the files that were removed or replaced.
