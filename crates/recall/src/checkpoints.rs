@@ -30,8 +30,12 @@ impl Index {
 
     /// What a session's checkpoint needs beside it.
     pub fn earlier(&self, log: &LogId, checkpoint: &Checkpoint) -> Result<Earlier, Error> {
-        let (log, mut earlier) = (log.to_string(), Earlier::default());
-        self.rows::<_, ()>("SELECT ties FROM ties WHERE log = ?", [&log], |row| {
+        self.with_small_cache(|| self.read_earlier(&log.to_string(), checkpoint))
+    }
+
+    fn read_earlier(&self, log: &str, checkpoint: &Checkpoint) -> Result<Earlier, Error> {
+        let mut earlier = Earlier::default();
+        self.rows::<_, ()>("SELECT ties FROM ties WHERE log = ?", [log], |row| {
             earlier.ties.extend(row.get_ref(0)?.as_blob()?.as_chunks().0.iter().copied().map(u64::from_le_bytes));
             Ok(())
         })?;
@@ -39,7 +43,7 @@ impl Index {
         let add = |row: &rusqlite::Row<'_>| earlier.add_summary(row.get_ref(0)?.as_blob()?).map_err(damaged);
         self.rows::<_, ()>(sql, params![log, checkpoint.settled_turns() as i64], add)?;
         for &index in checkpoint.whole_turns() {
-            earlier.set_whole(index, self.stored_turn(&log, index as u32)?);
+            earlier.set_whole(index, self.stored_turn(log, index as u32)?);
         }
         Ok(earlier)
     }

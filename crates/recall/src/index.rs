@@ -17,7 +17,7 @@ use serde::de::DeserializeOwned;
 use crate::{Error, activity, checkpoints, commands, ledger, related, review, search, usage};
 
 /// Part of every stamp, so that a change to the tables rebuilds them.
-const SCHEMA_VERSION: u32 = 34;
+const SCHEMA_VERSION: u32 = 35;
 const SCHEMA: &str = "
     CREATE TABLE stamp (value TEXT NOT NULL);
     CREATE TABLE logs (log TEXT PRIMARY KEY, extent INTEGER NOT NULL) WITHOUT ROWID;
@@ -28,6 +28,7 @@ const SCHEMA: &str = "
         started INTEGER NOT NULL, last_active INTEGER NOT NULL, digest TEXT NOT NULL, started_by TEXT NOT NULL
     );
     CREATE INDEX sessions_by_id ON sessions (id);
+    CREATE INDEX sessions_by_log ON sessions (log, project, last_active);
     CREATE INDEX sessions_by_place ON sessions (place, project, started);
     CREATE INDEX sessions_by_project ON sessions (project, last_active, log);
     CREATE INDEX sessions_by_starter ON sessions (project, started_by, last_active);
@@ -36,6 +37,10 @@ const SCHEMA: &str = "
     CREATE TABLE days (day TEXT, log TEXT, PRIMARY KEY (day, log)) WITHOUT ROWID;
     CREATE INDEX days_by_log ON days (log);
 ";
+/// For work that reads most pages once, where fresh memory for each costs more than reading a few again.
+const SMALL_CACHE: &str = "64";
+/// SQLite's default.
+const USUAL_CACHE: &str = "-2000";
 const ENTRIES: &str = "SELECT log, project, stem, place, digest FROM sessions";
 
 /// A session in which something happened.
@@ -87,8 +92,7 @@ impl Index {
             let index = Self::connect(name, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI)?;
             if !may_wait {
                 index.db.busy_timeout(Duration::ZERO)?;
-                // A hook reads most pages once, and fresh memory for each costs more than reading a few again.
-                index.db.pragma_update(None, "cache_size", 64)?;
+                index.set_pragma("cache_size", SMALL_CACHE)?;
             }
             index.db.execute_batch("BEGIN; SELECT 1 FROM sqlite_schema")?;
             Ok::<_, Error>(index)
@@ -214,18 +218,19 @@ impl Index {
         self.run("REPLACE INTO logs VALUES (?, ?)", params![log.to_string(), i64::from(extent)])
     }
 
-    /// Adds keys that a session would share with its copies. Two sessions are not tied by one that is passive in both.
-    pub fn add_anchors(&self, log: &LogId, anchors: &[Key], is_passive: bool) -> Result<(), Error> {
-        let log = log.to_string();
-        let mut insert = self.db.prepare_cached("INSERT OR IGNORE INTO anchors VALUES (?, ?, ?)")?;
-        for key in anchors {
-            insert.execute(params![
-                i64::from_be_bytes(std::array::from_fn(|at| key.as_bytes()[at])),
-                is_passive,
-                log
-            ])?;
+    /// Adds keys that a session would share with its copies, and returns whether any ties it to another session. Two
+    /// sessions are not tied by one that is passive in both.
+    pub fn add_anchors(&self, log: &LogId, anchors: &[Key], is_passive: bool) -> Result<bool, Error> {
+        let (log, mut is_tied) = (log.to_string(), false);
+        let mut insert = self.statement("INSERT OR IGNORE INTO anchors VALUES (?, ?, ?)")?;
+        let mut others =
+            self.statement("SELECT 1 FROM anchors WHERE anchor = ? AND is_passive <= 1 - ? AND log != ?")?;
+        for &key in anchors {
+            let values = params![number(key), is_passive, log];
+            insert.execute(values)?;
+            is_tied = is_tied || others.exists(values)?;
         }
-        Ok(())
+        Ok(is_tied)
     }
 
     /// Unties a session from all others, until its anchors are added again.
@@ -371,6 +376,11 @@ impl Index {
         Ok(self.db.pragma_update(None, name, value)?)
     }
 
+    pub(crate) fn with_small_cache<T>(&self, read: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+        let result = self.set_pragma("cache_size", SMALL_CACHE).and_then(|()| read());
+        self.set_pragma("cache_size", USUAL_CACHE).and(result)
+    }
+
     pub(crate) fn statement(&self, sql: &str) -> Result<CachedStatement<'_>, Error> {
         Ok(self.db.prepare_cached(sql)?)
     }
@@ -411,6 +421,11 @@ fn entry(row: &Row<'_>) -> rusqlite::Result<Entry> {
         place: from_json(row, 3)?,
         digest: from_json(row, 4)?,
     })
+}
+
+/// The start of a key, as a column holds it.
+pub(crate) fn number(key: Key) -> i64 {
+    i64::from_be_bytes(std::array::from_fn(|at| key.as_bytes()[at]))
 }
 
 pub(crate) fn log(row: &Row<'_>) -> rusqlite::Result<LogId> {

@@ -41,7 +41,8 @@ pub(crate) fn filter<T: Sync>(items: &[T], test: impl Fn(&T) -> Result<bool, Err
     Ok(passed.into_iter().map(|at| &items[at]).collect())
 }
 
-/// Runs both, at once if there is enough to do to repay a thread.
+/// Runs both, at once if there is enough to do to repay a thread. `b` should be the one that needs more memory, because
+/// glibc grows a new thread's heap with a system call for each page.
 pub(crate) fn join<A: Send, B>(is_long: bool, a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B) -> (A, B) {
     if !is_long {
         return (a(), b());

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use engine::LedgerQuery;
 use rusqlite::Connection;
 use rusqlite::types::Value as Cell;
-use serde_json::Value;
+use serde_json::{Value, json};
 use testkit::{Sandbox, busy_session, scrubbing};
 
 /// A store with the first of these events, and a blank line that makes their log long.
@@ -64,6 +64,28 @@ fn the_vault_and_the_index_are_those_of_a_rebuild() {
         tables(&sandbox).into_iter().for_each(|(name, rebuilt)| assert_eq!(index[&name], rebuilt, "{name}"));
     }
     assert!(gone_on > 1);
+}
+
+#[test]
+fn a_session_that_gains_a_fork_is_projected_with_it_from_then_on() {
+    let events = busy_session(0, 60);
+    let (earlier, later) = events.split_at(events.len() - 90);
+    let sandbox = padded(&events);
+    for batch in earlier.chunks(90) {
+        emit(&sandbox, batch);
+        sandbox.flush();
+    }
+    assert!(has_gone_on(&sandbox));
+    let start = json!({"source": events[0]["source"], "source_session_id": "fork", "event": "session_started",
+                       "payload": {"forked_from": "busy"}});
+    for batch in [&[start], later] {
+        emit(&sandbox, batch);
+        sandbox.flush();
+        assert!(rows(&sandbox, "SELECT log FROM checkpoints").is_empty());
+    }
+    let notes = sandbox.notes();
+    sandbox.rebuild();
+    assert_eq!(notes, sandbox.notes());
 }
 
 #[test]

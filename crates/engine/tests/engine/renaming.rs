@@ -21,7 +21,7 @@ fn project_of(sandbox: &Sandbox, hour: u32) -> String {
 #[test]
 fn notes_memories_search_briefings_and_later_sessions_follow_a_rename() {
     let sandbox = Sandbox::new();
-    work(&sandbox, "shop", 10, "Fix the rounding");
+    work(&sandbox, "shop", 10, "Fix the rounding of invoices");
     let note = sandbox.notes().into_keys().find(|path| path.starts_with("shop/sessions/")).unwrap();
     let link = note.trim_end_matches(".md");
     sandbox.append(&format!("store/vault/{note}"), "\n## My notes\nAsk finance.\n");
@@ -40,6 +40,8 @@ fn notes_memories_search_briefings_and_later_sessions_follow_a_rename() {
     }
     let briefing = sandbox.hook(&Claude::in_folder("new", sandbox.home.join("shop")).start("startup"));
     assert!(briefing.contains("Fix the rounding") && briefing.contains("Use Decimal"), "{briefing}");
+    let recalled = sandbox.engine().brief_prompt("billing", "The rounding of invoices is off again").unwrap();
+    assert!(recalled.unwrap().contains("Fix the rounding"));
 
     sandbox.rebuild();
     assert_eq!(sandbox.notes(), notes);

@@ -79,7 +79,8 @@ impl Checkpoint {
 /// these bear on what the checkpoint stands for.
 pub fn project_from(from: Option<(Checkpoint, Earlier)>, seen: Observations) -> Option<(Session, Option<Advance>)> {
     let (forked_from, is_resumed) = (seen.forked_from().map(Into::into), from.is_some());
-    let Observations { source, id, mut all, .. } = seen;
+    // The braces free its lookup tables now.
+    let Observations { source, id, mut all, .. } = { seen };
     from.iter().for_each(|(checkpoint, earlier)| drop_repeats(&mut all, checkpoint.cut.time(), &earlier.ties));
     drop_harness_threads(&mut all);
     sort(&mut all);

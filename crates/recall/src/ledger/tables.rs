@@ -24,6 +24,8 @@ pub(crate) const SCHEMA: &str = "
         test_runs INTEGER, failed_test_runs INTEGER, commits INTEGER, corrections INTEGER
     ) WITHOUT ROWID;
 ";
+/// SQLite would choose the primary key, and read each session's whole row for its project.
+const SESSIONS: &str = "sessions INDEXED BY sessions_by_log";
 const IN_PROJECT: &str = "(?1 IS NULL OR project = ?1)";
 const FILE: &str = "file";
 const MOVE: &str = "move";
@@ -150,7 +152,7 @@ impl Index {
 
     fn changed_files(&self, project: Option<&str>, test: &str, path: &str) -> Result<Vec<String>, Error> {
         let sql = format!(
-            "SELECT DISTINCT mark FROM marks CROSS JOIN sessions USING (log) WHERE kind = '{FILE}' AND {test} AND {IN_PROJECT}"
+            "SELECT DISTINCT mark FROM marks CROSS JOIN {SESSIONS} USING (log) WHERE kind = '{FILE}' AND {test} AND {IN_PROJECT}"
         );
         self.rows(&sql, params![project, path], |row| row.get(0))
     }
@@ -167,7 +169,7 @@ impl Index {
         paths: &[String],
     ) -> Result<Vec<(String, String, Timestamp)>, Error> {
         let sql = format!(
-            "SELECT project, mark, max(ts) FROM marks CROSS JOIN sessions USING (log)
+            "SELECT project, mark, max(ts) FROM marks CROSS JOIN {SESSIONS} USING (log)
              WHERE kind = '{FILE}' AND mark IN (SELECT value FROM json_each(?2)) AND {IN_PROJECT}
              GROUP BY project, mark ORDER BY 3 DESC, mark"
         );
@@ -198,7 +200,7 @@ impl Index {
         files: Vec<String>,
     ) -> Result<BTreeMap<String, Timestamp>, Error> {
         let sql = format!(
-            "SELECT substr(mark, length(?2) + 2), ts FROM marks CROSS JOIN sessions USING (log)
+            "SELECT substr(mark, length(?2) + 2), ts FROM marks CROSS JOIN {SESSIONS} USING (log)
              WHERE kind = '{MOVE}' AND mark > ?2 || char(10) AND mark < ?2 || char(11) AND {IN_PROJECT} ORDER BY ts DESC"
         );
         let mut names: BTreeMap<_, _> = files.iter().map(|file| (file.clone(), Timestamp::MAX)).collect();
@@ -257,7 +259,7 @@ impl Index {
             }
         };
         let sql = format!(
-            "SELECT log, last_active FROM sessions WHERE {IN_PROJECT} AND {test} ORDER BY last_active DESC, log"
+            "SELECT log, last_active FROM {SESSIONS} WHERE {IN_PROJECT} AND {test} ORDER BY last_active DESC, log"
         );
         self.rows(&sql, params![project, value], |row| Ok((time(row.get(1)?)?, log(row)?)))
     }

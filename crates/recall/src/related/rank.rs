@@ -107,8 +107,7 @@ impl Index {
     /// The project's last sessions, the latest first.
     fn compare(&self, project: &str, terms: &Terms) -> Result<Vec<Comparison>, Error> {
         let codes = Vec::from_iter(terms.0.keys().copied());
-        let sql = "SELECT log, files, terms FROM sessions CROSS JOIN topics USING (log)
-                   WHERE project = ? ORDER BY last_active DESC LIMIT ?";
+        let sql = "SELECT log, files, terms FROM topics WHERE project = ? ORDER BY last_active DESC LIMIT ?";
         self.rows(sql, params![project, SESSIONS], |row| {
             let (packed, mut shared) = (row.get_ref(2)?.as_blob()?, Vec::new());
             terms::shared(packed, &codes, |at, count, in_heading| shared.push((at, count, in_heading)));

@@ -1,7 +1,7 @@
 //! The small tables that a hook looks things up in, since a search would take it too long.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use envelope::{Key, StartedBy};
 use inbox::LogId;
@@ -10,11 +10,15 @@ use projector::{Digest, Fix, Session, is_absolute};
 use rusqlite::params;
 
 use super::terms::Terms;
-use crate::index::{from_json, log, to_json};
+use crate::index::{from_json, log, number, to_json};
 use crate::{Error, Index};
 
+/// A prompt is compared with a project's last sessions, so their topics lie side by side.
 pub(crate) const SCHEMA: &str = "
-    CREATE TABLE topics (log TEXT PRIMARY KEY, files TEXT NOT NULL, terms BLOB NOT NULL);
+    CREATE TABLE topics (
+        project TEXT, last_active INTEGER, log TEXT UNIQUE, files TEXT NOT NULL, terms BLOB NOT NULL,
+        PRIMARY KEY (project, last_active, log)
+    ) WITHOUT ROWID;
     CREATE TABLE memory_topics (file TEXT PRIMARY KEY, project TEXT, terms BLOB NOT NULL) WITHOUT ROWID;
     CREATE TABLE fixes (
         signature INTEGER, log TEXT, turn INTEGER, ts INTEGER NOT NULL, fix TEXT NOT NULL, PRIMARY KEY (signature, log, turn)
@@ -52,7 +56,7 @@ pub struct KnownFix {
 impl RelatedRows {
     /// The rows of `session`.
     pub fn of(session: &Session) -> Self {
-        let mut edits = BTreeMap::<&str, usize>::new();
+        let mut edits = HashMap::<&str, usize>::new();
         for edit in session.turns.iter().flat_map(|turn| &turn.edits) {
             let count = edits.remove(&*edit.path).unwrap_or(0) + 1;
             let file = edit.moved_to.as_ref().unwrap_or(&edit.path);
@@ -60,9 +64,9 @@ impl RelatedRows {
                 edits.insert(file, count);
             }
         }
-        let mut files = Vec::from_iter(edits.keys().copied());
-        files.sort_by_key(|file| Reverse(edits[file]));
-        files.truncate(MAX_FILES);
+        let mut edits = Vec::from_iter(edits.into_iter().map(|(file, count)| (Reverse(count), file)));
+        edits.sort_unstable();
+        let files = Vec::from_iter(edits.into_iter().take(MAX_FILES).map(|(_, file)| file));
 
         let mut terms = Terms::default();
         let (plan, prompts) = (session.plan().map(|plan| &*plan.text), session.prompts().map(|prompt| &*prompt.text));
@@ -88,15 +92,14 @@ impl RelatedRows {
 }
 
 impl Index {
-    /// Replaces a session's rows.
+    /// Replaces the rows of a session, which has been listed or taken off the list already.
     pub fn set_related_rows(&self, log: &LogId, new: &RelatedRows) -> Result<(), Error> {
         let log = log.to_string();
         let RelatedRows { topic, first, fixes } = new;
         self.run("DELETE FROM topics WHERE log = ?", [&log])?;
         self.remove_turns("fixes", &log, *first)?;
-        topic.iter().try_for_each(|(files, terms)| {
-            self.run("INSERT INTO topics VALUES (?, ?, ?)", params![log, files, terms])
-        })?;
+        let insert = "INSERT INTO topics SELECT project, last_active, log, ?2, ?3 FROM sessions WHERE log = ?1";
+        topic.iter().try_for_each(|(files, terms)| self.run(insert, params![log, files, terms]))?;
         for (turn, fixes) in (*first as i64..).zip(fixes) {
             for fix in fixes {
                 let values = params![number(fix.signature), log, turn, fix.ts.as_microsecond(), to_json(fix)?];
@@ -133,8 +136,4 @@ impl Index {
         }
         Ok(None)
     }
-}
-
-fn number(key: Key) -> i64 {
-    i64::from_be_bytes(std::array::from_fn(|at| key.as_bytes()[at]))
 }

@@ -12,7 +12,7 @@ use inbox::{Extent, LogId};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use projector::Session;
-use projector::internal::{Wording, settled_turns};
+use projector::internal::{Checkpoint, Wording, settled_turns};
 use recall::{BriefingCache, Entry, Index, Indexer};
 use vault::Vault;
 
@@ -138,7 +138,7 @@ impl<'a> Pass<'a> {
             );
             self.lock.faults().record("lines of a log are damaged", &cause);
         }
-        if !self.is_alone(log, &events, true)? {
+        if !self.is_alone(log, &events, None)? {
             return Ok(false);
         }
         let (session, long) = match read {
@@ -157,10 +157,10 @@ impl<'a> Pass<'a> {
         let Some(Saved { projection, read, removals, chunking }) = saved else { return Ok(false) };
         let (extent, mut events) = (self.lock.inbox().extent(log)?, Events { removals, ..Events::default() });
         let load = || locked(&self.shared).index.earlier(log, &projection);
-        let (earlier, read) =
-            parallel::join(true, load, || read.go_on(self.lock, log, |envelope| events.add(envelope)));
+        let (read, earlier) =
+            parallel::join(true, || read.go_on(self.lock, log, |envelope| events.add(envelope)), load);
         let (earlier, Some(read)) = (earlier?, read?) else { return Ok(false) };
-        if !self.is_alone(log, &events, !projection.has_opening())? {
+        if !self.is_alone(log, &events, Some(&projection))? {
             return Ok(false);
         }
         let fits = |(session, _): &(Session, Long)| chunking.fits(session, &self.project_name(session));
@@ -172,16 +172,21 @@ impl<'a> Pass<'a> {
         self.publish(log, extent, Some(session), Some(Long { chunking: Some(chunking), ..long })).map(|()| true)
     }
 
-    /// Notes what ties these events to other sessions. `may_open` says that they may hold the session's first prompt.
-    fn is_alone(&self, log: &LogId, Events { seen, source, removals }: &Events, may_open: bool) -> Result<bool, Error> {
+    /// Notes what ties these events to other sessions. They follow a checkpoint, or are all that there are.
+    fn is_alone(&self, log: &LogId, events: &Events, after: Option<&Checkpoint>) -> Result<bool, Error> {
+        let Events { seen, source, removals } = events;
         let parent = seen.forked_from().map(|parent| LogId::new(source, parent));
-        let (mut anchors, opening) = (seen.anchors(), seen.opening().filter(|_| may_open));
+        let (mut anchors, opening) =
+            (seen.anchors(), seen.opening().filter(|_| !after.is_some_and(Checkpoint::has_opening)));
         anchors.extend([log].into_iter().chain(&parent).map(|log| Key::of([log.to_string()])));
         let shared = locked(&self.shared);
-        shared.index.add_anchors(log, &anchors, false)?;
-        opening.map(|(key, is_import)| shared.index.add_anchors(log, &[key], !is_import)).transpose()?;
+        let mut is_tied = shared.index.add_anchors(log, &anchors, false)?;
+        if let Some((key, is_import)) = opening {
+            is_tied |= shared.index.add_anchors(log, &[key], !is_import)?;
+        }
         shared.index.set_removals(log, removals)?;
-        Ok(shared.index.family(log)?.len() == 1)
+        // A session loses its checkpoint when it gains a relative. Without one, it may be tied by what was pruned.
+        Ok(!is_tied && (after.is_some() || shared.index.family(log)?.len() == 1))
     }
 
     fn project_name(&self, session: &Session) -> String {
