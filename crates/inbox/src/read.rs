@@ -258,11 +258,21 @@ impl Inbox {
     ///
     /// If the log's folder cannot be listed.
     pub fn extent(&self, id: &LogId) -> Result<Extent, Error> {
-        let reach = |part: &Part| {
+        self.extents()?(id)
+    }
+
+    /// Like [`extent`](Self::extent), for many sessions: the machines are listed once.
+    ///
+    /// # Errors
+    ///
+    /// If a folder cannot be listed.
+    pub fn extents(&self) -> Result<impl Fn(&LogId) -> Result<Extent, Error>, Error> {
+        let machines = self.machines()?;
+        let reach = |part: Part| {
             let bytes = part.archived_bytes()? + files::len(&part.path);
             Ok((i64::from(part.generation) << LENGTH_BITS) + bytes as i64)
         };
-        self.parts(id)?.iter().map(reach).sum::<Result<_, _>>().map(Extent)
+        Ok(move |id: &LogId| machines.iter().map(|it| reach(self.part(it, id))).sum::<Result<_, _>>().map(Extent))
     }
 
     /// Whether no other machine has a log of the session.
@@ -281,14 +291,12 @@ impl Inbox {
     }
 
     fn parts(&self, id: &LogId) -> Result<Vec<Part>, Error> {
-        let part = |machine: String| {
-            let generation = self.generation(&machine, id);
-            Part {
-                path: self.log_path(&machine, id, generation),
-                archive: self.archive_path(&machine, id, generation),
-                generation,
-            }
-        };
-        Ok(self.machines()?.into_iter().map(part).collect())
+        Ok(self.machines()?.iter().map(|machine| self.part(machine, id)).collect())
+    }
+
+    fn part(&self, machine: &str, id: &LogId) -> Part {
+        let generation = self.generation(machine, id);
+        let (path, archive) = (self.log_path(machine, id, generation), self.archive_path(machine, id, generation));
+        Part { path, archive, generation }
     }
 }

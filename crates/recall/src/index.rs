@@ -292,6 +292,12 @@ impl Index {
         self.rows(&format!("{ENTRIES} WHERE ?1 IS NULL OR project = ?1 ORDER BY started, log"), [project], entry)
     }
 
+    /// The sessions that have not been active since a time.
+    pub fn idle_since(&self, time: Timestamp) -> Result<BTreeSet<LogId>, Error> {
+        let sql = "SELECT log FROM sessions INDEXED BY sessions_by_log WHERE last_active < ?";
+        self.rows(sql, [time.as_microsecond()], log)
+    }
+
     /// The sessions that were last active in one project or in all, newest first.
     pub fn latest(&self, project: Option<&str>, count: u32) -> Result<Vec<Entry>, Error> {
         self.latest_after(project, 0, count)

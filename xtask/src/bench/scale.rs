@@ -34,5 +34,21 @@ pub(super) fn run(rig: &Rig, report: &mut Report) -> Result<()> {
     let work = format!("`flush` after a session's first turn, at {many} sessions");
     let detail = format!("{} against {}", duration(with_many), duration(with_few));
     report.add(&work, Target::AtMost(2.0), with_many / with_few, &format!(" × that at {few}"), &detail);
+
+    let [check, listing] = medians(3, |_| {
+        ["flush.swept", "archive.swept"]
+            .iter()
+            .try_for_each(|it| std::fs::remove_file(user.store().join("state").join(it)))?;
+        let check = timed(&mut user.hooktrail(["flush"]))?.seconds;
+        Ok([check, timed(user.command("du").args(["-s", "inbox", "vault"]).current_dir(user.store()))?.seconds])
+    })?;
+    let detail = format!("{} against {}", duration(check), duration(listing));
+    report.add(
+        &format!("The hourly check of {many} sessions"),
+        Target::AtMost(5.0),
+        check / listing,
+        " × `du`",
+        &detail,
+    );
     Ok(())
 }

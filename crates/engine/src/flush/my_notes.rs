@@ -3,13 +3,14 @@
 //! Only its size and time show that a file was edited, and a large store has too many files to look at for every
 //! search. So a search looks at the latest, and the hourly sweep at all.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use camino::Utf8Path;
+use inbox::files;
 use recall::{Index, Indexer};
 
 use super::{Task, Wait, read_with};
-use crate::store::{Error, Snapshot, Store, WriteLock, my_notes, project_filter};
+use crate::store::{Error, Snapshot, Store, WriteLock, my_notes, parallel, project_filter};
 
 /// How many files a search looks at, besides those that are known to have notes.
 const LATEST_FILES: u32 = 1000;
@@ -48,21 +49,30 @@ fn version(path: &Utf8Path) -> String {
     path.metadata().ok().and_then(of).unwrap_or_default()
 }
 
-/// The generated files that are no newer than the version that was written, and yet differ from it: a power cut has
-/// undone the write, or part of it.
-pub(super) fn outdated_pages(store: &Store, index: &Index) -> Result<BTreeSet<String>, Error> {
-    let (vault, written) = (store.vault_folder(), index.page_versions(None, u32::MAX)?);
+/// The generated files that are lost. After an interruption, also those that are no newer than the version that was
+/// written, and yet differ from it: a power cut has undone the write, or part of it.
+pub(super) fn damaged_pages(store: &Store, index: &Index, interrupted: bool) -> Result<Vec<String>, Error> {
     let time = |version: &str| version.split_once(' ')?.1.parse::<u128>().ok();
-    let is_outdated = |(file, written): &(String, String)| {
-        let found = version(&vault.join(file));
-        found != *written && time(&found) <= time(written)
-    };
-    Ok(written.into_iter().filter(is_outdated).map(|(file, _)| file).collect())
+    pages_where(store, index.page_versions(None, u32::MAX)?, |path, known| {
+        let found = version(path);
+        // A search may have noted the version of a file that was gone or empty.
+        let is_suspect = interrupted || found != known || found.is_empty() || found.starts_with("0 ");
+        interrupted && found != known && time(&found) <= time(known) || is_suspect && files::is_lost(path)
+    })
 }
 
 fn changed(snapshot: &Snapshot, project: Option<&str>, latest: u32) -> Result<Vec<String>, Error> {
-    let (vault, indexed) = (snapshot.vault_folder(), snapshot.index.page_versions(project, latest)?);
-    Ok(indexed.into_iter().filter(|(file, known)| version(&vault.join(file)) != *known).map(|(file, _)| file).collect())
+    pages_where(snapshot, snapshot.index.page_versions(project, latest)?, |path, known| version(path) != known)
+}
+
+fn pages_where(
+    store: &Store,
+    versions: BTreeMap<String, String>,
+    test: impl Fn(&Utf8Path, &str) -> bool + Sync,
+) -> Result<Vec<String>, Error> {
+    let (vault, versions) = (store.vault_folder(), Vec::from_iter(versions));
+    let passed = parallel::filter(&versions, |(file, known)| Ok(test(&vault.join(file), known)))?;
+    Ok(passed.into_iter().map(|(file, _)| file.clone()).collect())
 }
 
 pub(super) fn index_my_notes(lock: &WriteLock) -> Result<(), Error> {

@@ -1,6 +1,5 @@
 //! Finds the sessions whose notes are behind their logs.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::time::Duration;
 
@@ -9,7 +8,7 @@ use inbox::LogId;
 use inbox::files::{self, Durability};
 use recall::Index;
 
-use super::my_notes::outdated_pages;
+use super::my_notes::damaged_pages;
 use crate::store::{Error, Store, WriteLock, parallel};
 
 /// Markers are not synced, and people delete notes, so every log is looked at this often.
@@ -32,7 +31,7 @@ pub(super) fn was_interrupted(store: &Store) -> bool {
 
 /// Without an index, every log is stale.
 pub(super) fn stale_logs(lock: &WriteLock, current: Option<&Index>, interrupted: bool) -> Result<Vec<LogId>, Error> {
-    let (inbox, vault) = (lock.inbox(), lock.vault_folder());
+    let inbox = lock.inbox();
     if current.is_some() && !interrupted && !is_sweep_due(lock)? {
         return Ok(inbox.pending()?);
     }
@@ -45,20 +44,14 @@ pub(super) fn stale_logs(lock: &WriteLock, current: Option<&Index>, interrupted:
     let is_old = |path: &&Utf8PathBuf| files::age(path).is_some_and(|age| age > TOLD_KEPT);
     files::walk(&lock.paths().told())?.iter().filter(is_old).try_for_each(|path| files::remove(path))?;
     let extents = current.map(Index::extents).transpose()?.unwrap_or_default();
+    let extent_of = inbox.extents()?;
     parallel::for_each(&Vec::from_iter(inbox.sessions()?), |log| {
-        if extents.get(log) == Some(&inbox.extent(log)?.into()) { Ok(()) } else { Ok(inbox.mark_pending(log)?) }
+        if extents.get(log) == Some(&extent_of(log)?.into()) { Ok(()) } else { Ok(inbox.mark_pending(log)?) }
     })?;
-    let outdated = current.filter(|_| interrupted).map(|index| outdated_pages(lock, index)).transpose()?;
-    let mut logs_by_page = BTreeMap::<_, Vec<_>>::new();
-    for entry in current.map(|it| it.entries(None)).transpose()?.unwrap_or_default() {
-        let days = entry.digest.days.iter();
-        let ledger = days.clone().any(|day| day.calls > 0).then(|| entry.ledger());
-        let pages = days.map(|day| format!("daily/{}.md", day.date)).chain(ledger).chain([entry.note()]);
-        pages.for_each(|page| logs_by_page.entry(page).or_default().push(entry.log.clone()));
+    if let Some(index) = current {
+        for file in damaged_pages(lock, index, interrupted)? {
+            index.logs_on_page(&file)?.iter().try_for_each(|log| inbox.mark_pending(log))?;
+        }
     }
-    parallel::for_each(&Vec::from_iter(logs_by_page), |(page, logs)| {
-        let is_behind = outdated.iter().any(|all| all.contains(page)) || files::is_lost(&vault.join(page));
-        Ok(logs.iter().filter(|_| is_behind).try_for_each(|log| inbox.mark_pending(log))?)
-    })?;
     Ok(inbox.pending()?)
 }

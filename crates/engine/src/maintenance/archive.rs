@@ -1,15 +1,13 @@
 //! Compresses the logs of idle sessions.
 
-use std::collections::HashSet;
 use std::sync::Mutex;
 use std::time::Duration;
 
 use envelope::Timestamp;
-use inbox::LogId;
 use inbox::files::{self, Durability};
 
 use crate::flush::{self, Task};
-use crate::store::{Error, Snapshot, WriteLock, locked, parallel};
+use crate::store::{Error, WriteLock, locked, parallel};
 
 pub(crate) const ARCHIVE_AFTER_DAYS: u32 = 30;
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60 * 60);
@@ -36,40 +34,27 @@ pub struct Archived {
 }
 
 pub(crate) fn archive(lock: &WriteLock, days: u32) -> Result<Archived, Error> {
-    flush::read_locked(lock, |snapshot| compress(lock, &idle_logs(snapshot, days, Duration::ZERO)?, u64::MAX))
+    flush::read_locked(lock, |_| compress(lock, days, Duration::ZERO, u64::MAX))
 }
 
 /// Archives a bounded share of the idle logs.
 fn archive_some(lock: &WriteLock) -> Result<(), Error> {
     files::replace(&lock.paths().last_archiving(), b"", Durability::Rebuildable)?;
     // An import of old history does not pay for compressing it.
-    let idle = idle_logs(&lock.snapshot()?, ARCHIVE_AFTER_DAYS, SWEEP_INTERVAL)?;
-    if let Some(failure) = compress(lock, &idle, SWEEP_BYTES)?.failures.first() {
+    if let Some(failure) = compress(lock, ARCHIVE_AFTER_DAYS, SWEEP_INTERVAL, SWEEP_BYTES)?.failures.first() {
         lock.faults().record("a log was not archived", failure);
     }
     Ok(())
 }
 
-/// The logs unwritten for `days`, and those unwritten for `rest` whose last event is older than `days`.
-fn idle_logs(snapshot: &Snapshot, days: u32, rest: Duration) -> Result<Vec<LogId>, Error> {
+/// Compresses the logs unwritten for `days`, and those unwritten for `rest` whose last event is older than `days`.
+fn compress(lock: &WriteLock, days: u32, rest: Duration, budget: u64) -> Result<Archived, Error> {
     let long = Duration::from_hours(24 * u64::from(days));
-    let cutoff = snapshot.now().checked_sub(long).unwrap_or(Timestamp::MIN);
-    let entries = snapshot.index.entries(None)?.into_iter();
-    let old: HashSet<_> = entries.filter(|entry| entry.digest.last_active < cutoff).map(|entry| entry.log).collect();
-    let mut idle = Vec::new();
-    for log in snapshot.inbox().sessions()? {
-        let enough = if old.contains(&log) { rest } else { long };
-        if snapshot.inbox().unarchived_for(&log)?.is_some_and(|age| age >= enough) {
-            idle.push(log);
-        }
-    }
-    Ok(idle)
-}
-
-fn compress(lock: &WriteLock, logs: &[LogId], budget: u64) -> Result<Archived, Error> {
+    let old = lock.snapshot()?.index.idle_since(lock.now().checked_sub(long).unwrap_or(Timestamp::MIN))?;
     let tally = Mutex::new(Archived::default());
-    parallel::for_each(logs, |log| {
-        if locked(&tally).bytes_before < budget {
+    parallel::for_each(&Vec::from_iter(lock.inbox().sessions()?), |log| {
+        let (has_budget, enough) = (locked(&tally).bytes_before < budget, if old.contains(log) { rest } else { long });
+        if has_budget && lock.inbox().unarchived_for(log)?.is_some_and(|age| age >= enough) {
             let sizes = lock.inbox().archive(log);
             let tally = &mut *locked(&tally);
             match sizes {

@@ -101,3 +101,25 @@ fn a_long_session_that_grows_has_the_notes_of_a_rebuild() {
     sandbox.rebuild();
     assert_eq!(sandbox.notes(), notes);
 }
+
+#[test]
+fn the_hourly_check_rewrites_lost_pages_and_no_others() {
+    let sandbox = Sandbox::new();
+    (2..7).for_each(|day| sandbox.work("shop", day, &[testkit::MONEY]));
+    sandbox.say("chat", "No calls, so no ledger", json!({}));
+    sandbox.flush();
+    let notes = sandbox.notes();
+    let note = |session| sandbox.engine().find_session(session).unwrap().note;
+    fs::remove_file(note("shop-2")).unwrap();
+    fs::write(note("shop-3"), "").unwrap();
+    // It notes those two as they are now.
+    sandbox.search("totals");
+    fs::write(note("shop-4"), "---\n\0\0\0").unwrap();
+    fs::remove_file(sandbox.store.join("vault/daily/2026-03-05.md")).unwrap();
+
+    for sessions in [4, 0] {
+        fs::remove_file(sandbox.store.join("state/flush.swept")).unwrap();
+        assert_eq!(sandbox.flush().sessions, sessions);
+        assert_eq!(sandbox.notes(), notes);
+    }
+}

@@ -5,11 +5,12 @@
 
 use std::collections::BTreeMap;
 
+use inbox::LogId;
 use jiff::civil::Date;
 use rusqlite::{Row, params};
 
 use super::{Document, Indexer};
-use crate::index::damaged;
+use crate::index::{damaged, log};
 use crate::{Error, Index};
 
 pub(crate) const SCHEMA: &str = "
@@ -63,6 +64,13 @@ impl Index {
             Ok(GeneratedFile { file: file.to_owned(), log: row.get(0)?, project: row.get(1)?, day })
         })?;
         Ok(pages.pop())
+    }
+
+    /// The sessions that a file tells of.
+    pub fn logs_on_page(&self, file: &str) -> Result<Vec<LogId>, Error> {
+        let sql = "SELECT log FROM pages WHERE file = ?1 AND log != ''
+                   UNION ALL SELECT days.log FROM pages JOIN days USING (day) WHERE file = ?1 AND pages.log = ''";
+        self.rows(sql, [file], log)
     }
 }
 

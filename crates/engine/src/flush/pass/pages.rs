@@ -44,8 +44,10 @@ impl Pass<'_> {
             Kind::Ledger => projector::render_ledger(session, &page),
         };
         let (file, day) = (file_of(entry), self.zone.to_datetime(entry.digest.last_active).date());
-        self.put(owner, &previous, body.map(|body| (file.clone(), body)));
-        Some(self.written(GeneratedFile { file, log: owner.into(), project: Some(entry.project.clone()), day }))
+        let project = Some(entry.project.clone());
+        let page = body.is_some().then(|| GeneratedFile { file: file.clone(), log: owner.into(), project, day });
+        self.put(owner, &previous, body.map(|body| (file, body)));
+        page.map(|page| self.written(page))
     }
 
     pub(super) fn write_daily(&self, day: Date) -> Result<(), Error> {
