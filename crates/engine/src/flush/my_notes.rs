@@ -53,11 +53,9 @@ fn version(path: &Utf8Path) -> String {
 /// written, and yet differ from it: a power cut has undone the write, or part of it.
 pub(super) fn damaged_pages(store: &Store, index: &Index, interrupted: bool) -> Result<Vec<String>, Error> {
     let time = |version: &str| version.split_once(' ')?.1.parse::<u128>().ok();
-    pages_where(store, index.page_versions(None, u32::MAX)?, |path, known| {
-        let found = version(path);
-        // A search may have noted the version of a file that was gone or empty.
-        let is_suspect = interrupted || found != known || found.is_empty() || found.starts_with("0 ");
-        interrupted && found != known && time(&found) <= time(known) || is_suspect && files::is_lost(path)
+    let is_outdated = |found: &str, written: &str| found != written && time(found) <= time(written);
+    pages_where(store, index.page_versions(None, u32::MAX)?, |path, written| {
+        interrupted && is_outdated(&version(path), written) || files::is_lost(path)
     })
 }
 

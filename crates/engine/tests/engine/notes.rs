@@ -112,10 +112,10 @@ fn the_hourly_check_rewrites_lost_pages_and_no_others() {
     let note = |session| sandbox.engine().find_session(session).unwrap().note;
     fs::remove_file(note("shop-2")).unwrap();
     fs::write(note("shop-3"), "").unwrap();
-    // It notes those two as they are now.
-    sandbox.search("totals");
     fs::write(note("shop-4"), "---\n\0\0\0").unwrap();
     fs::remove_file(sandbox.store.join("vault/daily/2026-03-05.md")).unwrap();
+    // It notes their sizes and times as they are now.
+    sandbox.search("totals");
 
     for sessions in [4, 0] {
         fs::remove_file(sandbox.store.join("state/flush.swept")).unwrap();
