@@ -27,6 +27,7 @@ def once(lock: Path, fill: Callable[[Path], None]) -> Path:
     with own_folder(lock.parent.name) as folder:
         stamp = folder / "installed"
         if not stamp.exists() or stamp.read_bytes() != lock.read_bytes():
+            stamp.unlink(missing_ok=True)
             shutil.copytree(lock.parent, folder, dirs_exist_ok=True)
             fill(folder)
             shutil.copy(lock, stamp)

@@ -38,6 +38,7 @@ pub(crate) fn install_npm(project: &Utf8Path, folder: &Utf8Path) -> Result<()> {
     let pins = fs::read(&lock).with_context(|| format!("cannot read {lock}"))?;
     if fs::read(&installed).ok().as_ref() != Some(&pins) {
         fs::create_dir_all(folder)?;
+        fs::write(&installed, "")?;
         for name in ["package.json", "package-lock.json"] {
             fs::copy(project.join(name), folder.join(name))?;
         }
