@@ -54,7 +54,7 @@ fn note(added: &[u8]) {
     let edited = [above, &generated, below].concat();
     fs::write(&path, &edited).unwrap();
 
-    let copy = vault.write(FILE, "owner", "# New\n").unwrap();
+    let copy = vault.write(FILE, "owner", "# New\n").unwrap().saved;
     let rewritten = fs::read_to_string(&path).unwrap();
     match copy {
         Some(copy) => assert_eq!(fs::read(copy).unwrap(), edited),
@@ -64,7 +64,7 @@ fn note(added: &[u8]) {
             }
         }
     }
-    assert_eq!(vault.write(FILE, "owner", "# New\n").unwrap(), None);
+    assert_eq!(vault.write(FILE, "owner", "# New\n").unwrap().saved, None);
     assert_eq!(vault.generated("sessions").unwrap(), [(FILE.to_owned(), "owner".to_owned())]);
 }
 

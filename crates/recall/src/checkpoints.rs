@@ -34,7 +34,7 @@ impl Index {
     }
 
     fn read_earlier(&self, log: &str, checkpoint: &Checkpoint) -> Result<Earlier, Error> {
-        let mut earlier = Earlier::default();
+        let mut earlier = Earlier::with_capacity(checkpoint.settled_turns());
         self.rows::<_, ()>("SELECT ties FROM ties WHERE log = ?", [log], |row| {
             earlier.ties.extend(row.get_ref(0)?.as_blob()?.as_chunks().0.iter().copied().map(u64::from_le_bytes));
             Ok(())

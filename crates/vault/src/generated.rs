@@ -17,6 +17,15 @@ pub struct Vault {
     root: Utf8PathBuf,
 }
 
+/// What [`Vault::write`] left.
+#[derive(Debug)]
+pub struct Written {
+    /// The copy of a version that a person had edited.
+    pub saved: Option<Utf8PathBuf>,
+    /// The file's length, unless it holds a person's notes.
+    pub bytes_without_notes: Option<u64>,
+}
+
 impl Vault {
     /// The vault in `root`, which is created with its first file.
     pub fn new(root: impl Into<Utf8PathBuf>) -> Self {
@@ -29,15 +38,16 @@ impl Vault {
     }
 
     /// Writes a generated file for `owner`, a word without spaces. A `## My notes` section is kept. If a person
-    /// changed anything else, their version is first saved beside it, and that copy's path is returned.
-    pub fn write(&self, file: &str, owner: &str, body: impl Into<String>) -> Result<Option<Utf8PathBuf>, Error> {
+    /// changed anything else, their version is first saved beside it.
+    pub fn write(&self, file: &str, owner: &str, body: impl Into<String>) -> Result<Written, Error> {
         let path = self.root.join(file);
         let old = files::read(&path)?.unwrap_or_default();
         let is_untouched = str::from_utf8(&old).is_ok_and(trailer::is_untouched);
         let found = if is_untouched { Found::default() } else { examine(&path, &old) };
         let new = trailer::compose(path.file_name().unwrap_or_default(), owner, body, &found.theirs);
+        let bytes_without_notes = found.theirs.is_empty().then_some(new.len() as u64);
         if new.as_bytes() == old {
-            return Ok(None);
+            return Ok(Written { saved: None, bytes_without_notes });
         }
         // A power cut can leave only the start of a file, and zeros after it.
         let is_cut_short = || {
@@ -48,7 +58,7 @@ impl Vault {
         let saved = (found.edited && !is_cut_short()).then(|| save_beside(&path, &old)).transpose()?;
         let durability = if found.theirs.is_empty() { Durability::Rebuildable } else { Durability::Synced };
         files::replace(&path, new.as_bytes(), durability)?;
-        Ok(saved)
+        Ok(Written { saved, bytes_without_notes })
     }
 
     /// What a person added to a generated file, without the heading `## My notes`.

@@ -17,7 +17,7 @@ mod promotion;
 mod trailer;
 
 pub use document::Document;
-pub use generated::Vault;
+pub use generated::{Vault, Written};
 pub use knowledge::{Memory, MemoryFile};
 pub use links::References;
 pub use names::slug;

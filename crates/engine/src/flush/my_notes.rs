@@ -33,11 +33,9 @@ pub(crate) fn read_for_search<T>(
     found.map_or_else(|| read_with(store, &[tasks, &[INDEX_MY_NOTES]].concat(), wait, &search), Ok)
 }
 
-/// The version of a file that has no notes. Others are left for the next search to read, since the flush in a scrub
-/// would index the value that is being removed.
-pub(super) fn version_without_notes(store: &Store, file: &str) -> Option<String> {
-    let version = version(&store.vault_folder().join(file));
-    store.vault().my_notes(file).unwrap_or_default().is_empty().then_some(version)
+/// The version of a file that was just written with so many `bytes` and no notes, unless it has been edited since.
+pub(super) fn version_as_written(store: &Store, file: &str, bytes: u64) -> Option<String> {
+    Some(version(&store.vault_folder().join(file))).filter(|found| found.starts_with(&format!("{bytes} ")))
 }
 
 /// It is taken before the file is read, so that an edit in between is met again.

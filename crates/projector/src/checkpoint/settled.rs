@@ -69,6 +69,11 @@ struct Summary<'a> {
 }
 
 impl Earlier {
+    /// With room for so many settled turns, and for those that follow them.
+    pub fn with_capacity(turns: usize) -> Self {
+        Self { turns: Vec::with_capacity(2 * turns), ..Self::default() }
+    }
+
     /// Adds the next settled turn.
     ///
     /// # Errors

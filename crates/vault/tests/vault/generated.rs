@@ -16,9 +16,9 @@ fn after(edit: impl FnOnce(String) -> String) -> (String, Option<String>) {
     let path = vault.root().join(FILE);
     vault.write(FILE, "owner", FIRST).unwrap();
     fs::write(&path, edit(fs::read_to_string(&path).unwrap())).unwrap();
-    let saved = vault.write(FILE, "owner", SECOND).unwrap();
+    let saved = vault.write(FILE, "owner", SECOND).unwrap().saved;
     let note = fs::read_to_string(&path).unwrap();
-    assert_eq!(vault.write(FILE, "owner", SECOND).unwrap(), None);
+    assert_eq!(vault.write(FILE, "owner", SECOND).unwrap().saved, None);
     assert_eq!(fs::read_to_string(&path).unwrap(), note);
     assert_eq!(vault.generated("sessions").unwrap(), [(FILE.to_owned(), "owner".to_owned())]);
     assert!(note.starts_with(SECOND));

@@ -6,7 +6,7 @@ use projector::{Page, Session};
 use recall::{Entry, GeneratedFile};
 
 use super::{DAILY, Pass, Shared};
-use crate::flush::my_notes::version_without_notes;
+use crate::flush::my_notes::version_as_written;
 use crate::store::{Error, locked};
 
 /// One of a session's pages.
@@ -16,7 +16,8 @@ pub(super) enum Kind {
     Ledger,
 }
 
-/// A file, and its version unless it has a `## My notes`.
+/// A file, and its version unless it may have a `## My notes`. Those are left for the next search to read, since the
+/// flush in a scrub would index the value that is being removed.
 type Written = (GeneratedFile, Option<String>);
 
 impl Pass<'_> {
@@ -46,8 +47,8 @@ impl Pass<'_> {
         let (file, day) = (file_of(entry), self.zone.to_datetime(entry.digest.last_active).date());
         let project = Some(entry.project.clone());
         let page = body.is_some().then(|| GeneratedFile { file: file.clone(), log: owner.into(), project, day });
-        self.put(owner, &previous, body.map(|body| (file, body)));
-        page.map(|page| self.written(page))
+        let version = self.put(owner, &previous, body.map(|body| (file, body)));
+        page.map(|page| (page, version))
     }
 
     pub(super) fn write_daily(&self, day: Date) -> Result<(), Error> {
@@ -56,13 +57,8 @@ impl Pass<'_> {
         let file = format!("{DAILY}/{day}.md");
         let body = (!sessions.is_empty()).then(|| projector::render_daily(day, &self.zone, &sessions));
         let page = body.is_some().then(|| GeneratedFile { file: file.clone(), log: String::new(), project: None, day });
-        self.put(DAILY, std::slice::from_ref(&file), body.map(|body| (file.clone(), body)));
-        self.list_pages([file], page.map(|page| self.written(page)).as_slice())
-    }
-
-    fn written(&self, page: GeneratedFile) -> Written {
-        let version = version_without_notes(self.lock, &page.file);
-        (page, version)
+        let version = self.put(DAILY, std::slice::from_ref(&file), body.map(|body| (file.clone(), body)));
+        self.list_pages([file], page.map(|page| (page, version)).as_slice())
     }
 
     /// Lists the files that were just written, whose `## My notes` a search looks for, in place of the `previous` ones.
@@ -79,17 +75,24 @@ impl Pass<'_> {
     }
 
     /// Writes a generated file, taking over from the `previous` places of it; or with no new file, removes those.
-    fn put(&self, owner: &str, previous: &[String], new: Option<(String, String)>) {
+    /// Returns its version, if it has no notes.
+    fn put(&self, owner: &str, previous: &[String], new: Option<(String, String)>) -> Option<String> {
         // One file that cannot be written must not hold up the others. Its session stays pending.
-        if let Err(error) = self.try_put(owner, previous, new) {
+        self.try_put(owner, previous, new).unwrap_or_else(|error| {
             let mut shared = locked(&self.shared);
             shared.flushed.failures.push(error.to_string());
             LogId::parse(owner).map(|log| shared.projected.remove(&log));
-        }
+            None
+        })
     }
 
-    fn try_put(&self, owner: &str, previous: &[String], new: Option<(String, String)>) -> Result<(), Error> {
-        let mut saved = Vec::new();
+    fn try_put(
+        &self,
+        owner: &str,
+        previous: &[String],
+        new: Option<(String, String)>,
+    ) -> Result<Option<String>, Error> {
+        let (mut saved, mut version) = (Vec::new(), None);
         for old in previous {
             saved.extend(match &new {
                 Some((file, _)) if file == old => None,
@@ -98,9 +101,11 @@ impl Pass<'_> {
             });
         }
         if let Some((file, body)) = new {
-            saved.extend(self.vault.write(&file, owner, body)?);
+            let written = self.vault.write(&file, owner, body)?;
+            saved.extend(written.saved);
+            version = written.bytes_without_notes.and_then(|bytes| version_as_written(self.lock, &file, bytes));
         }
         locked(&self.shared).flushed.saved_edits.append(&mut saved);
-        Ok(())
+        Ok(version)
     }
 }
