@@ -96,7 +96,7 @@ fn commands_run() {
     }
     // These belong to other programs, which `cargo test` cannot count on.
     let known =
-        "HOOKTRAIL_BIN apt cargo claude codex env export gemini nats nats-server packages/pack.sh scratch uvx while"
+        "HOOKTRAIL_BIN apt cargo claude codex env export gemini nats nats-server npm packages/pack.sh scratch uvx while"
             .split(' ');
     assert_eq!(Vec::from_iter(others), Vec::from_iter(known), "run the new command in this test, or list its program");
 }
