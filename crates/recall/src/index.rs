@@ -292,10 +292,13 @@ impl Index {
         self.rows(&format!("{ENTRIES} WHERE ?1 IS NULL OR project = ?1 ORDER BY started, log"), [project], entry)
     }
 
-    /// The sessions that have not been active since a time.
-    pub fn idle_since(&self, time: Timestamp) -> Result<BTreeSet<LogId>, Error> {
-        let sql = "SELECT log FROM sessions INDEXED BY sessions_by_log WHERE last_active < ?";
-        self.rows(sql, [time.as_microsecond()], log)
+    /// The sessions that have not been active since a time, and those that have.
+    pub fn idle_and_active(&self, since: Timestamp) -> Result<(BTreeSet<LogId>, BTreeSet<LogId>), Error> {
+        let logs = |test| {
+            let sql = format!("SELECT log FROM sessions INDEXED BY sessions_by_log WHERE last_active {test} ?");
+            self.rows(&sql, [since.as_microsecond()], log)
+        };
+        Ok((logs("<")?, logs(">=")?))
     }
 
     /// The sessions that were last active in one project or in all, newest first.

@@ -7,7 +7,7 @@ use envelope::Timestamp;
 use inbox::files::{self, Durability};
 
 use crate::flush::{self, Task};
-use crate::store::{Error, WriteLock, locked, parallel};
+use crate::store::{Error, Snapshot, WriteLock, locked, parallel};
 
 pub(crate) const ARCHIVE_AFTER_DAYS: u32 = 30;
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60 * 60);
@@ -34,23 +34,24 @@ pub struct Archived {
 }
 
 pub(crate) fn archive(lock: &WriteLock, days: u32) -> Result<Archived, Error> {
-    flush::read_locked(lock, |_| compress(lock, days, Duration::ZERO, u64::MAX))
+    flush::read_locked(lock, |snapshot| compress(lock, snapshot, days, Duration::ZERO, u64::MAX))
 }
 
 /// Archives a bounded share of the idle logs.
 fn archive_some(lock: &WriteLock) -> Result<(), Error> {
     files::replace(&lock.paths().last_archiving(), b"", Durability::Rebuildable)?;
     // An import of old history does not pay for compressing it.
-    if let Some(failure) = compress(lock, ARCHIVE_AFTER_DAYS, SWEEP_INTERVAL, SWEEP_BYTES)?.failures.first() {
+    let archived = compress(lock, &lock.snapshot()?, ARCHIVE_AFTER_DAYS, SWEEP_INTERVAL, SWEEP_BYTES)?;
+    if let Some(failure) = archived.failures.first() {
         lock.faults().record("a log was not archived", failure);
     }
     Ok(())
 }
 
 /// Compresses the logs unwritten for `days`, and those unwritten for `rest` whose last event is older than `days`.
-fn compress(lock: &WriteLock, days: u32, rest: Duration, budget: u64) -> Result<Archived, Error> {
+fn compress(lock: &WriteLock, snapshot: &Snapshot, days: u32, rest: Duration, budget: u64) -> Result<Archived, Error> {
     let long = Duration::from_hours(24 * u64::from(days));
-    let old = lock.snapshot()?.index.idle_since(lock.now().checked_sub(long).unwrap_or(Timestamp::MIN))?;
+    let (old, _) = snapshot.index.idle_and_active(lock.now().checked_sub(long).unwrap_or(Timestamp::MIN))?;
     let tally = Mutex::new(Archived::default());
     parallel::for_each(&Vec::from_iter(lock.inbox().sessions()?), |log| {
         let (has_budget, enough) = (locked(&tally).bytes_before < budget, if old.contains(log) { rest } else { long });

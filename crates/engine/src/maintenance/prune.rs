@@ -74,16 +74,14 @@ fn apply_retention(lock: &WriteLock) -> Result<(), Error> {
 fn old_families(snapshot: &Snapshot, days: u32) -> Result<Vec<BTreeSet<LogId>>, Error> {
     let age = SignedDuration::from_hours(24 * i64::from(days));
     let cutoff = snapshot.now().checked_sub(age).unwrap_or(Timestamp::MIN);
-    let (old, recent): (Vec<_>, Vec<_>) =
-        snapshot.index.entries(None)?.into_iter().partition(|entry| entry.digest.last_active < cutoff);
-    let mut recent: BTreeSet<_> = recent.into_iter().map(|entry| entry.log).collect();
+    let (old, mut recent) = snapshot.index.idle_and_active(cutoff)?;
     // On a full disk the index may not know that a session was resumed.
     for log in snapshot.inbox().pending()? {
         let mut is_recent = false;
         snapshot.inbox().read(&log, |event| is_recent |= event.ts() >= cutoff)?;
         recent.extend(is_recent.then_some(log));
     }
-    let families: BTreeSet<_> = old.iter().map(|entry| snapshot.index.family(&entry.log)).collect::<Result<_, _>>()?;
+    let families: BTreeSet<_> = old.iter().map(|log| snapshot.index.family(log)).collect::<Result<_, _>>()?;
     Ok(families.into_iter().filter(|family| family.is_disjoint(&recent)).collect())
 }
 
